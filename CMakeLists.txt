@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(gemmtune VERSION 0.1.0 LANGUAGES CXX)
+
+option(GEMMTUNE_TESTS "Build the tests" OFF)
+option(GEMMTUNE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Everything that is timed is compiled at tuning time, so the engine favours a quick build.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(GEMMTUNE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+if(GEMMTUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
+
+# Only the SDK's headers are needed to build: its libraries are loaded at run time.
+find_path(GEMMTUNE_CUDA_HEADERS nvrtc.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include)
+add_library(gemmtune_cuda_headers INTERFACE)
+if(GEMMTUNE_CUDA_HEADERS)
+  target_include_directories(gemmtune_cuda_headers SYSTEM INTERFACE ${GEMMTUNE_CUDA_HEADERS})
+  target_compile_definitions(gemmtune_cuda_headers INTERFACE GEMMTUNE_WITH_CUDA)
+else()
+  message(STATUS "No CUDA headers were found, so the CUDA back end is left out")
+endif()

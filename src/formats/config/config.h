@@ -1,0 +1,77 @@
+// A config as the rest of the program sees it: checked, with defaults applied and sizes expanded.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gemm/case.h"
+#include "gemm/problem_type.h"
+#include "gemm/shape.h"
+#include "gemm/solution.h"
+
+namespace gemmtune {
+
+enum class Dialect { Classic, Lite, Lite5 };
+
+// What GlobalParameters asks for.
+struct Settings {
+  int device = 0;
+  Inputs inputs{.alpha = 2, .beta = 2};
+  TimingDemands timing;
+  bool timed = true;  // false: check every candidate and time none
+  int64_t maxWorkspaceBytes = 32 << 20;
+  int exitOnFails = 1;  // 1: a wrong candidate fails the run at its end; 2: at once
+  bool csvExportWinner = false;
+  bool csvMergeRepeats = false;
+  bool printRejections = false;
+};
+
+// One factor of a search space. Its choices hold only parameters of the parameter table, with
+// valid values; they may be empty.
+using Axis = std::vector<Parameters>;
+
+struct Group {
+  std::string where;  // "file:line"
+  // A candidate takes one choice from each axis. A later axis overrides an earlier one.
+  std::vector<Axis> axes;
+  // The dialect's defaults, where they are not the parameter table's.
+  Parameters defaults;
+  // As Tensile counts them, so also over parameters that are not in the table.
+  uint64_t permutations = 1;
+  // Every solution parameter that the group names, in the table or not.
+  std::vector<std::string> parameterNames;
+  // In Tensile's order, duplicates kept.
+  std::vector<Shape> sizes;
+  // Features that change the mathematics and that ProblemType cannot express, by name.
+  std::vector<std::string> unsupported;
+};
+
+struct Problem {
+  ProblemType type;
+  std::string operation;  // Tensile's name for it, such as Cijk_Ailk_Bljk_SB
+  std::vector<Group> groups;
+};
+
+// The LibraryLogic section. What it leaves out is taken from the device.
+struct LogicRequest {
+  std::optional<std::string> scheduleName;
+  std::optional<std::string> architectureName;
+  std::vector<std::string> deviceNames;
+};
+
+struct Config {
+  Dialect dialect = Dialect::Classic;
+  Settings settings;
+  std::vector<Problem> problems;
+  std::optional<LogicRequest> logic;
+  // Architectures that TestParameters says the config is not meant for.
+  std::vector<std::string> skippedArchitectures;
+  // Known keys, other than solution parameters, that nothing acts on. Each stands once.
+  std::vector<std::string> keysWithoutEffect;
+  // For the user, each with its file and line.
+  std::vector<std::string> notices;
+};
+
+}  // namespace gemmtune

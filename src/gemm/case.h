@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "gemm/problem_type.h"
+#include "gemm/shape.h"
+
+namespace gemmtune {
+
+// What an operand holds while it is timed.
+enum class Fill {
+  Random,  // uniform in (-1, 1), with full mantissas
+  Constant,
+  Integers,  // random, up to the value in magnitude
+  Serial,    // the element's number, and functions of it
+  Sine,
+  Cosine,
+  AbsSine,
+  AbsCosine,
+  Row,
+  Column,
+  Identity,
+  WideRange,  // random sign and mantissa, exponent from -100 to 0
+};
+
+struct Content {
+  Fill fill = Fill::Random;
+  double value = 0;  // for Constant, where it may be NaN or infinite, and for Integers
+};
+
+// The operands of a measurement, apart from their shape.
+struct Inputs {
+  Content a, b, c;
+  double alpha = 1;
+  double beta = 0;
+  bool inPlace = false;              // C and D are one buffer
+  std::array<int64_t, 4> offsets{};  // elements past an aligned address, in the order of Operand
+  uint64_t seed = 0;
+};
+
+// All that a measurement depends on, apart from the solution, the device and the method.
+struct Case {
+  ProblemType type;
+  Shape shape;
+  Inputs inputs;
+};
+
+// A config's demands on timing. They are minimums: the method may do more.
+struct TimingDemands {
+  int64_t warmups = 0;
+  int64_t samples = 1;
+  int64_t launchesPerSample = 1;
+  double flopsPerSample = 0;
+  int64_t rotationBytes = 0;
+  int64_t rotationCopies = 1;
+};
+
+}  // namespace gemmtune

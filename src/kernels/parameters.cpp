@@ -1,0 +1,151 @@
+#include "kernels/parameters.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace gemmtune {
+namespace {
+
+using Name = std::string_view;
+using enum Binding;
+
+Parameter integer(Name name, Name shortName, Binding binding, int64_t value, int64_t least,
+                  int64_t most, Name help) {
+  return {name, shortName, binding, value, least, most, {}, {}, help};
+}
+
+Parameter list(Name name, Name shortName, Binding binding, IntList value,
+               std::vector<size_t> lengths, int64_t least, int64_t most, Name help) {
+  return {name, shortName, binding, std::move(value), least, most, std::move(lengths), {}, help};
+}
+
+Parameter word(Name name, Name shortName, Binding binding, std::vector<Name> words, Name help) {
+  const std::string first(words.front());
+  return {name, shortName, binding, first, 0, 0, {}, std::move(words), help};
+}
+
+std::vector<Parameter> makeTable() {
+  return {
+      list("WorkGroup", "WG", Compile, {16, 16, 1}, {3}, 1, 1024,
+           "Threads along M, along N, and the local split: sub-groups that share each slice of K"),
+      list("ThreadTile", "TT", Compile, {4, 4}, {2}, 1, 1024,
+           "Elements of D per thread, along M and N"),
+      list("MatrixInstruction", "MI", Compile, {}, {0, 4, 9}, 1, 1024,
+           "Tensile's 4- or 9-element form. Its macro tile is kept, and computed with the "
+           "problem's own arithmetic"),
+      integer("WavefrontSize", "WS", Compile, 64, -1, 64,
+              "The wave that `MatrixInstruction` counts threads by"),
+      integer("DepthU", "DU", Compile, -1, -16, 1024,
+              "K per pass of the main loop. Negative: 16"),
+      integer("VectorWidth", "VW", Compile, -1, -1, 16,
+              "Adjacent elements per thread, narrowed to what divides the thread tile. -1: 16 "
+              "bytes"),
+      integer("VectorWidthA", "VWA", Compile, -1, -1, 16, "The same along M. -1: `VectorWidth`"),
+      integer("VectorWidthB", "VWB", Compile, -1, -1, 16, "The same along N. -1: `VectorWidth`"),
+      integer("GlobalReadVectorWidth", "GRVW", Compile, -1, -2, 32,
+              "Elements per global load, narrowed to 16 bytes and to what divides the tile. "
+              "Misaligned operands are read element by element. -1: 16 bytes; -2: 1"),
+      integer("GlobalReadVectorWidthA", "GRVWA", Compile, -1, -2, 32,
+              "The same for A. -1: `GlobalReadVectorWidth`"),
+      integer("GlobalReadVectorWidthB", "GRVWB", Compile, -1, -2, 32,
+              "The same for B. -1: `GlobalReadVectorWidth`"),
+      integer("GlobalLoadVectorWidthA", "GLVWA", Compile, -1, -2, 32,
+              "Classic Tensile's name for `GlobalReadVectorWidthA`"),
+      integer("GlobalLoadVectorWidthB", "GLVWB", Compile, -1, -2, 32,
+              "Classic Tensile's name for `GlobalReadVectorWidthB`"),
+      integer("LocalReadVectorWidth", "LRVW", Compile, -1, -1, 32,
+              "Elements per LDS read of an operand that has K contiguous in LDS. -1: 16 bytes"),
+      integer("PrefetchGlobalRead", "PGR", Compile, 1, 0, 16,
+              "0: load a slice, then multiply it. More: load the next slice meanwhile"),
+      integer("PrefetchLocalRead", "PLR", Compile, 1, 0, 128,
+              "0: read LDS for a step, then multiply. More: read one step ahead"),
+      integer("PipelineStages", "PS", Compile, 0, 0, 8,
+              "2 or more: slices in LDS, filled by asynchronous copies. Otherwise, and on targets "
+              "without such copies, `PrefetchGlobalRead` decides"),
+      integer("TransposeLDS", "TLDS", Compile, 0, -1, 2,
+              "0: M or N is contiguous in LDS. Otherwise an operand with K contiguous in memory "
+              "stays so"),
+      integer("LdsPadA", "LPA", Compile, -1, -1, 128,
+              "Padding elements per LDS row of A. -1: 16 bytes if K is contiguous in memory"),
+      integer("LdsPadB", "LPB", Compile, -1, -1, 128, "The same for B"),
+      integer("MinWorkGroupsPerCU", "MWG", Compile, 1, 1, 32,
+              "Workgroups that must fit on one compute unit; the compiler limits registers to "
+              "suit"),
+      integer("GlobalSplitU", "GSU", Launch, 1, -1, 4096, "Workgroups that share one tile's K"),
+      word("GlobalSplitUAlgorithm", "GSUA", Launch,
+           {"SingleBuffer", "MultipleBuffer", "MultipleBufferSingleKernel"},
+           "How the splits meet: by atomic additions to D, or in workspace, summed in a fixed "
+           "order by a second kernel (both other values)"),
+      integer("WorkGroupMapping", "WGM", Launch, 8, -1024, 1024,
+              "Tiles are taken in bands this many wide along N; negative: along M"),
+      integer("StaggerU", "SU", Launch, 32, 0, 1024,
+              "Workgroups start their K loop at up to this many different places"),
+      integer("StaggerUStride", "SUS", Launch, 256, -1, 65536,
+              "Bytes of K between those places. 0 or -1: one slice"),
+      integer("StaggerUMapping", "SUM", Launch, 0, 0, 4,
+              "What picks the place: the M tile (0), N tile (1), batch (2) or serial number (3). "
+              "4: no stagger"),
+      integer("AssertFree0ElementMultiple", "AF0EM", Launch, 1, 1, 1024,
+              "The solution serves only sizes whose M is a multiple of this"),
+      integer("AssertFree1ElementMultiple", "AF1EM", Launch, 1, 1, 1024, "The same for N"),
+      integer("AssertSummationElementMultiple", "ASEM", Launch, 1, 1, 1024, "The same for K"),
+      integer("MacroTileShapeMin", "MTSMIN", Compile, 1, 1, 1024,
+              "Rejects a tile whose long side over its short side is less"),
+      integer("MacroTileShapeMax", "MTSMAX", Compile, 64, 1, 1024,
+              "Rejects a tile whose long side over its short side is more"),
+      list("RegisterTile", "RT", Compile, {}, {0, 2}, 1, 32,
+           "Vectors along M and columns along N that the CPU's micro-kernel keeps in registers. "
+           "Empty: to suit the vector unit"),
+      integer("UnrollK", "UK", Compile, 4, 1, 16, "Steps of K per pass of the micro-kernel's loop"),
+      integer("PackA", "PA", Compile, 1, 0, 1,
+              "Copy blocks of A into contiguous panels. A transposed A always is"),
+      integer("PackB", "PB", Compile, 1, 0, 1, "Copy blocks of B into contiguous panels"),
+      list("CacheBlock", "CB", Launch, {}, {0, 3}, 1, 1 << 20,
+           "M, N and K of the block that a CPU thread works through. Empty: the macro tile, if "
+           "`WorkGroup`, `ThreadTile` or `MatrixInstruction` gives one, else 192, 3072, 256"),
+      integer("ThreadSplit", "TS", Launch, 0, -1, 4096,
+              "Parts that CPU threads cut M into; N is cut to make up the thread count. 0: "
+              "whatever packs least; -1: as many as there are threads"),
+  };
+}
+
+}  // namespace
+
+std::span<const Parameter> parameterTable() {
+  static const std::vector<Parameter> table = makeTable();
+  return table;
+}
+
+const Parameter* findParameter(std::string_view name) {
+  const auto table = parameterTable();
+  const auto row = std::ranges::find(table, name, &Parameter::name);
+  return row == table.end() ? nullptr : &*row;
+}
+
+std::string describeValidValues(const Parameter& parameter) {
+  if (!parameter.words.empty()) return fmt::format("one of {}", fmt::join(parameter.words, ", "));
+  const std::string bounds = fmt::format("from {} to {}", parameter.least, parameter.most);
+  if (parameter.lengths.empty()) return "an integer " + bounds;
+  return fmt::format("a list of {} integers {}", fmt::join(parameter.lengths, " or "), bounds);
+}
+
+bool isValid(const Parameter& parameter, const Value& value) {
+  if (value.index() != parameter.defaultValue.index()) return false;
+  const auto inBounds = [&](int64_t item) {
+    return item >= parameter.least && item <= parameter.most;
+  };
+  if (const auto* number = std::get_if<int64_t>(&value)) return inBounds(*number);
+  if (const auto* items = std::get_if<IntList>(&value)) {
+    return std::ranges::count(parameter.lengths, items->size()) > 0 &&
+           std::ranges::all_of(*items, inBounds);
+  }
+  return std::ranges::count(parameter.words, std::get<std::string>(value)) > 0;
+}
+
+std::string toText(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,19 @@
+// Catch2 2 and 3 behind one include.
+#pragma once
+
+#if __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+inline auto containing(const std::string& text) { return Catch::Matchers::ContainsSubstring(text); }
+#else
+#include <catch2/catch.hpp>
+inline auto containing(const std::string& text) { return Catch::Matchers::Contains(text); }
+#endif
+
+// Ends a test case that cannot run here. CTest reports it as skipped.
+#define SKIP_BECAUSE(reason)       \
+  do {                             \
+    WARN("SKIPPED: " << (reason)); \
+    return;                        \
+  } while (false)
