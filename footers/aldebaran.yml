@@ -1,0 +1,5 @@
+
+# AMD Instinct MI210, MI250 and MI250X.
+LibraryLogic:
+  ScheduleName: aldebaran
+  ArchitectureName: gfx90a

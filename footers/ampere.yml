@@ -1,0 +1,5 @@
+
+# NVIDIA A100 and A30.
+LibraryLogic:
+  ScheduleName: ampere
+  ArchitectureName: sm_80

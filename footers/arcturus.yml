@@ -1,0 +1,5 @@
+
+# AMD Instinct MI100.
+LibraryLogic:
+  ScheduleName: arcturus
+  ArchitectureName: gfx908

@@ -1,0 +1,5 @@
+
+# NVIDIA B200.
+LibraryLogic:
+  ScheduleName: blackwell
+  ArchitectureName: sm_100

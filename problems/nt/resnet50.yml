@@ -1,0 +1,21 @@
+          # ResNet-50's 1x1 convolutions, data gradients, for 64 and 128 images.
+          # Source: the layers of ResNet-50 (He, Zhang, Ren and Sun, 2015),
+          # as AMD's Tensile (github.com/ROCm/Tensile) lists them.
+          - Exact: [49, 512, 64, 2048]
+          - Exact: [49, 512, 128, 2048]
+          - Exact: [49, 2048, 64, 512]
+          - Exact: [49, 2048, 128, 512]
+          - Exact: [196, 256, 64, 1024]
+          - Exact: [196, 256, 128, 1024]
+          - Exact: [196, 1024, 64, 256]
+          - Exact: [196, 1024, 128, 256]
+          - Exact: [784, 128, 64, 512]
+          - Exact: [784, 128, 128, 512]
+          - Exact: [784, 512, 64, 128]
+          - Exact: [784, 512, 128, 128]
+          - Exact: [3136, 64, 64, 64]
+          - Exact: [3136, 64, 64, 256]
+          - Exact: [3136, 64, 128, 64]
+          - Exact: [3136, 64, 128, 256]
+          - Exact: [3136, 256, 64, 64]
+          - Exact: [3136, 256, 128, 64]

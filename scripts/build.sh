@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Builds build/gemmtune, unless GEMMTUNE names another engine.
+set -euo pipefail
+source scripts/lib/cmake.sh
+
+if [[ $GEMMTUNE ]]; then exit; fi
+install_build_packages "$install"
+if [[ $DEVICE != cpu ]]; then install_cuda_packages "$install"; fi
+lock_build
+is_configured || configure -DGEMMTUNE_TESTS=OFF
+build gemmtune

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# compose.sh TARGET|--all: joins fragments into TARGET.yaml, or into every config of TYPE.
+set -euo pipefail
+source scripts/lib/engine.sh
+
+targets=$1
+if [[ $1 == --all ]]; then targets=$(targets_of_type "${TYPE:-sgemm}"); fi
+back_end=${arch_back_end:-$(chosen_device)}
+for target in $targets; do compose_target "$target" "${back_end%:*}"; done

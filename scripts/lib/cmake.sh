@@ -1,0 +1,49 @@
+# shellcheck shell=bash disable=SC2154
+# Drives CMake in build/.
+
+source scripts/lib/options.sh
+source scripts/lib/packages.sh
+
+# Neither CMake's makefiles nor the tests may inherit this make's flags and options.
+unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+stamp=build/configured-for
+
+# Two runs of make take turns at the build.
+lock_build() {
+  mkdir -p build
+  exec {build_lock}> build/lock
+  flock --nonblock "$build_lock" && return
+  say "Waiting for another build in this folder"
+  flock "$build_lock"
+}
+
+unlock_build() { flock --unlock "$build_lock"; }
+
+# What CMake reads once and never looks at again.
+surroundings() {
+  pwd -P
+  echo "compiler: ${CXX-}"
+  echo "CUDA: $(users_cuda_sdk || ls /usr/include/nvrtc.h 2> /dev/null)"
+}
+
+is_configured() { [[ -f $stamp && -f build/CMakeCache.txt && $(< $stamp) == "$(surroundings)" ]]; }
+
+# configure CMAKE_FLAG...
+configure() {
+  is_configured || rm -rf $stamp build/CMakeCache.txt build/CMakeFiles
+  if ! cmake -S . -B build -DCMAKE_TARGET_MESSAGES=OFF "$@" &> build/configure.log; then
+    rm -f $stamp
+    cat build/configure.log >&2
+    die "CMake could not configure the build"
+  fi
+  surroundings > $stamp
+}
+
+# build CMAKE_TARGET: silent when there is nothing to do.
+build() {
+  local idle='^(Consolidate compiler generated|ninja: no work|\[0/[0-9]+\] Re-checking)'
+  cmake --build build --parallel "$jobs" --target "$1" |
+    { grep --line-buffered -Ev "$idle" >&2 || true; }
+}

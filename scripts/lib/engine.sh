@@ -1,0 +1,47 @@
+# shellcheck shell=bash disable=SC2154
+# The engine's commands, as the options ask for them.
+
+source scripts/lib/options.sh
+source scripts/lib/spaces.sh
+
+# The device that tuning uses: cpu, cuda:N or hip:N.
+chosen_device() {
+  local device number
+  device=$("$engine" devices --default ${DEVICE:+"--device=$DEVICE"}) || exit
+  number=$(sed -nE 's/^\s+Device\s*:\s*([0-9]+).*/\1/p' "$header" | tail -n 1)
+  if [[ ! $DEVICE && $device == *:* && $number ]]; then
+    device=$("$engine" devices --default "--device=${device%:*}:$number") || exit
+  fi
+  if [[ $ARCH && $arch_back_end != "${device%:*}" ]]; then
+    die "ARCH=$ARCH cannot be tuned on $device. Leave ARCH out, or only compose: make NAME.yaml"
+  fi
+  echo "$device"
+}
+
+# results_folder TARGET DEVICE
+results_folder() { printf '%s\n' "${outdir%/}/${2/:/}/$1"; }
+
+# compose_target TARGET BACK_END: writes TARGET.yaml, and shows what it is made of.
+# shellcheck disable=SC2034
+compose_target() {
+  local back_end=$2 stem type layout sizes spaces space fragments
+  stem=$(stem_of "$1")
+  type=${stem%_*}
+  layout=${stem##*_}
+  fragments=("$header" "types/$stem.yml")
+  for sizes in $(problem_files "$layout" "${1#"$stem"_}"); do
+    spaces=$(spaces_for "$sizes")
+    while IFS= read -r space; do fragments+=("$space" "$sizes"); done <<< "$spaces"
+  done
+  fragments+=("$footer")
+  say "$1.yaml: ${fragments[*]}"
+  "$engine" compose "${fragments[@]}" -o "$1.yaml"
+}
+
+# tune_target TARGET DEVICE
+tune_target() {
+  local flags=(--device "$2")
+  if [[ $fresh == yes ]]; then flags+=(--fresh); fi
+  compose_target "$1" "${2%:*}"
+  "$engine" tune "$1.yaml" "$(results_folder "$1" "$2")" "${flags[@]}"
+}

@@ -1,0 +1,145 @@
+# shellcheck shell=bash
+# Installs missing system packages, or lists them where it may not. A package is given by its
+# Debian name; "a|b" is one that has either name, depending on the release.
+
+source scripts/lib/messages.sh
+
+default_cuda_home=/usr/local/cuda
+
+# What shows that the user has a package from elsewhere: a command, or a path under a prefix.
+declare -A evidence=(
+  [g++]=g++
+  [cmake]=cmake
+  [pkg-config]=pkg-config
+  [libyaml-cpp-dev]=include/yaml-cpp/yaml.h
+  [libcli11-dev]=include/CLI/CLI.hpp
+  [libfmt-dev]=include/fmt/format.h
+  [nlohmann-json3-dev]=include/nlohmann/json.hpp
+  [libsqlite3-dev]=include/sqlite3.h
+  [libxxhash-dev]=include/xxhash.h
+  [libcatch2-dev]=include/catch2
+  [zsh]=zsh
+  [tmux]=tmux
+  [bash-completion]=share/bash-completion/bash_completion
+  [libopenblas0-pthread]=lib64/libopenblas.so.0
+  [nvidia-cuda-dev]=include/nvrtc.h
+)
+
+has_apt() { type -P apt-get dpkg-query > /dev/null; }
+
+is_present() {
+  local name names prefix prefixes sign=${evidence[${1%%|*}]-}
+  IFS='|' read -ra names <<< "$1"
+  IFS=: read -ra prefixes <<< "/usr/local:${CMAKE_PREFIX_PATH-}"
+  if has_apt; then
+    for name in "${names[@]}"; do
+      [[ $(dpkg-query -W -f '${Status}' "$name" 2> /dev/null) == *' ok installed'* ]] && return
+    done
+  else
+    prefixes+=(/usr)
+  fi
+  [[ $sign == */* ]] || { type -P "${sign:-$1}" > /dev/null && return; } || return 1
+  for prefix in "${prefixes[@]}"; do
+    [[ -e $prefix/$sign ]] && return
+  done
+  return 1
+}
+
+# The name under which this release offers a package. Fails if it offers none.
+offered_name() {
+  local name names
+  IFS='|' read -ra names <<< "$1"
+  for name in "${names[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$name" 2> /dev/null) =~ Candidate:\ [0-9] ]]; then
+      echo "$name"
+      return
+    fi
+  done
+  # apt may have no lists yet; every release accepts the last name.
+  echo "${names[-1]}"
+  return 1
+}
+
+offered_names() {
+  local package
+  for package; do offered_name "$package" || true; done | paste -sd ' '
+}
+
+may_be_root() {
+  [[ $(id -u) == 0 ]] && return
+  type -P sudo > /dev/null || return
+  sudo -n true 2> /dev/null || { [[ -t 0 ]] && sudo -v; }
+}
+
+apt_get() {
+  local sudo=
+  [[ $(id -u) == 0 ]] || sudo=sudo
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@" >&2
+}
+
+# Some releases' CUDA packages depend on their own driver, which would break one from elsewhere.
+would_replace_the_driver() {
+  local driver='^(Inst|Remv) (libcuda1|libnvidia-[a-z-]*(compute|cuda1|ml1)|nvidia-[a-z-]*(driver|kernel))'
+  grep -qE "$driver" <<< "$(apt-get --simulate --no-install-recommends install "$@" 2> /dev/null)"
+}
+
+# install_packages yes|no PACKAGE...: fails if apt's packages are still missing afterwards.
+install_packages() {
+  local allowed=$1 package missing=() names
+  shift
+  for package; do is_present "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+
+  if ! has_apt; then
+    # The search above is only a guess here, so the build is left to find out.
+    say "These seem to be missing; install your distribution's equivalents: ${missing[*]%%|*}"
+    return 0
+  fi
+  say "Missing packages: $(offered_names "${missing[@]}")"
+  if [[ $allowed == no ]] || ! may_be_root; then
+    say "Nothing was installed. To install them:"
+    say "  sudo apt-get update && sudo apt-get install $(offered_names "${missing[@]}")"
+    return 1
+  fi
+
+  # One broken source fails the update, though the others may still have all that is needed.
+  apt_get update || true
+  for package in "${missing[@]}"; do
+    offered_name "$package" > /dev/null && continue
+    say "apt's sources do not offer ${package//|/ or }."
+    return 1
+  done
+  read -ra names <<< "$(offered_names "${missing[@]}")"
+  if would_replace_the_driver "${names[@]}"; then
+    say "Not installing ${names[*]}: apt would change the NVIDIA driver too."
+    return 1
+  fi
+  say "Installing ${names[*]} (INSTALL=no only lists them)"
+  apt_get install --yes --no-remove --no-install-recommends "${names[@]}"
+}
+
+install_build_packages() {
+  install_packages "$1" g++ cmake pkg-config libyaml-cpp-dev libcli11-dev libfmt-dev \
+    nlohmann-json3-dev libsqlite3-dev libxxhash-dev "${@:2}"
+}
+
+users_cuda_sdk() {
+  local home
+  for home in "${CUDA_HOME-}" "$default_cuda_home"; do
+    if [[ $home && -d $home/include ]]; then
+      printf '%s\n' "$home"
+      return
+    fi
+  done
+  return 1
+}
+
+has_nvidia_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi -L &> /dev/null; }
+
+# The package brings the headers, NVRTC and cuBLASLt. Without it the CPU can still be tuned.
+install_cuda_packages() {
+  if users_cuda_sdk > /dev/null || ! has_nvidia_gpu; then return; fi
+  install_packages "$1" nvidia-cuda-dev && return
+  notice "the NVIDIA GPU needs a CUDA toolkit: NVIDIA's, at CUDA_HOME or $default_cuda_home, or" \
+    "nvidia-cuda-dev (Debian's non-free, Ubuntu's multiverse). DEVICE=cpu needs neither"
+}

@@ -1,0 +1,35 @@
+# Target names for zsh's completion. Written by scripts/targets.sh; do not edit.
+sgemm_nn_bert sgemm_nn_bert.yaml \
+sgemm_nn_deepbench sgemm_nn_deepbench.yaml \
+sgemm_nn_deepbench_conv1x1 sgemm_nn_deepbench_conv1x1.yaml \
+sgemm_nn_deepbench_conv1x1_folded sgemm_nn_deepbench_conv1x1_folded.yaml \
+sgemm_nn_deepbench_large sgemm_nn_deepbench_large.yaml \
+sgemm_nn_deepbench_skinny sgemm_nn_deepbench_skinny.yaml \
+sgemm_nn_llm sgemm_nn_llm.yaml \
+sgemm_nn_resnet50 sgemm_nn_resnet50.yaml \
+sgemm_nn_resnet50_batch64 sgemm_nn_resnet50_batch64.yaml \
+sgemm_nn_smoke sgemm_nn_smoke.yaml \
+sgemm_nn_splitk sgemm_nn_splitk.yaml \
+sgemm_nn_wmma sgemm_nn_wmma.yaml \
+sgemm_nt_deepbench sgemm_nt_deepbench.yaml \
+sgemm_nt_deepbench_large sgemm_nt_deepbench_large.yaml \
+sgemm_nt_deepbench_skinny sgemm_nt_deepbench_skinny.yaml \
+sgemm_nt_llm sgemm_nt_llm.yaml \
+sgemm_nt_resnet50 sgemm_nt_resnet50.yaml \
+sgemm_nt_smoke sgemm_nt_smoke.yaml \
+sgemm_nt_splitk sgemm_nt_splitk.yaml \
+sgemm_nt_wmma sgemm_nt_wmma.yaml \
+sgemm_tn_bert sgemm_tn_bert.yaml \
+sgemm_tn_deepbench sgemm_tn_deepbench.yaml \
+sgemm_tn_deepbench_large sgemm_tn_deepbench_large.yaml \
+sgemm_tn_deepbench_skinny sgemm_tn_deepbench_skinny.yaml \
+sgemm_tn_llm sgemm_tn_llm.yaml \
+sgemm_tn_resnet50 sgemm_tn_resnet50.yaml \
+sgemm_tn_smoke sgemm_tn_smoke.yaml \
+sgemm_tn_splitk sgemm_tn_splitk.yaml \
+sgemm_tn_wmma sgemm_tn_wmma.yaml \
+sgemm_tt_llm sgemm_tt_llm.yaml \
+sgemm_tt_smoke sgemm_tt_smoke.yaml \
+sgemm_tt_splitk sgemm_tt_splitk.yaml \
+sgemm_tt_wmma sgemm_tt_wmma.yaml \
+:

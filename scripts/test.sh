@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Builds the engine and its tests, and runs them.
+set -euo pipefail
+source scripts/lib/cmake.sh
+
+if [[ $GEMMTUNE ]]; then die "make test builds the engine that it tests, so leave GEMMTUNE out"; fi
+install_build_packages "$install" 'libcatch2-dev|catch2'
+install_cuda_packages "$install"
+install_packages "$install" zsh bash-completion tmux libopenblas0-pthread ||
+  notice "the tests that need these packages will be skipped"
+lock_build
+configure -DGEMMTUNE_TESTS=ON "-DGEMMTUNE_WERROR=$werror"
+build all
+unlock_build
+ctest --test-dir build --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" --output-on-failure \
+  --no-tests=error
