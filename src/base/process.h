@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.h"
+
+namespace gemmtune {
+
+using Seconds = std::chrono::duration<double>;
+using Command = std::vector<std::string>;
+
+// A program run without a shell. One socket is its standard input and output. It has a process
+// group of its own, which Ctrl-C does not reach and which ends with this object.
+class ChildProcess {
+ public:
+  enum class Errors { Inherit, Capture };
+  enum class Event { Line, Closed, TimedOut };
+
+  ChildProcess(const Command& command, Errors errors);
+  ~ChildProcess();
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+
+  // If the child has gone, the next read says so.
+  void writeLine(std::string_view line);
+  // Throws Interrupted.
+  Event readLine(std::string& line, Seconds limit);
+  // After Closed: nothing for a success, else words such as "exit status 1".
+  std::optional<std::string> wait();
+
+ private:
+  pid_t id_ = -1;
+  Descriptor socket_;
+  std::string unread_;
+};
+
+struct CommandResult {
+  std::optional<std::string> failure;
+  std::string output;  // standard output and standard error
+};
+
+// Throws Error if the program cannot be started.
+CommandResult runCommand(const Command& command, Seconds limit);
+
+// The cores that this process may run on.
+std::vector<int> usableCores();
+
+}  // namespace gemmtune

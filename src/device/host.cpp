@@ -1,0 +1,87 @@
+#include "device/host.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <string>
+
+#include "base/process.h"
+
+namespace gemmtune {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What follows the first line that starts with `key`, less separators. Empty if there is none.
+std::string fieldOf(const fs::path& file, std::string_view key = "") {
+  std::ifstream in(file);
+  for (std::string line; std::getline(in, line);) {
+    if (!line.starts_with(key)) continue;
+    return line.substr(std::min(line.find_first_not_of(" \t:", key.size()), line.size()));
+  }
+  return "";
+}
+
+int64_t numberIn(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
+
+std::string vectorUnit() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512f")) return "avx512";
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "avx2";
+#elif defined(__aarch64__)
+  return "neon";
+#endif
+  return "plain";
+}
+
+// Cores on several chiplets or sockets have a last-level cache each.
+int64_t lastLevelCacheBytes(const std::vector<int>& cores) {
+  std::map<std::string, int64_t> bytesBySharers;
+  for (const int core : cores) {
+    const auto level = [&](int index) -> fs::path {
+      return fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}", core, index);
+    };
+    int last = 0;
+    while (fs::exists(level(last + 1))) ++last;
+    bytesBySharers[fieldOf(level(last) / "shared_cpu_list")] =
+        numberIn(fieldOf(level(last) / "size")) * 1024;
+  }
+  int64_t total = 0;
+  for (const auto& [sharers, bytes] : bytesBySharers) total += bytes;
+  // Some virtual machines show no caches.
+  return total > 0 ? total : int64_t{32} << 20;
+}
+
+// The least of `bytes` and the limits of this process's control groups.
+int64_t withinControlGroups(int64_t bytes) {
+  fs::path group = "/sys/fs/cgroup";
+  for (const fs::path& part : "." / fs::path(fieldOf("/proc/self/cgroup", "0::/"))) {
+    group /= part;
+    if (const int64_t limit = numberIn(fieldOf(group / "memory.max")); limit > 0) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+DeviceInfo describeHost() {
+  const std::vector<int> cores = usableCores();
+  const std::string model = fieldOf("/proc/cpuinfo", "model name");
+  return {.target = Target::named(vectorUnit()),
+          .name = model.empty() ? "CPU" : model,
+          .units = static_cast<int>(cores.size()),
+          .lastLevelCacheBytes = lastLevelCacheBytes(cores),
+          .memoryBytes = withinControlGroups(numberIn(fieldOf("/proc/meminfo", "MemTotal")) * 1024),
+          .uniqueId = "cpu"};
+}
+
+int64_t availableHostBytes() {
+  return withinControlGroups(numberIn(fieldOf("/proc/meminfo", "MemAvailable")) * 1024);
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gemmtune {
+
+enum class Backend { Cpu, Cuda, Hip };
+
+// "cpu", "cuda" or "hip".
+std::string_view nameOf(Backend backend);
+
+struct DeviceId {
+  Backend backend = Backend::Cpu;
+  int index = 0;
+
+  // Throws InputError unless the text is cpu, cuda:N or hip:N.
+  static DeviceId parse(std::string_view text);
+  std::string text() const;
+};
+
+// What kernels are generated and compiled for.
+struct Target {
+  Backend backend = Backend::Cpu;
+  std::string architecture;  // avx2, sm_90, gfx942
+  // A CPU's vector unit.
+  int vectorBytes = 0;
+  int vectorRegisters = 0;
+  // A GPU's workgroups.
+  int waveSize = 0;
+  int maxSharedBytes = 0;
+  int maxThreadsPerUnit = 0;
+  bool asynchronousCopies = false;
+
+  // Throws InputError for a name that is no CPU vector unit, sm_NN or gfxNNN.
+  static Target named(std::string_view architecture);
+};
+
+struct DeviceInfo {
+  Target target;
+  std::string name;
+  std::string driver;
+  int units = 1;  // CPU threads, or a GPU's compute units
+  int64_t lastLevelCacheBytes = 0;
+  int64_t memoryBytes = 0;
+  std::string uniqueId;  // the same whichever index a process sees the device at
+};
+
+}  // namespace gemmtune

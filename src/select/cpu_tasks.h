@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gemm/recipe.h"
+#include "gemm/shape.h"
+
+namespace gemmtune {
+
+// How a product is cut up for CPU threads. Tasks are independent: each packs what it needs.
+struct CpuTasks {
+  int64_t taskM, taskN;
+  int64_t blockM, blockK;
+  int64_t packedBOffset;
+  int64_t threadWorkspaceBytes;
+};
+
+// The shape must not be empty.
+CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int threads);
+
+}  // namespace gemmtune
