@@ -12,7 +12,7 @@ fi
 
 flags=()
 for peer in "${peers[@]}"; do flags+=(--peer "$peer"); done
-for suite in "${suites[@]}"; do tune_target "$suite" "$device"; done
+for suite in "${suites[@]}"; do bash scripts/tune.sh "$suite"; done
 for suite in "${suites[@]}"; do
   printf '\n%s\n' "$suite"
   "$engine" compare "$(results_folder "$suite" "$device")" "${flags[@]}"

@@ -7,5 +7,6 @@ if [[ $GEMMTUNE ]]; then exit; fi
 install_build_packages "$install"
 if [[ $DEVICE != cpu ]]; then install_cuda_packages "$install"; fi
 lock_build
-is_configured || configure -DGEMMTUNE_TESTS=OFF
+# shellcheck disable=SC2119
+is_configured || configure
 build gemmtune

@@ -30,11 +30,13 @@ surroundings() {
 
 is_configured() { [[ -f $stamp && -f build/CMakeCache.txt && $(< $stamp) == "$(surroundings)" ]]; }
 
-# configure CMAKE_FLAG...
+forget_configuration() { rm -rf $stamp build/CMakeCache.txt build/CMakeFiles; }
+
+# configure [CMAKE_FLAG...]: a build that was configured by hand has no stamp, and keeps its cache.
 configure() {
-  is_configured || rm -rf $stamp build/CMakeCache.txt build/CMakeFiles
+  if [[ -f $stamp ]] && ! is_configured; then forget_configuration; fi
   if ! cmake -S . -B build -DCMAKE_TARGET_MESSAGES=OFF "$@" &> build/configure.log; then
-    rm -f $stamp
+    forget_configuration
     cat build/configure.log >&2
     die "CMake could not configure the build"
   fi

@@ -37,11 +37,3 @@ compose_target() {
   say "$1.yaml: ${fragments[*]}"
   "$engine" compose "${fragments[@]}" -o "$1.yaml"
 }
-
-# tune_target TARGET DEVICE
-tune_target() {
-  local flags=(--device "$2")
-  if [[ $fresh == yes ]]; then flags+=(--fresh); fi
-  compose_target "$1" "${2%:*}"
-  "$engine" tune "$1.yaml" "$(results_folder "$1" "$2")" "${flags[@]}"
-}
