@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2154
+# The shipped fragments.
+
+every_target_passes_check_for() {
+  local level target type
+  for level in quick 3 5 7; do
+    rm -f ./*.yaml
+    for type in $(shipped_targets | cut -d _ -f 1 | uniq); do
+      succeeds make_for_real all "TYPE=$type" "ARCH=$1" "EXPLORE_LEVEL=$level"
+    done
+    for target in $(shipped_targets); do
+      succeeds "$engine" check "$target.yaml" --arch "$1" --json
+      says '"supported"'
+      [[ ! $output =~ \"candidates\":\ *0 ]] || fail "$target has an empty group at level $level"
+      never_says notice
+      never_says warning
+    done
+  done
+}
+
+test_every_target_passes_check_for_a_cpu() {
+  every_target_passes_check_for avx2
+}
+
+test_every_target_passes_check_for_sm90() {
+  every_target_passes_check_for sm_90
+}
+
+test_every_target_passes_check_for_gfx942() {
+  every_target_passes_check_for gfx942
+}
+
+test_every_header_and_footer_passes_check_without_a_notice() {
+  local file option
+  for file in boiler/*.yml footers/*.yml; do
+    option=HEADER
+    if [[ $file == footers/* ]]; then option=FOOTER; fi
+    succeeds make_for_real sgemm_nn_smoke.yaml ARCH=avx2 "$option=$file"
+    never_says notice
+    never_says warning
+    succeeds "$engine" check sgemm_nn_smoke.yaml --arch avx2
+  done
+}
+
+test_cat_of_the_fragments_is_a_valid_config() {
+  cat boiler/header.yml types/sgemm_tn.yml solutions/cuda/sgemm_large_quick.yml \
+    problems/tn/bert.yml footers/hopper.yml > joined.yaml
+  succeeds "$engine" check joined.yaml --arch sm_90 --json
+  says Cijk_Alik_Bljk_SB
+}
+
+test_every_problem_file_names_its_source_and_repeats_no_size() {
+  local file
+  for file in problems/*.yml problems/*/*.yml; do
+    holds "$file" '# Source: '
+    equal "$(grep Exact "$file" | sort | uniq -d)" ''
+  done
+}
+
+test_the_committed_completion_list_is_current() {
+  succeeds make completions
+  cmp scripts/shipped-targets.mk "$source_dir/scripts/shipped-targets.mk" ||
+    fail "run 'make completions' and commit scripts/shipped-targets.mk"
+}

@@ -1,0 +1,142 @@
+# shellcheck shell=bash disable=SC2154
+# Installing system packages.
+
+# shellcheck source=tests/make/mock_system.sh
+source "$tests/mock_system.sh"
+use_mock_system
+have_mock_cmake
+
+test_missing_packages_are_named_and_installed() {
+  have g++ pkg-config libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libsqlite3-dev
+  succeeds make
+  says 'Installing libfmt-dev libxxhash-dev'
+  holds "$calls" '<update>'
+  holds "$calls" '<--no-install-recommends> <libfmt-dev> <libxxhash-dev>'
+  holds "$calls" 'cmake <--build>'
+  was_not_installed catch2
+  was_not_installed libopenblas0-pthread
+}
+
+test_apt_is_left_alone_when_nothing_is_missing() {
+  have "${build_packages[@]}"
+  succeeds make
+  equal "$output" ''
+  lacks "$calls" apt-
+}
+
+test_install_no_only_lists() {
+  fails make INSTALL=no
+  says 'apt-get install g++ pkg-config libyaml-cpp-dev'
+  lacks "$calls" apt-get
+}
+
+test_a_user_without_the_right_gets_a_list() {
+  pretend_user=1000 fails make
+  says 'apt-get install g++ pkg-config libyaml-cpp-dev'
+  mock sudo 'exit 1'
+  pretend_user=1000 fails make
+  says 'apt-get install g++ pkg-config libyaml-cpp-dev'
+  lacks "$calls" apt-get
+}
+
+test_a_user_with_the_right_installs_by_sudo() {
+  # shellcheck disable=SC2016
+  mock sudo '[[ $1 == -n ]] || "$@"'
+  pretend_user=1000 succeeds make
+  holds "$calls" 'sudo <env> <DEBIAN_FRONTEND=noninteractive> <apt-get>'
+  was_installed libfmt-dev
+}
+
+test_a_failed_installation_stops_the_build() {
+  mock apt-get 'exit 100'
+  fails make
+  lacks "$calls" cmake\ \<--build
+}
+
+test_another_distribution_gets_a_list() {
+  rm "$scratch"/bin/{apt-get,apt-cache,dpkg-query}
+  succeeds make
+  says "install your distribution's equivalents: g++ pkg-config"
+}
+
+test_a_library_in_a_prefix_of_the_user_is_not_installed() {
+  mkdir -p "$scratch/mine/include/fmt"
+  : > "$scratch/mine/include/fmt/format.h"
+  CMAKE_PREFIX_PATH=$scratch/mine succeeds make
+  was_not_installed libfmt-dev
+  was_installed libxxhash-dev
+}
+
+test_make_test_installs_catch2_under_the_name_of_the_release() {
+  succeeds make test
+  was_installed catch2
+  was_installed zsh
+  was_installed libopenblas0-pthread
+  : > "$installed"
+  echo libcatch2-dev >> "$offered"
+  succeeds make test
+  was_installed libcatch2-dev
+  was_not_installed catch2
+}
+
+test_make_test_goes_on_without_the_optional_packages() {
+  have "${build_packages[@]}" catch2
+  succeeds make test INSTALL=no WERROR=1
+  says 'will be skipped'
+  holds "$calls" '<-DGEMMTUNE_TESTS=ON> <-DGEMMTUNE_WERROR=yes>'
+  holds "$calls" 'ctest <'
+}
+
+test_bench_installs_openblas_only_as_the_peer_of_a_cpu() {
+  mock gemmtune 'echo cpu'
+  mkdir build
+  cat "$scratch/bin/gemmtune" > build/gemmtune
+  chmod +x build/gemmtune
+  succeeds make bench PEER=libblis.so
+  was_not_installed libopenblas0-pthread
+  succeeds make bench
+  was_installed libopenblas0-pthread
+}
+
+test_a_given_engine_is_neither_built_nor_provided_for() {
+  mock gemmtune 'echo cpu'
+  succeeds make bench GEMMTUNE=gemmtune
+  equal "$(grep -v ^gemmtune "$calls")" ''
+  is_absent build
+}
+
+test_cuda_is_installed_for_a_gpu_with_no_sdk() {
+  succeeds make
+  was_not_installed nvidia-cuda-dev
+  mock nvidia-smi
+  succeeds make DEVICE=cpu
+  was_not_installed nvidia-cuda-dev
+  succeeds make
+  was_installed nvidia-cuda-dev
+}
+
+test_nothing_is_installed_over_the_sdk_of_a_user() {
+  mock nvidia-smi
+  mkdir -p "$scratch/my cuda/include"
+  CUDA_HOME="$scratch/my cuda" succeeds make
+  mkdir -p "$scratch/usr/local/cuda/include"
+  succeeds make
+  lacks "$calls" nvidia-cuda-dev
+}
+
+test_cuda_is_not_installed_if_it_would_change_the_driver() {
+  have "${build_packages[@]}"
+  mock nvidia-smi
+  pretend_plan='Inst libnvidia-compute-535 (535.1 Ubuntu:24.04/noble [amd64])' succeeds make
+  says 'apt would change the NVIDIA driver'
+  was_not_installed nvidia-cuda-dev
+}
+
+test_the_build_goes_on_where_cuda_is_not_offered() {
+  mock nvidia-smi
+  sed -i /nvidia/d "$offered"
+  succeeds make
+  says "apt's sources do not offer nvidia-cuda-dev"
+  says non-free
+  holds "$calls" 'cmake <--build>'
+}

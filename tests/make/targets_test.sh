@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2154
+# Which targets there are, and what each one does.
+
+test_a_config_target_only_joins() {
+  succeeds make_without_tuning sgemm_nn_deepbench_large.yaml
+  is_joined_from sgemm_nn_deepbench_large.yaml boiler/header.yml types/sgemm_nn.yml \
+    solutions/cpu/sgemm_large_explore_5.yml problems/nn/deepbench_large.yml footers/detected.yml
+  lacks "$calls" '<tune>'
+}
+
+test_a_target_tunes_into_the_folder_of_its_device() {
+  succeeds make_without_tuning sgemm_tn_bert
+  holds "$calls" '<tune> <sgemm_tn_bert.yaml> <out/cpu/sgemm_tn_bert> <--device> <cpu>'
+  pretend_device=cuda:0 succeeds make_without_tuning sgemm_tn_bert
+  holds "$calls" '<out/cuda0/sgemm_tn_bert> <--device> <cuda:0>'
+  says solutions/cuda/
+  lacks "$calls" --fresh
+}
+
+test_large_and_skinny_halves_join_in_one_config() {
+  succeeds make_without_tuning sgemm_nt_deepbench.yaml
+  is_joined_from sgemm_nt_deepbench.yaml boiler/header.yml types/sgemm_nt.yml \
+    solutions/cpu/sgemm_large_explore_5.yml problems/nt/deepbench_large.yml \
+    solutions/cpu/sgemm_skinny_explore_5.yml problems/nt/deepbench_skinny.yml footers/detected.yml
+}
+
+test_a_problem_file_serves_its_layout_or_every_layout() {
+  add_problem problems/tn/mine.yml
+  add_problem problems/ours.yml
+  add_problem problems/tt/ours.yml
+  succeeds make list
+  says sgemm_tn_mine
+  never_says sgemm_nn_mine
+  succeeds make_without_tuning sgemm_nn_ours.yaml
+  says ' problems/ours.yml'
+  succeeds make_without_tuning sgemm_tt_ours.yaml
+  says ' problems/tt/ours.yml'
+}
+
+test_a_file_that_make_cannot_name_is_pointed_out() {
+  add_problem 'problems/my sizes.yml'
+  add_problem 'problems/a:b.yml'
+  add_problem problems/nn/mine.yaml
+  succeeds make list
+  says "'problems/my sizes.yml' makes no target"
+  says "'problems/a:b.yml' makes no target"
+  says "'problems/nn/mine.yaml' makes no target"
+}
+
+test_all_joins_the_configs_of_one_type() {
+  cp types/sgemm_nn.yml types/mine_nn.yml
+  succeeds make_without_tuning all TYPE=mine EXPLORE_LEVEL=quick
+  exists mine_nn_bert.yaml
+  is_absent sgemm_nn_bert.yaml
+  succeeds make_without_tuning all TYPE=sgemm_tt EXPLORE_LEVEL=quick
+  exists sgemm_tt_llm.yaml
+  is_absent sgemm_nn_llm.yaml
+}
+
+test_bench_tunes_every_suite_and_then_compares() {
+  touch 'one blas.so' two.so three.so
+  succeeds make_without_tuning bench 'SUITES=sgemm_nn_smoke sgemm_tn_smoke' 'PEER=./two.so ./three.so'
+  equal "$(grep -oE '<(tune|compare)>' "$calls" | tr -d '\n')" '<tune><tune><compare><compare>'
+  holds "$calls" '<compare> <out/cpu/sgemm_tn_smoke> <--peer> <./two.so> <--peer> <./three.so>'
+  succeeds make_without_tuning bench SUITES=sgemm_nt_smoke 'PEER=./one blas.so:./two.so'
+  holds "$calls" '<out/cpu/sgemm_nt_smoke> <--peer> <./one blas.so> <--peer> <./two.so>'
+  succeeds make_without_tuning bench SUITES=sgemm_tt_smoke 'PEER=./one blas.so'
+  holds "$calls" '<out/cpu/sgemm_tt_smoke> <--peer> <./one blas.so>'
+}
+
+test_an_unknown_target_stops_make_before_any_work() {
+  fails make_without_tuning sgemm_nn_smoke sgemm_nn_deepbench_lrage
+  says "There is no target 'sgemm_nn_deepbench_lrage'. Did you mean sgemm_nn_deepbench_large?"
+  is_absent "$calls"
+  fails make "it's"
+  says "There is no target 'it's'"
+}
+
+test_help_and_list_run_neither_engine_nor_build_nor_installer() {
+  local program option
+  for program in cmake apt-get dpkg-query; do mock "$program"; done
+  PATH=$scratch/bin:$PATH succeeds make_without_tuning help list
+  is_absent "$calls"
+  says sgemm_nn_deepbench_large
+  # shellcheck disable=SC2016
+  for option in $(make --eval 'shown: ; @echo $(options)' .DEFAULT_GOAL=shown 2> /dev/null); do
+    says "  $option="
+  done
+  [[ ${option-} ]] || fail 'no option was found'
+}
+
+test_clean_keeps_results_and_configs_of_the_user() {
+  mkdir -p build out/cpu
+  touch out/cpu/results.db sgemm_nn_smoke.yaml mine.yaml
+  succeeds make clean
+  is_absent build
+  is_absent sgemm_nn_smoke.yaml
+  exists out/cpu/results.db
+  exists mine.yaml
+}
