@@ -1,9 +1,11 @@
 // A config as the rest of the program sees it: checked, with defaults applied and sizes expanded.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gemm/case.h"
@@ -14,6 +16,9 @@
 namespace gemmtune {
 
 enum class Dialect { Classic, Lite, Lite5 };
+
+// "classic", "lite" or "lite5".
+std::string_view nameOf(Dialect dialect);
 
 // What GlobalParameters asks for.
 struct Settings {
@@ -32,6 +37,13 @@ struct Settings {
 // valid values; they may be empty.
 using Axis = std::vector<Parameters>;
 
+// The choices among a problem's epilogue features that a group is measured with.
+struct EpilogueCases {
+  std::vector<DataType> biasTypes;
+  std::vector<std::string> activations;  // in lower case, such as "relu"
+  std::vector<VectorSide> vectorSides;
+};
+
 struct Group {
   std::string where;  // "file:line"
   // A candidate takes one choice from each axis. A later axis overrides an earlier one.
@@ -46,12 +58,28 @@ struct Group {
   std::vector<Shape> sizes;
   // Features that change the mathematics and that ProblemType cannot express, by name.
   std::vector<std::string> unsupported;
+  EpilogueCases epilogueCases;
+};
+
+// What a config's ProblemType says that no kernel depends on, but names, sizes and logic files do.
+struct TypeDetails {
+  using FixedStrides = std::vector<std::array<int64_t, 2>>;  // Tensile's index, and its stride
+
+  bool highPrecisionAccumulate = false;
+  bool elementStridesAB = false;
+  bool elementStridesCD = false;
+  FixedStrides fixedStridesA, fixedStridesB;
+  bool hipblasltActivations = false;       // hipblaslt_all, the smaller set
+  std::optional<DataType> activationType;  // the compute type if absent
+  bool activationNoGuard = false;
+  bool supportUserArgs = true;
 };
 
 struct Problem {
   ProblemType type;
   std::string operation;  // Tensile's name for it, such as Cijk_Ailk_Bljk_SB
   std::vector<Group> groups;
+  TypeDetails details;
 };
 
 // The LibraryLogic section. What it leaves out is taken from the device.
@@ -59,6 +87,7 @@ struct LogicRequest {
   std::optional<std::string> scheduleName;
   std::optional<std::string> architectureName;
   std::vector<std::string> deviceNames;
+  std::string libraryType = "GridBased";  // or Equality; only the lite dialects write it
 };
 
 struct Config {

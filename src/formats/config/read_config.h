@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/config/config.h"
@@ -18,6 +19,10 @@ struct ReadOptions {
 
 // Throws InputError, naming the file, the line, the offending text and what would be valid.
 Config readConfig(const std::filesystem::path& file, const ReadOptions& options = {});
+
+// The same for text in memory. Messages call it `name`.
+Config readConfigText(const std::string& name, std::string_view text,
+                      const ReadOptions& options = {});
 
 struct Composition {
   std::string text;

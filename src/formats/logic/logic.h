@@ -28,6 +28,7 @@ struct Logic {
   Problem problem;  // its groups are not used
   std::vector<NamedSolution> solutions;
   std::vector<LogicRow> rows;
+  std::string libraryType = "GridBased";  // as in LogicRequest
 };
 
 // The text of a file in 3_LibraryLogic/, in Tensile's format. Equal logic gives equal bytes.

@@ -1,0 +1,116 @@
+// Reads a group: a search space and the sizes that it is measured on.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "formats/config/parts.h"
+#include "formats/config/tensile_type.h"
+
+namespace gemmtune {
+namespace {
+
+using yaml::Entry;
+using yaml::Node;
+
+constexpr std::array<std::string_view, 15> kActivations{
+    "none",        "abs",       "clamp", "clippedrelu", "dgelu", "drelu", "exp", "gelu",
+    "geluscaling", "leakyrelu", "relu",  "sigmoid",     "silu",  "swish", "tanh"};
+
+// An item of ActivationArgs: [{Enum: relu}].
+std::string readActivation(const Node& item) {
+  const Node* name = (item.items.empty() ? item : item.items.front()).find("Enum");
+  if (name == nullptr) item.mustBe("an item of ActivationArgs", "a list such as [Enum: relu]");
+  std::string lower = yaml::lowerCase(name->text);
+  if (std::ranges::count(kActivations, lower) == 0) {
+    name->mustBe("an activation", fmt::format("one of {}", fmt::join(kActivations, ", ")));
+  }
+  return lower;
+}
+
+// The keys of a feature that the problem lacks are left untaken, and so reported.
+EpilogueCases readEpilogueCases(Section& final, const Epilogue& epilogue, Dialect dialect) {
+  const auto itemsOf = [&](bool wanted, std::string_view key) {
+    const Node* list = wanted ? final.take(key) : nullptr;
+    return list != nullptr ? list->asList(key) : std::span<const Node>();
+  };
+  EpilogueCases cases;
+  for (const Node& item : itemsOf(epilogue.bias != VectorSide::None, "BiasTypeArgs")) {
+    cases.biasTypes.push_back(readTensileType(item, "a bias type", dialect).a);
+  }
+  if (cases.biasTypes.empty()) cases.biasTypes = epilogue.biasTypes;
+
+  for (const Node& item : itemsOf(epilogue.activation, "ActivationArgs")) {
+    cases.activations.push_back(readActivation(item));
+  }
+  if (cases.activations.empty() && epilogue.activation) cases.activations = {"none"};
+
+  const VectorSide side = std::max(epilogue.bias, epilogue.alphaVector);
+  for (const Node& item : itemsOf(side == VectorSide::Either, "FactorDimArgs")) {
+    const bool alongN = item.asInteger("an item of FactorDimArgs", 0, 1) == 1;
+    cases.vectorSides.push_back(alongN ? VectorSide::N : VectorSide::M);
+  }
+  if (cases.vectorSides.empty() && side != VectorSide::None) {
+    cases.vectorSides = {side == VectorSide::N ? VectorSide::N : VectorSide::M};
+  }
+  return cases;
+}
+
+// The entries of all the maps in BenchmarkFinalParameters.
+std::vector<const Entry*> finalEntries(const Node& list) {
+  std::vector<const Entry*> entries;
+  for (const Node& item : list.asList("BenchmarkFinalParameters")) {
+    for (const Entry& entry : item.asMap("an item of BenchmarkFinalParameters")) {
+      entries.push_back(&entry);
+    }
+  }
+  return entries;
+}
+
+void dropWhatCannotRun(Section& keys, Findings& findings) {
+  const auto holdsSomething = [](const Node* value) {
+    return value != nullptr && (value->isScalar() || value->isMap() || !value->items.empty());
+  };
+  for (const char* retired : {"InitialSolutionParameters", "BenchmarkForkParameters",
+                              "JoinParameters", "BenchmarkJoinParameters"}) {
+    if (const Node* value = keys.take(retired); holdsSomething(value)) {
+      findings.notice(value->at, fmt::format("{} is retired, and is dropped", retired));
+    }
+  }
+  if (const Node* value = keys.take("CustomKernels"); holdsSomething(value)) {
+    findings.notice(value->at, "CustomKernels are Tensile's own assembly, and are left out");
+  }
+}
+
+}  // namespace
+
+Group readGroup(const Node& node, const Node* sizes, const ProblemHead& head, Reading& reading) {
+  if (node.isList()) {
+    node.at.fail("a group is a map, and this is a list: a problem whose indentation is too deep?{}",
+                 kIndentationAdvice);
+  }
+  Group group{.where = node.at.where(), .unsupported = head.unsupported};
+  Section keys(Scope::Group, pointersTo(node.asMap("a group")), reading.findings);
+  dropWhatCannotRun(keys, reading.findings);
+  const Node* common = keys.take("BenchmarkCommonParameters");
+  readSearchSpace(common, keys.take("ForkParameters"), group, reading);
+
+  const Node* finalList = keys.take("BenchmarkFinalParameters");
+  Section final(Scope::Final, finalList != nullptr ? finalEntries(*finalList) : Section::Entries(),
+                reading.findings);
+  if (finalList != nullptr) {
+    sizes = final.take("ProblemSizes");
+    if (sizes == nullptr) finalList->mustBe("BenchmarkFinalParameters", "a list with ProblemSizes");
+  }
+  group.epilogueCases = readEpilogueCases(final, head.problem.type.epilogue, reading.dialect);
+  final.finish();
+  keys.finish();
+
+  if (!head.isGemm) return group;
+  group.sizes = sizes != nullptr ? readSizes(*sizes, head.problem, reading)
+                                 : defaultSizes(node.at, head.problem, reading);
+  if (group.sizes.empty()) reading.findings.notice(node.at, "this group has no sizes");
+  return group;
+}
+
+}  // namespace gemmtune

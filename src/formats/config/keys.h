@@ -1,0 +1,20 @@
+// The name of every key that a config may hold, in any dialect.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace gemmtune {
+
+// The kind of map that a key stands in.
+enum class Scope { Top, Test, Global, Logic, Type, Group, Solution, Final, Size, Exact };
+
+// The dialects that have a key. Lite5 also has the keys of Lite.
+enum class Origin { Common, Classic, Lite, Lite5 };
+
+// Empty for an unknown key.
+std::optional<Origin> originOf(Scope scope, std::string_view key);
+
+std::string_view nearestKey(Scope scope, std::string_view key);
+
+}  // namespace gemmtune

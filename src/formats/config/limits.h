@@ -1,0 +1,22 @@
+// What a config may ask for. The limits on its text are in formats/yaml/.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gemmtune {
+
+// The newest GemmtuneFormat that this release reads.
+inline constexpr int kConfigFormat = 1;
+
+// Both over all the groups of a config.
+inline constexpr uint64_t kMaxPermutations = 10'000'000;
+inline constexpr uint64_t kMaxSizes = 250'000;
+
+// Of one size, leading dimension, stride or offset.
+inline constexpr int64_t kMaxExtent = int64_t{1} << 40;
+
+inline constexpr size_t kMaxGroups = 10'000;
+inline constexpr size_t kMaxUnknownKeys = 100;
+
+}  // namespace gemmtune

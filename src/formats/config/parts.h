@@ -1,0 +1,45 @@
+// The readers of a config's parts, which read_config.cpp puts together. All throw InputError.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/config/config.h"
+#include "formats/config/section.h"
+#include "formats/yaml/node.h"
+
+namespace gemmtune {
+
+// From the keys and type spellings that only some dialects have. `globals` is GlobalParameters
+// with the command line's overrides.
+Dialect inferDialect(const yaml::Node& root, const yaml::Node& globals);
+
+// Refuses a config that was written for a newer release.
+void checkVersions(Section& globals);
+
+// Takes the rest of GlobalParameters. Some data codes mean a value that depends on the types.
+Settings readSettings(Section& globals, std::span<const Problem> problems, Reading& reading);
+
+struct ProblemHead {
+  Problem problem;  // without groups
+  std::vector<std::string> unsupported;
+  bool isGemm = true;  // if not, its sizes are not a Shape's
+};
+
+ProblemHead readProblemType(const yaml::Node& node, Reading& reading);
+
+// Sets the group's axes, defaults, permutations and parameter names. Either list may be null.
+void readSearchSpace(const yaml::Node* common, const yaml::Node* fork, Group& group,
+                     Reading& reading);
+
+std::vector<Shape> readSizes(const yaml::Node& list, const Problem& problem, Reading& reading);
+
+// For a group without BenchmarkFinalParameters.
+std::vector<Shape> defaultSizes(const yaml::Position& at, const Problem& problem, Reading& reading);
+
+// A null node is a group with every default. `sizes` is the alternate format's list, or null.
+Group readGroup(const yaml::Node& node, const yaml::Node* sizes, const ProblemHead& head,
+                Reading& reading);
+
+}  // namespace gemmtune

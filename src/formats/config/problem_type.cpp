@@ -1,0 +1,304 @@
+// Reads a ProblemType map.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "formats/config/limits.h"
+#include "formats/config/parts.h"
+#include "formats/config/tensile_type.h"
+
+namespace gemmtune {
+namespace {
+
+using enum DataType;
+using yaml::Node;
+
+bool isAmong(DataType type, std::initializer_list<DataType> types) {
+  return std::ranges::count(types, type) > 0;
+}
+
+// The outputs that go with a data type and a compute type, in any dialect.
+std::vector<DataType> outputsOf(DataType data, DataType compute) {
+  if (data == compute && isAmong(data, {F32, F64, ComplexF32, ComplexF64, F16})) return {data};
+  if (compute == I32 && data == I8x4) return {I32};
+  if (compute == I32 && data == I8) return {I32, I8};
+  if (compute != F32) return {};
+  if (data == F16) return {F16, F32, F8, BF8, F8Fnuz, BF8Fnuz};
+  if (data == BF16) return {BF16, F32, F16};
+  if (data == I8) return {I32, I8, F16, BF16, F32};
+  if (isAmong(data, {F8, BF8, F8Fnuz, BF8Fnuz})) return {F32, F16, BF16, F8, BF8, F8Fnuz, BF8Fnuz};
+  return {};
+}
+
+// The position of the node's text among the words, in any letter case.
+size_t readWord(const Node& node, std::string_view key,
+                std::initializer_list<std::string_view> words) {
+  const std::string text = yaml::lowerCase(node.text);
+  const auto* found = std::ranges::find(words, text, yaml::lowerCase);
+  if (!node.isScalar() || found == words.end()) {
+    node.mustBe(key, fmt::format("one of '{}'", fmt::join(words, "', '")));
+  }
+  return found - words.begin();
+}
+
+class TypeReader {
+ public:
+  TypeReader(const Node& node, Reading& reading)
+      : node_(node),
+        dialect_(reading.dialect),
+        findings_(reading.findings),
+        keys_(Scope::Type, pointersTo(node.asMap("a ProblemType")), findings_) {}
+
+  ProblemHead read() {
+    readLayout();
+    readOperation();
+    readTypes();
+    readRefusedFeatures();
+    readEpilogue();
+    readStrides();
+    keys_.finish();
+    head_.problem.operation = operationName(head_.problem, refused_, dialect_);
+    return head_;
+  }
+
+ private:
+  void refuse(bool condition, const std::string& feature) {
+    if (condition && std::ranges::count(head_.unsupported, feature) == 0) {
+      head_.unsupported.push_back(feature);
+    }
+  }
+
+  void readLayout() {
+    type_.transposeA = keys_.takeBoolean("TransposeA", false);
+    type_.transposeB = keys_.takeBoolean("TransposeB", true);
+    type_.conjugateA = keys_.takeBoolean("ComplexConjugateA", false);
+    type_.conjugateB = keys_.takeBoolean("ComplexConjugateB", false);
+    type_.useBeta = keys_.takeBoolean("UseBeta", true);
+    const bool batched = keys_.takeBoolean("Batched", false);
+    const bool strided = keys_.takeBoolean("StridedBatched", true);
+    if (!batched && !strided) {
+      node_.find("StridedBatched")->at.fail("StridedBatched: False needs Batched: True");
+    }
+    type_.batchMode = strided ? BatchMode::Strided : BatchMode::Pointers;
+    if (!batched) type_.batchMode = BatchMode::None;
+  }
+
+  void readOperation() {
+    const Node* operation = keys_.take("OperationType");
+    if (operation == nullptr) return;
+    const size_t kind = readWord(*operation, "OperationType",
+                                 {"GEMM", "TensorContraction", "ConvolutionForward",
+                                  "ConvolutionBackwardData", "ConvolutionBackwardWeights"});
+    head_.isGemm = kind == 0;
+    refuse(kind == 1, "tensor contraction (OperationType: TensorContraction)");
+    refuse(kind > 1, fmt::format("convolution (OperationType: {})", operation->text));
+    if (kind > 0) refused_.indices = kind == 1 ? contractionIndices() : operation->text;
+  }
+
+  std::string contractionIndices() {
+    constexpr std::string_view kLetters = "ijklmnopqrstuvwxyz";
+    constexpr int64_t kLast = kLetters.size() - 1;
+    const auto letters = [&](std::string_view key, std::string text) {
+      if (const Node* indices = keys_.take(key)) {
+        text.clear();
+        for (const Node& index : indices->asList(key)) {
+          text += kLetters[index.asInteger(key, 0, kLast)];
+        }
+      }
+      return text;
+    };
+    const std::string_view c = kLetters.substr(0, keys_.takeInteger("NumIndicesC", 2, 0, kLast));
+    const std::string a = letters("IndexAssignmentsA", "ik");
+    return fmt::format("C{}_A{}_B{}", c, a, letters("IndexAssignmentsB", "jk"));
+  }
+
+  TensileType takeType(std::string_view key, TensileType absent) {
+    const Node* value = keys_.take(key);
+    if (value == nullptr) return absent;
+    if (!isBlockScaledSpelling(value->text)) return readTensileType(*value, key, dialect_);
+    refuse(true, fmt::format("4- and 6-bit floats ({}: {})", key, value->text));
+    return {F8Fnuz};  // stands in, so that the rest can be read
+  }
+
+  void readTypes() {
+    if (node_.find("DataType") == nullptr) {
+      node_.at.fail("a ProblemType needs a DataType, such as `DataType: s`");
+    }
+    TensileType data = takeType("DataType", {});
+    type_.a = takeType("DataTypeA", data).a;
+    type_.b = takeType("DataTypeB", data).b;
+    type_.output = takeType("DestDataType", data).a;
+    type_.compute = takeType("ComputeDataType", {type_.output}).a;
+    details_.highPrecisionAccumulate = keys_.takeBoolean("HighPrecisionAccumulate", false);
+    if (details_.highPrecisionAccumulate && isAmong(type_.compute, {F16, BF16}))
+      type_.compute = F32;
+    if (details_.highPrecisionAccumulate && type_.compute == I8) type_.compute = I32;
+
+    const TensileType multiplied{takeType("MacDataTypeA", data).a,
+                                 takeType("MacDataTypeB", data).b};
+    if (isNameable(multiplied, dialect_)) data = multiplied;
+    refuse(data != multiplied, "mixed multiplication types (MacDataTypeA, MacDataTypeB)");
+    if (head_.unsupported.empty()) checkTriple(data);
+
+    const bool tf32 = takeType("F32XdlMathOp", {F32}).a == TF32 && data.a == F32;
+    type_.multiplyA = tf32 ? TF32 : data.a;
+    type_.multiplyB = tf32 ? TF32 : data.b;
+    if (type_.a != data.a || type_.b != data.b) needLite("DataTypeA and DataTypeB");
+  }
+
+  void checkTriple(TensileType data) const {
+    if (std::ranges::count(outputsOf(data.a, type_.compute), type_.output) > 0) return;
+    std::vector<std::string> valid;
+    for (const DataType compute : {data.a, I32, F32}) {
+      for (const DataType output : outputsOf(data.a, compute)) {
+        if (!isNameable({output}, dialect_)) continue;
+        const std::string pair =
+            fmt::format("{}/{}", lettersOf({output}, dialect_), lettersOf({compute}, dialect_));
+        if (std::ranges::count(valid, pair) == 0) valid.push_back(pair);
+      }
+    }
+    const Node& dataType = *node_.find("DataType");
+    if (valid.empty()) dataType.mustBe("DataType", "a type that can be multiplied, such as s or h");
+    dataType.at.fail("with DataType {}, DestDataType/ComputeDataType must be {}, not {}/{}",
+                     lettersOf(data, dialect_), fmt::join(valid, " or "),
+                     lettersOf({type_.output}, dialect_), lettersOf({type_.compute}, dialect_));
+  }
+
+  void needLite(std::string_view feature) const {
+    if (dialect_ != Dialect::Classic) return;
+    node_.at.fail("the classic dialect cannot express {}; read this config with --dialect lite",
+                  feature);
+  }
+
+  void readRefusedFeatures() {
+    refused_.sparse = static_cast<int>(keys_.takeInteger("Sparse", 0, 0, 2));
+    refused_.grouped = keys_.takeBoolean("GroupedGemm", false);
+    refused_.gradient = keys_.takeBoolean("Gradient", false);
+    refused_.stochasticRounding = keys_.takeBoolean("StochasticRounding", false);
+    refused_.fp16AltImpl = keys_.takeBoolean("Fp16AltImpl", false);
+    refused_.fp16AltImplRound = keys_.takeBoolean("Fp16AltImplRound", false);
+    if (const Node* source = keys_.take("BiasSrc")) {
+      refused_.biasSource = "ABD"[readWord(*source, "BiasSrc", {"A", "B", "D"})];
+    }
+    refuse(refused_.sparse != 0, "sparsity (Sparse)");
+    refuse(refused_.grouped, "grouped GEMM (GroupedGemm)");
+    refuse(refused_.gradient, "gradients (Gradient)");
+    refuse(refused_.stochasticRounding, "stochastic rounding (StochasticRounding)");
+    refuse(refused_.fp16AltImpl, "fp16 multiplied as bf16 (Fp16AltImpl)");
+
+    constexpr std::array<std::array<std::string_view, 2>, 4> kPerOperand{
+        {{"MirrorDims", "mirrored dimensions"},
+         {"ZeroPad", "zero padding"},
+         {"MXBlock", "block scaling"},
+         {"SwizzleTensor", "swizzled operands"}}};
+    for (const auto& [stem, feature] : kPerOperand) {
+      for (const char operand : {'A', 'B'}) {
+        const std::string key = fmt::format("{}{}", stem, operand);
+        const Node* value = keys_.take(key);
+        refuse(
+            value != nullptr && (value->isScalar() ? value->integer() != 0 : !value->items.empty()),
+            fmt::format("{} ({})", feature, key));
+      }
+    }
+  }
+
+  void readEpilogue() {
+    Epilogue& epilogue = type_.epilogue;
+    if (const Node* scale = keys_.take("UseScaleAB"); scale != nullptr && !scale->isNull()) {
+      // Early releases of the lite dialect took a boolean.
+      const auto early = yaml::booleanNamed(scale->text);
+      epilogue.scaleAB = static_cast<ScaleKind>(
+          early ? size_t{*early} : readWord(*scale, "UseScaleAB", {"", "Scalar", "Vector"}));
+    }
+    epilogue.scaleCD = keys_.takeBoolean("UseScaleCD", false);
+    epilogue.alphaVector = static_cast<VectorSide>(keys_.takeInteger("UseScaleAlphaVec", 0, 0, 3));
+    epilogue.bias = static_cast<VectorSide>(keys_.takeInteger("UseBias", 0, 0, 3));
+    if (epilogue.bias != VectorSide::None) readBiasTypes();
+    readActivation();
+    const bool useE = keys_.takeBoolean("UseE", false);
+    epilogue.outputE = epilogue.activation && (useE || refused_.gradient);
+    if (epilogue.outputE) epilogue.typeE = takeType("DataTypeE", {type_.output}).a;
+    epilogue.amax = keys_.takeBoolean("OutputAmaxD", false);
+    if (epilogue.amax) {
+      refuse(takeType("DataTypeAmaxD", {type_.compute}).a != type_.compute,
+             "amax in another type than the compute type (DataTypeAmaxD)");
+    }
+    details_.supportUserArgs = keys_.takeBoolean("SupportUserArgs", true);
+    if (epilogue != Epilogue{}) needLite("bias, scales or activations");
+  }
+
+  void readBiasTypes() {
+    std::vector<DataType>& types = type_.epilogue.biasTypes;
+    if (const Node* list = keys_.take("BiasDataTypeList")) {
+      for (const Node& item : list->asList("BiasDataTypeList")) {
+        const DataType bias = readTensileType(item, "a bias type", dialect_).a;
+        if (std::ranges::count(types, bias) == 0) types.push_back(bias);
+      }
+      std::ranges::sort(types, {}, [&](DataType one) { return numberOf({one}, dialect_); });
+    }
+    if (types.empty()) types = defaultBiasTypes(type_, dialect_);
+  }
+
+  // As in Tensile, the Activation key counts by being there, whatever its value.
+  void readActivation() {
+    const Node* switched = keys_.take("Activation");
+    const Node* set = keys_.take("ActivationType");
+    const size_t kind =
+        set == nullptr ? 0 : readWord(*set, "ActivationType", {"none", "all", "hipblaslt_all"});
+    type_.epilogue.activation = switched != nullptr && kind != 0;
+    if (switched == nullptr && kind != 0) {
+      findings_.notice(set->at, "there is no activation without `Activation: True`");
+    } else if (switched != nullptr && kind == 0 && switched->integer() == 1) {
+      findings_.notice(switched->at, "there is no activation without `ActivationType: all`");
+    }
+    if (!type_.epilogue.activation) return;
+    details_.hipblasltActivations = kind == 2;
+    details_.activationNoGuard = keys_.takeBoolean("ActivationNoGuard", false);
+    details_.activationType = takeType("ActivationComputeDataType", {type_.compute}).a;
+  }
+
+  void readStrides() {
+    details_.elementStridesAB = keys_.takeBoolean("UseInitialStridesAB", false);
+    details_.elementStridesCD = keys_.takeBoolean("UseInitialStridesCD", false);
+    if (!head_.isGemm) return;
+    details_.fixedStridesA = takeFixedStrides("SetConstStrideA", Operand::A);
+    details_.fixedStridesB = takeFixedStrides("SetConstStrideB", Operand::B);
+  }
+
+  TypeDetails::FixedStrides takeFixedStrides(std::string_view key, Operand operand) {
+    const Node* list = keys_.take(key);
+    if (list == nullptr) return {};
+    const std::vector<int> indices = indicesOf(operand, type_);
+    const std::string valid = fmt::format("[index, stride], with each index of {} at most once",
+                                          fmt::join(indices, ", "));
+    TypeDetails::FixedStrides strides;
+    for (const Node& pair : list->asList(key)) {
+      const int64_t index = pair.items.size() == 2 ? pair.items[0].integer().value_or(-1) : -1;
+      const bool repeated =
+          std::ranges::any_of(strides, [&](const auto& earlier) { return earlier[0] == index; });
+      if (repeated || std::ranges::count(indices, index) == 0) {
+        pair.mustBe(fmt::format("an item of {}", key), valid);
+      }
+      strides.push_back({index, pair.items[1].asInteger("a stride", -1, kMaxExtent)});
+    }
+    return strides;
+  }
+
+  const Node& node_;
+  Dialect dialect_;
+  Findings& findings_;
+  Section keys_;
+  ProblemHead head_;
+  RefusedFeatures refused_;
+  ProblemType& type_ = head_.problem.type;
+  TypeDetails& details_ = head_.problem.details;
+};
+
+}  // namespace
+
+ProblemHead readProblemType(const Node& node, Reading& reading) {
+  return TypeReader(node, reading).read();
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,143 @@
+#include "formats/config/section.h"
+
+#include <fmt/core.h>
+
+#include "formats/config/limits.h"
+
+namespace gemmtune {
+namespace {
+
+std::string_view nameOf(Scope scope) {
+  switch (scope) {
+    case Scope::Top:
+      return "the top level";
+    case Scope::Test:
+      return "TestParameters";
+    case Scope::Global:
+      return "GlobalParameters";
+    case Scope::Logic:
+      return "LibraryLogic";
+    case Scope::Type:
+      return "a ProblemType";
+    case Scope::Group:
+      return "a group";
+    case Scope::Solution:
+      return "the solution parameters";
+    case Scope::Final:
+      return "BenchmarkFinalParameters";
+    case Scope::Size:
+      return "ProblemSizes";
+    case Scope::Exact:
+      return "an Exact map";
+  }
+  return {};
+}
+
+// Nothing reads the value of an ignored key, so a part of the config that slid into it would be
+// lost.
+void refuseSwallowed(const yaml::Node& key, const yaml::Node& value) {
+  for (const yaml::Node& map : value.isList() ? std::span(value.items) : std::span(&value, 1)) {
+    for (const yaml::Entry& entry : map.entries) {
+      if (originOf(Scope::Top, entry.name()) || originOf(Scope::Group, entry.name())) {
+        entry.key.at.fail("the indentation puts {} inside {}, where nothing reads it{}",
+                          entry.name(), key.describe(), kIndentationAdvice);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string describeUnknown(Scope scope, const yaml::Node& key) {
+  for (const Scope home : {Scope::Type, Scope::Solution, Scope::Global, Scope::Final}) {
+    if (originOf(home, key.text)) {
+      return fmt::format("{} belongs in {}, not in {}", key.text, nameOf(home), nameOf(scope));
+    }
+  }
+  return fmt::format("unknown key {} in {} (the nearest is {})", key.describe(), nameOf(scope),
+                     nearestKey(scope, key.text));
+}
+
+void refuseMisplaced(Scope scope, const yaml::Node& key) {
+  if (originOf(scope, key.text)) return;
+  for (const Scope home : {Scope::Top, Scope::Group, Scope::Size}) {
+    if (originOf(home, key.text)) {
+      key.at.fail("{} belongs in {}, but its indentation puts it in {}{}", key.text, nameOf(home),
+                  nameOf(scope), kIndentationAdvice);
+    }
+  }
+}
+
+void Findings::notice(const yaml::Position& at, const std::string& text) {
+  const auto [found, isNew] = notices_.try_emplace(text, Notice{at.where(), notices_.size()});
+  if (!isNew) ++found->second.repeats;
+}
+
+void Findings::unknownKey(Scope scope, const yaml::Node& key) {
+  if (!unknown_.emplace(scope, key.text).second) return;
+  if (unknown_.size() > kMaxUnknownKeys) {
+    key.at.fail("more than the limit of {} unknown keys", kMaxUnknownKeys);
+  }
+  notice(key.at, "ignored: " + describeUnknown(scope, key));
+}
+
+void Findings::copyTo(Config& config) const {
+  config.keysWithoutEffect.assign(withoutEffect_.begin(), withoutEffect_.end());
+  config.notices.resize(notices_.size());
+  for (const auto& [text, notice] : notices_) {
+    std::string& line = config.notices[notice.order];
+    line = fmt::format("{}: {}", notice.where, text);
+    if (notice.repeats > 0) line += fmt::format(" (and {} more like it)", notice.repeats);
+  }
+}
+
+Section::Section(Scope scope, Entries entries, Findings& findings)
+    : scope_(scope), entries_(std::move(entries)), findings_(findings) {
+  for (const yaml::Entry* pointer : entries_) {
+    const yaml::Entry& entry = *pointer;
+    refuseMisplaced(scope, entry.key);
+    const yaml::Entry*& last = untaken_[entry.name()];
+    const bool sameSource = last != nullptr && last->key.at.source == entry.key.at.source;
+    if (sameSource && !last->value.isNull() && last->value != entry.value &&
+        originOf(scope, entry.name())) {
+      findings.notice(entry.key.at,
+                      fmt::format("{} is repeated, and replaces its earlier value", entry.name()));
+    }
+    last = &entry;
+  }
+}
+
+const yaml::Node* Section::take(std::string_view key) {
+  const auto taken = untaken_.extract(key);
+  return taken ? &taken.mapped()->value : nullptr;
+}
+
+bool Section::takeBoolean(std::string_view key, bool absent) {
+  const yaml::Node* value = take(key);
+  return value != nullptr ? value->asBoolean(key) : absent;
+}
+
+int64_t Section::takeInteger(std::string_view key, int64_t absent, int64_t least, int64_t most) {
+  const yaml::Node* value = take(key);
+  return value != nullptr ? value->asInteger(key, least, most) : absent;
+}
+
+void Section::finish() {
+  for (const yaml::Entry* entry : entries_) {
+    if (!untaken_.contains(entry->name())) continue;
+    refuseSwallowed(entry->key, entry->value);
+    if (originOf(scope_, entry->name())) {
+      findings_.withoutEffect(entry->name());
+    } else {
+      findings_.unknownKey(scope_, entry->key);
+    }
+  }
+}
+
+Section::Entries pointersTo(std::span<const yaml::Entry> entries) {
+  Section::Entries pointers;
+  for (const yaml::Entry& entry : entries) pointers.push_back(&entry);
+  return pointers;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,229 @@
+#include "formats/config/tensile_type.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+
+namespace gemmtune {
+namespace {
+
+using enum DataType;
+
+constexpr int kAbsent = -1;
+
+struct Spelling {
+  TensileType type;
+  std::string_view letters;
+  std::array<std::string_view, 2> words;  // in lower case
+  std::array<int, 3> numbers;             // in the order of Dialect
+};
+
+// F8 and B8 mean the FNUZ kinds in classic and lite, and the OCP kinds in lite5.
+constexpr std::array kSpellings{
+    Spelling{{F32}, "S", {"single", "float"}, {0, 0, 0}},
+    Spelling{{F64}, "D", {"double"}, {1, 1, 1}},
+    Spelling{{ComplexF32}, "C", {"complexsingle", "complexfloat"}, {2, 2, 2}},
+    Spelling{{ComplexF64}, "Z", {"complexdouble"}, {3, 3, 3}},
+    Spelling{{F16}, "H", {"half"}, {4, 4, 4}},
+    Spelling{{I8x4}, "4xi8", {"int8x4"}, {5, 5, 5}},
+    Spelling{{I32}, "I", {"int32"}, {6, 6, 6}},
+    Spelling{{BF16}, "B", {"bfloat16"}, {7, 7, 7}},
+    Spelling{{I8}, "I8", {"int8"}, {8, 8, 8}},
+    Spelling{{I64}, "I64", {"int64"}, {kAbsent, 9, 9}},
+    Spelling{{TF32}, "X", {"xfloat32"}, {9, 10, 10}},
+    Spelling{{F8Fnuz}, "F8", {"float8"}, {10, 11, kAbsent}},
+    Spelling{{BF8Fnuz}, "B8", {"bfloat8"}, {11, 12, kAbsent}},
+    Spelling{{F8Fnuz, BF8Fnuz}, "F8B8", {"float8bfloat8"}, {12, 13, kAbsent}},
+    Spelling{{BF8Fnuz, F8Fnuz}, "B8F8", {"bfloat8float8"}, {13, 14, kAbsent}},
+    Spelling{{F8Fnuz}, "F8N", {"float8_fnuz"}, {kAbsent, kAbsent, 11}},
+    Spelling{{BF8Fnuz}, "B8N", {"bfloat8_fnuz"}, {kAbsent, kAbsent, 12}},
+    Spelling{{F8Fnuz, BF8Fnuz}, "F8B8N", {"float8bfloat8_fnuz"}, {kAbsent, kAbsent, 13}},
+    Spelling{{BF8Fnuz, F8Fnuz}, "B8F8N", {"bfloat8float8_fnuz"}, {kAbsent, kAbsent, 14}},
+    Spelling{{F8}, "F8", {"float8"}, {kAbsent, kAbsent, 15}},
+    Spelling{{BF8}, "B8", {"bfloat8"}, {kAbsent, kAbsent, 16}},
+    Spelling{{F8, BF8}, "F8B8", {"float8bfloat8"}, {kAbsent, kAbsent, 17}},
+    Spelling{{BF8, F8}, "B8F8", {"bfloat8float8"}, {kAbsent, kAbsent, 18}},
+};
+
+int numberIn(Dialect dialect, const Spelling& row) {
+  return row.numbers.at(static_cast<size_t>(dialect));
+}
+
+const Spelling* findSpelled(std::string_view spelling, Dialect dialect) {
+  constexpr std::string_view kPrefix = "tensiledatatype";
+  std::string word = yaml::lowerCase(spelling);
+  if (word.starts_with(kPrefix)) word.erase(0, kPrefix.size());
+  if (word.empty()) return nullptr;
+  for (const Spelling& row : kSpellings) {
+    if (numberIn(dialect, row) == kAbsent) continue;
+    if (word == yaml::lowerCase(row.letters) || std::ranges::count(row.words, word) > 0 ||
+        word == std::to_string(numberIn(dialect, row))) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
+const Spelling* findRow(TensileType type, Dialect dialect) {
+  for (const Spelling& row : kSpellings) {
+    if (row.type == type && numberIn(dialect, row) != kAbsent) return &row;
+  }
+  return nullptr;
+}
+
+const Spelling& rowOf(TensileType type, Dialect dialect) {
+  if (const Spelling* row = findRow(type, dialect)) return *row;
+  throw Error("the {} dialect has no type for {} times {}", nameOf(dialect), nameOf(type.a),
+              nameOf(type.b));
+}
+
+std::string indexLetters(const ProblemType& type) {
+  const auto letters = [&](Operand operand, bool conjugated) {
+    std::string text;
+    for (const int index : indicesOf(operand, type)) text += static_cast<char>('i' + index);
+    return conjugated ? text + 'C' : text;
+  };
+  return fmt::format("C{}_A{}_B{}", type.batchMode == BatchMode::None ? "ij" : "ijk",
+                     letters(Operand::A, type.conjugateA), letters(Operand::B, type.conjugateB));
+}
+
+std::string typeLetters(const ProblemType& type, Dialect dialect) {
+  const auto letters = [&](TensileType one) { return lettersOf(one, dialect); };
+  const TensileType data = dataTypeOf(type);
+  std::string text;
+  if (type.a != data.a || type.b != data.b) {
+    // An operand that is stored as it is multiplied has the DataType, even if that is a pair.
+    text = fmt::format("_{}{}", letters(type.a == data.a ? data : TensileType{type.a}),
+                       letters(type.b == data.b ? data : TensileType{type.b}));
+  }
+  text += fmt::format("_{}", letters(data));
+  const std::string triple =
+      fmt::format("{}/{}/{}", letters(data), letters({type.output}), letters({type.compute}));
+  const bool allEqual = data == TensileType{type.output} && type.output == type.compute;
+  const bool omitted = dialect != Dialect::Classic &&
+                       (triple == "I8/I8/I" || triple == "B8/B/S" || triple == "B8F8/B/S");
+  if (allEqual || omitted) return text;
+  return fmt::format("{}{}{}_", text, letters({type.output}), letters({type.compute}));
+}
+
+std::string_view when(bool condition, std::string_view text) { return condition ? text : ""; }
+
+std::string classicSuffix(const Problem& problem, const RefusedFeatures& refused) {
+  std::string text(when(problem.type.useBeta, "B"));
+  text += when(problem.details.highPrecisionAccumulate, "H");
+  text += when(refused.fp16AltImpl, refused.fp16AltImplRound ? "RZ" : "R");
+  text += when(problem.details.elementStridesAB, "I");
+  text += when(problem.details.elementStridesCD, "Ic");
+  text += when(problem.type.batchMode == BatchMode::Pointers, "_GB");
+  text += when(problem.type.multiplyA == TF32, "_MX");
+  text += when(refused.stochasticRounding, "_SR");
+  return text;
+}
+
+std::string biasSuffix(const ProblemType& type, const RefusedFeatures& refused, Dialect dialect) {
+  if (type.epilogue.bias == VectorSide::None) return {};
+  std::string text = "_Bias";
+  if (type.epilogue.biasTypes != defaultBiasTypes(type, dialect)) {
+    for (const DataType bias : type.epilogue.biasTypes) text += lettersOf({bias}, dialect);
+  }
+  return refused.gradient ? text + "_BiasSrc" + refused.biasSource : text;
+}
+
+std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, Dialect dialect) {
+  const ProblemType& type = problem.type;
+  const Epilogue& epilogue = type.epilogue;
+  const TypeDetails& details = problem.details;
+  std::string text(when(type.multiplyA == TF32, "_MX_"));
+  text += when(type.useBeta, "B");
+  text += when(details.highPrecisionAccumulate, "H");
+  text += when(details.elementStridesAB, "I");
+  text += when(details.elementStridesCD, "Ic");
+  text += biasSuffix(type, refused, dialect);
+  const VectorSide side = std::max(epilogue.bias, epilogue.alphaVector);
+  text += when(side == VectorSide::N, "_FDN");
+  text += when(side == VectorSide::Either, "_FDMN");
+  if (epilogue.outputE) {
+    text += refused.gradient ? "_Grad" : "_Aux";
+    text += lettersOf({epilogue.typeE}, dialect);
+  }
+  text += when(epilogue.amax, "_AmaxD");
+  text += when(refused.sparse != 0, refused.sparse == 2 ? "_SPB" : "_SPA");
+  text += refused.grouped ? "_GG" : when(type.batchMode == BatchMode::Pointers, "_GB");
+  if (epilogue.activation) {
+    text += details.hipblasltActivations ? "_HA" : "_A";
+    text += lettersOf({details.activationType.value_or(type.compute)}, dialect);
+  }
+  text += when(details.activationNoGuard, "NG");
+  text += when(epilogue.scaleAB == ScaleKind::Scalar, "_SAB");
+  text += when(epilogue.scaleAB == ScaleKind::Vector, "_SABV");
+  text += when(epilogue.scaleCD, "_SCD");
+  text += when(epilogue.alphaVector != VectorSide::None, "_SAV");
+  text += when(details.supportUserArgs, "_UserArgs");
+  return text;
+}
+
+}  // namespace
+
+TensileType readTensileType(const yaml::Node& node, std::string_view key, Dialect dialect) {
+  if (const Spelling* row = findSpelled(node.text, dialect)) return row->type;
+  std::vector<std::string_view> valid;
+  for (const Spelling& row : kSpellings) {
+    if (numberIn(dialect, row) != kAbsent) valid.push_back(row.letters);
+  }
+  node.mustBe(key, fmt::format("one of {}", fmt::join(valid, ", ")));
+}
+
+bool isLite5Spelling(std::string_view spelling) {
+  return isBlockScaledSpelling(spelling) || (findSpelled(spelling, Dialect::Lite5) != nullptr &&
+                                             findSpelled(spelling, Dialect::Lite) == nullptr);
+}
+
+bool isBlockScaledSpelling(std::string_view spelling) {
+  const std::string word = yaml::lowerCase(spelling);
+  return std::ranges::any_of(
+      std::array{"f4", "f6", "b6", "float4", "float6"},
+      [&](std::string_view part) { return word.starts_with(part) || word.ends_with(part); });
+}
+
+bool isNameable(TensileType type, Dialect dialect) { return findRow(type, dialect) != nullptr; }
+
+std::string_view lettersOf(TensileType type, Dialect dialect) {
+  return rowOf(type, dialect).letters;
+}
+
+int numberOf(TensileType type, Dialect dialect) { return numberIn(dialect, rowOf(type, dialect)); }
+
+TensileType dataTypeOf(const ProblemType& type) {
+  return type.multiplyA == TF32 ? TensileType{F32} : TensileType{type.multiplyA, type.multiplyB};
+}
+
+std::vector<int> indicesOf(Operand operand, const ProblemType& type) {
+  const bool batched = type.batchMode != BatchMode::None;
+  const int k = batched ? 3 : 2;
+  std::vector<int> indices = operand == Operand::A ? std::vector{0, k} : std::vector{k, 1};
+  if (operand == Operand::A ? type.transposeA : type.transposeB) std::swap(indices[0], indices[1]);
+  if (batched) indices.push_back(2);
+  return indices;
+}
+
+std::vector<DataType> defaultBiasTypes(const ProblemType& type, Dialect dialect) {
+  std::vector<DataType> types;
+  for (const DataType one : {dataTypeOf(type).a, type.output, type.compute}) {
+    if (one != I8 && std::ranges::count(types, one) == 0) types.push_back(one);
+  }
+  std::ranges::sort(types, {}, [&](DataType one) { return numberOf({one}, dialect); });
+  return types;
+}
+
+std::string operationName(const Problem& problem, const RefusedFeatures& refused, Dialect dialect) {
+  return (refused.indices.empty() ? indexLetters(problem.type) : refused.indices) +
+         typeLetters(problem.type, dialect) +
+         (dialect == Dialect::Classic ? classicSuffix(problem, refused)
+                                      : liteSuffix(problem, refused, dialect));
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,61 @@
+// Tensile's spellings, numbers and names for types.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/config/config.h"
+#include "formats/yaml/node.h"
+
+namespace gemmtune {
+
+// One of Tensile's data types. A few name one type for A and another for B.
+struct TensileType {
+  DataType a = DataType::F32;
+  DataType b = a;
+
+  bool operator==(const TensileType&) const = default;
+};
+
+// Throws InputError unless the node holds a type's number or one of its spellings.
+TensileType readTensileType(const yaml::Node& node, std::string_view key, Dialect dialect);
+
+// Whether only the lite5 dialect has this spelling.
+bool isLite5Spelling(std::string_view spelling);
+// Whether it is one of lite5's block-scaled types, which DataType cannot express.
+bool isBlockScaledSpelling(std::string_view spelling);
+
+// Whether the dialect has this type.
+bool isNameable(TensileType type, Dialect dialect);
+// Both throw Error if it has not.
+std::string_view lettersOf(TensileType type, Dialect dialect);
+int numberOf(TensileType type, Dialect dialect);
+
+// The value of the DataType key: TF32 is fp32 there, and F32XdlMathOp says the rest.
+TensileType dataTypeOf(const ProblemType& type);
+
+// The value of UseBias or UseScaleAlphaVec.
+inline int numberOf(VectorSide side) { return static_cast<int>(side); }
+
+// Tensile's index for each direction of A or B, in memory order. M is 0, N is 1, K is the last.
+std::vector<int> indicesOf(Operand operand, const ProblemType& type);
+
+// The bias types of a problem that lists none.
+std::vector<DataType> defaultBiasTypes(const ProblemType& type, Dialect dialect);
+
+// Features that gemmtune refuses, but that still show in an operation's name.
+struct RefusedFeatures {
+  std::string indices;  // such as "Cij_Aikl_Blkj", if the operation is not a GEMM
+  int sparse = 0;       // in A (1) or B (2)
+  bool grouped = false;
+  bool gradient = false;
+  std::string biasSource = "D";
+  bool stochasticRounding = false;
+  bool fp16AltImpl = false;
+  bool fp16AltImplRound = false;
+};
+
+std::string operationName(const Problem& problem, const RefusedFeatures& refused, Dialect dialect);
+
+}  // namespace gemmtune

@@ -1,0 +1,93 @@
+#include "formats/yaml/source.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace gemmtune::yaml {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool isControl(char character) {
+  return static_cast<unsigned char>(character) < ' ' && character != '\t';
+}
+
+}  // namespace
+
+void Source::append(const std::string& name, std::string_view bytes) {
+  if (text_.size() + bytes.size() > kMaxBytes) {
+    throw InputError("{}: the text is longer than the limit of {} MiB", name, kMaxBytes >> 20);
+  }
+  if (bytes.find('\0') != std::string_view::npos) {
+    throw InputError("{}: holds zero bytes, as UTF-16 and binary files do; save it as UTF-8 text",
+                     name);
+  }
+  pieces_.push_back({name, lineCount()});
+  while (!bytes.empty()) {
+    const size_t length = std::min(bytes.find_first_of("\r\n"), bytes.size());
+    appendLine(bytes.substr(0, length));
+    bytes.remove_prefix(length);
+    if (bytes.starts_with('\r')) bytes.remove_prefix(1);
+    if (bytes.starts_with('\n')) bytes.remove_prefix(1);
+  }
+}
+
+void Source::appendLine(std::string_view line) {
+  // `cat` leaves a mark at the start of each file that it joins.
+  while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  lineStarts_.push_back(text_.size());
+  text_.append(line).push_back('\n');
+
+  const auto at = [&](size_t column) {
+    return Position{this, lineCount() - 1, static_cast<int>(column)};
+  };
+  if (const size_t mark = line.find(kByteOrderMark); mark != std::string_view::npos) {
+    at(mark).fail(
+        "a byte-order mark inside a line: the file joined before it lacks its final "
+        "newline");
+  }
+  if (const auto* control = std::ranges::find_if(line, isControl); control != line.end()) {
+    at(control - line.begin()).fail("control character {:#04x} is not valid in YAML", +*control);
+  }
+}
+
+void Source::appendFile(const std::filesystem::path& file) {
+  // Reading stops just past the limit, since a pipe or a device may never end.
+  std::string bytes(kMaxBytes + 1, '\0');
+  std::ifstream stream(file, std::ios::binary);
+  stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  if (!stream.is_open() || stream.bad()) {
+    throw InputError("cannot read {}: {}", file.string(), std::strerror(errno));
+  }
+  bytes.resize(stream.gcount());
+  append(file.string(), bytes);
+}
+
+std::string_view Source::line(int number) const {
+  if (lineStarts_.empty()) return {};
+  const size_t start = lineStarts_[std::clamp(number, 0, lineCount() - 1)];
+  return std::string_view(text_).substr(start, text_.find('\n', start) - start);
+}
+
+std::string Source::where(int number) const {
+  number = std::max(std::min(number, lineCount() - 1), 0);
+  const auto piece = std::ranges::upper_bound(pieces_, number, {}, &Piece::firstLine) - 1;
+  return fmt::format("{}:{}", piece->name, number - piece->firstLine + 1);
+}
+
+void Position::failWith(std::string_view message) const {
+  constexpr size_t kShown = 120;
+  const std::string_view whole = source->line(line);
+  const size_t caret = std::min<size_t>(std::max(column, 0), whole.size());
+  const size_t start = caret < kShown ? 0 : caret - (kShown / 2);
+  std::string shown(whole.substr(start, kShown));
+  std::ranges::replace_if(shown, [](char c) { return c == '\t' || isControl(c); }, ' ');
+  throw InputError("{}: {}\n  | {}\n  | {:>{}}", where(), message, shown, '^', caret - start + 1);
+}
+
+}  // namespace gemmtune::yaml
