@@ -71,10 +71,14 @@ may_be_root() {
   sudo -n true 2> /dev/null || { [[ -t 0 ]] && sudo -v; }
 }
 
+# dpkg's hundreds of lines are shown only if it fails.
 apt_get() {
-  local sudo=
+  local sudo='' log
   [[ $(id -u) == 0 ]] || sudo=sudo
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@" >&2
+  log=$($sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 \
+    -o Dpkg::Use-Pty=0 "$@" 2>&1 < /dev/null) && return
+  say "$log"
+  return 1
 }
 
 # Some releases' CUDA packages depend on their own driver, which would break one from elsewhere.

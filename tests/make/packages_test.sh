@@ -48,9 +48,10 @@ test_a_user_with_the_right_installs_by_sudo() {
 }
 
 test_a_failed_installation_stops_the_build() {
-  mock apt-get 'exit 100'
+  mock apt-get 'echo E: No space left; exit 100'
   fails make
-  lacks "$calls" cmake\ \<--build
+  says 'E: No space left'
+  lacks "$calls" 'cmake <--build>'
 }
 
 test_another_distribution_gets_a_list() {
