@@ -56,13 +56,21 @@ EpilogueCases readEpilogueCases(Section& final, const Epilogue& epilogue, Dialec
   return cases;
 }
 
-// The entries of all the maps in BenchmarkFinalParameters.
-std::vector<const Entry*> finalEntries(const Node& list) {
-  std::vector<const Entry*> entries;
-  for (const Node& item : list.asList("BenchmarkFinalParameters")) {
+// The entries of all the maps in BenchmarkFinalParameters, which may be null.
+Section::Entries finalEntries(const Node* list, Findings& findings) {
+  Section::Entries entries;
+  if (list == nullptr) return entries;
+  bool sizesFound = false;
+  for (const Node& item : list->asList("BenchmarkFinalParameters")) {
     for (const Entry& entry : item.asMap("an item of BenchmarkFinalParameters")) {
-      entries.push_back(&entry);
+      if (sizesFound && entry.name() == "ProblemSizes") {
+        refuseSwallowed(entry.name(), entry.value);
+        findings.notice(entry.key.at, "ignored: only a group's first ProblemSizes counts");
+      } else {
+        entries.push_back(&entry);
+      }
     }
+    sizesFound = sizesFound || item.find("ProblemSizes") != nullptr;
   }
   return entries;
 }
@@ -74,6 +82,7 @@ void dropWhatCannotRun(Section& keys, Findings& findings) {
   for (const char* retired : {"InitialSolutionParameters", "BenchmarkForkParameters",
                               "JoinParameters", "BenchmarkJoinParameters"}) {
     if (const Node* value = keys.take(retired); holdsSomething(value)) {
+      refuseSwallowed(retired, *value);
       findings.notice(value->at, fmt::format("{} is retired, and is dropped", retired));
     }
   }
@@ -86,8 +95,8 @@ void dropWhatCannotRun(Section& keys, Findings& findings) {
 
 Group readGroup(const Node& node, const Node* sizes, const ProblemHead& head, Reading& reading) {
   if (node.isList()) {
-    node.at.fail("a group is a map, and this is a list: a problem whose indentation is too deep?{}",
-                 kIndentationAdvice);
+    node.at.failWith("a group is a map, and this is a list; check its indentation",
+                     kIndentationAdvice);
   }
   Group group{.where = node.at.where(), .unsupported = head.unsupported};
   Section keys(Scope::Group, pointersTo(node.asMap("a group")), reading.findings);
@@ -96,8 +105,7 @@ Group readGroup(const Node& node, const Node* sizes, const ProblemHead& head, Re
   readSearchSpace(common, keys.take("ForkParameters"), group, reading);
 
   const Node* finalList = keys.take("BenchmarkFinalParameters");
-  Section final(Scope::Final, finalList != nullptr ? finalEntries(*finalList) : Section::Entries(),
-                reading.findings);
+  Section final(Scope::Final, finalEntries(finalList, reading.findings), reading.findings);
   if (finalList != nullptr) {
     sizes = final.take("ProblemSizes");
     if (sizes == nullptr) finalList->mustBe("BenchmarkFinalParameters", "a list with ProblemSizes");

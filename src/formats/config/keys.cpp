@@ -61,6 +61,14 @@ constexpr KeyLists kTypeKeys{
     .lite5 = "MXBlockA MXBlockB MacDataTypeA MacDataTypeB SwizzleTensorA SwizzleTensorB",
 };
 
+// Found in a ProblemType that was copied from a logic file.
+constexpr KeyLists kDerivedTypeKeys{
+    .common =
+        "AssignedDerivedParameters BetaOnlyUseBias Index0 Index01A Index01B Index1 "
+        "IndexAssignmentsMetadata IndexUnroll IndexUnrollA IndexUnrollB IndexUnrollM IndicesBatch "
+        "IndicesFree IndicesSummation NumIndicesBatch NumIndicesFree NumIndicesSummation TLUA "
+        "TLUB Tensor0 Tensor1 TileA TileB TotalIndices UseInitialStrides"};
+
 constexpr KeyLists kGlobalKeys{
     .common =
         "Architecture AssemblerPath BenchmarkDataPath BenchmarkProblemsPath BoundsCheck CCompiler "
@@ -185,6 +193,12 @@ KeyTable tableOf(const KeyLists& lists) {
   return table;
 }
 
+KeyTable typeTable() {
+  KeyTable table = tableOf(kTypeKeys);
+  table.merge(tableOf(kDerivedTypeKeys));
+  return table;
+}
+
 KeyTable solutionTable() {
   KeyTable table = tableOf(kSolutionKeys);
   for (const Parameter& parameter : parameterTable()) table.emplace(parameter.name, Origin::Common);
@@ -192,12 +206,16 @@ KeyTable solutionTable() {
 }
 
 const KeyTable& keysOf(Scope scope) {
-  static const std::map<Scope, KeyTable> tables{
-      {Scope::Top, tableOf(kTopKeys)},       {Scope::Test, tableOf(kTestKeys)},
-      {Scope::Global, tableOf(kGlobalKeys)}, {Scope::Logic, tableOf(kLogicKeys)},
-      {Scope::Type, tableOf(kTypeKeys)},     {Scope::Group, tableOf(kGroupKeys)},
-      {Scope::Solution, solutionTable()},    {Scope::Final, tableOf(kFinalKeys)},
-      {Scope::Size, tableOf(kSizeKeys)},     {Scope::Exact, tableOf(kExactKeys)}};
+  static const std::map<Scope, KeyTable> tables{{Scope::Top, tableOf(kTopKeys)},
+                                                {Scope::Test, tableOf(kTestKeys)},
+                                                {Scope::Global, tableOf(kGlobalKeys)},
+                                                {Scope::Logic, tableOf(kLogicKeys)},
+                                                {Scope::Type, typeTable()},
+                                                {Scope::Group, tableOf(kGroupKeys)},
+                                                {Scope::Solution, solutionTable()},
+                                                {Scope::Final, tableOf(kFinalKeys)},
+                                                {Scope::Size, tableOf(kSizeKeys)},
+                                                {Scope::Exact, tableOf(kExactKeys)}};
   return tables.at(scope);
 }
 

@@ -126,8 +126,10 @@ class TypeReader {
       node_.at.fail("a ProblemType needs a DataType, such as `DataType: s`");
     }
     TensileType data = takeType("DataType", {});
-    type_.a = takeType("DataTypeA", data).a;
-    type_.b = takeType("DataTypeB", data).b;
+    const TensileType multiplied{takeType("MacDataTypeA", data).a,
+                                 takeType("MacDataTypeB", data).b};
+    type_.a = takeType("DataTypeA", multiplied).a;
+    type_.b = takeType("DataTypeB", multiplied).b;
     type_.output = takeType("DestDataType", data).a;
     type_.compute = takeType("ComputeDataType", {type_.output}).a;
     details_.highPrecisionAccumulate = keys_.takeBoolean("HighPrecisionAccumulate", false);
@@ -135,8 +137,6 @@ class TypeReader {
       type_.compute = F32;
     if (details_.highPrecisionAccumulate && type_.compute == I8) type_.compute = I32;
 
-    const TensileType multiplied{takeType("MacDataTypeA", data).a,
-                                 takeType("MacDataTypeB", data).b};
     if (isNameable(multiplied, dialect_)) data = multiplied;
     refuse(data != multiplied, "mixed multiplication types (MacDataTypeA, MacDataTypeB)");
     if (head_.unsupported.empty()) checkTriple(data);

@@ -88,10 +88,9 @@ LogicRequest readLogicRequest(const Node& node, Findings& findings) {
 
 Problem readProblem(const Node& node, Reading& reading) {
   if (node.items.empty()) {
-    node.at.fail(
-        "a problem is a list of its ProblemType and its groups, and this is {}; check "
-        "its indentation{}",
-        node.describe(), kIndentationAdvice);
+    node.at.failWith(
+        "a problem must be a list of its ProblemType and its groups; check this line's indentation",
+        kIndentationAdvice);
   }
   const ProblemHead head = readProblemType(node.items.front(), reading);
   Problem problem = head.problem;

@@ -33,17 +33,8 @@ std::string_view nameOf(Scope scope) {
   return {};
 }
 
-// Nothing reads the value of an ignored key, so a part of the config that slid into it would be
-// lost.
-void refuseSwallowed(const yaml::Node& key, const yaml::Node& value) {
-  for (const yaml::Node& map : value.isList() ? std::span(value.items) : std::span(&value, 1)) {
-    for (const yaml::Entry& entry : map.entries) {
-      if (originOf(Scope::Top, entry.name()) || originOf(Scope::Group, entry.name())) {
-        entry.key.at.fail("the indentation puts {} inside {}, where nothing reads it{}",
-                          entry.name(), key.describe(), kIndentationAdvice);
-      }
-    }
-  }
+bool isSame(const yaml::Node& one, const yaml::Node& other) {
+  return one == other || (one.integer() && one.integer() == other.integer());
 }
 
 }  // namespace
@@ -62,14 +53,28 @@ void refuseMisplaced(Scope scope, const yaml::Node& key) {
   if (originOf(scope, key.text)) return;
   for (const Scope home : {Scope::Top, Scope::Group, Scope::Size}) {
     if (originOf(home, key.text)) {
-      key.at.fail("{} belongs in {}, but its indentation puts it in {}{}", key.text, nameOf(home),
-                  nameOf(scope), kIndentationAdvice);
+      key.at.failWith(fmt::format("{} belongs in {}, but its indentation puts it in {}", key.text,
+                                  nameOf(home), nameOf(scope)),
+                      kIndentationAdvice);
+    }
+  }
+}
+
+void refuseSwallowed(std::string_view key, const yaml::Node& value) {
+  for (const yaml::Node& map : value.isList() ? std::span(value.items) : std::span(&value, 1)) {
+    for (const yaml::Entry& entry : map.entries) {
+      if (originOf(Scope::Top, entry.name()) || originOf(Scope::Group, entry.name())) {
+        entry.key.at.failWith(
+            fmt::format("the indentation puts {} inside {}, where nothing reads it", entry.name(),
+                        key),
+            kIndentationAdvice);
+      }
     }
   }
 }
 
 void Findings::notice(const yaml::Position& at, const std::string& text) {
-  const auto [found, isNew] = notices_.try_emplace(text, Notice{at.where(), notices_.size()});
+  const auto [found, isNew] = notices_.try_emplace(text, Notice{at.where(), at.line});
   if (!isNew) ++found->second.repeats;
 }
 
@@ -83,12 +88,13 @@ void Findings::unknownKey(Scope scope, const yaml::Node& key) {
 
 void Findings::copyTo(Config& config) const {
   config.keysWithoutEffect.assign(withoutEffect_.begin(), withoutEffect_.end());
-  config.notices.resize(notices_.size());
+  std::multimap<int, std::string> byLine;
   for (const auto& [text, notice] : notices_) {
-    std::string& line = config.notices[notice.order];
-    line = fmt::format("{}: {}", notice.where, text);
+    std::string line = fmt::format("{}: {}", notice.where, text);
     if (notice.repeats > 0) line += fmt::format(" (and {} more like it)", notice.repeats);
+    byLine.emplace(notice.line, std::move(line));
   }
+  for (auto& entry : byLine) config.notices.push_back(std::move(entry.second));
 }
 
 Section::Section(Scope scope, Entries entries, Findings& findings)
@@ -98,7 +104,7 @@ Section::Section(Scope scope, Entries entries, Findings& findings)
     refuseMisplaced(scope, entry.key);
     const yaml::Entry*& last = untaken_[entry.name()];
     const bool sameSource = last != nullptr && last->key.at.source == entry.key.at.source;
-    if (sameSource && !last->value.isNull() && last->value != entry.value &&
+    if (sameSource && !last->value.isNull() && !isSame(last->value, entry.value) &&
         originOf(scope, entry.name())) {
       findings.notice(entry.key.at,
                       fmt::format("{} is repeated, and replaces its earlier value", entry.name()));
@@ -125,7 +131,7 @@ int64_t Section::takeInteger(std::string_view key, int64_t absent, int64_t least
 void Section::finish() {
   for (const yaml::Entry* entry : entries_) {
     if (!untaken_.contains(entry->name())) continue;
-    refuseSwallowed(entry->key, entry->value);
+    refuseSwallowed(entry->name(), entry->value);
     if (originOf(scope_, entry->name())) {
       findings_.withoutEffect(entry->name());
     } else {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/config/config.h"
@@ -15,9 +16,9 @@
 
 namespace gemmtune {
 
-// Ends a message about something that stands at the wrong depth.
+// Follows a message about something that stands at the wrong depth.
 inline constexpr std::string_view kIndentationAdvice =
-    "\nIn joined fragments, sections start after 0 spaces, a problem's dash after 2, the dash of "
+    "In joined fragments, sections start after 0 spaces, a problem's dash after 2, the dash of "
     "its type or of a group after 4, and a size's dash after 10.";
 
 // What the user should be told about a config that is valid.
@@ -34,7 +35,7 @@ class Findings {
  private:
   struct Notice {
     std::string where;
-    size_t order = 0;
+    int line = 0;
     int repeats = 0;
   };
 
@@ -61,6 +62,9 @@ std::string describeUnknown(Scope scope, const yaml::Node& key);
 // Throws if a key that gives a config its structure stands in another scope than its own, which is
 // what wrong indentation looks like when it is still valid YAML.
 void refuseMisplaced(Scope scope, const yaml::Node& key);
+
+// Throws if such a key stands inside the value of one that is ignored, where it would be lost.
+void refuseSwallowed(std::string_view key, const yaml::Node& value);
 
 // A map whose keys are taken one by one, so that what is left can be reported.
 class Section {

@@ -4,6 +4,8 @@
 #include <yaml-cpp/emitter.h>
 #include <yaml-cpp/stlemitter.h>
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -26,7 +28,9 @@ constexpr int kLogicFormat = 1;
 // The emitter quotes what would break the syntax, but not what would be read as another type.
 void emit(Emitter& out, const std::string& text) {
   const bool isWord = std::isalpha(static_cast<unsigned char>(text[0])) != 0;
-  if (!isWord || yaml::booleanNamed(text)) out << YAML::DoubleQuoted;
+  const bool isAscii =
+      std::ranges::all_of(text, [](unsigned char letter) { return letter <= '~'; });
+  if (!isWord || !isAscii || yaml::booleanNamed(text)) out << YAML::DoubleQuoted;
   out << text;
 }
 
@@ -154,7 +158,7 @@ void emitRows(Emitter& out, const Logic& logic) {
     if (row.solution >= logic.solutions.size() || !std::isfinite(row.gflops)) {
       throw Error("the logic for {} lacks a solution or a speed", describe(row.shape));
     }
-    out << BeginSeq;
+    out << Flow << BeginSeq;
     emit(out, keyOf(row.shape, logic.problem));
     out << Flow << BeginSeq << row.solution << fmt::format("{:.3f}", row.gflops) << EndSeq
         << EndSeq;

@@ -51,9 +51,9 @@ class TreeBuilder : public YAML::EventHandler {
     if (source_.line(mark.line).starts_with("---")) {
       positionOf(mark).fail("a second YAML document starts here; remove the --- line");
     }
-    positionOf(mark).fail(
-        "this text lies outside the document: it follows a ... line, or is "
-        "indented less than the first line{}",
+    positionOf(mark).failWith(
+        "this text lies outside the document: it is indented less than the first line, or follows "
+        "the document's end",
         advice_);
   }
   void OnDocumentEnd() override {}
@@ -179,9 +179,9 @@ Node parse(const Source& source, std::string_view indentationAdvice) {
   } catch (const YAML::Exception& error) {
     const Position at = builder.positionOf(error.mark);
     if (!isAboutIndentation(error.msg)) at.fail("not valid YAML: {}", error.msg);
-    at.fail(
-        "this line does not fit the lines above it; check its indentation, and that each "
-        "`Key: value` has a line of its own{}",
+    at.failWith(
+        "this line does not fit the lines above it; check its indentation, and that each `Key: "
+        "value` has a line of its own",
         indentationAdvice);
   }
   return builder.takeRoot();

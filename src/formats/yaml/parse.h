@@ -10,7 +10,7 @@ namespace gemmtune::yaml {
 
 inline constexpr size_t kMaxDepth = 32;
 // Keys, scalars, lists and maps, with aliases expanded.
-inline constexpr size_t kMaxNodes = 300'000;
+inline constexpr size_t kMaxNodes = 150'000;
 
 // Reads the source's one document, expanding aliases and merge keys. Throws InputError, and adds
 // `indentationAdvice` to a message about a line that fits nowhere.

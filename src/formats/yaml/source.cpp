@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <ranges>
 
 #include "base/error.h"
 
@@ -80,14 +79,15 @@ std::string Source::where(int number) const {
   return fmt::format("{}:{}", piece->name, number - piece->firstLine + 1);
 }
 
-void Position::failWith(std::string_view message) const {
+void Position::failWith(std::string_view message, std::string_view advice) const {
   constexpr size_t kShown = 120;
   const std::string_view whole = source->line(line);
   const size_t caret = std::min<size_t>(std::max(column, 0), whole.size());
   const size_t start = caret < kShown ? 0 : caret - (kShown / 2);
   std::string shown(whole.substr(start, kShown));
-  std::ranges::replace_if(shown, [](char c) { return c == '\t' || isControl(c); }, ' ');
-  throw InputError("{}: {}\n  | {}\n  | {:>{}}", where(), message, shown, '^', caret - start + 1);
+  std::ranges::replace_if(shown, [](unsigned char character) { return character < ' '; }, ' ');
+  throw InputError("{}: {}\n  | {}\n  | {:>{}}{}{}", where(), message, shown, '^',
+                   caret - start + 1, advice.empty() ? "" : "\n", advice);
 }
 
 }  // namespace gemmtune::yaml

@@ -57,7 +57,8 @@ struct Position {
   [[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
     failWith(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
-  [[noreturn]] void failWith(std::string_view message) const;
+  // `advice` follows the caret, on a line of its own.
+  [[noreturn]] void failWith(std::string_view message, std::string_view advice = {}) const;
 };
 
 }  // namespace gemmtune::yaml
