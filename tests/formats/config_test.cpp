@@ -172,8 +172,9 @@ TEST_CASE("what changes the mathematics and is not built is named") {
   for (const auto& [keys, feature] : cases) {
     CHECK(problemOf("DataType: s, " + keys).groups[0].unsupported == Texts{feature});
   }
-  CHECK(problemOf("DataType: s, Sparse: 0, MirrorDimsA: [], MXBlockB: 0").groups[0].unsupported ==
-        Texts{});
+  CHECK(problemOf("DataType: s, Sparse: 0, MirrorDimsA: [], MXBlockB: 0")
+            .groups[0]
+            .unsupported.empty());
   CHECK(groupOf({.fork = "Fp16AltImpl: [False, True]"}).unsupported ==
         Texts{"the solution parameter Fp16AltImpl"});
 }

@@ -71,14 +71,15 @@ TEST_CASE("lite logic for an AMD target has twelve elements") {
 }
 
 TEST_CASE("the ProblemType of a logic file reads back as the same problem") {
+  const char* withEpilogue =
+      "DataType: h, DataTypeB: F8, HighPrecisionAccumulate: 1, UseBias: 2, UseScaleAB: Scalar, "
+      "UseScaleCD: 1, UseScaleAlphaVec: 3, Activation: 1, ActivationType: hipblaslt_all, "
+      "ActivationComputeDataType: h, UseE: 1, DataTypeE: s, OutputAmaxD: 1";
   for (const char* type :
        {"DataType: z, ComplexConjugateB: 1, TransposeA: 1, UseBeta: 0, StridedBatched: 0",
         "DataType: s, F32XdlMathOp: x, UseInitialStridesAB: 1, SetConstStrideB: [[2, 0]]",
         "DataType: B8F8, DestDataType: h, HighPrecisionAccumulate: 1",
-        "DataType: F8B8N, DestDataType: s, DataTypeA: h, SupportUserArgs: 0",
-        "DataType: h, DataTypeB: F8, HighPrecisionAccumulate: 1, UseBias: 2, UseScaleAB: Scalar, "
-        "UseScaleCD: 1, UseScaleAlphaVec: 3, Activation: 1, ActivationType: hipblaslt_all, "
-        "ActivationComputeDataType: h, UseE: 1, DataTypeE: s, OutputAmaxD: 1"}) {
+        "DataType: F8B8N, DestDataType: s, DataTypeA: h, SupportUserArgs: 0", withEpilogue}) {
     const Logic logic = logicOf({.type = fmt::format("{}, Batched: 1", type)});
     const std::string text = logicText(logic);
     const std::string written = firstLineOf(text.substr(text.find("ProblemType: ") + 13));

@@ -98,7 +98,8 @@ TEST_CASE("line ends, byte-order marks and trailing blanks change nothing") {
     CAPTURE(ending);
     Fragments fragments;
     for (const std::string& text : cleanFragments()) {
-      fragments.push_back(kMark + changeLines(text, [&](auto line) { return line + ending; }));
+      fragments.push_back(kMark +
+                          changeLines(text, [&](const auto& line) { return line + ending; }));
     }
     CHECK(planOf(read(cat(fragments))) == clean);
   }
@@ -166,6 +167,7 @@ TEST_CASE("faulty YAML is refused at its cause") {
       {"a:\n\tb: 1\n", "c.yaml:2: the indentation holds a tab; YAML takes only spaces"},
       {"a: &x [*x]\n", "c.yaml:1: this alias stands inside what it names"},
       {"a: *x\n", "c.yaml:1: not valid YAML: the referenced anchor is not defined"},
+      {"```yaml\na: 1\n", "c.yaml:1: YAML text cannot start with `"},
       {"[1]: 2\n", "c.yaml:1: a key must be a name, not [1]"},
       {"a: 1\x1A\n", "c.yaml:1: control character 0x1a is not valid in YAML"},
       {"a: 'caf\xE9'\n", "c.yaml:1: this text is not UTF-8; save the file as UTF-8"},
@@ -221,6 +223,7 @@ TEST_CASE("text past a limit is refused") {
       containing("more than the limit of 150000 keys and values, counting every use of an alias");
   CHECK_THAT(errorOf("a: [" + repeat("1,", 900'000) + "]"), tooMany);
   CHECK_THAT(errorOf("[&a " + repeat("x", 100'000) + repeat(", *a", 10'000) + "]"), tooMany);
+  CHECK_THAT(errorOf("[x\n 'y, " + repeat("[", 2'000'000) + "']"), tooMany);
   std::string bomb = "a0: &a0 [1, 1]\n";
   for (int i = 1; i < 12; ++i) {
     bomb += fmt::format("a{0}: &a{0} [{1}]\n", i, repeat(fmt::format("*a{}, ", i - 1), 10));

@@ -70,15 +70,13 @@ class SpaceReader {
   }
 
   void finish() {
-    // Groups override forked values, so their axes come last.
-    std::ranges::stable_partition(entries_,
-                                  [](const Entry* entry) { return entry->name() != "Groups"; });
+    const auto groups = std::ranges::find(entries_, "Groups", &Entry::name);
     for (const Entry* entry : entries_) {
-      if (entry->name() == "Groups") {
-        for (const Node& axis : entry->value.asList("Groups")) addGroupsAxis(axis);
-      } else {
-        addAxis(*entry);
-      }
+      if (entry->name() != "Groups") addAxis(*entry);
+    }
+    // Groups override forked values, so their axes come last.
+    if (groups != entries_.end()) {
+      for (const Node& axis : (*groups)->value.asList("Groups")) addGroupsAxis(axis);
     }
     reading_.permutations += group_.permutations;
     group_.parameterNames.assign(names_.begin(), names_.end());

@@ -86,8 +86,8 @@ class SizeReader {
     std::vector<Shape> sizes = std::move(ranges_);
     sizes.insert(sizes.end(), exacts_.begin(), exacts_.end());
     if (reading_.sortSizes) {
-      std::ranges::stable_sort(sizes, {}, [](const Shape& s) {
-        return std::tie(s.m, s.n, s.batch, s.k, s.d.ld, s.c.ld, s.a.ld, s.b.ld);
+      std::ranges::sort(sizes, {}, [](const Shape& s) {
+        return std::tie(s.m, s.n, s.batch, s.k, s.d.ld, s.c.ld, s.a.ld, s.b.ld, s);
       });
     }
     reportRaised(sizes.size());

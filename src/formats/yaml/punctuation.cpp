@@ -56,6 +56,7 @@ class Checker {
     const size_t first = line_.find_first_not_of(" \t");
     if (first == std::string_view::npos) return;
     at_.column = indent_ = static_cast<int>(first);
+    countMarks();
     if (blockTextIndent_ && indent_ > *blockTextIndent_) return;
     blockTextIndent_.reset();
 
@@ -77,6 +78,7 @@ class Checker {
   void step() {
     const char character = peek();
     const bool inFlow = !brackets_.empty();
+    const bool endsKey = character == ':' && (isBlank(peek(1)) || place_ == Place::AfterValue);
     if (static_cast<unsigned char>(character) > '~') {
       at_.fail(
           "a character that is not ASCII, such as a typographic quote, dash or space; "
@@ -84,10 +86,8 @@ class Checker {
     }
     if (isBlank(character)) {
       if (place_ == Place::InAnchorOrTag) place_ = Place::BeforeValue;
-    } else if (character == ':' && (isBlank(peek(1)) || place_ == Place::AfterValue)) {
-      enter(Place::BeforeValue);
-    } else if (inFlow && isOneOf(character, ",?")) {
-      enter(Place::BeforeValue);
+    } else if (endsKey || (inFlow && isOneOf(character, ",?"))) {
+      place_ = Place::BeforeValue;
     } else if (inFlow && isOneOf(character, "]}")) {
       close(character);
     } else if (place_ == Place::AfterValue) {
@@ -103,18 +103,19 @@ class Checker {
   void startValue(char character) {
     const Opening opening{at_, character, indent_};
     ++at_.column;
+    if (isOneOf(character, "`@")) opening.at.fail("YAML text cannot start with {}", character);
     if (isOneOf(character, "[{")) {
       if (brackets_.size() == kMaxDepth) failTooDeep(opening.at);
       brackets_.push_back(opening);
-      enter(Place::BeforeValue);
+      place_ = Place::BeforeValue;
     } else if (isOneOf(character, "\"'")) {
       quote_ = opening;
       skipQuoted();
     } else if (isOneOf(character, "-?") && isBlank(peek())) {
-      enter(Place::BeforeValue);
+      place_ = Place::BeforeValue;
     } else {
       if (isOneOf(character, "|>") && brackets_.empty()) blockTextIndent_ = indent_;
-      enter(isOneOf(character, "&!") ? Place::InAnchorOrTag : Place::InPlainText);
+      place_ = isOneOf(character, "&!") ? Place::InAnchorOrTag : Place::InPlainText;
     }
   }
 
@@ -137,14 +138,16 @@ class Checker {
     if (!isUtf8(line_.substr(start.column, at_.column - start.column))) {
       start.fail("this text is not UTF-8; save the file as UTF-8");
     }
-    enter(Place::AfterValue);
+    place_ = Place::AfterValue;
   }
 
-  // yaml-cpp keeps every token of a bracketed list before it reports the first, so they are
-  // counted here. A node takes at most two: itself and the mark before it.
-  void enter(Place place) {
-    place_ = place;
-    if (++tokens_ > 2 * kMaxNodes) failTooLarge(at_);
+  // yaml-cpp keeps every token of a bracketed list before it reports the first. Counting marks
+  // wherever they stand bounds its memory even where it reads the text otherwise than this pass.
+  void countMarks() {
+    constexpr size_t kMarksPerNode = 2;
+    marks_ +=
+        std::ranges::count_if(line_, [](char mark) { return isOneOf(mark, "[]{},:?&!*\"'"); });
+    if (marks_ > kMarksPerNode * kMaxNodes) failTooLarge(at_);
   }
 
   Position at_;
@@ -154,7 +157,7 @@ class Checker {
   std::vector<Opening> brackets_;
   std::optional<Opening> quote_;
   std::optional<int> blockTextIndent_;  // lines indented further are the text of a | or >
-  size_t tokens_ = 0;
+  size_t marks_ = 0;
 };
 
 }  // namespace
