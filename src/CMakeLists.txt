@@ -10,3 +10,34 @@ gemmtune_folder(base fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS
 gemmtune_folder(gemm gemmtune_base nlohmann_json::nlohmann_json)
 gemmtune_folder(kernels gemmtune_gemm)
 gemmtune_folder(formats gemmtune_kernels PkgConfig::yaml_cpp)
+gemmtune_folder(select gemmtune_gemm)
+gemmtune_folder(device gemmtune_gemm gemmtune_cuda_headers)
+gemmtune_folder(runtime gemmtune_select gemmtune_device)
+gemmtune_folder(compile gemmtune_gemm gemmtune_cuda_headers)
+gemmtune_folder(store gemmtune_gemm SQLite::SQLite3)
+gemmtune_folder(measure gemmtune_runtime gemmtune_kernels gemmtune_compile)
+gemmtune_folder(tune gemmtune_formats gemmtune_store gemmtune_measure)
+gemmtune_folder(report gemmtune_formats gemmtune_store)
+
+# Files that the program needs wherever it runs go into it as text.
+function(gemmtune_embed folder function header root)
+  list(TRANSFORM ARGN PREPEND ${root}/)
+  file(GLOB paths CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB names RELATIVE ${root} ${ARGN})
+  add_custom_command(OUTPUT ${function}.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${root} "-DFILES=${names}" -DHEADER=${folder}/${header}
+            -DFUNCTION=${function} -DOUTPUT=${function}.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+  target_sources(gemmtune_${folder} PRIVATE ${function}.cpp)
+endfunction()
+
+gemmtune_embed(compile embeddedHeaders headers.h ${CMAKE_CURRENT_SOURCE_DIR}
+  */source/*.h gemm/kernel_arguments.h gemm/fill.h)
+gemmtune_embed(tune embeddedSpaces builtin_spaces.h ${PROJECT_SOURCE_DIR}/solutions
+  */sgemm_large_*.yml */sgemm_skinny_*.yml)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(gemmtune ${cli_sources})
+target_compile_definitions(gemmtune PRIVATE GEMMTUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gemmtune PRIVATE gemmtune_tune gemmtune_report CLI11::CLI11)

@@ -17,3 +17,4 @@ function(gemmtune_tests folder)
 endfunction()
 
 gemmtune_tests(formats gemmtune_formats)
+add_subdirectory(make)

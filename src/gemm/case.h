@@ -3,26 +3,11 @@
 #include <array>
 #include <cstdint>
 
+#include "gemm/fill.h"
 #include "gemm/problem_type.h"
 #include "gemm/shape.h"
 
 namespace gemmtune {
-
-// What an operand holds while it is timed.
-enum class Fill {
-  Random,  // uniform in (-1, 1), with full mantissas
-  Constant,
-  Integers,  // random, up to the value in magnitude
-  Serial,    // the element's number, and functions of it
-  Sine,
-  Cosine,
-  AbsSine,
-  AbsCosine,
-  Row,
-  Column,
-  Identity,
-  WideRange,  // random sign and mantissa, exponent from -100 to 0
-};
 
 struct Content {
   Fill fill = Fill::Random;

@@ -28,7 +28,9 @@ Target nvidiaTarget(std::string name, int capability) {
           .architecture = std::move(name),
           .waveSize = 32,
           .maxSharedBytes = sharedKiB * 1024,
-          .maxThreadsPerUnit = capability == 75 ? 1024 : sharedKiB == 99 ? 1536 : 2048,
+          .maxThreadsPerUnit = capability == 75  ? 1024
+                               : sharedKiB == 99 ? 1536
+                                                 : 2048,
           .asynchronousCopies = capability >= 80};
 }
 
@@ -63,7 +65,8 @@ Target Target::named(std::string_view architecture) {
   if (name == "avx2") return {Backend::Cpu, name, 32, 16};
   if (name == "neon") return {Backend::Cpu, name, 16, 32};
   if (name == "plain") return {Backend::Cpu, name, 16, 16};
-  if (const auto number = numberAfter("sm_", name); number >= 50) return nvidiaTarget(name, *number);
+  if (const auto number = numberAfter("sm_", name); number >= 50)
+    return nvidiaTarget(name, *number);
   if (const auto number = numberAfter("gfx", name, 16); number >= 0x800) {
     return amdTarget(name, *number);
   }

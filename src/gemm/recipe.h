@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct Preconditions {
   // Offsets within a tile may be 32-bit, which bounds the leading dimensions. 0: no bound.
   int64_t maxLdA = 0;
   int64_t maxLdB = 0;
+
+  auto operator<=>(const Preconditions&) const = default;
 };
 
 // Values that the kernels take at launch, and that so need no compiling.
@@ -30,6 +33,8 @@ struct LaunchValues {
   int staggerMapping = 0;
   std::array<int64_t, 3> cacheBlock{};
   int threadSplit = 0;
+
+  auto operator<=>(const LaunchValues&) const = default;
 };
 
 // What the workspace holds.
@@ -38,6 +43,8 @@ struct WorkspaceLayout {
   bool partialSums = false;  // a copy of D per split
   bool packedA = false;      // a block per CPU thread
   bool packedB = false;
+
+  auto operator<=>(const WorkspaceLayout&) const = default;
 };
 
 enum class PassKind {
@@ -60,6 +67,8 @@ struct Pass {
   std::array<int, 3> tile{1, 1, 1};  // M, N, K
   int lanes = 1;                     // threads per group
   int sharedBytes = 0;
+
+  auto operator<=>(const Pass&) const = default;
 };
 
 struct Recipe {
@@ -69,6 +78,7 @@ struct Recipe {
   std::vector<Pass> passes;
 
   const Pass& multiply() const { return passes[passes.front().kind == PassKind::Zero ? 1 : 0]; }
+  auto operator<=>(const Recipe&) const = default;
 };
 
 }  // namespace gemmtune

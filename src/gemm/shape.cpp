@@ -56,8 +56,8 @@ Shape denseShape(const ProblemType& type, int64_t m, int64_t n, int64_t batch, i
     const MatrixLayout layout = layoutOf(operand, type, sizes);
     return Strides{1, layout.rows, layout.rows * layout.columns};
   };
-  return {m, n, batch, k, dense(Operand::A), dense(Operand::B), dense(Operand::C),
-          dense(Operand::D)};
+  return {
+      m, n, batch, k, dense(Operand::A), dense(Operand::B), dense(Operand::C), dense(Operand::D)};
 }
 
 double flopsOf(const Shape& shape) {

@@ -52,6 +52,10 @@ Shape denseShape(const ProblemType& type, int64_t m, int64_t n, int64_t batch, i
 
 double flopsOf(const Shape& shape);
 
+inline double gflopsOf(const Shape& shape, double microseconds) {
+  return flopsOf(shape) / microseconds / 1000;
+}
+
 // "M x N x K", with the batch if there is more than one.
 std::string describe(const Shape& shape);
 

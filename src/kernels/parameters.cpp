@@ -37,8 +37,7 @@ std::vector<Parameter> makeTable() {
            "problem's own arithmetic"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
-      integer("DepthU", "DU", Compile, -1, -16, 1024,
-              "K per pass of the main loop. Negative: 16"),
+      integer("DepthU", "DU", Compile, -1, -16, 1024, "K per pass of the main loop. Negative: 16"),
       integer("VectorWidth", "VW", Compile, -1, -1, 16,
               "Adjacent elements per thread, narrowed to what divides the thread tile. -1: 16 "
               "bytes"),

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "cli/common.h"
+#include "tune/builtin_spaces.h"
+#include "tune/plan.h"
+
+namespace gemmtune {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct GroupSummary {
+  size_t problemIndex, groupIndex;
+  const Problem& problem;
+  const Group& group;
+  std::vector<std::string> unsupported;
+  Expansion expansion;
+  long double largestBytes = 0;
+};
+
+GroupSummary summarise(const Config& config, size_t problemIndex, size_t groupIndex,
+                       const Target& target) {
+  const Problem& problem = config.problems[problemIndex];
+  const Group& group = problem.groups[groupIndex];
+  GroupSummary summary{problemIndex, groupIndex, problem, group,
+                       unsupportedFeatures(problem, group)};
+  if (summary.unsupported.empty()) {
+    summary.expansion = expand(group, problem.type, target, [](const Candidate&) {});
+  }
+  for (const Shape& shape : group.sizes) {
+    summary.largestBytes =
+        std::max(summary.largestBytes, bytesOf(caseOf(problem.type, shape, config.settings)));
+  }
+  return summary;
+}
+
+Json toJson(const GroupSummary& summary) {
+  Json sizes = Json::array();
+  for (const Shape& shape : summary.group.sizes) {
+    sizes.push_back(
+        {shape.m, shape.n, shape.batch, shape.k, shape.d.ld, shape.c.ld, shape.a.ld, shape.b.ld});
+  }
+  return {{"problem", summary.problemIndex},
+          {"group", summary.groupIndex},
+          {"operation", summary.problem.operation},
+          {"supported", summary.unsupported.empty()},
+          {"unsupported", summary.unsupported},
+          {"permutations", summary.group.permutations},
+          {"candidates", summary.expansion.candidates},
+          {"kernels", summary.expansion.kernels},
+          {"rejections", summary.expansion.rejections},
+          {"largest_bytes", static_cast<double>(summary.largestBytes)},
+          {"sizes", sizes}};
+}
+
+void print(const GroupSummary& summary) {
+  const Group& group = summary.group;
+  const Expansion& expansion = summary.expansion;
+  fmt::print("problem {}, group {}: {} ({})\n", summary.problemIndex, summary.groupIndex,
+             summary.problem.operation, group.where);
+  if (!summary.unsupported.empty()) {
+    fmt::print("  not supported: {}\n", fmt::join(summary.unsupported, ", "));
+    return;
+  }
+  fmt::print("  permutations: {}, candidates: {}, kernels: {}\n", group.permutations,
+             expansion.candidates, expansion.kernels);
+  for (const auto& [reason, count] : expansion.rejections) {
+    fmt::print("  {} rejected: {}\n", count, reason);
+  }
+  if (expansion.candidates == 0) fmt::print("  the general kernel will be used\n");
+  fmt::print("  sizes: {} ({} distinct); the largest needs {:.1f} MiB\n", group.sizes.size(),
+             std::set(group.sizes.begin(), group.sizes.end()).size(),
+             summary.largestBytes / (1 << 20));
+}
+
+}  // namespace
+
+int checkCommand(const CheckOptions& options) {
+  Config config = readConfig(options.config, options.reading);
+  Console console;
+  console.notices(config.notices);
+  std::optional<DeviceInfo> device;
+  if (!options.architecture) device = openLab(options.device, config.settings.device).info();
+  const Target target = device ? device->target : Target::named(*options.architecture);
+  if (options.builtinLevel) useBuiltinSpaces(config, target.backend, *options.builtinLevel);
+  noteWhatIsIgnored(config, target, console);
+
+  Json groups = Json::array();
+  bool supported = true;
+  for (size_t problem = 0; problem < config.problems.size(); ++problem) {
+    for (size_t group = 0; group < config.problems[problem].groups.size(); ++group) {
+      const GroupSummary summary = summarise(config, problem, group, target);
+      supported = supported && summary.unsupported.empty();
+      if (options.json) {
+        groups.push_back(toJson(summary));
+      } else {
+        print(summary);
+      }
+      if (device && summary.largestBytes > device->memoryBytes) {
+        console.notice(fmt::format(
+            "{}: a size needs {:.0f} bytes of memory and will be skipped; the device has {}",
+            summary.group.where, summary.largestBytes, device->memoryBytes));
+      }
+    }
+  }
+  if (options.json) {
+    const Json report{{"architecture", target.architecture},
+                      {"dialect", nameOf(config.dialect)},
+                      {"no_effect", keysWithoutEffect(config, target)},
+                      {"groups", groups}};
+    fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  return supported ? 0 : kFailed;
+}
+
+}  // namespace gemmtune

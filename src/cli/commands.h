@@ -1,0 +1,78 @@
+// The commands, apart from the parsing of their arguments. Each gives the exit status.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/config/read_config.h"
+
+namespace gemmtune {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kBadInput = 2;
+
+// Which device, as the command line says.
+struct DeviceChoice {
+  std::optional<std::string> name;
+  std::optional<int> gpuIndex;
+};
+
+struct ComposeOptions {
+  std::vector<std::filesystem::path> fragments;
+  std::filesystem::path output;
+  ReadOptions reading;
+};
+int composeCommand(const ComposeOptions& options);
+
+struct CheckOptions {
+  std::filesystem::path config;
+  ReadOptions reading;
+  DeviceChoice device;
+  std::optional<std::string> architecture;
+  std::optional<std::string> builtinLevel;
+  bool json = false;
+};
+int checkCommand(const CheckOptions& options);
+
+struct TuneOptions {
+  std::filesystem::path config;
+  std::filesystem::path output;
+  ReadOptions reading;
+  DeviceChoice device;
+  std::optional<std::string> builtinLevel;
+  bool fresh = false;
+  double patienceSeconds = 30;
+  bool json = false;
+};
+int tuneCommand(const TuneOptions& options);
+
+struct CompareOptions {
+  std::filesystem::path output;
+  std::vector<std::string> peers;
+  std::optional<std::string> device;
+  bool json = false;
+};
+int compareCommand(const CompareOptions& options);
+
+struct DevicesOptions {
+  bool onlyDefault = false;
+  DeviceChoice device;
+  bool json = false;
+};
+int devicesCommand(const DevicesOptions& options);
+
+int parametersCommand();
+
+// What gemmtune runs itself as.
+int workerCommand(const std::string& device);
+
+struct NvrtcOptions {
+  bool version = false;
+  std::string architecture;
+  std::filesystem::path source, output;
+};
+int nvrtcCommand(const NvrtcOptions& options);
+
+}  // namespace gemmtune

@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "cli/common.h"
+#include "measure/comparison.h"
+#include "report/table.h"
+#include "store/results.h"
+#include "tune/time_left.h"
+
+namespace gemmtune {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Row {
+  Shape shape;
+  Comparison comparison;
+
+  double ratio() const { return comparison.best->median() / comparison.ours.median(); }
+};
+
+FinishedRun finishedRunIn(const std::filesystem::path& folder) {
+  const auto file = folder / "results.db";
+  const auto run = exists(file) ? Results(file).finishedRun() : std::nullopt;
+  if (!run || run->winners.empty()) {
+    throw InputError("{} has no winners to compare: run gemmtune tune to its end first",
+                     folder.string());
+  }
+  return *run;
+}
+
+std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::string>& peers, Lab& lab,
+                            Console& console) {
+  std::set<std::string> sources;
+  double work = 0;
+  for (const Winner& winner : run.winners) {
+    for (const Pass& pass : winner.recipe.passes) sources.insert(pass.kernel);
+    work += winner.microseconds;
+  }
+  const CompiledKernels kernels = lab.cache().compile(sources);
+  for (const auto& [source, kernel] : kernels) {
+    if (kernel.failure) throw Error("a winner no longer compiles: {}", *kernel.failure);
+  }
+
+  std::vector<Row> rows;
+  TimeLeft timeLeft(work);
+  size_t position = 0;
+  for (const Winner& winner : run.winners) {
+    const Shape& shape = winner.subject.shape;
+    const auto status =
+        fmt::format("comparing size {} of {}, {}", ++position, run.winners.size(), describe(shape));
+    console.working(status, timeLeft.seconds());
+    const Row row{shape, compareWithPeers(lab, contenderOf(winner.recipe, kernels),
+                                          winner.microseconds, winner.subject, run.timing, peers)};
+    timeLeft.advance(winner.microseconds);
+    console.notices(row.comparison.notices);
+    if (!row.comparison.best) {
+      console.notice(
+          fmt::format("no peer computes {}, so it is not in the ratio", describe(shape)));
+      continue;
+    }
+    console.finished(fmt::format("{}: ratio {:.3f}", status, row.ratio()));
+    rows.push_back(row);
+  }
+  console.clear();
+  if (rows.empty()) throw Error("no peer computed any of the sizes");
+  return rows;
+}
+
+double geometricMean(const std::vector<Row>& rows) {
+  double logarithms = 0;
+  for (const Row& row : rows) logarithms += std::log(row.ratio());
+  return std::exp(logarithms / static_cast<double>(rows.size()));
+}
+
+std::string peerNamesOf(const std::vector<Row>& rows) {
+  std::set<std::string> names;
+  for (const Row& row : rows)
+    names.insert(row.comparison.peers.begin(), row.comparison.peers.end());
+  return fmt::format("{}", fmt::join(names, "; "));
+}
+
+void printJson(const std::vector<Row>& rows, const DeviceInfo& device) {
+  Json list = Json::array();
+  for (const auto& [shape, times] : rows) {
+    Json& row = list.emplace_back(Json{{"size", {shape.m, shape.n, shape.batch, shape.k}},
+                                       {"us", times.ours.median()},
+                                       {"peer_us", times.best->median()},
+                                       {"peer", times.bestPeer}});
+    if (times.firstChoice) row["peer_first_us"] = times.firstChoice->median();
+  }
+  const Json report{{"device", device.name},
+                    {"peer", peerNamesOf(rows)},
+                    {"ratio", geometricMean(rows)},
+                    {"rows", list}};
+  fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void printTable(const std::vector<Row>& rows, const Lab& lab) {
+  Table table({"M", "N", "batch", "K", "us", "spread", "GFLOP/s", "peer us", "spread",
+               "first choice us", "ratio"});
+  for (const Row& row : rows) {
+    const auto& [shape, times] = row;
+    table.add({std::to_string(shape.m), std::to_string(shape.n), std::to_string(shape.batch),
+               std::to_string(shape.k), fmt::format("{:.1f}", times.ours.median()),
+               fmt::format("{:.1f}%", 100 * times.ours.spread()),
+               fmt::format("{:.1f}", gflopsOf(shape, times.ours.median())),
+               fmt::format("{:.1f}", times.best->median()),
+               fmt::format("{:.1f}%", 100 * times.best->spread()),
+               times.firstChoice ? fmt::format("{:.1f}", times.firstChoice->median()) : "-",
+               fmt::format("{:.3f}", row.ratio())});
+  }
+  fmt::print(
+      "{}\npeer: {}\n\n{}\nratio: {:.3f} (the peer's time over ours; geometric mean of {})\n",
+      describe(lab.device(), lab.info()), peerNamesOf(rows), table.text(), geometricMean(rows),
+      rows.size());
+}
+
+}  // namespace
+
+int compareCommand(const CompareOptions& options) {
+  catchInterrupts();
+  const FinishedRun run = finishedRunIn(options.output);
+  Lab lab = openLab({options.device.value_or(run.device.text())}, 0);
+  if (lab.info().target.architecture != run.info.target.architecture) {
+    throw InputError("{} was tuned on {}, and cannot be compared on {}", options.output.string(),
+                     describe(run.device, run.info), describe(lab.device(), lab.info()));
+  }
+  Console console;
+  if (lab.info().name != run.info.name || lab.info().units != run.info.units) {
+    console.notice("these winners were tuned on " + describe(run.device, run.info));
+  }
+  const Descriptor lock = waitForDevice(lab, console);
+  const auto peers = options.peers.empty() ? std::vector<std::string>{""} : options.peers;
+  const std::vector<Row> rows = compareAll(run, peers, lab, console);
+  if (options.json) {
+    printJson(rows, lab.info());
+  } else {
+    printTable(rows, lab);
+  }
+  return 0;
+}
+
+}  // namespace gemmtune

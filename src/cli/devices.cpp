@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "cli/common.h"
+
+namespace gemmtune {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Adds the device, or why it cannot be used. False if it did not open.
+bool look(DeviceId id, Json& devices, std::string& text) {
+  std::optional<Lab> lab;
+  try {
+    lab.emplace(id, labOptions());
+    const DeviceInfo& info = lab->info();
+    const std::string compiler = findToolchain(info.target, labOptions().engine).version;
+    devices.push_back({{"device", id.text()},
+                       {"usable", true},
+                       {"name", info.name},
+                       {"architecture", info.target.architecture},
+                       {"units", info.units},
+                       {"memory_bytes", info.memoryBytes},
+                       {"driver", info.driver},
+                       {"compiler", compiler}});
+    text += fmt::format("{}: {:.1f} GiB, {}{}\n", describe(id, info),
+                        static_cast<double>(info.memoryBytes) / (1 << 30),
+                        info.driver.empty() ? "" : "driver for " + info.driver + ", ", compiler);
+  } catch (const Error& error) {
+    // Past the last GPU there is nothing to explain.
+    if (!lab && id.index > 0) return false;
+    devices.push_back({{"device", id.text()}, {"usable", false}, {"reason", error.what()}});
+    text += lab ? fmt::format("{} cannot be used: {}\n", id.text(), error.what())
+                : fmt::format("{}\n", error.what());
+  }
+  return lab.has_value();
+}
+
+}  // namespace
+
+int devicesCommand(const DevicesOptions& options) {
+  if (options.onlyDefault) {
+    fmt::print("{}\n", openLab(options.device, 0).device().text());
+    return 0;
+  }
+  Json devices = Json::array();
+  std::string text;
+  look({}, devices, text);
+  for (const Backend backend : {Backend::Cuda, Backend::Hip}) {
+    for (int index = 0; look({backend, index}, devices, text);) ++index;
+  }
+  fmt::print("{}", options.json ? Json{{"devices", devices}}.dump() + "\n" : text);
+  return 0;
+}
+
+}  // namespace gemmtune

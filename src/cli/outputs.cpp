@@ -1,0 +1,81 @@
+#include "cli/outputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.h"
+#include "report/benchmark_csv.h"
+#include "tune/winners.h"
+
+namespace gemmtune {
+namespace {
+
+// The group's own candidates, and the general kernel if it stood in at one of the group's sizes.
+CandidateIds columnsOf(const GroupPlan& group, const ProblemResult& result) {
+  const std::set shapes(group.group->sizes.begin(), group.group->sizes.end());
+  CandidateIds columns = group.candidates;
+  if (std::ranges::any_of(result.sizes, [&](const SizeResult& size) {
+        return shapes.contains(size.subject.shape) &&
+               std::ranges::count(size.standings.checked, result.plan->general()) > 0;
+      })) {
+    columns.push_back(result.plan->general());
+  }
+  return columns;
+}
+
+SizeTimes timesOf(const Standings& standings, const CandidateIds& columns,
+                  const Failures& failures) {
+  const std::set checked(standings.checked.begin(), standings.checked.end());
+  SizeTimes size;
+  for (size_t column = 0; column < columns.size(); ++column) {
+    const size_t id = columns[column];
+    if (failures.contains(id)) continue;
+    if (checked.contains(id)) size.times[column] = 0;
+    if (standings.times.contains(id)) size.times[column] = standings.times.at(id).median();
+    if (standings.winner == id) size.winner = column;
+  }
+  return size;
+}
+
+// A ScheduleName is a user's text, and must not lead to another folder.
+std::string asFileName(std::string text) {
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> writeOutputs(const std::filesystem::path& folder,
+                                                  const Config& config, const DeviceInfo& device,
+                                                  const ProblemResult& result) {
+  const ProblemPlan& plan = *result.plan;
+  for (size_t index = 0; index < plan.groups.size(); ++index) {
+    const Group& group = *plan.groups[index].group;
+    const CandidateIds columns = columnsOf(plan.groups[index], result);
+    BenchmarkTable table;
+    std::vector<NamedSolution> solutions;
+    for (const size_t id : columns) {
+      table.solutionNames.push_back(plan.candidates[id].name);
+      solutions.push_back({plan.candidates[id].name, plan.candidates[id].solution});
+    }
+    for (const SizeResult& size : result.sizes) {
+      table.sizes[size.subject.shape] = timesOf(size.standings, columns, result.failures);
+    }
+    const std::string stem = folder / "2_BenchmarkData" /
+                             fmt::format("{}_{:02}{}", plan.label, index,
+                                         config.settings.csvExportWinner ? "_CSVWinner" : "");
+    replaceFile(stem + ".csv", benchmarkCsv(config, *plan.problem, group, table));
+    replaceFile(stem + ".yaml", benchmarkDataText(config.dialect, *plan.problem, group, solutions));
+  }
+
+  const Logic logic = logicOf(result, config, device);
+  if (!config.logic || logic.rows.empty()) return std::nullopt;
+  const auto file = folder / "3_LibraryLogic" /
+                    asFileName(fmt::format("{}_{}.yaml", logic.scheduleName, plan.label));
+  replaceFile(file, logicText(logic));
+  return file;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,30 @@
+#include "kernels/parameters.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "kernels/family.h"
+
+namespace gemmtune {
+
+// docs/parameters.md ends with this table.
+int parametersCommand() {
+  fmt::print("| Parameter | In names | Default | Valid | Bound at | Families | Meaning |\n");
+  fmt::print("|---|---|---|---|---|---|---|\n");
+  for (const Parameter& parameter : parameterTable()) {
+    std::vector<std::string_view> readers;
+    for (const Family* family : {&tiledFamily(), &blockedFamily()}) {
+      if (std::ranges::count(family->parameters, parameter.name) > 0)
+        readers.push_back(family->name);
+    }
+    fmt::print("| `{}` | {} | {} | {} | {} | {} | {} |\n", parameter.name, parameter.shortName,
+               toText(parameter.defaultValue), describeValidValues(parameter),
+               parameter.binding == Binding::Compile ? "compile" : "launch",
+               fmt::join(readers, ", "), parameter.help);
+  }
+  return 0;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,33 @@
+#include "kernels/family.h"
+#include "kernels/kernel_text.h"
+
+namespace gemmtune {
+namespace {
+
+std::variant<Recipe, Rejection> build(const Parameters& /*parameters*/, const ProblemType& type,
+                                      const Target& target) {
+  const bool cpu = target.backend == Backend::Cpu;
+  const int lanesPerSide = cpu ? 1 : 16;
+  const int rows = cpu ? 8 : 4;
+  const int columns = cpu ? 8 : 4;
+  const int lanes = lanesPerSide * lanesPerSide;
+  const std::string kernel = KernelText("general.h", type)
+                                 .constants({{"kLanesM", lanesPerSide},
+                                             {"kLanesN", lanesPerSide},
+                                             {"kRows", rows},
+                                             {"kColumns", columns}})
+                                 .instantiate("General", lanes);
+  return Recipe{.passes = {{.kernel = kernel,
+                            .grid = GridRule::TileLoop,
+                            .tile = {lanesPerSide * rows, lanesPerSide * columns, 1},
+                            .lanes = lanes}}};
+}
+
+}  // namespace
+
+const Family& generalFamily() {
+  static const Family family{"general", {}, build};
+  return family;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,80 @@
+#include "kernels/parameter_reader.h"
+
+#include <algorithm>
+
+#include "kernels/parameters.h"
+
+namespace gemmtune {
+namespace {
+
+// Far past any tile that a device can hold, and small enough to multiply further.
+constexpr int64_t kLongestSide = 1 << 20;
+
+}  // namespace
+
+const Value& ParameterReader::valueOf(std::string_view name) const {
+  const auto given = given_.find(name);
+  return given != given_.end() ? given->second : findParameter(name)->defaultValue;
+}
+
+int ParameterReader::integer(std::string_view name) const {
+  return static_cast<int>(std::get<int64_t>(valueOf(name)));
+}
+
+const IntList& ParameterReader::list(std::string_view name) const {
+  return std::get<IntList>(valueOf(name));
+}
+
+const std::string& ParameterReader::word(std::string_view name) const {
+  return std::get<std::string>(valueOf(name));
+}
+
+std::optional<int> ParameterReader::firstSet(std::initializer_list<std::string_view> names) const {
+  for (const std::string_view name : names) {
+    if (const int value = integer(name); value != -1) return value;
+  }
+  return std::nullopt;
+}
+
+int64_t ParameterReader::waveSize() const { return integer("WavefrontSize") == 32 ? 32 : 64; }
+
+std::array<int64_t, 2> ParameterReader::macroTile() const {
+  const IntList& group = list("WorkGroup");
+  const IntList& tile = list("ThreadTile");
+  const IntList& instruction = list("MatrixInstruction");
+  if (instruction.empty()) return {group[0] * tile[0], group[1] * tile[1]};
+
+  const int64_t m = instruction[0];
+  const int64_t n = instruction[1];
+  const int64_t blocks = instruction[3];
+  const auto sides = [&](int64_t blocksM, int64_t tilesM, int64_t tilesN, int64_t wavesM,
+                         int64_t wavesN) {
+    return std::array{std::min(m * blocksM * tilesM * wavesM, kLongestSide),
+                      std::min(n * (blocks / blocksM) * tilesN * wavesN, kLongestSide)};
+  };
+  if (instruction.size() == 9) {
+    return sides(instruction[4], instruction[5], instruction[6], instruction[7], instruction[8]);
+  }
+  const int64_t alongM = std::max(group[0], m) / m;
+  const int64_t blocksM = std::min(alongM, blocks);
+  const int64_t waves = threadsPerSplit() / waveSize();
+  const int64_t wavesM = std::min(alongM / blocksM, waves);
+  return sides(blocksM, tile[0], tile[1] / n, wavesM, waves / wavesM);
+}
+
+int64_t ParameterReader::threadsPerSplit() const {
+  const IntList& group = list("WorkGroup");
+  const IntList& instruction = list("MatrixInstruction");
+  if (instruction.empty()) return group[0] * group[1];
+  return waveSize() * (instruction.size() == 9
+                           ? instruction[7] * instruction[8]
+                           : std::max<int64_t>(group[0] * group[1] / waveSize(), 1));
+}
+
+Preconditions ParameterReader::asserted() const {
+  return {.multipleOfM = integer("AssertFree0ElementMultiple"),
+          .multipleOfN = integer("AssertFree1ElementMultiple"),
+          .multipleOfK = integer("AssertSummationElementMultiple")};
+}
+
+}  // namespace gemmtune

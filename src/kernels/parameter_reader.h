@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "gemm/recipe.h"
+#include "gemm/solution.h"
+
+namespace gemmtune {
+
+// A candidate's parameters, with the table's defaults behind them.
+class ParameterReader {
+ public:
+  explicit ParameterReader(const Parameters& given) : given_(given) {}
+
+  bool has(std::string_view name) const { return given_.contains(name); }
+  int integer(std::string_view name) const;
+  const IntList& list(std::string_view name) const;
+  const std::string& word(std::string_view name) const;
+  // The value of the first of these that is not -1, if any.
+  std::optional<int> firstSet(std::initializer_list<std::string_view> names) const;
+
+  // M and N of the tile that WorkGroup, ThreadTile and MatrixInstruction describe, by Tensile's
+  // rules. A side can be 0.
+  std::array<int64_t, 2> macroTile() const;
+  // The threads that Tensile would give one local split of that tile.
+  int64_t threadsPerSplit() const;
+  // From the Assert parameters.
+  Preconditions asserted() const;
+
+ private:
+  const Value& valueOf(std::string_view name) const;
+  int64_t waveSize() const;
+
+  const Parameters& given_;
+};
+
+}  // namespace gemmtune

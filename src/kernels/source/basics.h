@@ -1,0 +1,37 @@
+#pragma once
+
+namespace gemmtune {
+
+// Adjacent elements that move in one instruction.
+template <typename T, int Width>
+struct alignas(sizeof(T) * Width) Vector {
+  T at[Width];
+};
+
+template <int Width, typename T>
+GEMMTUNE_INLINE Vector<T, Width> loadVector(const T* from) {
+  return *reinterpret_cast<const Vector<T, Width>*>(from);
+}
+
+template <int Width, typename T>
+GEMMTUNE_INLINE void storeVector(T* to, Vector<T, Width> value) {
+  *reinterpret_cast<Vector<T, Width>*>(to) = value;
+}
+
+// Whether every column of the matrix starts on a whole vector.
+template <int Width, typename T>
+GEMMTUNE_INLINE bool takesVectors(const T* matrix, Index ld) {
+  return reinterpret_cast<unsigned long long>(matrix) % (sizeof(T) * Width) == 0 && ld % Width == 0;
+}
+
+template <typename T>
+GEMMTUNE_INLINE constexpr T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <typename T>
+GEMMTUNE_INLINE constexpr T ceilDiv(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+}  // namespace gemmtune

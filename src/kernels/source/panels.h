@@ -1,0 +1,136 @@
+// How the CPU's micro-kernel finds its operands: in place, or packed into contiguous panels.
+#pragma once
+
+#include "kernels/source/basics.h"
+
+namespace gemmtune {
+
+template <int Count, typename T>
+GEMMTUNE_INLINE void copyElements(T* to, const T* from) {
+  __builtin_memcpy(to, from, Count * sizeof(T));
+}
+
+// Packs `rows` of an operand by `depth` of K into panels of `Width` rows, each step of K in one
+// piece. The rest of the last panel is zero.
+template <int Width, bool DepthContiguous, typename T>
+void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
+  constexpr int kLineElements = 64 / sizeof(T);
+  constexpr int kStepsAhead = 8;
+  const Index wholeRows = rows / Width * Width;
+  if (wholeRows < rows) __builtin_memset(panels + wholeRows * depth, 0, Width * depth * sizeof(T));
+
+  if constexpr (DepthContiguous) {
+    for (Index first = 0; first < rows; first += Width) {
+      T* const panel = panels + first * depth;
+      // A cache line of each row at a time, so that what is written stays in the first cache.
+      for (Index firstK = 0; firstK < depth; firstK += kLineElements) {
+        const Index steps = lesser<Index>(kLineElements, depth - firstK);
+        for (Index i = 0; i < lesser<Index>(Width, rows - first); ++i) {
+          const T* const from = source + (first + i) * ld + firstK;
+          __builtin_prefetch(from + 4 * kLineElements);
+          _Pragma("GCC unroll 4") for (Index k = 0; k < steps; ++k) {
+            panel[(firstK + k) * Width + i] = from[k];
+          }
+        }
+      }
+    }
+  } else {
+    for (Index k = 0; k < depth; ++k) {
+      const T* const from = source + k * ld;
+      for (Index first = 0; first < wholeRows; first += Width) {
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < Width; i += kLineElements) {
+          __builtin_prefetch(from + kStepsAhead * ld + first + i);
+        }
+        copyElements<Width>(panels + first * depth + k * Width, from + first);
+      }
+      for (Index i = wholeRows; i < rows; ++i) {
+        panels[wholeRows * depth + k * Width + i - wholeRows] = from[i];
+      }
+    }
+  }
+}
+
+// The columns of op(B) under one register tile. It moves through K in runs of Config::kUnroll.
+template <typename Problem, typename Config, bool Packed = Config::kPackB>
+class PanelB;
+
+template <typename Problem, typename Config>
+class PanelB<Problem, Config, true> {
+  using T = typename Problem::Compute;
+  static constexpr int kColumns = Config::kColumns;
+  static constexpr int kRun = Config::kUnroll;
+
+ public:
+  // Elements of B are broadcast one by one, so any order will do. A plain B keeps its runs of K
+  // together, which makes packing a copy instead of a transposition.
+  static void pack(T* panels, const T* b, Index ld, Index columns, Index depth) {
+    if constexpr (Problem::kTransposeB) {
+      packByStep<kColumns, false>(panels, b, ld, columns, depth);
+    } else {
+      for (Index first = 0; first < columns; first += kColumns) {
+        PanelB<Problem, Config, false> from(b, ld, first, columns, depth);
+        T* to = panels + first * strideOf(depth);
+        for (Index k = kRun; k <= depth; k += kRun, to += kRun * kColumns, from.nextRun()) {
+          from.prefetch();
+          GEMMTUNE_UNROLL
+          for (int j = 0; j < kColumns; ++j) copyElements<kRun>(to + j * kRun, &from.at(0, j));
+        }
+        for (int k = 0; k < depth % kRun; ++k) {
+          for (int j = 0; j < kColumns; ++j) to[j * kRun + k] = from.at(k, j);
+        }
+      }
+    }
+  }
+
+  GEMMTUNE_INLINE PanelB(const T* panels, Index /*ld*/, Index first, Index /*columns*/, Index depth)
+      : run_(panels + first * strideOf(depth)) {}
+
+  GEMMTUNE_INLINE const T& at(int k, int j) const {
+    return run_[Problem::kTransposeB ? k * kColumns + j : j * kRun + k];
+  }
+  GEMMTUNE_INLINE void nextRun() { run_ += kRun * kColumns; }
+  GEMMTUNE_INLINE void prefetch() const {}
+
+ private:
+  static GEMMTUNE_INLINE Index strideOf(Index depth) {
+    return Problem::kTransposeB ? depth : ceilDiv<Index>(depth, kRun) * kRun;
+  }
+
+  const T* run_;
+};
+
+template <typename Problem, typename Config>
+class PanelB<Problem, Config, false> {
+  using T = typename Problem::Compute;
+  static constexpr int kColumns = Config::kColumns;
+
+ public:
+  // Columns past the edge repeat the last one. They only reach sums that are not stored.
+  GEMMTUNE_INLINE PanelB(const T* b, Index ld, Index first, Index columns, Index /*depth*/)
+      : step_(Problem::kTransposeB ? ld : 1),
+        nextPanel_(Problem::kTransposeB ? 16 : kColumns * ld) {
+    GEMMTUNE_UNROLL
+    for (int j = 0; j < kColumns; ++j) {
+      columns_[j] = b + lesser(first + j, columns - 1) * (Problem::kTransposeB ? 1 : ld);
+    }
+  }
+
+  GEMMTUNE_INLINE const T& at(int k, int j) const { return columns_[j][offset_ + k * step_]; }
+  GEMMTUNE_INLINE void nextRun() { offset_ += Config::kUnroll * step_; }
+
+  // The next panel's columns are far apart, where the hardware does not foresee them.
+  GEMMTUNE_INLINE void prefetch() const {
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < (Problem::kTransposeB ? Config::kUnroll : kColumns); ++i) {
+      __builtin_prefetch((Problem::kTransposeB ? &at(i, 0) : &at(0, i)) + nextPanel_, 0, 2);
+    }
+  }
+
+ private:
+  const T* columns_[kColumns];
+  Index step_, nextPanel_;
+  Index offset_ = 0;
+};
+
+}  // namespace gemmtune

@@ -1,0 +1,46 @@
+// What a kernel may assume, on a CPU: a group is one lane, run by one of the caller's threads.
+#pragma once
+
+#include "gemm/kernel_arguments.h"
+
+#define GEMMTUNE_INLINE __attribute__((always_inline)) inline
+#define GEMMTUNE_UNROLL _Pragma("GCC unroll 64")
+#define GEMMTUNE_ROLLED _Pragma("GCC unroll 1")
+
+#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)              \
+  extern "C" __attribute__((visibility("default"))) void name(const CpuLaunch* launch) { \
+    launch->parallelFor(launch, [](const CpuLaunch* self, Index group, int thread) {     \
+      function(*static_cast<const Arguments*>(self->arguments),                          \
+               Place{group, self->groups, 0, thread});                                   \
+    });                                                                                  \
+  }
+
+namespace gemmtune {
+
+struct Place {
+  Index group, groups;
+  int lane;
+  int thread;  // of the pool
+};
+
+inline int atomicIncrement(int* counter) {
+  return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+template <typename T>
+void atomicAddTo(T* sum, T value) {
+  T before = *sum;
+  T after;
+  do {
+    after = before + value;
+  } while (
+      !__atomic_compare_exchange(sum, &before, &after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+}
+
+// Only ever instantiated for groups of more than one lane.
+void barrier();
+char* sharedMemory();
+
+inline double sine(double angle) { return __builtin_sin(angle); }
+
+}  // namespace gemmtune

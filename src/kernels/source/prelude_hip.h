@@ -1,0 +1,58 @@
+// What a kernel may assume, on an AMD GPU. It uses the compiler's builtins and no HIP header.
+#pragma once
+
+#include "gemm/kernel_arguments.h"
+
+#define GEMMTUNE_INLINE __attribute__((device, always_inline)) inline
+#define GEMMTUNE_UNROLL _Pragma("unroll")
+#define GEMMTUNE_ROLLED _Pragma("unroll 1")
+
+#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)                   \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(lanes, lanes))) void name(    \
+      const Arguments arguments) {                                                            \
+    function(arguments,                                                                       \
+             Place{__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_grid_size_x() / lanes, \
+                   static_cast<int>(__builtin_amdgcn_workitem_id_x())});                      \
+  }
+
+namespace gemmtune {
+
+struct Place {
+  Index group, groups;
+  int lane;
+};
+
+GEMMTUNE_INLINE void barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+GEMMTUNE_INLINE char* sharedMemory() {
+  extern __attribute__((shared, aligned(16))) char bytes[];
+  return bytes;
+}
+
+GEMMTUNE_INLINE int atomicIncrement(int* counter) {
+  return __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+template <typename T>
+GEMMTUNE_INLINE void atomicAddTo(T* sum, T value) {
+  __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// The instruction takes turns, not radians.
+GEMMTUNE_INLINE double sine(double angle) {
+  const double turns = angle / 6.283185307179586;
+  return __builtin_amdgcn_sinf(static_cast<float>(turns - __builtin_floor(turns)));
+}
+
+// Only ever instantiated for targets with asynchronous copies.
+template <int Bytes>
+GEMMTUNE_INLINE void copyAsync(void* shared, const void* global);
+GEMMTUNE_INLINE void commitCopies() {}
+template <int Pending>
+GEMMTUNE_INLINE void awaitCopies();
+
+}  // namespace gemmtune

@@ -1,0 +1,149 @@
+#include "measure/bench.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/rounding.h"
+#include "gemm/encoding.h"
+#include "measure/edge_cases.h"
+
+namespace gemmtune {
+namespace {
+
+// A launch this long dwarfs what a first launch pays extra, and the timers' own cost.
+constexpr double kLongLaunchMicroseconds = 2000;
+constexpr double kGpuSampleMicroseconds = 500;
+constexpr double kMostLaunchesPerSample = 1024;
+
+}  // namespace
+
+Bench::Bench(Device& device, std::string_view probeBinary)
+    : device_(device), probes_(device, probeBinary) {}
+
+void Bench::forget() {
+  recordings_.clear();
+  launchTimes_.clear();
+  onlyWriter_ = nullptr;
+}
+
+void Bench::load(const Case& subject, Operands::Rotation rotation) {
+  if (subject.shape != shape_) launchTimes_.clear();
+  recordings_.clear();
+  loadedCase_.clear();
+  operands_.load(subject, rotation);
+  shape_ = subject.shape;
+  loadedCase_ = encode(subject);
+  rotating_ = rotation.bytes > 0;
+  turn_ = 0;
+  written_ = false;
+  onlyWriter_ = nullptr;
+}
+
+int64_t Bench::reserveWorkspace(const Gemm& gemm) {
+  const int64_t bytes = gemm.workspaceBytes(shape_);
+  // Recordings hold the workspace's address, and growing it may fail half way.
+  auto recordings = std::exchange(recordings_, {});
+  if (workspace_.reserve(bytes + kGuardBytes)) {
+    device_.setBytes(workspace_.data(), kPoisonByte, bytes + kGuardBytes);
+  } else {
+    recordings_ = std::move(recordings);
+  }
+  return bytes;
+}
+
+Replay Bench::record(const Gemm& gemm, int64_t launches) {
+  const int64_t workspaceBytes = reserveWorkspace(gemm);
+  return device_.record([this, &gemm, launches, workspaceBytes] {
+    for (int64_t launch = 0; launch < launches; ++launch) {
+      Call call = operands_.call(turn_++);
+      call.workspace = workspace_.data();
+      call.workspaceBytes = workspaceBytes;
+      gemm.run(call);
+    }
+  });
+}
+
+void Bench::noteLaunchBy(const Gemm& gemm) {
+  onlyWriter_ = !written_ || onlyWriter_ == &gemm ? &gemm : nullptr;
+  written_ = true;
+}
+
+double Bench::launchOnce(const Gemm& gemm) {
+  noteLaunchBy(gemm);
+  return launchTimes_[&gemm] = record(gemm, 1)();
+}
+
+std::optional<std::string> Bench::check(const Gemm& gemm, const Case& subject, CheckInputs inputs) {
+  const Case checked = withCheckInputs(subject, inputs);
+  // After a long timed run on the same inputs, its output is judged instead of running it again.
+  const bool hasOutput =
+      onlyWriter_ == &gemm && !checked.inputs.inPlace && loadedCase_ == encode(checked);
+  std::optional<std::string> fault;
+  if (!hasOutput) {
+    load(checked, {});
+    const int64_t bytes = reserveWorkspace(gemm);
+    device_.setBytes(workspace_.data(), kPoisonByte, bytes + kGuardBytes);
+    launchOnce(gemm);
+    if (probes_.scan(workspace_.data() + bytes, kGuardBytes)) fault = "it wrote past its workspace";
+  }
+  loadedCase_.clear();
+  return fault ? fault : verifier_.findFault(operands_, checked);
+}
+
+std::optional<std::string> Bench::checkEdges(const Gemm& gemm, const Recipe& recipe,
+                                             const ProblemType& type) {
+  for (const Case& edge : edgeCasesOf(recipe, type)) {
+    for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
+      if (const auto fault = check(gemm, edge, inputs)) {
+        return fmt::format("at {} with alpha {} and beta {}, {}", describe(edge.shape),
+                           edge.inputs.alpha, edge.inputs.beta, *fault);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t Bench::launchesPerSample(double microseconds, const TimingDemands& demands) const {
+  const bool cpu = device_.info().target.backend == Backend::Cpu;
+  const double wanted =
+      std::max((cpu ? kLongLaunchMicroseconds : kGpuSampleMicroseconds) / microseconds,
+               demands.flopsPerSample / std::max(flopsOf(shape_), 1.0));
+  const int64_t launches =
+      std::max(static_cast<int64_t>(std::ceil(std::clamp(wanted, 1.0, kMostLaunchesPerSample))),
+               demands.launchesPerSample);
+  // A graph replays the same copies every time, so it has to go through all of them.
+  return cpu ? launches : roundUp(launches, operands_.copies());
+}
+
+double Bench::sample(const Gemm& gemm, const Case& subject, const TimingDemands& demands,
+                     SampleKind kind) {
+  if (!rotating_ || loadedCase_ != encode(subject)) {
+    load(subject, {std::max(2 * device_.info().lastLevelCacheBytes, demands.rotationBytes),
+                   demands.rotationCopies});
+  }
+  if (const auto known = recordings_.find(&gemm); known != recordings_.end()) {
+    noteLaunchBy(gemm);
+    return known->second.replay() / static_cast<double>(known->second.launches);
+  }
+
+  const bool cold = !launchTimes_.contains(&gemm);
+  if (cold) launchOnce(gemm);
+  for (int64_t done = 1; done < demands.warmups; ++done) launchOnce(gemm);
+  const double microseconds = launchTimes_.at(&gemm);
+  const int64_t launches = launchesPerSample(microseconds, demands);
+  const bool isLong = microseconds > kLongLaunchMicroseconds;
+  if (cold && isLong && kind == SampleKind::Rough && demands.warmups == 0 && launches == 1) {
+    return microseconds;
+  }
+
+  const Recording recording{record(gemm, launches), launches};
+  if (kind == SampleKind::Careful) recordings_.emplace(&gemm, recording);
+  noteLaunchBy(gemm);
+  if (!isLong) recording.replay();
+  return recording.replay() / static_cast<double>(launches);
+}
+
+}  // namespace gemmtune

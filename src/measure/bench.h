@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "measure/arena.h"
+#include "measure/operands.h"
+#include "measure/verifier.h"
+#include "runtime/loaded_recipe.h"
+
+namespace gemmtune {
+
+// Bump this when a change to checking or timing makes stored measurements incomparable.
+inline constexpr int kMethodVersion = 1;
+
+// How much a sample may cost.
+enum class SampleKind {
+  Rough,    // a long first launch serves as the sample
+  Careful,  // always after a warm-up
+};
+
+// Checks and times GEMMs on one device, keeping operands and recordings between calls. It knows
+// GEMMs by address: call forget() before destroying one.
+class Bench {
+ public:
+  Bench(Device& device, std::string_view probeBinary);
+
+  // What is wrong with the result, if anything.
+  std::optional<std::string> check(const Gemm& gemm, const Case& subject, CheckInputs inputs);
+  // The same for every edge case, with both kinds of input.
+  std::optional<std::string> checkEdges(const Gemm& gemm, const Recipe& recipe,
+                                        const ProblemType& type);
+  // Microseconds per launch.
+  double sample(const Gemm& gemm, const Case& subject, const TimingDemands& demands,
+                SampleKind kind);
+
+  void forget();
+
+ private:
+  struct Recording {
+    Replay replay;
+    int64_t launches;
+  };
+
+  void load(const Case& subject, Operands::Rotation rotation);
+  int64_t reserveWorkspace(const Gemm& gemm);
+  Replay record(const Gemm& gemm, int64_t launches);
+  double launchOnce(const Gemm& gemm);
+  int64_t launchesPerSample(double microseconds, const TimingDemands& demands) const;
+  void noteLaunchBy(const Gemm& gemm);
+
+  Device& device_;
+  Probes probes_;
+  Operands operands_{device_, probes_};
+  Verifier verifier_{device_, probes_};
+  Arena workspace_{device_};
+
+  Shape shape_;
+  std::string loadedCase_;  // empty if the operands cannot be used again
+  bool rotating_ = false;
+  int64_t turn_ = 0;
+  // Whether D was written since loading, and by whom, if only one GEMM did.
+  bool written_ = false;
+  const Gemm* onlyWriter_ = nullptr;
+  // Microseconds of a launch at this shape. A GEMM that has one is warm.
+  std::map<const Gemm*, double> launchTimes_;
+  std::map<const Gemm*, Recording> recordings_;
+};
+
+}  // namespace gemmtune

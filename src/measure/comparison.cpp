@@ -1,0 +1,79 @@
+#include "measure/comparison.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace gemmtune {
+namespace {
+
+constexpr size_t kShortlist = 3;
+constexpr int kShortlistSamples = 2;
+
+// The first choice, and then the few that are fastest.
+std::vector<Contender> shortlist(Lab& lab, const std::vector<Contender>& algorithms,
+                                 const Case& subject, const TimingDemands& demands) {
+  if (algorithms.size() <= kShortlist + 1) return algorithms;
+  const auto times = lab.time(algorithms, subject, demands, kShortlistSamples, SampleKind::Rough);
+  std::vector<size_t> others;
+  for (size_t index = 1; index < times.size(); ++index) {
+    if (times[index].ok()) others.push_back(index);
+  }
+  std::ranges::sort(others, {},
+                    [&](size_t index) { return std::ranges::min(times[index].samples); });
+  others.resize(std::min(others.size(), kShortlist));
+  std::vector<Contender> kept{algorithms.front()};
+  for (const size_t index : others) kept.push_back(algorithms[index]);
+  return kept;
+}
+
+void requireOk(const Measurement& ours, const Case& subject) {
+  if (ours.ok()) return;
+  throw Error("the winner for {} failed ({}: {})", describe(subject.shape), nameOf(ours.status),
+              ours.reason);
+}
+
+}  // namespace
+
+Comparison compareWithPeers(Lab& lab, const Contender& winner, double microseconds,
+                            const Case& subject, const TimingDemands& demands,
+                            const std::vector<std::string>& libraries) {
+  std::vector<PeerAlgorithms> peers;
+  peers.reserve(libraries.size());
+  for (const std::string& library : libraries) peers.push_back(lab.algorithmsOf(library, subject));
+
+  Comparison comparison;
+  std::vector<Contender> contenders{winner};
+  std::vector<std::string> names{""};
+  for (const PeerAlgorithms& peer : peers) {
+    comparison.peers.push_back(peer.name);
+    for (const Contender& algorithm : shortlist(lab, peer.algorithms, subject, demands)) {
+      const Measurement verdict = lab.check(algorithm, subject, CheckInputs::Random);
+      if (verdict.ok()) {
+        contenders.push_back(algorithm);
+        names.push_back(peer.name);
+      } else {
+        comparison.notices.push_back(fmt::format("{} is left out at {} ({}: {})", peer.name,
+                                                 describe(subject.shape), nameOf(verdict.status),
+                                                 verdict.reason));
+      }
+    }
+  }
+  requireOk(lab.check(winner, subject, CheckInputs::Random), subject);
+
+  const int samples = microseconds > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples;
+  const auto times = lab.time(contenders, subject, demands, samples, SampleKind::Careful);
+  comparison.ours = times.front();
+  requireOk(comparison.ours, subject);
+  for (size_t index = 1; index < times.size(); ++index) {
+    if (!times[index].ok()) continue;
+    if (index == 1 && contenders[index].algorithm == 0) comparison.firstChoice = times[index];
+    if (!comparison.best || times[index].median() < comparison.best->median()) {
+      comparison.best = times[index];
+      comparison.bestPeer = names[index];
+    }
+  }
+  return comparison;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/lab.h"
+
+namespace gemmtune {
+
+// Where one launch takes longer, a checked run is the warm-up for two timed ones.
+inline constexpr double kSlowLaunchMicroseconds = 200000;
+inline constexpr int kSlowSamples = 2;
+inline constexpr int kFinalSamples = 7;
+
+struct Comparison {
+  Measurement ours;
+  // The fastest of the peers' algorithms that gave the right result, if any did.
+  std::optional<Measurement> best;
+  std::string bestPeer;
+  std::vector<std::string> peers;  // all that were asked
+  // The first library's own first choice.
+  std::optional<Measurement> firstChoice;
+  std::vector<std::string> notices;
+};
+
+// Times a winner and the peers in alternation, on the same buffers, after checking each of them.
+// `microseconds` is what the winner is known to take. Throws Error if the winner fails.
+Comparison compareWithPeers(Lab& lab, const Contender& winner, double microseconds,
+                            const Case& subject, const TimingDemands& demands,
+                            const std::vector<std::string>& libraries);
+
+}  // namespace gemmtune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "gemm/case.h"
+#include "gemm/recipe.h"
+
+namespace gemmtune {
+
+// Small cases around the recipe's own tile, block and split boundaries, with awkward strides,
+// offsets and scalars. The recipe's preconditions admit all of them.
+std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type);
+
+}  // namespace gemmtune

@@ -1,0 +1,148 @@
+#include "measure/lab.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "gemm/encoding.h"
+
+namespace gemmtune {
+namespace {
+
+using Action = Request::Action;
+
+constexpr Seconds kStartLimit(120);
+// Slower than any kernel that makes progress, and than preparing its operands.
+constexpr double kSlowestFlopsPerCpuThread = 2e8;
+constexpr double kSlowestFlopsPerGpuUnit = 1e9;
+constexpr double kSlowestBytesPerSecond = 2e7;
+
+Seconds allowanceFor(const Request& request, const DeviceInfo& device) {
+  const double rate =
+      device.units *
+      (device.target.backend == Backend::Cpu ? kSlowestFlopsPerCpuThread : kSlowestFlopsPerGpuUnit);
+  const TimingDemands& demands = request.demands;
+  const auto launches = static_cast<double>(1 + demands.warmups + 2 * demands.launchesPerSample);
+  return Seconds((flopsOf(request.subject.shape) * launches + demands.flopsPerSample) / rate +
+                 static_cast<double>(bytesOf(request.subject)) / kSlowestBytesPerSecond);
+}
+
+}  // namespace
+
+Lab::Lab(DeviceId device, LabOptions options)
+    : device_(device), options_(std::move(options)), info_(startWorker()) {}
+
+DeviceInfo Lab::startWorker() {
+  worker_ = std::make_unique<ChildProcess>(Command{options_.engine, "worker", device_.text()},
+                                           ChildProcess::Errors::Inherit);
+  const Answer hello = receive(kStartLimit);
+  if (hello.status != Status::Ok) throw Error("{} cannot be used: {}", device_.text(), hello.text);
+  return decode<DeviceInfo>(hello.text);
+}
+
+const KernelCache& Lab::cache() {
+  if (!cache_) {
+    cache_.emplace(findToolchain(info_.target, options_.engine),
+                   options_.cache.empty() ? defaultCacheFolder() : options_.cache);
+    probes_ = cache_->require(probeSource(device_.backend)).binary;
+  }
+  return *cache_;
+}
+
+Lab::Answer Lab::receive(Seconds limit) {
+  // Unless the reply leaves it sound, the worker ends here.
+  std::unique_ptr<ChildProcess> worker = std::move(worker_);
+  std::string line;
+  switch (worker->readLine(line, limit)) {
+    case ChildProcess::Event::TimedOut:
+      return {Status::TimedOut, fmt::format("no result in {:.0f} s", limit.count())};
+    case ChildProcess::Event::Closed:
+      return {Status::Crashed, worker->wait().value_or("the worker ended")};
+    case ChildProcess::Event::Line:
+      break;
+  }
+  const Reply reply = replyFrom(line);
+  if (reply.outcome == Reply::Outcome::Failed) return {Status::Crashed, reply.text};
+  if (reply.outcome == Reply::Outcome::Wrong) return {Status::Wrong, reply.text};
+  worker_ = std::move(worker);
+  if (reply.outcome == Reply::Outcome::OutOfMemory) throw OutOfMemory("{}", reply.text);
+  return {Status::Ok, reply.text, reply.number};
+}
+
+Lab::Answer Lab::ask(Request request) {
+  cache();
+  request.probes = probes_;
+  // An earlier contender may have damaged the worker, so a crash only counts in a new one.
+  for (;;) {
+    const bool newWorker = !worker_;
+    if (newWorker) startWorker();
+    worker_->writeLine(toLine(request));
+    Answer answer = receive(options_.patience + allowanceFor(request, info_));
+    if (newWorker || answer.status != Status::Crashed) return answer;
+  }
+}
+
+Measurement Lab::check(const Contender& contender, const Case& subject, CheckInputs inputs) {
+  const Answer answer =
+      ask({.action = Action::Check, .contender = contender, .subject = subject, .inputs = inputs});
+  return {answer.status, answer.text};
+}
+
+Measurement Lab::checkEdges(const Contender& contender, const ProblemType& type) {
+  const Answer answer =
+      ask({.action = Action::CheckEdges, .contender = contender, .subject = {.type = type}});
+  return {answer.status, answer.text};
+}
+
+std::vector<Measurement> Lab::time(const std::vector<Contender>& contenders, const Case& subject,
+                                   const TimingDemands& demands, int64_t samples, SampleKind kind) {
+  std::vector<Measurement> measurements(contenders.size());
+  for (int64_t round = 0; round < std::max(samples, demands.samples); ++round) {
+    for (size_t turn = 0; turn < contenders.size(); ++turn) {
+      // Each round starts one further on, so that nobody always follows the same rival.
+      const size_t index = (turn + round) % contenders.size();
+      Measurement& measurement = measurements[index];
+      if (!measurement.ok()) continue;
+      const Answer answer = ask({.action = Action::Sample,
+                                 .contender = contenders[index],
+                                 .subject = subject,
+                                 .demands = demands,
+                                 .sampleKind = kind});
+      if (answer.status != Status::Ok) {
+        measurement = {answer.status, answer.text};
+      } else if (answer.number <= 0) {
+        measurement = {Status::BadTiming, "the timer gave no time"};
+      } else {
+        measurement.samples.push_back(answer.number);
+      }
+    }
+  }
+  return measurements;
+}
+
+PeerAlgorithms Lab::algorithmsOf(const std::string& library, const Case& subject) {
+  const std::string path =
+      library.empty() && device_.backend == Backend::Cpu ? "libopenblas.so.0" : library;
+  const Answer answer =
+      ask({.action = Action::ListAlgorithms, .contender = {.peer = path}, .subject = subject});
+  if (answer.status != Status::Ok) throw Error("the peer cannot be used: {}", answer.text);
+  PeerAlgorithms peer{answer.text};
+  for (int algorithm = 0; algorithm < answer.number; ++algorithm) {
+    peer.algorithms.push_back({.peer = path, .algorithm = algorithm});
+  }
+  return peer;
+}
+
+Contender contenderOf(const Recipe& recipe, const CompiledKernels& kernels) {
+  Contender contender{.recipe = encode(recipe)};
+  std::string identity = contender.recipe;
+  for (const Pass& pass : recipe.passes) {
+    const CompiledKernel& kernel = kernels.at(pass.kernel);
+    identity += kernel.key;
+    contender.binaries.push_back(kernel.binary);
+  }
+  contender.key = hashOf(identity);
+  return contender;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "compile/kernel_cache.h"
+#include "gemm/measurement.h"
+#include "measure/protocol.h"
+
+namespace gemmtune {
+
+struct LabOptions {
+  std::filesystem::path engine;  // the gemmtune program, which workers and NVRTC run in
+  std::filesystem::path cache;
+  Seconds patience{30};  // before a small launch counts as hung; larger ones get more
+};
+
+struct PeerAlgorithms {
+  std::string name;
+  std::vector<Contender> algorithms;
+};
+
+// A device as the parent process sees it. The work is done in a worker process, which is replaced
+// after a fault; a contender's fault is its result. Functions throw OutOfMemory if a case does not
+// fit, and Error if the device cannot be used.
+class Lab {
+ public:
+  Lab(DeviceId device, LabOptions options);
+
+  DeviceId device() const { return device_; }
+  const DeviceInfo& info() const { return info_; }
+
+  // Finds the compiler on first use.
+  const KernelCache& cache();
+
+  Measurement check(const Contender& contender, const Case& subject, CheckInputs inputs);
+  Measurement checkEdges(const Contender& contender, const ProblemType& type);
+  // Takes `samples` of each contender, in alternation.
+  std::vector<Measurement> time(const std::vector<Contender>& contenders, const Case& subject,
+                                const TimingDemands& demands, int64_t samples, SampleKind kind);
+  // An empty `library` is the device's usual peer.
+  PeerAlgorithms algorithmsOf(const std::string& library, const Case& subject);
+
+ private:
+  struct Answer {
+    Status status = Status::Ok;
+    std::string text;
+    double number = 0;
+  };
+
+  DeviceInfo startWorker();
+  Answer receive(Seconds limit);
+  Answer ask(Request request);
+
+  DeviceId device_;
+  LabOptions options_;
+  std::unique_ptr<ChildProcess> worker_;
+  DeviceInfo info_;
+  std::optional<KernelCache> cache_;
+  std::string probes_;
+};
+
+// A recipe whose kernels all compiled, ready for a Lab.
+Contender contenderOf(const Recipe& recipe, const CompiledKernels& kernels);
+
+}  // namespace gemmtune

@@ -1,0 +1,28 @@
+// Vendor libraries, as yardsticks. No solution ever calls one.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gemm/case.h"
+#include "runtime/loaded_recipe.h"
+
+namespace gemmtune {
+
+class Peer {
+ public:
+  virtual ~Peer() = default;
+  // With its version.
+  virtual std::string name() const = 0;
+  // The library's ways of computing a case, its own first choice first. None if it has no way.
+  virtual std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) = 0;
+};
+
+// Any CBLAS library, on `threads` threads.
+std::unique_ptr<Peer> openCblas(const std::string& library, int threads);
+
+// An empty `library` is the CUDA toolkit's.
+std::unique_ptr<Peer> openCublasLt(const std::string& library);
+
+}  // namespace gemmtune

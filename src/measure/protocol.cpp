@@ -1,0 +1,36 @@
+#include "measure/protocol.h"
+
+#include <nlohmann/json.hpp>
+
+#include "gemm/encoding.h"
+
+namespace gemmtune {
+
+using nlohmann::json;
+
+// Both ends are one program, so enumerations may go by number.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contender, key, recipe, binaries, peer, algorithm)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, text, number)
+
+std::string toLine(const Request& request) {
+  return json::array({request.action, request.probes, request.contender, encode(request.subject),
+                      request.inputs, encode(request.demands), request.sampleKind})
+      .dump();
+}
+
+Request requestFrom(std::string_view line) {
+  const json fields = json::parse(line);
+  return {
+      fields.at(0).get<Request::Action>(), fields.at(1).get<std::string>(),
+      fields.at(2).get<Contender>(),       decode<Case>(fields.at(3).get<std::string>()),
+      fields.at(4).get<CheckInputs>(),     decode<TimingDemands>(fields.at(5).get<std::string>()),
+      fields.at(6).get<SampleKind>()};
+}
+
+std::string toLine(const Reply& reply) {
+  return json(reply).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+Reply replyFrom(std::string_view line) { return json::parse(line).get<Reply>(); }
+
+}  // namespace gemmtune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "measure/arena.h"
+#include "measure/operands.h"
+
+namespace gemmtune {
+
+// A rounding tolerance hides a dropped term when K is large, and exact sums hide lost precision.
+// So a result is checked with both kinds of input.
+enum class CheckInputs { Integers, Random };
+
+// The case with inputs whose result can be judged: scalars stay 0 or 1 if they were.
+Case withCheckInputs(Case subject, CheckInputs inputs);
+
+// Judges the whole of D against fp64 arithmetic on the same device.
+class Verifier {
+ public:
+  Verifier(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
+
+  // What is wrong with D, if anything. The operands hold a case from withCheckInputs().
+  std::optional<std::string> findFault(const Operands& operands, const Case& subject);
+
+ private:
+  std::optional<std::string> compareElements(const CompareArguments& product) const;
+  std::optional<std::string> compareChecksums(const CompareArguments& product);
+
+  Device& device_;
+  const Probes& probes_;
+  Arena scratch_{device_};
+};
+
+}  // namespace gemmtune

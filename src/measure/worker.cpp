@@ -1,0 +1,141 @@
+#include "measure/worker.h"
+
+#include <chrono>
+#include <cmath>
+#include <ctime>
+#include <thread>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "gemm/encoding.h"
+#include "measure/peer.h"
+#include "measure/protocol.h"
+
+namespace gemmtune {
+namespace {
+
+using Outcome = Reply::Outcome;
+
+// Each loaded CPU kernel holds a file descriptor.
+constexpr size_t kMostLoadedRecipes = 128;
+// Waking another library's threads shows in a launch shorter than this.
+constexpr double kShortLaunchMicroseconds = 50000;
+
+// A library's idle threads spin for a while, and would slow whatever is timed next.
+void awaitIdleThreads() {
+  constexpr std::chrono::milliseconds kLook(10);
+  constexpr int kMostLooks = 200;
+  for (int look = 0; look < kMostLooks; ++look) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(kLook);
+    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+  }
+}
+
+Reply verdict(const std::optional<std::string>& fault) {
+  return fault ? Reply{Outcome::Wrong, *fault} : Reply{};
+}
+
+class Session {
+ public:
+  explicit Session(DeviceId id) : device_(openDevice(id)) {}
+
+  const DeviceInfo& info() const { return device_->info(); }
+
+  Reply handle(const Request& request) {
+    if (!bench_) bench_.emplace(*device_, readFile(request.probes));
+    const Contender& contender = request.contender;
+    switch (request.action) {
+      case Request::Action::Check:
+        return verdict(bench_->check(gemmFor(request), request.subject, request.inputs));
+      case Request::Action::CheckEdges:
+        return verdict(bench_->checkEdges(gemmFor(request), decode<Recipe>(contender.recipe),
+                                          request.subject.type));
+      case Request::Action::Sample:
+        return {.number = sample(request)};
+      case Request::Action::ListAlgorithms:
+        const Library& library = libraryFor(request);
+        return {.text = library.peer->name(),
+                .number = static_cast<double>(library.algorithms.size())};
+    }
+    return {};
+  }
+
+ private:
+  struct Library {
+    std::unique_ptr<Peer> peer;
+    std::string algorithmsAreFor;
+    std::vector<std::unique_ptr<Gemm>> algorithms;
+  };
+
+  bool isCpu() const { return info().target.backend == Backend::Cpu; }
+
+  double sample(const Request& request) {
+    const Gemm& gemm = gemmFor(request);
+    const auto once = [&] {
+      const double microseconds =
+          bench_->sample(gemm, request.subject, request.demands, request.sampleKind);
+      return std::isfinite(microseconds) ? microseconds : 0;
+    };
+    if (!isCpu() || libraries_.empty()) return once();
+    awaitIdleThreads();
+    const double first = once();
+    return first < kShortLaunchMicroseconds ? once() : first;
+  }
+
+  const Gemm& gemmFor(const Request& request) {
+    const Contender& contender = request.contender;
+    if (contender.recipe.empty()) return *libraryFor(request).algorithms.at(contender.algorithm);
+    if (const auto known = recipes_.find(contender.key); known != recipes_.end()) {
+      return known->second;
+    }
+    if (recipes_.size() == kMostLoadedRecipes) {
+      bench_->forget();
+      recipes_.clear();
+    }
+    std::vector<std::string> binaries;
+    binaries.reserve(contender.binaries.size());
+    for (const std::string& path : contender.binaries) binaries.push_back(readFile(path));
+    return recipes_.try_emplace(contender.key, *device_, decode<Recipe>(contender.recipe), binaries)
+        .first->second;
+  }
+
+  const Library& libraryFor(const Request& request) {
+    const std::string& path = request.contender.peer;
+    Library& library = libraries_[path];
+    if (!library.peer) library.peer = isCpu() ? openCblas(path, info().units) : openCublasLt(path);
+    if (std::string subject = encode(request.subject); subject != library.algorithmsAreFor) {
+      bench_->forget();
+      library.algorithms = library.peer->algorithmsFor(request.subject);
+      library.algorithmsAreFor = std::move(subject);
+    }
+    return library;
+  }
+
+  std::unique_ptr<Device> device_;
+  std::map<std::string, LoadedRecipe> recipes_;
+  std::map<std::string, Library> libraries_;
+  std::optional<Bench> bench_;
+};
+
+}  // namespace
+
+void serveDevice(DeviceId id, std::istream& requests,
+                 const std::function<void(const std::string& line)>& answer) {
+  std::optional<Session> session;
+  try {
+    session.emplace(id);
+    answer(toLine(Reply{.text = encode(session->info())}));
+    for (std::string line; std::getline(requests, line);) {
+      try {
+        answer(toLine(session->handle(requestFrom(line))));
+      } catch (const OutOfMemory& error) {
+        answer(toLine(Reply{Outcome::OutOfMemory, error.what()}));
+      }
+    }
+  } catch (const std::exception& error) {
+    answer(toLine(Reply{Outcome::Failed, error.what()}));
+  }
+}
+
+}  // namespace gemmtune

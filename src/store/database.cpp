@@ -1,0 +1,63 @@
+#include "store/database.h"
+
+#include <sqlite3.h>
+
+#include "base/error.h"
+
+namespace gemmtune {
+
+Database::Database(std::filesystem::path path) : path_(std::move(path)) {
+  constexpr int kBusyMilliseconds = 30000;
+  sqlite3* connection = nullptr;
+  // An absolute path cannot be taken for a URI.
+  const int result = sqlite3_open(absolute(path_).c_str(), &connection);
+  connection_.reset(connection, sqlite3_close);
+  if (result != SQLITE_OK) fail();
+  sqlite3_busy_timeout(connection, kBusyMilliseconds);
+}
+
+std::vector<Database::Row> Database::run(std::string_view sql,
+                                         std::initializer_list<std::string_view> values) {
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement,
+                         nullptr) != SQLITE_OK) {
+    fail();
+  }
+  const std::shared_ptr<sqlite3_stmt> owner(statement, sqlite3_finalize);
+  int position = 0;
+  for (const std::string_view value : values) {
+    if (sqlite3_bind_text64(statement, ++position, value.empty() ? "" : value.data(), value.size(),
+                            SQLITE_STATIC, SQLITE_UTF8) != SQLITE_OK) {
+      fail();
+    }
+  }
+
+  std::vector<Row> rows;
+  int result = SQLITE_OK;
+  while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+    Row& row = rows.emplace_back();
+    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+      const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
+      row.emplace_back(text != nullptr ? text : "");
+    }
+  }
+  if (result != SQLITE_DONE) fail();
+  return rows;
+}
+
+void Database::transaction(const std::function<void()>& work) {
+  run("BEGIN IMMEDIATE");
+  try {
+    work();
+    run("COMMIT");
+  } catch (...) {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+void Database::fail() const {
+  throw Error("{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct sqlite3;
+
+namespace gemmtune {
+
+// An SQLite file. Values are always bound, never pasted into SQL. Failures throw Error.
+class Database {
+ public:
+  using Row = std::vector<std::string>;
+
+  // Makes the file if there is none.
+  explicit Database(std::filesystem::path path);
+
+  // Runs one statement.
+  std::vector<Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {});
+
+  // Either all of `work` is stored, or none of it.
+  void transaction(const std::function<void()>& work);
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::shared_ptr<sqlite3> connection_;
+};
+
+}  // namespace gemmtune

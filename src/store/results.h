@@ -1,0 +1,64 @@
+// results.db: every measurement, stored as it arrives, and the last finished run's winners.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gemm/case.h"
+#include "gemm/device_info.h"
+#include "gemm/measurement.h"
+#include "gemm/recipe.h"
+#include "gemm/solution.h"
+#include "store/database.h"
+
+namespace gemmtune {
+
+// The three keys are hashes, of what the add functions were given.
+struct MeasurementKey {
+  std::string setting;
+  std::string recipe;
+  std::string subject;  // the case
+  std::string stage;    // what was done, such as "screen" or "exact check"
+};
+
+struct Winner {
+  std::string name;
+  Recipe recipe;
+  Case subject;
+  double microseconds = 0;
+};
+
+struct FinishedRun {
+  DeviceId device;
+  DeviceInfo info;
+  TimingDemands timing;
+  std::vector<Winner> winners;
+};
+
+class Results {
+ public:
+  // Makes the file if there is none. Throws InputError if it is another program's, or newer.
+  explicit Results(const std::filesystem::path& file);
+
+  // The device with its driver and thread count, and the method of measuring.
+  std::string addSetting(const DeviceInfo& device, const std::string& method);
+  std::string addCase(const Case& subject);
+  // `key` covers the recipe and its compiled kernels.
+  void addRecipe(const std::string& key, const std::string& name, const Solution& solution,
+                 const Recipe& recipe);
+
+  std::optional<Measurement> find(const MeasurementKey& key);
+  // All of them, or none.
+  void add(const std::vector<std::pair<MeasurementKey, Measurement>>& measurements);
+  void discard(const std::string& setting);
+
+  void setFinishedRun(const FinishedRun& run);
+  std::optional<FinishedRun> finishedRun();
+
+ private:
+  Database database_;
+};
+
+}  // namespace gemmtune

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "formats/config/config.h"
+#include "gemm/device_info.h"
+
+namespace gemmtune {
+
+// The shipped fragments, by path below solutions/.
+const std::map<std::string_view, std::string_view>& embeddedSpaces();
+
+// Gives every group the shipped large and skinny spaces in place of its own. `level` is quick, 3,
+// 5 or 7.
+void useBuiltinSpaces(Config& config, Backend backend, std::string_view level);
+
+}  // namespace gemmtune

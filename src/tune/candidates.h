@@ -1,0 +1,37 @@
+// From a group's search space to the distinct recipes that a target can run.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "formats/config/config.h"
+#include "gemm/device_info.h"
+#include "gemm/recipe.h"
+
+namespace gemmtune {
+
+struct Candidate {
+  Solution solution;
+  Recipe recipe;
+  std::string name;
+};
+
+struct Expansion {
+  uint64_t candidates = 0;
+  uint64_t kernels = 0;  // that multiply
+  // By reason, in permutations.
+  std::map<std::string, uint64_t> rejections;
+};
+
+// Gives `take` each candidate once, unnamed, however many permutations come to the same recipe.
+Expansion expand(const Group& group, const ProblemType& type, const Target& target,
+                 const std::function<void(Candidate)>& take);
+
+Candidate generalCandidate(const ProblemType& type, const Target& target);
+
+// Names them as Tensile does: the operation, the tile, and the parameters that vary among them.
+void nameCandidates(std::vector<Candidate>& candidates, const std::string& operation);
+
+}  // namespace gemmtune

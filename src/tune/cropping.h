@@ -1,0 +1,22 @@
+// Racing on a smaller size where a launch at the full size is slow.
+#pragma once
+
+#include <optional>
+
+#include "tune/measurer.h"
+
+namespace gemmtune {
+
+// Halves the longest side until the case has at most `flops`, or no side can be halved. Cropped
+// sides are multiples of `granule`. The leading dimensions stay, as caches feel them.
+Case cropTo(Case subject, double flops, int64_t granule);
+
+// Flops per second that the best of `pilots` reaches on growing crops of `largest`. Nothing if
+// that case is too small to be slow anywhere, or if all pilots fail.
+std::optional<double> measurePace(Measurer& measurer, const CandidateIds& pilots,
+                                  const Case& largest, int64_t granule);
+
+// What to race on instead of `subject`, if a launch at this pace would be slow.
+std::optional<Case> cropIfSlow(const Case& subject, double pace, int64_t granule);
+
+}  // namespace gemmtune

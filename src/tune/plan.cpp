@@ -1,0 +1,103 @@
+#include "tune/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/family.h"
+
+namespace gemmtune {
+namespace {
+
+ProblemPlan& planFor(const Problem& problem, Plan& plan) {
+  int namesakes = 0;
+  for (ProblemPlan& known : plan.problems) {
+    if (known.problem->operation != problem.operation) continue;
+    if (known.problem->type == problem.type) return known;
+    ++namesakes;
+  }
+  return plan.problems.emplace_back(ProblemPlan{
+      &problem, namesakes == 0 ? problem.operation
+                               : fmt::format("{}_v{}", problem.operation, namesakes + 1)});
+}
+
+void addGroup(const Problem& problem, const Group& group, const Config& config,
+              const Target& target, Plan& plan) {
+  ProblemPlan& planned = planFor(problem, plan);
+  std::map<Recipe, size_t> earlier;
+  for (const Candidate& candidate : planned.candidates) {
+    earlier.emplace(candidate.recipe, earlier.size());
+  }
+  GroupPlan& added = planned.groups.emplace_back(GroupPlan{&group});
+  const Expansion expansion = expand(group, problem.type, target, [&](Candidate candidate) {
+    const auto known = earlier.find(candidate.recipe);
+    added.candidates.push_back(known != earlier.end() ? known->second : planned.candidates.size());
+    if (known == earlier.end()) planned.candidates.push_back(std::move(candidate));
+  });
+
+  const std::string reasons = describeCounts(expansion.rejections);
+  if (expansion.candidates == 0) {
+    plan.notices.push_back(
+        fmt::format("{}: every permutation is rejected, so the general kernel is used ({})",
+                    group.where, reasons));
+  } else if (config.settings.printRejections && !reasons.empty()) {
+    plan.notices.push_back(fmt::format("{}: permutations rejected ({})", group.where, reasons));
+  }
+}
+
+}  // namespace
+
+Plan makePlan(const Config& config, const Target& target) {
+  Plan plan;
+  for (const Problem& problem : config.problems) {
+    for (const Group& group : problem.groups) {
+      if (const auto features = unsupportedFeatures(problem, group); !features.empty()) {
+        plan.refusals.push_back(fmt::format("{}: {} is not supported: {}", group.where,
+                                            problem.operation, fmt::join(features, ", ")));
+      } else {
+        addGroup(problem, group, config, target, plan);
+      }
+    }
+  }
+  for (ProblemPlan& planned : plan.problems) {
+    planned.candidates.push_back(generalCandidate(planned.problem->type, target));
+    nameCandidates(planned.candidates, planned.problem->operation);
+  }
+  return plan;
+}
+
+std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group& group) {
+  std::vector<std::string> features = group.unsupported;
+  if (const auto feature = whyUnsupported(problem.type)) features.push_back(*feature);
+  return features;
+}
+
+std::vector<std::string> keysWithoutEffect(const Config& config, const Target& target) {
+  const auto read = searchedFamily(target).parameters;
+  std::set<std::string> keys(config.keysWithoutEffect.begin(), config.keysWithoutEffect.end());
+  for (const Problem& problem : config.problems) {
+    for (const Group& group : problem.groups) {
+      for (const std::string& name : group.parameterNames) {
+        if (std::ranges::find(read, name) == read.end()) keys.insert(name);
+      }
+    }
+  }
+  return {keys.begin(), keys.end()};
+}
+
+Case caseOf(const ProblemType& type, const Shape& shape, const Settings& settings) {
+  Case subject{type, shape, settings.inputs};
+  if (!type.useBeta) subject.inputs.beta = 0;
+  return subject;
+}
+
+std::string describeCounts(const std::map<std::string, uint64_t>& reasons) {
+  std::string text;
+  for (const auto& [reason, count] : reasons) {
+    text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", count, reason);
+  }
+  return text;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,119 @@
+#include "tune/search.h"
+
+#include <algorithm>
+
+namespace gemmtune {
+namespace {
+
+// Who goes on to the next round: at most so many, within so much of the best time.
+struct Cut {
+  size_t most;
+  double within;
+};
+
+constexpr size_t kSmallestHeat = 6;
+constexpr size_t kLargestHeat = 16;
+constexpr double kHeatMargin = 1.3;
+constexpr Cut kFinalCut{3, 1.05};
+
+class Judge {
+ public:
+  Judge(Measurer& measurer, const Race& race, Failures& failures)
+      : measurer_(measurer), race_(race), failures_(failures) {}
+
+  CandidateIds survivors() const {
+    CandidateIds ids = race_.entrants;
+    std::erase_if(ids, [&](size_t id) { return failures_.contains(id); });
+    return ids;
+  }
+
+  bool isRight(size_t id, const Case& subject) {
+    return passesEdges(id) && passes(id, subject, CheckInputs::Integers) &&
+           passes(id, subject, CheckInputs::Random);
+  }
+
+  // Nothing if the leader failed on the way; the race is then run again without it.
+  std::optional<Standings> attempt() {
+    standings_ = {};
+    const Case& track = race_.cropped.value_or(race_.subject);
+    CandidateIds field = survivors();
+    const size_t heat = std::clamp(field.size() / 8, kSmallestHeat, kLargestHeat);
+    if (field.size() > 1) field = round(field, track, Effort::Screen, {heat, kHeatMargin});
+    if (field.size() > kFinalCut.most) field = round(field, track, Effort::Heat, kFinalCut);
+    if (field.size() > 1 || !race_.cropped) field = round(field, track, Effort::Final, {1, 1});
+    if (field.empty() || !isRightAndTimed(field.front())) return std::nullopt;
+    standings_.winner = field.front();
+    standings_.checked = field;
+    return standings_;
+  }
+
+ private:
+  bool note(size_t id, const Measurement& measurement, const std::optional<Shape>& shape) {
+    if (!measurement.ok()) failures_.emplace(id, Failure{measurement, shape});
+    return measurement.ok();
+  }
+
+  bool passesEdges(size_t id) {
+    return note(id, measurer_.checkEdges(id, race_.subject.type), std::nullopt);
+  }
+
+  bool passes(size_t id, const Case& subject, CheckInputs inputs) {
+    return note(id, measurer_.check(id, subject, inputs), subject.shape);
+  }
+
+  // In this order a slow size is launched three times: the first check warms it up, and the second
+  // judges the output of the timed launches.
+  bool isRightAndTimed(size_t id) {
+    if (!race_.cropped) return isRight(id, race_.subject);
+    return passesEdges(id) && passes(id, race_.subject, CheckInputs::Integers) &&
+           !round({id}, race_.subject, Effort::Confirm, {1, 1}).empty() &&
+           passes(id, race_.subject, CheckInputs::Random);
+  }
+
+  // The fastest first.
+  CandidateIds round(const CandidateIds& field, const Case& subject, Effort effort, Cut cut) {
+    const std::vector<Measurement> times = measurer_.time(field, subject, effort);
+    std::vector<std::pair<double, size_t>> ranking;
+    for (size_t place = 0; place < field.size(); ++place) {
+      if (!note(field[place], times[place], subject.shape)) continue;
+      ranking.emplace_back(times[place].median(), field[place]);
+      if (subject.shape == race_.subject.shape) standings_.times[field[place]] = times[place];
+    }
+    std::ranges::sort(ranking);
+    CandidateIds kept;
+    for (const auto& [time, id] : ranking) {
+      if (kept.size() < cut.most && time <= ranking.front().first * cut.within) kept.push_back(id);
+    }
+    return kept;
+  }
+
+  Measurer& measurer_;
+  const Race& race_;
+  Failures& failures_;
+  Standings standings_;
+};
+
+}  // namespace
+
+Standings runRace(Measurer& measurer, const Race& race, Failures& failures) {
+  Judge judge(measurer, race, failures);
+  if (race.checkAll) {
+    for (const size_t id : judge.survivors())
+      judge.isRight(id, race.cropped.value_or(race.subject));
+  }
+  while (!judge.survivors().empty()) {
+    if (auto standings = judge.attempt()) return *standings;
+  }
+  return {};
+}
+
+Standings checkEntrants(Measurer& measurer, const Race& race, Failures& failures) {
+  Judge judge(measurer, race, failures);
+  Standings standings;
+  for (const size_t id : judge.survivors()) {
+    if (judge.isRight(id, race.subject)) standings.checked.push_back(id);
+  }
+  return standings;
+}
+
+}  // namespace gemmtune

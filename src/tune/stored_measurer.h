@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "measure/lab.h"
+#include "store/results.h"
+#include "tune/measurer.h"
+
+namespace gemmtune {
+
+// Answers from the store where it can, and stores whatever it has to measure. A search that is
+// run again therefore takes the same path, and goes on where it stopped.
+class StoredMeasurer : public Measurer {
+ public:
+  // Told of each answer: its case, about how many launches it stands for, and whether it is new.
+  using Listener = std::function<void(const Case&, size_t launches, bool measured)>;
+
+  StoredMeasurer(Lab& lab, Results& results, std::string setting, TimingDemands demands,
+                 std::vector<Contender> contenders, Listener listener);
+
+  std::vector<Measurement> time(const CandidateIds& candidates, const Case& subject,
+                                Effort effort) override;
+  Measurement check(size_t candidate, const Case& subject, CheckInputs inputs) override;
+  Measurement checkEdges(size_t candidate, const ProblemType& type) override;
+
+ private:
+  // The measurements of these candidates are taken, and stored, together.
+  std::vector<Measurement> recall(const CandidateIds& candidates, const Case& subject,
+                                  const std::string& stage, size_t launchesEach,
+                                  const std::function<std::vector<Measurement>()>& measure);
+
+  Lab& lab_;
+  Results& results_;
+  std::string setting_;
+  TimingDemands demands_;
+  std::vector<Contender> contenders_;
+  Listener listener_;
+  std::string encodedCase_, caseKey_;
+};
+
+}  // namespace gemmtune

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/logic/logic.h"
+#include "store/results.h"
+#include "tune/sweep.h"
+
+namespace gemmtune {
+
+// The sizes that have a winner, in order.
+std::vector<Winner> winnersOf(const ProblemResult& result);
+
+// Always in the name of the device that was measured.
+Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInfo& device);
+
+// Says so if the config's LibraryLogic names another device.
+std::optional<std::string> footerNotice(const Config& config, const DeviceInfo& device);
+
+}  // namespace gemmtune
