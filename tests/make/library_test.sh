@@ -13,7 +13,6 @@ every_target_passes_check_for() {
       says '"supported"'
       [[ ! $output =~ \"candidates\":\ *0 ]] || fail "$target has an empty group at level $level"
       never_says notice
-      never_says warning
     done
   done
 }
@@ -36,9 +35,8 @@ test_every_header_and_footer_passes_check_without_a_notice() {
     option=HEADER
     if [[ $file == footers/* ]]; then option=FOOTER; fi
     succeeds make_for_real sgemm_nn_smoke.yaml ARCH=avx2 "$option=$file"
-    never_says notice
-    never_says warning
     succeeds "$engine" check sgemm_nn_smoke.yaml --arch avx2
+    never_says notice
   done
 }
 

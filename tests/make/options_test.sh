@@ -4,11 +4,13 @@
 config=sgemm_nn_splitk.yaml
 
 test_changing_an_option_never_leaves_a_stale_config() {
-  local option
+  local option space
+  # Two shipped spaces may have the same text.
+  for space in solutions/*/*.yml; do echo "          # $space" >> "$space"; done
   succeeds make_without_tuning $config
   cp $config default
   for option in HEADER=nightly HEADER=boiler/check_only.yml FOOTER=footers/ada.yml SCHED=arcturus \
-    EXPLORE_LEVEL=3 SOLUTION=sgemm_large_quick SOLUTION_LARGE=sgemm_large_quick \
+    EXPLORE_LEVEL=quick SOLUTION=sgemm_large_quick SOLUTION_LARGE=sgemm_large_quick \
     SOLUTION_SKINNY=solutions/cpu/sgemm_skinny_quick.yml DEVICE=cuda:0 ARCH=gfx942; do
     succeeds make_without_tuning $config "$option"
     ! cmp -s $config default || fail "$option changed nothing"
@@ -87,6 +89,8 @@ test_arch_needs_no_device_and_does_not_tune_another_kind() {
   succeeds make_without_tuning $config ARCH=gfx90a
   says solutions/hip/
   lacks "$calls" '<devices>'
+  fails make_for_real $config DEVICE=cuda:99
+  says 'ARCH= names one that is not here'
   fails make_without_tuning sgemm_nn_splitk ARCH=gfx90a
   says 'ARCH=gfx90a cannot be tuned on cpu'
   lacks "$calls" '<tune>'
