@@ -28,7 +28,7 @@ struct Settings {
   bool timed = true;  // false: check every candidate and time none
   int64_t maxWorkspaceBytes = 32 << 20;
   bool checkEveryCandidate = false;  // winners always are
-  int exitOnFails = 1;  // 1: a wrong candidate fails the run at its end; 2: at once
+  int exitOnFails = 1;               // 1: a wrong candidate fails the run at its end; 2: at once
   bool csvExportWinner = false;
   bool csvMergeRepeats = false;
   bool printRejections = false;
