@@ -202,6 +202,8 @@ TEST_CASE("GlobalParameters become settings") {
   CHECK((s.timing.rotationCopies == 6 && s.maxWorkspaceBytes == 7 && s.exitOnFails == 2));
   CHECK((s.csvExportWinner && s.csvMergeRepeats && s.device == 1));
 
+  CHECK_FALSE(plain.checkEveryCandidate);
+  CHECK(read(Parts{.globals = "NumElementsToValidate: -1"}).settings.checkEveryCandidate);
   CHECK_FALSE(read(Parts{.globals = "SyncsPerBenchmark: 0"}).settings.timed);
   CHECK(read(Parts{.globals = "DataInitTypeA: 18", .type = "DataType: h, Batched: 1"})
             .settings.inputs.a.value == 65504);

@@ -154,6 +154,8 @@ Settings readSettings(Section& globals, std::span<const Problem> problems, Readi
   settings.inputs.inPlace = reading.inPlace;
   const int64_t workspace = reading.dialect == Dialect::Classic ? 32 << 20 : 128 << 20;
   settings.maxWorkspaceBytes = globals.takeInteger("MaxWorkspaceSize", workspace, 0, INT64_MAX);
+  settings.checkEveryCandidate =
+      globals.takeInteger("NumElementsToValidate", 0, -1, INT64_MAX) != 0;
   settings.exitOnFails = static_cast<int>(globals.takeInteger("ExitOnFails", 1, 0, 2));
   settings.csvExportWinner = globals.takeBoolean("CSVExportWinner", false);
   settings.csvMergeRepeats = globals.takeBoolean("CSVMergeSameProblemID", false);
