@@ -37,18 +37,37 @@ GEMMTUNE_INLINE void atomicAddTo(T* sum, T value) {
 
 GEMMTUNE_INLINE double sine(double angle) { return sin(angle); }
 
-// Global to shared memory, without passing through registers. From sm_80.
+// Hides how a value came about. The compiler then keeps it in a register, where it would otherwise
+// work it out again in every pass of a loop.
+template <typename T>
+GEMMTUNE_INLINE T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+template <typename T>
+GEMMTUNE_INLINE const T* opaque(const T* global) {
+  asm volatile("" : "+l"(global));
+  __builtin_assume(__isGlobal(global));
+  return global;
+}
+
+// Global to shared memory, without passing through registers. From sm_80. Being predicated, it
+// does not end the run of instructions that it can be scheduled among.
 template <int Bytes>
-GEMMTUNE_INLINE void copyAsync(void* shared, const void* global) {
+GEMMTUNE_INLINE void copyAsync(void* shared, const void* global, bool wanted = true) {
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
   // Only whole 16-byte copies may bypass the L1 cache.
   if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
+        "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(address),
+        "l"(global), "r"(int{wanted}));
   } else {
-    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(address), "l"(global),
-                 "n"(Bytes)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
+        "  @p cp.async.ca.shared.global.L2::128B [%0], [%1], %3; }" ::"r"(address),
+        "l"(global), "r"(int{wanted}), "n"(Bytes));
   }
 }
 

@@ -48,9 +48,14 @@ GEMMTUNE_INLINE double sine(double angle) {
   return __builtin_amdgcn_sinf(static_cast<float>(turns - __builtin_floor(turns)));
 }
 
+template <typename T>
+GEMMTUNE_INLINE T opaque(T value) {
+  return value;
+}
+
 // Only ever instantiated for targets with asynchronous copies.
 template <int Bytes>
-GEMMTUNE_INLINE void copyAsync(void* shared, const void* global);
+GEMMTUNE_INLINE void copyAsync(void* shared, const void* global, bool wanted = true);
 GEMMTUNE_INLINE void commitCopies() {}
 template <int Pending>
 GEMMTUNE_INLINE void awaitCopies();

@@ -28,6 +28,10 @@ class SliceLoader {
   static constexpr int kSectorVectors = 32 / sizeof(T) / kWidth;
   static constexpr int kRun =
       kTransposes && kVectorsPerLine % kSectorVectors == 0 ? kSectorVectors : kVectorsPerLine;
+  // Whether a lane's copies lie a fixed distance apart.
+  static constexpr int kRunsPerCopy = (Config::kLanes + kRun - 1) / kRun;
+  static constexpr bool kRegular =
+      Config::kLanes % kRun == 0 && (kRun == kVectorsPerLine || kLines % kRunsPerCopy == 0);
 
  public:
   // `rows` is the operand's whole M or N.
@@ -42,21 +46,49 @@ class SliceLoader {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
-      offsets_[copy] = kAlongK ? lesser(spot.line, rows_ - 1) * ld_ + spot.along
-                               : spot.line * ld_ + lesser(spot.position(), rows_ - kWidth);
+      if (spot.fixedAlong > 0) {
+        offsets_[copy] = offsets_[copy - kLines / kRunsPerCopy];
+      } else if (kAlongK) {
+        offsets_[copy] = opaque(lesser(spot.line(), rows_ - 1) * ld_ + spot.laneAlong);
+      } else {
+        offsets_[copy] = opaque(spot.line() * ld_ + lesser(spot.position(), rows_ - kWidth));
+      }
+      ldsOffsets_[copy] = copy > 0 && kRegular ? ldsOffsets_[0]
+                                               : opaque(inLds(spot.laneLine, spot.laneAlong));
     }
   }
 
-  // Starts to move the slice to `lds`. `depth` is how much of it lies within K.
-  GEMMTUNE_INLINE void start(int slice, int depth, T* lds) {
-    const T* source = origin_ + static_cast<Index>(slice) * Config::kDepth * (kAlongK ? 1 : ld_);
-    if (wide_ && depth == Config::kDepth) {
-      startWhole(source, lds);
-    } else if constexpr (Config::kAsynchronous) {
-      copyGuarded(source, depth, lds);
+  GEMMTUNE_INLINE bool isWide() const { return wide_; }
+
+  // Goes to a slice, of which `depth` lies within K. If it cannot be moved in whole vectors, this
+  // starts to move it to `lds`, and the next start() does nothing.
+  GEMMTUNE_INLINE void seek(int slice, int depth, T* lds) {
+    source_ = origin_ + slice * sliceStride();
+    whole_ = wide_ && depth == Config::kDepth;
+    if (whole_) return;
+    if constexpr (Config::kAsynchronous) {
+      copyGuarded(depth, lds);
     } else {
-      loadGuarded(source, depth);
+      loadGuarded(depth);
     }
+  }
+
+  GEMMTUNE_INLINE void stop() { whole_ = false; }
+
+  // Starts to move the slice to `lds`, and goes on to the next.
+  GEMMTUNE_INLINE void start(T* lds) {
+    source_ = opaque(source_);
+    GEMMTUNE_UNROLL
+    for (int copy = 0; copy < kCopies; ++copy) {
+      const T* from = source_ + offsets_[copy] + spotOf(copy).fixedAlong;
+      const bool wanted = whole_ && takesPart(copy);
+      if constexpr (Config::kAsynchronous) {
+        copyAsync<sizeof(T) * kWidth>(targetOf(copy, lds), from, wanted);
+      } else if (wanted) {
+        waiting_[copy] = loadVector<kWidth>(from);
+      }
+    }
+    source_ += sliceStride();
   }
 
   // Without asynchronous copies the slice has waited in registers until now.
@@ -64,42 +96,42 @@ class SliceLoader {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       if (!takesPart(copy)) continue;
-      const Spot spot = spotOf(copy);
       if constexpr (kTransposes) {
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kWidth; ++i) {
-          lds[inLds(spot.line, spot.position() + i)] = waiting_[copy].at[i];
-        }
+        for (int i = 0; i < kWidth; ++i) targetOf(copy, lds)[inLds(0, i)] = waiting_[copy].at[i];
       } else {
-        storeVector(lds + inLds(spot.line, spot.position()), waiting_[copy]);
+        storeVector(targetOf(copy, lds), waiting_[copy]);
       }
     }
   }
 
  private:
-  // Where a lane's vector is. `fixed` is the same for all lanes, and so costs no register.
+  // Where a lane's vector is. The fixed parts are the same for all lanes, and cost no register.
   struct Spot {
-    int line, along, fixed;
-    GEMMTUNE_INLINE int position() const { return along + fixed; }
+    int laneLine, laneAlong, fixedLine, fixedAlong;
+    GEMMTUNE_INLINE int line() const { return laneLine + fixedLine; }
+    GEMMTUNE_INLINE int position() const { return laneAlong + fixedAlong; }
   };
 
-  // The three forms agree. The earlier ones show the compiler more constants.
   GEMMTUNE_INLINE Spot spotOf(int copy) const {
-    constexpr int kRunsPerCopy = Config::kLanes / kRun;
-    constexpr bool kWholeRuns = Config::kLanes % kRun == 0;
-    const unsigned lane = lane_;
-    const int line = lane / kRun;
-    const int along = lane % kRun * kWidth;
-    const int runs = copy * kRunsPerCopy;
-    if constexpr (kWholeRuns && kRun == kVectorsPerLine) {
-      return {line + runs, along, 0};
-    } else if constexpr (kWholeRuns && kLines % (kWholeRuns ? kRunsPerCopy : 1) == 0) {
-      return {line + runs % kLines, along, runs / kLines * kRun * kWidth};
+    const unsigned index = lane_ + (kRegular ? 0 : copy * Config::kLanes);
+    const int line = index / kRun;
+    const int along = index % kRun * kWidth;
+    const int runs = kRegular ? copy * kRunsPerCopy : 0;
+    if constexpr (kRun == kVectorsPerLine) {
+      return {line, along, runs, 0};
+    } else if constexpr (kRegular) {
+      return {line, along, runs % kLines, runs / kLines * kRun * kWidth};
     } else {
-      const unsigned index = lane + copy * Config::kLanes;
-      return {static_cast<int>(index / kRun % kLines),
-              static_cast<int>((index / kRun / kLines * kRun + index % kRun) * kWidth), 0};
+      return {line % kLines, along + line / kLines * kRun * kWidth, 0, 0};
     }
+  }
+
+  GEMMTUNE_INLINE Index sliceStride() const { return Index{Config::kDepth} * (kAlongK ? 1 : ld_); }
+
+  GEMMTUNE_INLINE T* targetOf(int copy, T* lds) const {
+    const Spot spot = spotOf(copy);
+    return lds + ldsOffsets_[copy] + inLds(spot.fixedLine, spot.fixedAlong);
   }
 
   GEMMTUNE_INLINE bool takesPart(int copy) const {
@@ -114,43 +146,29 @@ class SliceLoader {
     return kAlongK ? line < rows_ && position < depth : position < rows_ && line < depth;
   }
 
-  GEMMTUNE_INLINE void startWhole(const T* source, T* lds) {
-    GEMMTUNE_UNROLL
-    for (int copy = 0; copy < kCopies; ++copy) {
-      if (!takesPart(copy)) continue;
-      const Spot spot = spotOf(copy);
-      const T* from = source + offsets_[copy] + (kAlongK ? spot.fixed : 0);
-      if constexpr (Config::kAsynchronous) {
-        copyAsync<sizeof(T) * kWidth>(lds + inLds(spot.line, spot.position()), from);
-      } else {
-        waiting_[copy] = loadVector<kWidth>(from);
-      }
-    }
-  }
-
   // The end of K and misaligned operands go element by element, with zeros outside.
-  GEMMTUNE_INLINE void copyGuarded(const T* source, int depth, T* lds) const {
+  GEMMTUNE_INLINE void copyGuarded(int depth, T* lds) const {
     GEMMTUNE_ROLLED
     for (unsigned index = lane_; index < kLines * kLineLength; index += Config::kLanes) {
       const int line = index / kLineLength;
       const int position = index % kLineLength;
       T* to = lds + inLds(line, position);
       if (isInside(line, position, depth)) {
-        copyAsync<sizeof(T)>(to, source + (line * ld_ + position));
+        copyAsync<sizeof(T)>(to, source_ + (line * ld_ + position));
       } else {
         *to = 0;
       }
     }
   }
 
-  GEMMTUNE_INLINE void loadGuarded(const T* source, int depth) {
+  GEMMTUNE_INLINE void loadGuarded(int depth) {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
-      const T* from = source + (spot.line * ld_ + spot.position());
+      const T* from = source_ + (spot.line() * ld_ + spot.position());
       GEMMTUNE_UNROLL
       for (int i = 0; i < kWidth; ++i) {
-        const bool inside = takesPart(copy) && isInside(spot.line, spot.position() + i, depth);
+        const bool inside = takesPart(copy) && isInside(spot.line(), spot.position() + i, depth);
         waiting_[copy].at[i] = inside ? from[i] : T(0);
       }
     }
@@ -161,8 +179,11 @@ class SliceLoader {
   int rows_;
   int lane_;
   bool wide_;
+  const T* source_ = nullptr;
+  bool whole_ = false;
   unsigned offsets_[kCopies];
-  Vector<T, kWidth> waiting_[kCopies];
+  int ldsOffsets_[kCopies];
+  Vector<T, kWidth> waiting_[kCopies] = {};
 };
 
 }  // namespace gemmtune

@@ -61,22 +61,38 @@ class SlicePipeline {
   }
 
   GEMMTUNE_INLINE void fetch(int offset) {
-    if (unfetched_ > 0) {
-      const int depth = next_ < wholeSlices_ ? Config::kDepth : lastDepth_;
-      a_.start(next_, depth, stage(offset));
-      b_.start(next_, depth, stage(offset) + A::kLdsElements);
-      next_ = next_ + 1 == end_ ? begin_ : next_ + 1;
-    }
-    --unfetched_;
+    if (__builtin_expect(run_ == 0, 0)) beginRun(offset);
+    --run_;
+    a_.start(stage(offset));
+    b_.start(stage(offset) + A::kLdsElements);
     // Empty sets count too, so that one number of pending sets fits every slice.
     if constexpr (Config::kAsynchronous) commitCopies();
+  }
+
+  // A run is a series of slices that are all fetched alike. Everything that is rare happens between
+  // runs: wrapping round, the end of K, guarded loads, and having nothing left to fetch.
+  GEMMTUNE_INLINE void beginRun(int offset) {
+    if (unfetched_ == 0) {
+      a_.stop();
+      b_.stop();
+      run_ = -1;
+      return;
+    }
+    if (next_ == end_) next_ = begin_;
+    const int depth = next_ < wholeSlices_ ? Config::kDepth : lastDepth_;
+    a_.seek(next_, depth, stage(offset));
+    b_.seek(next_, depth, stage(offset) + A::kLdsElements);
+    const bool plain = depth == Config::kDepth && a_.isWide() && b_.isWide();
+    run_ = plain ? lesser(unfetched_, lesser(end_, wholeSlices_) - next_) : 1;
+    next_ += run_;
+    unfetched_ -= run_;
   }
 
   // Makes the stage that is to be read whole and visible.
   GEMMTUNE_INLINE void publish() {
     if constexpr (Config::kAsynchronous) {
       awaitCopies<kStages - 2>();
-    } else if (unfetched_ >= 0) {
+    } else {
       a_.finish(stage(reading_));
       b_.finish(stage(reading_) + A::kLdsElements);
     }
@@ -87,6 +103,7 @@ class SlicePipeline {
   SliceLoader<T, B, Config> b_;
   int begin_, end_, next_, unfetched_;
   int wholeSlices_, lastDepth_;
+  int run_ = 0;
   int reading_ = 0;
   int free_ = (kStages - 1) * kStageElements;
 };

@@ -77,8 +77,8 @@ class Tiled {
 
   GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, const TileWork& work) {
     SlicePipeline<T, Config> pipeline(arguments, work, lane_);
-    const int offsetA = ldsOffset<A>(FragmentA::rowOf(laneM_, 0), localSplit_ * kSteps);
-    const int offsetB = ldsOffset<B>(FragmentB::rowOf(laneN_, 0), localSplit_ * kSteps);
+    const int offsetA = opaque(ldsOffset<A>(FragmentA::rowOf(laneM_, 0), localSplit_ * kSteps));
+    const int offsetB = opaque(ldsOffset<B>(FragmentB::rowOf(laneN_, 0), localSplit_ * kSteps));
     FragmentA a;
     FragmentB b;
     pipeline.prime();
