@@ -161,14 +161,10 @@ class Tiled {
       barrier();
       GEMMTUNE_UNROLL
       for (int j = 0; j < Config::kColumnsPerRound; ++j) {
-        T* column = lds + localSplit_ * kRoundElements + (j * B::kLanes + laneN_) * A::kTile;
+        // Wide stores would tie the sums to adjacent registers, and so to the banks that A is in.
+        volatile T* column = lds + localSplit_ * kRoundElements + (j * B::kLanes + laneN_) * A::kTile;
         GEMMTUNE_UNROLL
-        for (int first = 0; first < A::kPerLane; first += A::kVectorWidth) {
-          Vector<T, A::kVectorWidth> vector;
-          GEMMTUNE_UNROLL
-          for (int i = 0; i < A::kVectorWidth; ++i) vector.at[i] = sums_[firstJ + j][first + i];
-          storeVector(column + FragmentA::rowOf(laneM_, first), vector);
-        }
+        for (int i = 0; i < A::kPerLane; ++i) column[FragmentA::rowOf(laneM_, i)] = sums_[firstJ + j][i];
       }
       barrier();
 
