@@ -1,6 +1,7 @@
 #include "measure/lab.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -16,6 +17,9 @@ constexpr Seconds kStartLimit(120);
 constexpr double kSlowestFlopsPerCpuThread = 2e8;
 constexpr double kSlowestFlopsPerGpuUnit = 1e9;
 constexpr double kSlowestBytesPerSecond = 2e7;
+// Several times what any matrix unit reaches, in its narrowest type.
+constexpr double kFastestFlopsPerCpuThread = 2e13;
+constexpr double kFastestFlopsPerGpuUnit = 5e14;
 
 Seconds allowanceFor(const Request& request, const DeviceInfo& device) {
   const double rate =
@@ -25,6 +29,18 @@ Seconds allowanceFor(const Request& request, const DeviceInfo& device) {
   const auto launches = static_cast<double>(1 + demands.warmups + 2 * demands.launchesPerSample);
   return Seconds((flopsOf(request.subject.shape) * launches + demands.flopsPerSample) / rate +
                  static_cast<double>(bytesOf(request.subject)) / kSlowestBytesPerSecond);
+}
+
+std::optional<std::string> whyImpossible(double microseconds, const Case& subject,
+                                         const DeviceInfo& device) {
+  if (!std::isfinite(microseconds) || microseconds <= 0) return "the timer gave no time";
+  const double rate =
+      device.units *
+      (device.target.backend == Backend::Cpu ? kFastestFlopsPerCpuThread : kFastestFlopsPerGpuUnit);
+  if (subject.inputs.alpha != 0 && microseconds < flopsOf(subject.shape) / rate * 1e6) {
+    return fmt::format("{:.3g} us is less than any such device needs", microseconds);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -110,8 +126,8 @@ std::vector<Measurement> Lab::time(const std::vector<Contender>& contenders, con
                                  .sampleKind = kind});
       if (answer.status != Status::Ok) {
         measurement = {answer.status, answer.text};
-      } else if (answer.number <= 0) {
-        measurement = {Status::BadTiming, "the timer gave no time"};
+      } else if (const auto reason = whyImpossible(answer.number, subject, info_)) {
+        measurement = {Status::BadTiming, *reason};
       } else {
         measurement.samples.push_back(answer.number);
       }

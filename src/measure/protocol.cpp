@@ -1,5 +1,8 @@
 #include "measure/protocol.h"
 
+#include <fmt/core.h>
+
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "gemm/encoding.h"
@@ -10,7 +13,6 @@ using nlohmann::json;
 
 // Both ends are one program, so enumerations may go by number.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contender, key, recipe, binaries, peer, algorithm)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, text, number)
 
 std::string toLine(const Request& request) {
   return json::array({request.action, request.probes, request.contender, encode(request.subject),
@@ -27,10 +29,16 @@ Request requestFrom(std::string_view line) {
       fields.at(6).get<SampleKind>()};
 }
 
+// The number goes as text, because JSON's numbers cannot be NaN or infinite.
 std::string toLine(const Reply& reply) {
-  return json(reply).dump(-1, ' ', false, json::error_handler_t::replace);
+  return json::array({reply.outcome, reply.text, fmt::format("{}", reply.number)})
+      .dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-Reply replyFrom(std::string_view line) { return json::parse(line).get<Reply>(); }
+Reply replyFrom(std::string_view line) {
+  const json fields = json::parse(line);
+  return {fields.at(0).get<Reply::Outcome>(), fields.at(1).get<std::string>(),
+          std::strtod(fields.at(2).get<std::string>().c_str(), nullptr)};
+}
 
 }  // namespace gemmtune

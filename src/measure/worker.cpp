@@ -1,7 +1,6 @@
 #include "measure/worker.h"
 
 #include <chrono>
-#include <cmath>
 #include <ctime>
 #include <thread>
 
@@ -73,9 +72,7 @@ class Session {
   double sample(const Request& request) {
     const Gemm& gemm = gemmFor(request);
     const auto once = [&] {
-      const double microseconds =
-          bench_->sample(gemm, request.subject, request.demands, request.sampleKind);
-      return std::isfinite(microseconds) ? microseconds : 0;
+      return bench_->sample(gemm, request.subject, request.demands, request.sampleKind);
     };
     if (!isCpu() || libraries_.empty()) return once();
     awaitIdleThreads();
