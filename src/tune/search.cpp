@@ -1,6 +1,7 @@
 #include "tune/search.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gemmtune {
 namespace {
@@ -15,6 +16,22 @@ constexpr size_t kSmallestHeat = 6;
 constexpr size_t kLargestHeat = 16;
 constexpr double kHeatMargin = 1.3;
 constexpr Cut kFinalCut{3, 1.05};
+
+// Each one's time over the best, compared turn by turn, so that a change in the device's pace
+// spoils one turn and not the medians.
+std::vector<double> relativeTimes(std::vector<Measurement> times) {
+  std::vector<double> best;
+  for (const Measurement& time : times) {
+    best.resize(std::max(best.size(), time.samples.size()), INFINITY);
+    std::ranges::transform(time.samples, best, best.begin(), std::ranges::min);
+  }
+  std::vector<double> relative;
+  for (Measurement& time : times) {
+    std::ranges::transform(time.samples, best, time.samples.begin(), std::divides());
+    relative.push_back(time.median());
+  }
+  return relative;
+}
 
 class Judge {
  public:
@@ -73,16 +90,22 @@ class Judge {
   // The fastest first.
   CandidateIds round(const CandidateIds& field, const Case& subject, Effort effort, Cut cut) {
     const std::vector<Measurement> times = measurer_.time(field, subject, effort);
+    const std::vector<double> relative = relativeTimes(times);
     std::vector<std::pair<double, size_t>> ranking;
     for (size_t place = 0; place < field.size(); ++place) {
       if (!note(field[place], times[place], subject.shape)) continue;
-      ranking.emplace_back(times[place].median(), field[place]);
+      ranking.emplace_back(relative[place], place);
       if (subject.shape == race_.subject.shape) standings_.times[field[place]] = times[place];
     }
     std::ranges::sort(ranking);
     CandidateIds kept;
-    for (const auto& [time, id] : ranking) {
-      if (kept.size() < cut.most && time <= ranking.front().first * cut.within) kept.push_back(id);
+    size_t latest = 0;
+    for (const auto& [time, place] : ranking) {
+      if (time > ranking.front().first * cut.within) break;
+      // A screen has one turn. One who was only beaten earlier in it may have met a slower device.
+      const bool unbeatenSince = effort == Effort::Screen && place > latest;
+      if (kept.size() < cut.most || unbeatenSince) kept.push_back(field[place]);
+      latest = std::max(latest, place);
     }
     return kept;
   }
