@@ -72,8 +72,8 @@ std::optional<std::filesystem::path> writeOutputs(const std::filesystem::path& f
 
   const Logic logic = logicOf(result, config, device);
   if (!config.logic || logic.rows.empty()) return std::nullopt;
-  const auto file = folder / "3_LibraryLogic" /
-                    asFileName(fmt::format("{}_{}.yaml", logic.scheduleName, plan.label));
+  auto file = folder / "3_LibraryLogic" /
+              asFileName(fmt::format("{}_{}.yaml", logic.scheduleName, plan.label));
   replaceFile(file, logicText(logic));
   return file;
 }

@@ -13,7 +13,7 @@ namespace gemmtune {
 enum class CheckInputs { Integers, Random };
 
 // The case with inputs whose result can be judged: scalars stay 0 or 1 if they were.
-Case withCheckInputs(Case subject, CheckInputs inputs);
+Case withCheckInputs(Case subject, CheckInputs kind);
 
 // Judges the whole of D against fp64 arithmetic on the same device.
 class Verifier {

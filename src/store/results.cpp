@@ -17,16 +17,16 @@ constexpr int kApplicationId = 0x47544e45;  // "GTNE"
 constexpr std::string_view kTables[] = {
     "CREATE TABLE settings (key TEXT PRIMARY KEY, device TEXT NOT NULL, method TEXT NOT NULL)",
     "CREATE TABLE cases (key TEXT PRIMARY KEY, description TEXT NOT NULL)",
-    "CREATE TABLE recipes (key TEXT PRIMARY KEY, name TEXT NOT NULL, solution TEXT NOT NULL,"
-    " abi INTEGER NOT NULL, recipe TEXT NOT NULL)",
-    "CREATE TABLE measurements (setting TEXT NOT NULL REFERENCES settings,"
-    " recipe TEXT NOT NULL REFERENCES recipes, subject TEXT NOT NULL REFERENCES cases,"
-    " stage TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL, microseconds TEXT NOT NULL,"
-    " taken TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,"
-    " PRIMARY KEY (setting, subject, recipe, stage)) WITHOUT ROWID",
+    ("CREATE TABLE recipes (key TEXT PRIMARY KEY, name TEXT NOT NULL, solution TEXT NOT NULL,"
+     " abi INTEGER NOT NULL, recipe TEXT NOT NULL)"),
+    ("CREATE TABLE measurements (setting TEXT NOT NULL REFERENCES settings,"
+     " recipe TEXT NOT NULL REFERENCES recipes, subject TEXT NOT NULL REFERENCES cases,"
+     " stage TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL, microseconds TEXT NOT NULL,"
+     " taken TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,"
+     " PRIMARY KEY (setting, subject, recipe, stage)) WITHOUT ROWID"),
     "CREATE TABLE finished_run (device TEXT NOT NULL, info TEXT NOT NULL, timing TEXT NOT NULL)",
-    "CREATE TABLE winners (name TEXT NOT NULL, recipe TEXT NOT NULL, description TEXT NOT NULL,"
-    " microseconds REAL NOT NULL)",
+    ("CREATE TABLE winners (name TEXT NOT NULL, recipe TEXT NOT NULL, description TEXT NOT NULL,"
+     " microseconds REAL NOT NULL)"),
 };
 
 }  // namespace
