@@ -1,20 +1,45 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-# One test program per folder of src/.
-function(gemmtune_tests folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
-  add_executable(test_${folder} ${sources})
-  target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_options(test_${folder} PRIVATE -O0)
-  target_link_libraries(test_${folder} PRIVATE Catch2::Catch2WithMain ${ARGN})
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+function(gemmtune_test_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-gemmtune_tests(formats gemmtune_formats)
+# What does the tests' arithmetic is optimised; the tests themselves only need to compile quickly.
+gemmtune_test_sources(sources support simulator)
+add_library(test_support OBJECT ${sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC gemmtune_tune gemmtune_report)
+# A fortified longjmp refuses to change stacks, which is how the simulator switches lanes.
+target_compile_options(test_support PRIVATE -U_FORTIFY_SOURCE)
+
+# A test program. It runs from the repository's root, and finds the engine beside itself.
+function(gemmtune_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "FOLDERS;LIBRARIES")
+  gemmtune_test_sources(sources ${_FOLDERS})
+  add_executable(test_${name} ${sources})
+  target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_link_libraries(test_${name} PRIVATE Catch2::Catch2WithMain ${_LIBRARIES})
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+endfunction()
+
+gemmtune_tests(formats FOLDERS formats LIBRARIES gemmtune_formats)
+
+gemmtune_tests(kernels FOLDERS kernels LIBRARIES test_support)
+add_dependencies(test_kernels gemmtune)
+# Simulated kernels call the simulator in the program that loads them.
+target_link_options(test_kernels PRIVATE "LINKER:--export-dynamic-symbol=gemmtune_simulate_*")
+
+gemmtune_tests(engine FOLDERS base cli compile device measure report select store tune
+  LIBRARIES test_support)
+add_dependencies(test_engine gemmtune)
+
+add_test(NAME "layout: each folder includes only what it may"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)
+
 add_subdirectory(make)

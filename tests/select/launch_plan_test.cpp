@@ -1,0 +1,124 @@
+#include "select/launch_plan.h"
+
+#include <string>
+
+#include "base/rounding.h"
+#include "support/catch.h"
+#include "support/dice.h"
+
+namespace gemmtune::test {
+namespace {
+
+Shape shapeWith(int64_t m, int64_t n, int64_t batch, int64_t k) {
+  return denseShape({}, m, n, batch, k);
+}
+
+Recipe splitRecipe() {
+  return {.launch = {.splits = 4},
+          .workspace = {.elementBytes = 4, .partialSums = true},
+          .passes = {{.tile = {64, 32, 16}},
+                     {.kind = PassKind::Reduce, .grid = GridRule::TileLoop, .tile = {8, 8, 1}}}};
+}
+
+std::string objection(const Recipe& recipe, const Shape& shape) {
+  return std::string(whyNotServed(recipe, shape).value_or("none"));
+}
+
+TEST_CASE("each precondition that a shape breaks is named") {
+  Recipe recipe = splitRecipe();
+  recipe.preconditions = {.multipleOfM = 2,
+                          .multipleOfN = 3,
+                          .multipleOfK = 5,
+                          .unitElementStrides = true,
+                          .maxLdA = 100,
+                          .maxLdB = 200};
+  CHECK(objection(recipe, shapeWith(100, 3, 1, 200)) == "none");
+  CHECK_THAT(objection(recipe, shapeWith(3, 3, 1, 5)), containing("M is not"));
+  CHECK_THAT(objection(recipe, shapeWith(2, 2, 1, 5)), containing("N is not"));
+  CHECK_THAT(objection(recipe, shapeWith(2, 3, 1, 6)), containing("K is not"));
+  CHECK_THAT(objection(recipe, shapeWith(102, 3, 1, 5)), containing("leading dimension"));
+  CHECK_THAT(objection(recipe, shapeWith(2, 3, 1, 205)), containing("leading dimension"));
+  for (Strides Shape::* operand : {&Shape::a, &Shape::b}) {
+    Shape spread = shapeWith(2, 3, 1, 5);
+    (spread.*operand).element = 2;
+    CHECK_THAT(objection(recipe, spread), containing("not adjacent"));
+  }
+}
+
+TEST_CASE("a shape with more tiles than a launch can count is left to a kernel that loops") {
+  const Shape huge = shapeWith(1 << 22, 1 << 22, 1, 16);
+  Recipe recipe = splitRecipe();
+  CHECK_THAT(objection(recipe, huge), containing("more tiles"));
+  recipe.passes.front().grid = GridRule::TileLoop;
+  CHECK(objection(recipe, huge) == "none");
+  CHECK(groupsOf(recipe.multiply(), argumentsFor(recipe, {huge}, 100), 100) < INT32_MAX);
+}
+
+TEST_CASE("workspace holds a copy of D for each split that has work") {
+  const Recipe recipe = splitRecipe();
+  const auto copiesFor = [&](const Shape& shape) {
+    return static_cast<double>(workspaceBytes(recipe, shape, 1)) / (100 * 50 * 3 * 4);
+  };
+  CHECK(copiesFor(shapeWith(100, 50, 3, 1000)) == 4);
+  CHECK(copiesFor(shapeWith(100, 50, 3, 17)) == 2);
+  CHECK(copiesFor(shapeWith(100, 50, 3, 16)) == 0);
+  CHECK(copiesFor(shapeWith(100, 0, 3, 1000)) == 0);
+
+  const Shape ragged = shapeWith(99, 50, 3, 1000);
+  const KernelArguments arguments = argumentsFor(recipe, {ragged}, 1);
+  CHECK(arguments.partialLd >= 99);
+  CHECK(workspaceBytes(recipe, ragged, 1) >= arguments.partials * arguments.partialLd * 50 * 3 * 4);
+}
+
+TEST_CASE("passes with nothing to do are not launched") {
+  const Recipe recipe = splitRecipe();
+  const auto groups = [&](size_t pass, const Call& call) {
+    return groupsOf(recipe.passes[pass], argumentsFor(recipe, call, 1), 1);
+  };
+  const Shape shape = shapeWith(65, 32, 3, 1000);
+  CHECK(groups(0, {shape}) == 2 * 3 * 4);
+  CHECK(groups(1, {shape}) > 0);
+  CHECK(groups(0, {.shape = shape, .alpha = 0}) == 2 * 3);
+  CHECK(groups(1, {.shape = shape, .alpha = 0}) == 0);
+  CHECK(groups(0, {shapeWith(65, 32, 0, 1000)}) == 0);
+}
+
+TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits their workspace") {
+  Dice dice(1);
+  for (int trial = 0; trial < 1000; ++trial) {
+    const auto upTo = [&](int64_t most) { return dice.between(1, dice.oneOf({most, most / 30})); };
+    const int tileM = dice.oneOf<int>({4, 16, 24, 48});
+    const int tileN = dice.oneOf<int>({1, 4, 6, 14});
+    const Recipe recipe{.launch = {.cacheBlock = {upTo(500), upTo(4000), upTo(500)},
+                                   .threadSplit = dice.oneOf<int>({-1, 0, 1, 2, 5})},
+                        .workspace = {.elementBytes = 4, .packedA = true, .packedB = true},
+                        .passes = {{.grid = GridRule::CpuTasks, .tile = {tileM, tileN, 4}}}};
+    const Shape shape = shapeWith(upTo(5000), upTo(5000), upTo(40), upTo(5000) - 1);
+    const int threads = dice.oneOf<int>({1, 2, 3, 16, 96});
+    CAPTURE(trial, describe(shape), threads);
+
+    const KernelArguments plan = argumentsFor(recipe, {shape}, threads);
+    REQUIRE((plan.taskM > 0 && plan.taskN > 0 && plan.blockM > 0 && plan.blockK > 0));
+    REQUIRE((plan.taskM % tileM == 0 && plan.blockM % tileM == 0 && plan.taskN % tileN == 0));
+    REQUIRE(groupsOf(recipe.multiply(), plan, threads) ==
+            ceilDiv(shape.m, plan.taskM) * ceilDiv(shape.n, plan.taskN) * shape.batch);
+    REQUIRE(plan.packedBOffset >= plan.blockM * plan.blockK * 4);
+    REQUIRE(plan.threadWorkspaceBytes >= plan.packedBOffset + plan.taskN * plan.blockK * 4);
+    REQUIRE(workspaceBytes(recipe, shape, threads) >= threads * plan.threadWorkspaceBytes);
+  }
+}
+
+TEST_CASE("a large product has a task for every CPU thread, and a tiny one has one task") {
+  const Recipe recipe{.launch = {.cacheBlock = {192, 3072, 256}},
+                      .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 6, 4}}}};
+  const int threads = GENERATE(2, 3, 16);
+  const auto tasksFor = [&](const Shape& shape) {
+    return groupsOf(recipe.multiply(), argumentsFor(recipe, {shape}, threads), threads);
+  };
+  CHECK(tasksFor(shapeWith(3072, 3072, 1, 3072)) >= threads);
+  CHECK(tasksFor(shapeWith(30720, 1, 1, 3072)) >= threads);
+  CHECK(tasksFor(shapeWith(32, 12, 1, 4)) == 1);
+}
+
+}  // namespace
+}  // namespace gemmtune::test

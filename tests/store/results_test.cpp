@@ -1,0 +1,119 @@
+#include "store/results.h"
+
+#include <cmath>
+#include <set>
+
+#include "base/files.h"
+#include "gemm/encoding.h"
+#include "support/catch.h"
+#include "support/program.h"
+#include "support/sandbox.h"
+
+namespace gemmtune::test {
+namespace {
+
+const std::string kAwkwardText = "'); DROP TABLE measurements; -- \"%s\" {} ?1\n\\ \xc3\xa9";
+const MeasurementKey kKey{"setting", "recipe", "case", "stage"};
+
+std::filesystem::path newStore() { return newFolder() / "results.db"; }
+
+TEST_CASE("measurements come back exactly, from another connection and whatever their text") {
+  const auto file = newFolder() / "file:a b?mode=ro#'.db";
+  Results writer(file);
+  const MeasurementKey awkward{kAwkwardText, kAwkwardText, kAwkwardText, kAwkwardText};
+  const std::vector<double> samples{1.0 / 3, 2e9, 1e-7};
+  writer.add({{kKey, {.samples = samples}}, {awkward, {Status::Crashed, kAwkwardText + "\xff"}}});
+
+  Results reader(file);
+  CHECK(reader.find(kKey).value().ok());
+  CHECK(reader.find(kKey).value().samples == samples);
+  CHECK(reader.find(awkward).value().status == Status::Crashed);
+  CHECK(reader.find(awkward).value().reason == kAwkwardText + "\xff");
+  for (const auto part : {&MeasurementKey::setting, &MeasurementKey::recipe,
+                          &MeasurementKey::subject, &MeasurementKey::stage}) {
+    MeasurementKey other = kKey;
+    other.*part = "%";
+    CHECK_FALSE(reader.find(other));
+  }
+
+  writer.discard(kKey.setting);
+  CHECK_FALSE(reader.find(kKey));
+  CHECK(reader.find(awkward));
+}
+
+TEST_CASE("measurements that are added together are all stored, or none") {
+  const auto file = newStore();
+  Results results(file);
+  Database(file).run(
+      "CREATE TRIGGER full BEFORE INSERT ON measurements WHEN NEW.stage = 'last'"
+      " BEGIN SELECT RAISE(ABORT, 'the disk is full'); END");
+  CHECK_THROWS_WITH(results.add({{kKey, {}}, {{.stage = "last"}, {}}}),
+                    containing("results.db: the disk is full"));
+  CHECK_FALSE(results.find(kKey));
+  results.add({{kKey, {}}});
+  CHECK(results.find(kKey));
+}
+
+TEST_CASE("whatever can change a time changes its key") {
+  Results results(newStore());
+  std::vector<Case> cases(7);
+  cases[1].type.output = DataType::F16;
+  cases[2].type.epilogue.activation = true;
+  cases[3].shape.b.ld = 1;
+  cases[4].inputs.beta = 1;
+  cases[5].inputs.a.value = NAN;
+  cases[6].inputs.a.value = INFINITY;
+  std::vector<DeviceInfo> devices(5);
+  devices[1].name = "other";
+  devices[2].driver = "newer";
+  devices[3].units = 2;
+  devices[4].target.architecture = "avx2";
+
+  std::set keys{results.addSetting({}, "another method")};
+  for (const Case& subject : cases) keys.insert(results.addCase(subject));
+  for (const DeviceInfo& device : devices) keys.insert(results.addSetting(device, "method"));
+  CHECK(keys.size() == 1 + cases.size() + devices.size());
+  CHECK(keys.contains(results.addSetting({.memoryBytes = 1, .uniqueId = "its twin"}, "method")));
+}
+
+TEST_CASE("the last finished run replaces the one before") {
+  const auto file = newStore();
+  CHECK_FALSE(Results(file).finishedRun());
+  const Winner winner{kAwkwardText,
+                      {.launch = {.splits = 3}, .passes = {{.kernel = kAwkwardText}}},
+                      {.shape = denseShape({}, 1, 2, 3, 4), .inputs = {.alpha = 0.1}},
+                      12.5};
+  Results(file).setFinishedRun({.winners = {{"old"}}});
+  Results(file).setFinishedRun(
+      {{Backend::Cuda, 1}, {.name = kAwkwardText}, {.warmups = 5}, {{"z"}, winner}});
+
+  const FinishedRun run = Results(file).finishedRun().value();
+  CHECK(run.device.text() == "cuda:1");
+  CHECK(run.info.name == kAwkwardText);
+  CHECK(run.timing.warmups == 5);
+  REQUIRE(run.winners.size() == 2);
+  CHECK(run.winners[1].name == winner.name);
+  CHECK(run.winners[1].recipe == winner.recipe);
+  CHECK(encode(run.winners[1].subject) == encode(winner.subject));
+  CHECK(run.winners[1].microseconds == 12.5);
+}
+
+TEST_CASE("a file that is another program's, or newer, is refused and left as it was") {
+  const auto others = newStore();
+  Database(others).run("CREATE TABLE addresses (name TEXT)");
+  const auto newer = newStore();
+  Results(newer).add({{kKey, {}}});
+  Database(newer).run("PRAGMA user_version = 1000");
+  const auto text = newFile("results.db", std::string(1000, 'x'));
+
+  for (const auto& [file, message] : {std::pair{others, "not a gemmtune results file"},
+                                      {newer, "from a newer gemmtune"},
+                                      {text, "not a database"}}) {
+    const std::string before = readFile(file);
+    CHECK_THROWS_WITH(Results(file), containing(file) && containing(message));
+    CHECK((readFile(file) == before));
+  }
+}
+
+}  // namespace
+}  // namespace gemmtune::test
