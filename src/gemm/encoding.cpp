@@ -72,7 +72,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PassKind, {{PassKind::Zero, "zero"},
                                         {PassKind::Reduce, "reduce"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(GridRule, {{GridRule::Tiles, "tiles"},
                                         {GridRule::TileLoop, "tile loop"},
-                                        {GridRule::ElementLoop, "element loop"},
+                                        {GridRule::LaneLoop, "lane loop"},
                                         {GridRule::CpuTasks, "cpu tasks"}})
 // NOLINTEND(performance-unnecessary-value-param, bugprone-branch-clone)
 

@@ -37,6 +37,9 @@ struct LaunchValues {
   auto operator<=>(const LaunchValues&) const = default;
 };
 
+// Columns of partial sums are padded to this, so that they take wide accesses whatever M is.
+inline constexpr int kPartialColumnBytes = 16;
+
 // What the workspace holds.
 struct WorkspaceLayout {
   int elementBytes = 0;
@@ -54,10 +57,10 @@ enum class PassKind {
 };
 
 enum class GridRule {
-  Tiles,        // a group per tile, batch and split
-  TileLoop,     // a bounded number of groups, which loop over the tiles
-  ElementLoop,  // a bounded number of groups, whose lanes loop over the elements of D
-  CpuTasks,     // a group per part of D that a CPU thread takes
+  Tiles,     // a group per tile, batch and split
+  TileLoop,  // a bounded number of groups, which loop over the tiles
+  LaneLoop,  // a bounded number of groups, whose lanes each loop over small tiles
+  CpuTasks,  // a group per part of D that a CPU thread takes
 };
 
 struct Pass {

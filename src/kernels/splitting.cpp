@@ -9,15 +9,17 @@
 namespace gemmtune {
 namespace {
 
-constexpr int kCombineLanes = 256;
+constexpr int kCombineLanes = 128;
 constexpr int kStaggerOff = 4;
 
 Pass combinePass(PassKind kind, const ProblemType& type) {
+  const int width = kPartialColumnBytes / bytesOf(type.compute);
   return {.kind = kind,
           .kernel = KernelText("combine.h", type)
-                        .constants({{"kLanes", kCombineLanes}})
+                        .constants({{"kLanes", kCombineLanes}, {"kWidth", width}})
                         .instantiate("Combine", kCombineLanes),
-          .grid = GridRule::ElementLoop,
+          .grid = GridRule::LaneLoop,
+          .tile = {width, 1, 1},
           .lanes = kCombineLanes};
 }
 

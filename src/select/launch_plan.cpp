@@ -9,8 +9,6 @@
 namespace gemmtune {
 namespace {
 
-// Columns of partial sums start on 16 bytes, so that they take wide stores whatever M is.
-constexpr int64_t kPartialColumnBytes = 16;
 // Enough looping groups to even out the load.
 constexpr int64_t kLoopingGroupsPerUnit = 64;
 
@@ -126,8 +124,9 @@ int64_t groupsOf(const Pass& pass, const KernelArguments& arguments, int units) 
       return partsOf(pass.tile[0], pass.tile[1]) * arguments.splits;
     case GridRule::TileLoop:
       return std::min(partsOf(pass.tile[0], pass.tile[1]), units * kLoopingGroupsPerUnit);
-    case GridRule::ElementLoop:
-      return std::min(ceilDiv(elements, pass.lanes), units * kLoopingGroupsPerUnit);
+    case GridRule::LaneLoop:
+      return std::min(ceilDiv(partsOf(pass.tile[0], pass.tile[1]), pass.lanes),
+                      units * kLoopingGroupsPerUnit);
     case GridRule::CpuTasks:
       return partsOf(arguments.taskM, arguments.taskN);
   }

@@ -84,13 +84,20 @@ class PanelB<Problem, Config, true> {
   }
 
   GEMMTUNE_INLINE PanelB(const T* panels, Index /*ld*/, Index first, Index /*columns*/, Index depth)
-      : run_(panels + first * strideOf(depth)) {}
+      : run_(panels + first * strideOf(depth)), nextPanel_(kColumns * strideOf(depth)) {}
 
   GEMMTUNE_INLINE const T& at(int k, int j) const {
     return run_[Problem::kTransposeB ? k * kColumns + j : j * kRun + k];
   }
   GEMMTUNE_INLINE void nextRun() { run_ += kRun * kColumns; }
-  GEMMTUNE_INLINE void prefetch() const {}
+
+  // The packed block is larger than the second cache, so the next panel has far to come.
+  GEMMTUNE_INLINE void prefetch() const {
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kRun * kColumns; i += 64 / sizeof(T)) {
+      __builtin_prefetch(run_ + nextPanel_ + i, 0, 2);
+    }
+  }
 
  private:
   static GEMMTUNE_INLINE Index strideOf(Index depth) {
@@ -98,6 +105,7 @@ class PanelB<Problem, Config, true> {
   }
 
   const T* run_;
+  Index nextPanel_;
 };
 
 template <typename Problem, typename Config>

@@ -38,6 +38,7 @@ class SliceLoader {
   GEMMTUNE_INLINE SliceLoader(const T* matrix, Index ld, Index firstRow, Index rows, int lane)
       : origin_(matrix + firstRow * (kAlongK ? ld : 1)),
         ld_(static_cast<unsigned>(ld)),
+        sliceStride_(kAlongK ? Config::kDepth : opaque(Config::kDepth * ld_)),
         rows_(static_cast<int>(lesser<Index>(rows - firstRow, Side::kTile))),
         lane_(lane),
         wide_(kWidth == 1 ||
@@ -53,8 +54,8 @@ class SliceLoader {
       } else {
         offsets_[copy] = opaque(spot.line() * ld_ + lesser(spot.position(), rows_ - kWidth));
       }
-      ldsOffsets_[copy] = copy > 0 && kRegular ? ldsOffsets_[0]
-                                               : opaque(inLds(spot.laneLine, spot.laneAlong));
+      ldsOffsets_[copy] =
+          copy > 0 && kRegular ? ldsOffsets_[0] : opaque(inLds(spot.laneLine, spot.laneAlong));
     }
   }
 
@@ -63,7 +64,7 @@ class SliceLoader {
   // Goes to a slice, of which `depth` lies within K. If it cannot be moved in whole vectors, this
   // starts to move it to `lds`, and the next start() does nothing.
   GEMMTUNE_INLINE void seek(int slice, int depth, T* lds) {
-    source_ = origin_ + slice * sliceStride();
+    source_ = origin_ + Index{slice} * sliceStride_;
     whole_ = wide_ && depth == Config::kDepth;
     if (whole_) return;
     if constexpr (Config::kAsynchronous) {
@@ -88,7 +89,7 @@ class SliceLoader {
         waiting_[copy] = loadVector<kWidth>(from);
       }
     }
-    source_ += sliceStride();
+    source_ += sliceStride_;
   }
 
   // Without asynchronous copies the slice has waited in registers until now.
@@ -126,8 +127,6 @@ class SliceLoader {
       return {line % kLines, along + line / kLines * kRun * kWidth, 0, 0};
     }
   }
-
-  GEMMTUNE_INLINE Index sliceStride() const { return Index{Config::kDepth} * (kAlongK ? 1 : ld_); }
 
   GEMMTUNE_INLINE T* targetOf(int copy, T* lds) const {
     const Spot spot = spotOf(copy);
@@ -175,7 +174,7 @@ class SliceLoader {
   }
 
   const T* origin_;
-  unsigned ld_;
+  unsigned ld_, sliceStride_;
   int rows_;
   int lane_;
   bool wide_;

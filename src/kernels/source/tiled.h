@@ -65,10 +65,9 @@ class Tiled {
     localSplit_ = lane / kLanesPerSplit;
     lane %= kLanesPerSplit;
     if constexpr (A::kLanes % 8 == 0 && B::kLanes % 4 == 0) {
-      // 32 lanes cover 8 x 4, in an order where neighbours share a row or a column. NVIDIA's LDS
-      // then serves a 16-byte read in two cycles instead of four.
-      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + lane / 2 % 8;
-      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + lane / 16 % 2 * 2 + lane % 2;
+      // 32 lanes cover 8 x 4, so that each of their LDS reads is at most 128 bytes.
+      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + lane % 8;
+      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + lane / 8 % 4;
     } else {
       laneM_ = lane % A::kLanes;
       laneN_ = lane / A::kLanes;
@@ -162,9 +161,11 @@ class Tiled {
       GEMMTUNE_UNROLL
       for (int j = 0; j < Config::kColumnsPerRound; ++j) {
         // Wide stores would tie the sums to adjacent registers, and so to the banks that A is in.
-        volatile T* column = lds + localSplit_ * kRoundElements + (j * B::kLanes + laneN_) * A::kTile;
+        volatile T* column =
+            lds + localSplit_ * kRoundElements + (j * B::kLanes + laneN_) * A::kTile;
         GEMMTUNE_UNROLL
-        for (int i = 0; i < A::kPerLane; ++i) column[FragmentA::rowOf(laneM_, i)] = sums_[firstJ + j][i];
+        for (int i = 0; i < A::kPerLane; ++i)
+          column[FragmentA::rowOf(laneM_, i)] = sums_[firstJ + j][i];
       }
       barrier();
 
