@@ -1,0 +1,18 @@
+// What a simulated kernel asks of the program that loaded it.
+#pragma once
+
+extern "C" {
+
+// Runs `lane` once for each lane of a group.
+void gemmtune_simulate_group(int lanes, int sharedBytes, void (*lane)(void* context, int number),
+                             void* context);
+
+// These are for a lane to call.
+void gemmtune_simulate_barrier();
+char* gemmtune_simulate_shared();
+void gemmtune_simulate_copy(void* shared, const void* global, int bytes);
+void gemmtune_simulate_commit();
+void gemmtune_simulate_await(int pendingSets);
+// Abandons the group.
+[[noreturn]] void gemmtune_simulate_fault(const char* what);
+}

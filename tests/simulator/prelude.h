@@ -1,0 +1,72 @@
+// Takes the place of a GPU's prelude, so that its kernels run on the CPU device. It follows
+// gemm/kernel_arguments.h.
+#pragma once
+
+#include "calls.h"
+
+// Unrolling changes no result, and would take most of the compiler's time.
+#define GEMMTUNE_INLINE inline
+#define GEMMTUNE_UNROLL
+#define GEMMTUNE_ROLLED
+
+#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)              \
+  extern "C" __attribute__((visibility("default"))) void name(const CpuLaunch* launch) { \
+    launch->parallelFor(launch, simulateGroup<Arguments, lanes, function>);              \
+  }
+
+// -fsanitize=alignment calls this before an access that a GPU would refuse.
+extern "C" void __ubsan_handle_type_mismatch_v1(void* /*where*/, void* /*address*/) {
+  gemmtune_simulate_fault("a misaligned access");
+}
+
+namespace gemmtune {
+
+struct Place {
+  Index group, groups;
+  int lane;
+};
+
+template <typename Arguments, int Lanes, void (*Kernel)(const Arguments&, Place)>
+void simulateGroup(const CpuLaunch* launch, Index group, int /*thread*/) {
+  auto run = [&](int lane) {
+    if (launch->lanes != Lanes) gemmtune_simulate_fault("it was compiled for another lane count");
+    Kernel(*static_cast<const Arguments*>(launch->arguments), {group, launch->groups, lane});
+  };
+  gemmtune_simulate_group(
+      launch->lanes, launch->sharedBytes,
+      [](void* context, int lane) { (*static_cast<decltype(run)*>(context))(lane); }, &run);
+}
+
+inline void barrier() { gemmtune_simulate_barrier(); }
+
+inline char* sharedMemory() { return gemmtune_simulate_shared(); }
+
+template <typename T>
+void atomicAddTo(T* sum, T value) {
+  T before = *sum;
+  T after;
+  do {
+    after = before + value;
+  } while (
+      !__atomic_compare_exchange(sum, &before, &after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+}
+
+template <typename T>
+T opaque(T value) {
+  return value;
+}
+
+template <int Bytes>
+void copyAsync(void* shared, const void* global, bool wanted = true) {
+  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16);
+  if (wanted) gemmtune_simulate_copy(shared, global, Bytes);
+}
+
+inline void commitCopies() { gemmtune_simulate_commit(); }
+
+template <int Pending>
+void awaitCopies() {
+  gemmtune_simulate_await(Pending);
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,135 @@
+#include "simulator/simulator.h"
+
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <vector>
+
+#include "simulator/calls.h"
+#include "simulator/fiber.h"
+#include "support/sandbox.h"
+
+namespace gemmtune::test {
+namespace {
+
+constexpr int kNanByte = 0xFF;
+constexpr int kMostSharedBytes = 256 << 10;
+
+std::atomic<const char*> lastFault = nullptr;
+
+struct Copy {
+  void* to;
+  const void* from;
+  int bytes;
+  int set;
+};
+
+void runLane();
+
+struct Lane {
+  Fiber fiber{runLane};
+  std::deque<Copy> copies;
+  int committedSets = 0;
+};
+
+// The group that this thread is running. Its lanes and memory are kept for the next one.
+struct Group {
+  Group() { memory.open(0, kMostSharedBytes); }
+
+  Lane& lane() { return lanes[running]; }
+
+  ReservedPages memory{kMostSharedBytes};
+  std::deque<Lane> lanes;
+  char* shared = nullptr;
+  int sharedBytes = 0;
+  void (*kernel)(void*, int) = nullptr;
+  void* context = nullptr;
+  int running = 0;
+  int ended = 0;
+  const char* fault = nullptr;
+};
+
+thread_local Group group;
+
+void runLane() {
+  group.lane().copies.clear();
+  group.lane().committedSets = 0;
+  group.kernel(group.context, group.running);
+  if (!group.lane().copies.empty()) gemmtune_simulate_fault("a lane ended with copies in flight");
+  ++group.ended;
+  group.lane().fiber.pause();
+}
+
+void runGroup(int lanes) {
+  while (std::ssize(group.lanes) < lanes) group.lanes.emplace_back();
+  group.ended = 0;
+  group.fault = nullptr;
+  for (auto enter = &Fiber::restart; group.ended == 0; enter = &Fiber::resume) {
+    for (group.running = 0; group.running < lanes; ++group.running) {
+      (group.lane().fiber.*enter)();
+      if (group.fault != nullptr) return;
+    }
+  }
+  if (group.ended < lanes) group.fault = "only some lanes came to a barrier";
+}
+
+}  // namespace
+
+Toolchain simulatorToolchain() {
+  Toolchain toolchain = findToolchain(Target::named("plain"), enginePath());
+  toolchain.prelude = "#include \"gemm/kernel_arguments.h\"\n#include <simulator/prelude.h>\n";
+  toolchain.flags.insert(toolchain.flags.end(), {"-Itests", "-O1", "-fno-strict-aliasing",
+                                                 "-fsanitize=alignment", "-nostdlib"});
+  return toolchain;
+}
+
+std::string takeSimulatorFault() {
+  const char* fault = lastFault.exchange(nullptr);
+  return fault != nullptr ? fault : "";
+}
+
+}  // namespace gemmtune::test
+
+using namespace gemmtune::test;
+
+void gemmtune_simulate_group(int lanes, int sharedBytes, void (*lane)(void*, int), void* context) {
+  group.shared = reinterpret_cast<char*>(group.memory.data()) + kMostSharedBytes - sharedBytes;
+  group.sharedBytes = sharedBytes;
+  std::memset(group.shared, kNanByte, sharedBytes);
+  group.kernel = lane;
+  group.context = context;
+  runGroup(lanes);
+  if (group.fault != nullptr) lastFault = group.fault;
+}
+
+void gemmtune_simulate_barrier() { group.lane().fiber.pause(); }
+
+char* gemmtune_simulate_shared() { return group.shared; }
+
+void gemmtune_simulate_copy(void* shared, const void* global, int bytes) {
+  if ((reinterpret_cast<uintptr_t>(shared) | reinterpret_cast<uintptr_t>(global)) % bytes != 0) {
+    gemmtune_simulate_fault("a misaligned asynchronous copy");
+  }
+  if (const auto offset = static_cast<char*>(shared) - group.shared;
+      offset < 0 || offset + bytes > group.sharedBytes) {
+    gemmtune_simulate_fault("an asynchronous copy outside shared memory");
+  }
+  std::memset(shared, kNanByte, bytes);
+  group.lane().copies.push_back({shared, global, bytes, group.lane().committedSets});
+}
+
+void gemmtune_simulate_commit() { ++group.lane().committedSets; }
+
+void gemmtune_simulate_await(int pendingSets) {
+  Lane& lane = group.lane();
+  while (!lane.copies.empty() && lane.copies.front().set < lane.committedSets - pendingSets) {
+    const Copy& copy = lane.copies.front();
+    std::memcpy(copy.to, copy.from, copy.bytes);
+    lane.copies.pop_front();
+  }
+}
+
+void gemmtune_simulate_fault(const char* what) {
+  group.fault = what;
+  for (;;) group.lane().fiber.pause();
+}

@@ -1,0 +1,20 @@
+// Runs unchanged GPU kernel source on the CPU device, in the order that is least kind to it:
+// - each lane runs to its barrier before the next lane starts, so a missing barrier shows;
+// - shared memory starts as NaN, and ends at an unmapped page;
+// - an asynchronous copy spoils its destination at once, and lands only at the wait that covers it;
+// - a misaligned access is a fault.
+// It says nothing of a GPU's compiler, rounding or speed.
+#pragma once
+
+#include <string>
+
+#include "compile/toolchain.h"
+
+namespace gemmtune::test {
+
+Toolchain simulatorToolchain();
+
+// What a simulated kernel did wrong since the last call, or nothing.
+std::string takeSimulatorFault();
+
+}  // namespace gemmtune::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/kernel_cache.h"
+#include "runtime/loaded_recipe.h"
+
+namespace gemmtune::test {
+
+inline constexpr const char* kNoCuda = "there is no NVIDIA GPU";
+
+// Somewhere that kernels generated for a target can run.
+class Platform {
+ public:
+  // A vector unit that the host lacks is compiled for the host's, which still tests its geometry.
+  static Platform cpu(std::string_view vectorUnit);
+  static Platform simulator(std::string_view architecture);
+  static Platform cuda();
+
+  const Target& target() const { return target_; }
+  Device& device() const { return *device_; }
+  bool usesHostMemory() const { return device_->info().target.backend == Backend::Cpu; }
+
+  // Compiles them together. Throws Error if one does not compile.
+  std::vector<LoadedRecipe> load(const std::vector<Recipe>& recipes) const;
+
+ private:
+  Platform(Target target, std::unique_ptr<Device> device, Toolchain toolchain);
+
+  Target target_;
+  std::unique_ptr<Device> device_;
+  KernelCache cache_;
+};
+
+}  // namespace gemmtune::test

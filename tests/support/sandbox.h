@@ -1,0 +1,18 @@
+// Where a test finds the engine, and where it may write.
+#pragma once
+
+#include <filesystem>
+
+namespace gemmtune::test {
+
+// The gemmtune program beside the test program.
+std::filesystem::path enginePath();
+
+// This process's own folder, removed at its end. TMPDIR and GEMMTUNE_CACHE point into it, so tests
+// neither wait for each other's device locks nor touch the user's kernel cache.
+const std::filesystem::path& sandbox();
+
+// A new, empty folder in the sandbox.
+std::filesystem::path newFolder();
+
+}  // namespace gemmtune::test
