@@ -1,7 +1,21 @@
-    # CPU
+    # CPU, large sizes. Tiles that need more registers than the host has are rejected.
     - # Benchmark group
+      BenchmarkCommonParameters:
+        - UnrollK: [8]
       ForkParameters:
-        - RegisterTile: [[2, 6], [3, 4], [3, 8]]
-        - PackB: [0, 1]
+        - Groups:
+          -
+            # For 16 vector registers.
+            - {RegisterTile: [2, 6]}
+            - {RegisterTile: [3, 4]}
+            # For 32.
+            - {RegisterTile: [3, 8]}
+            - {RegisterTile: [4, 6]}
+          -
+            # A block of A stays in the second cache.
+            - {CacheBlock: [128, 3072, 512], PackB: 1}
+            - {CacheBlock: [192, 3072, 384], PackB: 1}
+            # With few rows, B is used too little to repay packing.
+            - {CacheBlock: [64, 768, 2048], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

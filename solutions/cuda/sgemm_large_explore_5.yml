@@ -1,13 +1,46 @@
-    # GPU
+    # NVIDIA, large sizes.
     - # Benchmark group
       BenchmarkCommonParameters:
-        - PipelineStages: [3]
         - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
-        - TransposeLDS: [0, 1]
+        - PipelineStages: [2, 3]
         - Groups:
           -
-            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            # Large tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [8, 12], WorkGroup: [32, 12, 1], DepthU: 16, MinWorkGroupsPerCU: 1}
+            - {ThreadTile: [8, 8], WorkGroup: [32, 4, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [8, 12], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 3}
+            - {ThreadTile: [8, 12], WorkGroup: [32, 4, 1], DepthU: 16, MinWorkGroupsPerCU: 3}
+            - {ThreadTile: [8, 12], WorkGroup: [16, 4, 1], DepthU: 16, MinWorkGroupsPerCU: 6}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 3}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 16, MinWorkGroupsPerCU: 2}
+            # Smaller ones with a local split, for sizes that have few tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3}
+            - {ThreadTile: [8, 12], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
+            - {ThreadTile: [8, 12], WorkGroup: [8, 8, 4], DepthU: 32, MinWorkGroupsPerCU: 1}
+            - {ThreadTile: [8, 4], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 1}
+            # For few rows: narrow tiles, and a split K to fill the GPU.
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
       BenchmarkFinalParameters:
         - ProblemSizes:

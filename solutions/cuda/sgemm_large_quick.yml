@@ -1,13 +1,16 @@
-    # GPU
+    # NVIDIA, large sizes.
     - # Benchmark group
       BenchmarkCommonParameters:
-        - PipelineStages: [3]
         - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
-        - TransposeLDS: [0, 1]
+        - PipelineStages: [2]
         - Groups:
           -
-            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            # Large tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [8, 12], WorkGroup: [32, 12, 1], DepthU: 16, MinWorkGroupsPerCU: 1}
+            # Smaller ones with a local split, for sizes that have few tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -1,13 +1,16 @@
-    # GPU
+    # AMD, large sizes.
     - # Benchmark group
-      BenchmarkCommonParameters:
-        - PipelineStages: [3]
-        - StaggerU: [0]
       ForkParameters:
-        - TransposeLDS: [0, 1]
+        - WorkGroupMapping: [1, 8]
         - Groups:
           -
-            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [8, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 8}
+            - {ThreadTile: [6, 8], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [8, 6], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [6, 4], WorkGroup: [8, 32, 1], DepthU: 16}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -1,13 +1,18 @@
-    # GPU
+    # AMD, sizes with few columns. Splitting K is what fills the GPU.
     - # Benchmark group
       BenchmarkCommonParameters:
-        - PipelineStages: [3]
-        - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
-        - TransposeLDS: [0, 1]
+        - GlobalSplitU: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
         - Groups:
           -
-            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 4], DepthU: 32}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 2], DepthU: 32}
+            - {ThreadTile: [4, 2], WorkGroup: [16, 4, 4], DepthU: 32}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [4, 4], WorkGroup: [32, 4, 2], DepthU: 16}
+            - {ThreadTile: [2, 2], WorkGroup: [8, 8, 4], DepthU: 32}
+            - {ThreadTile: [8, 4], WorkGroup: [16, 8, 2], DepthU: 16}
+            - {ThreadTile: [4, 4], WorkGroup: [8, 8, 4], DepthU: 32}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -1,13 +1,12 @@
-    # GPU
+    # AMD, sizes with few columns. Splitting K is what fills the GPU.
     - # Benchmark group
       BenchmarkCommonParameters:
-        - PipelineStages: [3]
-        - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
-        - TransposeLDS: [0, 1]
+        - GlobalSplitU: [1, 8]
         - Groups:
           -
-            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 4], DepthU: 32}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 2], DepthU: 32}
       BenchmarkFinalParameters:
         - ProblemSizes:
