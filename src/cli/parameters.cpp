@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/commands.h"
 #include "kernels/family.h"
 
@@ -15,9 +13,8 @@ int parametersCommand() {
   fmt::print("|---|---|---|---|---|---|---|\n");
   for (const Parameter& parameter : parameterTable()) {
     std::vector<std::string_view> readers;
-    for (const Family* family : {&tiledFamily(), &blockedFamily()}) {
-      if (std::ranges::count(family->parameters, parameter.name) > 0)
-        readers.push_back(family->name);
+    for (const Family* family : {&tiledFamily(), &mmaFamily(), &hopperFamily(), &blockedFamily()}) {
+      if (family->reads(parameter.name)) readers.push_back(family->name);
     }
     fmt::print("| `{}` | {} | {} | {} | {} | {} | {} |\n", parameter.name, parameter.shortName,
                toText(parameter.defaultValue), describeValidValues(parameter),

@@ -20,7 +20,7 @@ Toolchain hostToolchain(const Target& target) {
   Toolchain toolchain{.prelude = "#include \"kernels/source/prelude_cpu.h\"\n",
                       .program = {chosen != nullptr && *chosen != 0 ? chosen : "c++"},
                       .flags = {"-std=c++17", "-O2", "-ffp-contract=fast", "-fno-exceptions",
-                                "-fvisibility=hidden", "-fPIC", "-shared", "-s"}};
+                                "-fwrapv", "-fvisibility=hidden", "-fPIC", "-shared", "-s"}};
   // Not -march=native: the binary must need no more than its target's name says.
   if (target.architecture == "avx512") toolchain.flags.emplace_back("-mavx512f");
   if (target.architecture.starts_with("avx")) {
@@ -44,7 +44,8 @@ Toolchain findToolchain(const Target& target, const std::filesystem::path& engin
   const Command program{engine, "nvrtc"};
   return {.prelude = "#include \"kernels/source/prelude_cuda.h\"\n",
           .program = program,
-          .flags = {"--arch", target.architecture},
+          // Hopper's own instructions need the suffix.
+          .flags = {"--arch", target.architecture + (target.computeCapability == 90 ? "a" : "")},
           .version = versionOf(program)};
 }
 

@@ -32,12 +32,12 @@ class CpuKernel : public LoadedKernel {
         shape_(shape),
         pool_(pool) {}
 
-  void launch(int64_t groups, const void* arguments, void* /*stream*/) const override {
+  void launch(const Grid& grid, const void* arguments, void* /*stream*/) const override {
     const auto parallelFor = [](const CpuLaunch* launch, CpuLaunch::Task task) {
       static_cast<ThreadPool*>(launch->pool)->run(*launch, task);
     };
-    const CpuLaunch launch{arguments,          groups, shape_.lanes,
-                           shape_.sharedBytes, &pool_, parallelFor};
+    const CpuLaunch launch{arguments,          grid.groups, shape_.lanes,
+                           shape_.sharedBytes, &pool_,      parallelFor};
     entry_(&launch);
   }
 

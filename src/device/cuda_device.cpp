@@ -7,6 +7,7 @@
 #include <cuda.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -44,6 +45,31 @@ void require(CUresult result, const char* call) {
 
 CUdeviceptr addressOf(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
 
+#if CUDA_VERSION >= 12000
+constexpr int kGraphsKeepOverlap = 12030;
+
+// Copies only move bits, so the element's size is all that matters of its type.
+CUtensorMap encoded(const TensorMap& map) {
+  CUtensorMap result{};
+  if (map.address == nullptr) return result;
+  const auto type = map.elementBytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
+                    : map.elementBytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
+                                            : CU_TENSOR_MAP_DATA_TYPE_UINT32;
+  std::array<cuuint64_t, 3> extents{};
+  std::array<cuuint64_t, 2> strides{};
+  std::array<cuuint32_t, 3> box{1, 1, 1};
+  constexpr std::array<cuuint32_t, 3> kSteps{1, 1, 1};
+  std::ranges::copy(map.extents, extents.begin());
+  std::ranges::copy(map.strideBytes, strides.begin());
+  std::ranges::copy(map.box, box.begin());
+  CUDA_CALL(cuTensorMapEncodeTiled, &result, type, extents.size(), const_cast<void*>(map.address),
+            extents.data(), strides.data(), box.data(), kSteps.data(),
+            CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+            CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  return result;
+}
+#endif
+
 class CudaDriver {
  public:
   using Stream = CUstream;
@@ -53,6 +79,7 @@ class CudaDriver {
 
   explicit CudaDriver(int index) {
     CUDA_CALL(cuInit, 0);
+    CUDA_CALL(cuDriverGetVersion, &version_);
     int count = 0;
     CUDA_CALL(cuDeviceGetCount, &count);
     if (index >= count) throw Error("the NVIDIA driver shows {} GPU(s), numbered from 0", count);
@@ -73,8 +100,6 @@ class CudaDriver {
     target.maxThreadsPerUnit = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
     std::array<char, 256> name{};
     CUDA_CALL(cuDeviceGetName, name.data(), name.size(), device_);
-    int version = 0;
-    CUDA_CALL(cuDriverGetVersion, &version);
     size_t memory = 0;
     CUDA_CALL(cuDeviceTotalMem, &memory, device_);
     CUuuid uuid{};
@@ -82,7 +107,7 @@ class CudaDriver {
     const std::span id(reinterpret_cast<const uint8_t*>(uuid.bytes), sizeof uuid.bytes);
     return {.target = target,
             .name = name.data(),
-            .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
+            .driver = fmt::format("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10),
             .units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
             .lastLevelCacheBytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
             .memoryBytes = static_cast<int64_t>(memory),
@@ -131,11 +156,42 @@ class CudaDriver {
               sharedBytes);
     return function;
   }
-  void launch(Function function, int64_t groups, GroupShape shape, const void* arguments,
+  // A kernel that takes no tensor maps has no second parameter, and the driver then reads none.
+  void launch(Function function, const Grid& grid, GroupShape shape, const void* arguments,
               Stream stream) const {
-    void* parameter = const_cast<void*>(arguments);
-    CUDA_CALL(cuLaunchKernel, function, groups, 1, 1, shape.lanes, 1, 1, shape.sharedBytes, stream,
-              &parameter, nullptr);
+    std::array<void*, 2> parameters{const_cast<void*>(arguments)};
+#if CUDA_VERSION >= 12000
+    std::array<CUtensorMap, 3> maps{};
+    std::ranges::transform(grid.maps, maps.begin(), encoded);
+    parameters[1] = maps.data();
+    std::array<CUlaunchAttribute, 2> attributes{};
+    unsigned count = 0;
+    if (grid.cluster > 1) {
+      attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+      attributes[count++].value.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+    }
+    if (grid.overlaps && version_ >= kGraphsKeepOverlap) {
+      attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+      attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+    }
+    const CUlaunchConfig config{static_cast<unsigned>(grid.groups),
+                                1,
+                                1,
+                                static_cast<unsigned>(shape.lanes),
+                                1,
+                                1,
+                                static_cast<unsigned>(shape.sharedBytes),
+                                stream,
+                                attributes.data(),
+                                count};
+    CUDA_CALL(cuLaunchKernelEx, &config, function, parameters.data(), nullptr);
+#else
+    if (grid.cluster > 1 || grid.maps[0].box[0] != 0) {
+      throw Error("clusters and bulk copies need a build with CUDA 12 or later");
+    }
+    CUDA_CALL(cuLaunchKernel, function, grid.groups, 1, 1, shape.lanes, 1, 1, shape.sharedBytes,
+              stream, parameters.data(), nullptr);
+#endif
   }
 
   Event createEvent() const {
@@ -190,6 +246,7 @@ class CudaDriver {
   }
 
   CUdevice device_ = 0;
+  int version_ = 0;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gemm/device_info.h"
+#include "gemm/grid.h"
 
 namespace gemmtune {
 
@@ -24,7 +25,7 @@ class LoadedKernel {
  public:
   virtual ~LoadedKernel() = default;
   // `arguments` points to the one struct that the kernel takes.
-  virtual void launch(int64_t groups, const void* arguments, void* stream) const = 0;
+  virtual void launch(const Grid& grid, const void* arguments, void* stream) const = 0;
 };
 
 // Runs some work again and gives the microseconds that it took.

@@ -73,8 +73,8 @@ class GpuDevice : public Device {
            typename Driver::Function function, GroupShape shape)
         : driver_(driver), module_(std::move(module)), function_(function), shape_(shape) {}
 
-    void launch(int64_t groups, const void* arguments, void* stream) const override {
-      driver_.launch(function_, groups, shape_, arguments,
+    void launch(const Grid& grid, const void* arguments, void* stream) const override {
+      driver_.launch(function_, grid, shape_, arguments,
                      static_cast<typename Driver::Stream>(stream));
     }
 

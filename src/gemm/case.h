@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "gemm/fill.h"
+#include "gemm/kernel_arguments.h"
 #include "gemm/problem_type.h"
 #include "gemm/shape.h"
 
@@ -22,6 +23,14 @@ struct Inputs {
   bool inPlace = false;              // C and D are one buffer
   std::array<int64_t, 4> offsets{};  // elements past an aligned address, in the order of Operand
   uint64_t seed = 0;
+  double alphaImaginary = 0;
+  double betaImaginary = 0;
+  // The choices among a problem type's epilogue features.
+  Activation activation = Activation::None;
+  double activationP = 2;
+  double activationQ = 2;
+  int biasType = 0;  // a position among the problem type's
+  bool alongN = false;
 };
 
 // All that a measurement depends on, apart from the solution, the device and the method.

@@ -38,6 +38,10 @@ const Row& rowOf(DataType type) { return *std::ranges::find(kRows, type, &Row::t
 
 int bytesOf(DataType type) { return rowOf(type).bytes; }
 
+bool isInteger(DataType type) { return rowOf(type).name.starts_with("int"); }
+
+bool isComplex(DataType type) { return rowOf(type).name.starts_with("complex"); }
+
 std::string_view nameOf(DataType type) { return rowOf(type).name; }
 
 DataType dataTypeNamed(std::string_view name) {

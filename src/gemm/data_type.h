@@ -23,6 +23,8 @@ enum class DataType {
 };
 
 int bytesOf(DataType type);
+bool isInteger(DataType type);
+bool isComplex(DataType type);
 
 // The name in messages and in our own files, such as "fp32".
 std::string_view nameOf(DataType type);

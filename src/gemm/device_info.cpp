@@ -31,7 +31,8 @@ Target nvidiaTarget(std::string name, int capability) {
           .maxThreadsPerUnit = capability == 75  ? 1024
                                : sharedKiB == 99 ? 1536
                                                  : 2048,
-          .asynchronousCopies = capability >= 80};
+          .asynchronousCopies = capability >= 80,
+          .computeCapability = capability};
 }
 
 Target amdTarget(std::string name, int number) {

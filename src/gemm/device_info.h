@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gemmtune {
 
@@ -27,11 +28,13 @@ struct Target {
   // A CPU's vector unit.
   int vectorBytes = 0;
   int vectorRegisters = 0;
+  std::vector<std::string> extensions;  // instructions beyond the architecture's own
   // A GPU's workgroups.
   int waveSize = 0;
   int maxSharedBytes = 0;
   int maxThreadsPerUnit = 0;
   bool asynchronousCopies = false;
+  int computeCapability = 0;  // NVIDIA's, such as 90
 
   // Throws InputError for a name that is no CPU vector unit, sm_NN or gfxNNN.
   static Target named(std::string_view architecture);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "gemm/activation.h"
 #include "gemm/case.h"
 #include "gemm/device_info.h"
 #include "gemm/recipe.h"
@@ -41,6 +42,13 @@ using nlohmann::json;
 void to_json(json& out, DataType type) { out = nameOf(type); }
 void from_json(const json& in, DataType& type) { type = dataTypeNamed(in.get<std::string>()); }
 
+void to_json(json& out, Activation activation) {
+  out = kActivationNames.at(static_cast<size_t>(activation));
+}
+void from_json(const json& in, Activation& activation) {
+  activation = activationNamed(in.get<std::string>());
+}
+
 // NOLINTBEGIN(performance-unnecessary-value-param, bugprone-branch-clone)
 NLOHMANN_JSON_SERIALIZE_ENUM(Backend, {{Backend::Cpu, "cpu"},
                                        {Backend::Cuda, "cuda"},
@@ -68,8 +76,18 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Fill, {{Fill::Random, "random"},
                                     {Fill::Identity, "identity"},
                                     {Fill::WideRange, "wide range"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(PassKind, {{PassKind::Zero, "zero"},
+                                        {PassKind::Repack, "repack"},
                                         {PassKind::Multiply, "multiply"},
                                         {PassKind::Reduce, "reduce"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Meeting, {{Meeting::None, "none"},
+                                       {Meeting::AddToD, "add to d"},
+                                       {Meeting::AddInWorkspace, "add in workspace"},
+                                       {Meeting::SecondKernel, "second kernel"},
+                                       {Meeting::LastArrival, "last arrival"},
+                                       {Meeting::Cluster, "cluster"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Repacking, {{Repacking::Never, "never"},
+                                         {Repacking::IfMisaligned, "if misaligned"},
+                                         {Repacking::Always, "always"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(GridRule, {{GridRule::Tiles, "tiles"},
                                         {GridRule::TileLoop, "tile loop"},
                                         {GridRule::LaneLoop, "lane loop"},
@@ -84,22 +102,28 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProblemType, a, b, multiplyA, multiplyB, outp
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Strides, element, ld, batch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, m, n, batch, k, a, b, c, d)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, fill, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, a, b, c, alpha, beta, inPlace, offsets, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, a, b, c, alpha, beta, inPlace, offsets, seed,
+                                   alphaImaginary, betaImaginary, activation, activationP,
+                                   activationQ, biasType, alongN)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Case, type, shape, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingDemands, warmups, samples, launchesPerSample,
                                    flopsPerSample, rotationBytes, rotationCopies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, architecture, vectorBytes, vectorRegisters,
-                                   waveSize, maxSharedBytes, maxThreadsPerUnit, asynchronousCopies)
+                                   waveSize, maxSharedBytes, maxThreadsPerUnit, asynchronousCopies,
+                                   computeCapability, extensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, target, name, driver, units, lastLevelCacheBytes,
                                    memoryBytes, uniqueId)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Solution, family, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Preconditions, multipleOfM, multipleOfN, multipleOfK,
-                                   unitElementStrides, maxLdA, maxLdB)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchValues, splits, tileBand, staggerCount, staggerSlices,
+                                   unitElementStrides, maxLdA, maxLdB, maxExtent, extension)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchValues, splits, splitsToFill, meeting, adaptive, streamK,
+                                   groupsPerUnit, overlaps, tileBand, staggerCount, staggerSlices,
                                    staggerMapping, cacheBlock, threadSplit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkspaceLayout, elementBytes, partialSums, packedA, packedB)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, kind, kernel, grid, tile, lanes, sharedBytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, preconditions, launch, workspace, passes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkspaceLayout, elementBytes, countersPerTile, packedA, packedB,
+                                   sums, packedBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixAccess, repacking, elementBytes, depthContiguous, box)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, kind, kernel, grid, tile, lanes, sharedBytes, cluster)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, preconditions, launch, workspace, passes, a, b, d)
 
 template <typename Type>
 std::string encode(const Type& value) {

@@ -1,5 +1,5 @@
 // What the host and the kernels agree on. Kernels include this file too, so it includes nothing.
-// Compiled kernels outlive releases: fields are only ever appended.
+// Compiled kernels outlive releases: fields and enumerators are only ever appended.
 #pragma once
 
 namespace gemmtune {
@@ -10,7 +10,54 @@ struct KernelStrides {
   Index element, ld, batch;
 };
 
+enum class Activation {
+  None,
+  Abs,
+  Clamp,
+  ClippedRelu,
+  DGelu,
+  DRelu,
+  Exp,
+  Gelu,
+  GeluScaling,
+  LeakyRelu,
+  Relu,
+  Sigmoid,
+  Silu,
+  Swish,
+  Tanh,
+};
+
+// A kernel reads those that its problem type has. Scales, the alpha vector and amax are of the
+// compute type. All batches share the scales and the vectors.
+struct EpilogueOperands {
+  const void* scaleA;  // one value, or M of them
+  const void* scaleB;  // one value, or N of them
+  const void* scaleC;
+  const void* scaleD;
+  const void* alphaVector;
+  const void* bias;
+  int biasType;  // a position among the problem type's
+  bool alongN;   // for the vectors that may run along either side
+  Activation activation;
+  double activationP, activationQ;
+  void* e;  // an array of pointers where D is
+  KernelStrides stridesE;
+  void* amax;
+};
+
+// How the sums over the parts of a split K come together.
+enum class Meeting {
+  None,
+  AddToD,          // atomically, once D holds beta C
+  AddInWorkspace,  // atomically, in one copy of D that a second kernel finishes
+  SecondKernel,    // a copy of D per split
+  LastArrival,     // copies too, summed by whichever group completes a tile
+  Cluster,         // through the shared memory of a cluster of groups
+};
+
 struct KernelArguments {
+  // With batches given as arrays of pointers, these four point to the arrays.
   const void* a;
   const void* b;
   const void* c;  // null when beta is 0
@@ -20,20 +67,34 @@ struct KernelArguments {
   Index k;  // 0 when alpha is 0, so that A and B are not read
   KernelStrides stridesA, stridesB, stridesC, stridesD;
   double alpha, beta;
+  double alphaImaginary, betaImaginary;
 
-  // Splitting K. Without partial sums, more than one split adds to D atomically.
+  Meeting meeting;
   int splits;
-  int partials;  // copies of D in workspace, one per split, or 0
+  int partials;  // copies of D at the start of the workspace
   Index partialLd;
+  int* counters;  // of arrivals
+  Index counterCount;
+  // Stream-K: this many tiles have their slices dealt out evenly, before or after the other tiles.
+  unsigned streamedTiles;
+  bool streamFirst;
 
   // The order of tiles and of K slices.
   int tileBand;
   int staggerCount, staggerSlices, staggerMapping;
 
+  // Where a repacking pass puts A and B. Null for one that is used as it is.
+  void* repackedA;
+  void* repackedB;
+  KernelStrides repackedStridesA, repackedStridesB;
+  bool hasMapOfD;  // D is fit for bulk copies
+
   // A CPU task's part of D, the blocks it is worked through in, and each thread's workspace.
   Index taskM, taskN;
   Index blockM, blockK;
-  Index threadWorkspaceBytes, packedBOffset;
+  Index threadWorkspaceBytes, packedBOffset, sumsOffset;
+
+  EpilogueOperands epilogue;
 };
 
 // A CPU kernel is called once, and spreads its groups over the caller's threads.

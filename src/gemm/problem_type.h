@@ -35,7 +35,7 @@ struct ProblemType {
   DataType multiplyA = DataType::F32;  // as multiplied
   DataType multiplyB = DataType::F32;
   DataType output = DataType::F32;   // of C and D
-  DataType compute = DataType::F32;  // of the sums, alpha, beta and the epilogue
+  DataType compute = DataType::F32;  // of alpha, beta and the epilogue
   bool transposeA = false;
   bool transposeB = false;
   bool conjugateA = false;
@@ -46,5 +46,11 @@ struct ProblemType {
 
   bool operator==(const ProblemType&) const = default;
 };
+
+// What products are summed in. It is never narrower than 32 bits, whatever the compute type.
+DataType sumTypeOf(const ProblemType& type);
+
+// Whether D is alpha times the sums plus beta C, all in one type, so that D can hold partial sums.
+bool isPlain(const ProblemType& type);
 
 }  // namespace gemmtune

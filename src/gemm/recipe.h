@@ -1,11 +1,14 @@
 // A Recipe says, as plain data, how to run a solution. It needs nothing of the family that made it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include "gemm/kernel_arguments.h"
 
 namespace gemmtune {
 
@@ -20,6 +23,8 @@ struct Preconditions {
   // Offsets within a tile may be 32-bit, which bounds the leading dimensions. 0: no bound.
   int64_t maxLdA = 0;
   int64_t maxLdB = 0;
+  int64_t maxExtent = 0;  // of M, N, K and the batch, likewise
+  std::string extension;  // one of Target::extensions, if the kernel uses one
 
   auto operator<=>(const Preconditions&) const = default;
 };
@@ -27,6 +32,12 @@ struct Preconditions {
 // Values that the kernels take at launch, and that so need no compiling.
 struct LaunchValues {
   int splits = 1;
+  bool splitsToFill = false;  // only as many of them as it takes to occupy the device
+  Meeting meeting = Meeting::None;
+  bool adaptive = false;  // a second kernel instead, where the last arrival would have long to sum
+  int streamK = 0;        // Tensile's modes 1 to 3
+  int groupsPerUnit = 0;  // that loop over the tiles. 0: a group per tile
+  bool overlaps = false;
   int tileBand = 1;
   int staggerCount = 0;
   int staggerSlices = 1;
@@ -42,22 +53,41 @@ inline constexpr int kPartialColumnBytes = 16;
 
 // What the workspace holds.
 struct WorkspaceLayout {
-  int elementBytes = 0;
-  bool partialSums = false;  // a copy of D per split
-  bool packedA = false;      // a block per CPU thread
+  int elementBytes = 0;  // of a sum
+  int countersPerTile = 1;
+  bool packedA = false;  // a block per CPU thread
   bool packedB = false;
+  bool sums = false;                 // of a CPU task, where D cannot hold them between blocks of K
+  std::array<int, 2> packedBytes{};  // per element of A and of B
 
   auto operator<=>(const WorkspaceLayout&) const = default;
 };
 
+// Whole vectors and bulk copies need addresses and strides that are multiples of this.
+inline constexpr int kAlignedBytes = 16;
+
+enum class Repacking { Never, IfMisaligned, Always };
+
+// A matrix as the multiplying kernel finds it, which may be as a copy in workspace.
+struct MatrixAccess {
+  Repacking repacking = Repacking::Never;
+  int elementBytes = 0;
+  bool depthContiguous = false;
+  std::array<int, 2> box{};  // of its tensor map, if it has one
+
+  auto operator<=>(const MatrixAccess&) const = default;
+};
+
+// A pass that has nothing to do for a call is not launched.
 enum class PassKind {
-  Zero,      // D = beta C, ahead of atomic additions; only when K is split
+  Zero,      // counters, amax, and whatever is added to atomically
+  Repack,    // A and B into workspace
   Multiply,  // the product
-  Reduce,    // D from the partial sums; only when K is split
+  Reduce,    // D from the partial sums
 };
 
 enum class GridRule {
-  Tiles,     // a group per tile, batch and split
+  Tiles,     // a group per tile, batch and split, or as the launch values say
   TileLoop,  // a bounded number of groups, which loop over the tiles
   LaneLoop,  // a bounded number of groups, whose lanes each loop over small tiles
   CpuTasks,  // a group per part of D that a CPU thread takes
@@ -70,6 +100,7 @@ struct Pass {
   std::array<int, 3> tile{1, 1, 1};  // M, N, K
   int lanes = 1;                     // threads per group
   int sharedBytes = 0;
+  std::array<int, 2> cluster{1, 1};  // groups along M and N that take adjacent tiles together
 
   auto operator<=>(const Pass&) const = default;
 };
@@ -79,8 +110,11 @@ struct Recipe {
   LaunchValues launch;
   WorkspaceLayout workspace;
   std::vector<Pass> passes;
+  MatrixAccess a, b, d;
 
-  const Pass& multiply() const { return passes[passes.front().kind == PassKind::Zero ? 1 : 0]; }
+  const Pass& multiply() const {
+    return *std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
+  }
   auto operator<=>(const Recipe&) const = default;
 };
 

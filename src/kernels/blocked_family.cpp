@@ -7,19 +7,19 @@
 namespace gemmtune {
 namespace {
 
-constexpr std::string_view kParameters[] = {"RegisterTile",
-                                            "UnrollK",
-                                            "PackA",
-                                            "PackB",
-                                            "CacheBlock",
-                                            "ThreadSplit",
-                                            "WorkGroup",
-                                            "ThreadTile",
-                                            "MatrixInstruction",
-                                            "WavefrontSize",
-                                            "AssertFree0ElementMultiple",
-                                            "AssertFree1ElementMultiple",
-                                            "AssertSummationElementMultiple"};
+const std::vector<std::string_view> kParameters{"RegisterTile",
+                                                "UnrollK",
+                                                "PackA",
+                                                "PackB",
+                                                "CacheBlock",
+                                                "ThreadSplit",
+                                                "WorkGroup",
+                                                "ThreadTile",
+                                                "MatrixInstruction",
+                                                "WavefrontSize",
+                                                "AssertFree0ElementMultiple",
+                                                "AssertFree1ElementMultiple",
+                                                "AssertSummationElementMultiple"};
 
 constexpr std::array<int64_t, 3> kDefaultCacheBlock{192, 3072, 256};
 

@@ -2,25 +2,57 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "kernels/mma_family.h"
+#include "kernels/parameter_reader.h"
+
 namespace gemmtune {
 
-const Family& searchedFamily(const Target& target) {
-  return target.backend == Backend::Cpu ? blockedFamily() : tiledFamily();
+std::optional<Rejection> firstBroken(std::initializer_list<Rule> rules) {
+  for (const auto& [holds, otherwise] : rules) {
+    if (!holds) return Rejection{otherwise};
+  }
+  return std::nullopt;
+}
+
+bool Family::reads(std::string_view parameter) const {
+  return std::ranges::find(parameters, parameter) != parameters.end();
+}
+
+const Family& familyFor(const Parameters& parameters, const ProblemType& type,
+                        const Target& target) {
+  if (target.backend == Backend::Cpu) return blockedFamily();
+  const ParameterReader reader(parameters);
+  if (!reader.list("WarpGroupTile").empty()) return hopperFamily();
+  return hasMmaInstruction(type, target) && suitsMma(reader) ? mmaFamily() : tiledFamily();
 }
 
 std::optional<std::string> whyUnsupported(const ProblemType& type) {
-  for (const DataType used :
-       {type.multiplyA, type.multiplyB, type.a, type.b, type.output, type.compute}) {
-    if (used != DataType::F32) return fmt::format("{} data", nameOf(used));
-  }
-  if (type.batchMode == BatchMode::Pointers) return "batches given as arrays of pointers";
+  using enum DataType;
   const Epilogue& epilogue = type.epilogue;
-  if (epilogue.bias != VectorSide::None) return "a bias";
-  if (epilogue.activation) return "an activation";
-  if (epilogue.scaleAB != ScaleKind::None || epilogue.scaleCD) return "scale factors";
-  if (epilogue.alphaVector != VectorSide::None) return "an alpha vector";
-  if (epilogue.outputE) return "the E output";
-  if (epilogue.amax) return "the amax output";
+  const bool complex = isComplex(type.compute);
+  for (const auto& [stored, multiplied] :
+       {std::pair{type.a, type.multiplyA}, {type.b, type.multiplyB}}) {
+    const auto isOneNumber = [](DataType one) {
+      return !isComplex(one) && one != I8x4 && one != I64;
+    };
+    if (stored != multiplied && !(isOneNumber(stored) && isOneNumber(multiplied))) {
+      return fmt::format("{} data multiplied as {}", nameOf(stored), nameOf(multiplied));
+    }
+  }
+  std::vector<DataType> others = epilogue.biasTypes;
+  if (epilogue.outputE) others.push_back(epilogue.typeE);
+  for (const DataType other : others) {
+    if (other == I8x4 || other == I64 || ((complex || isComplex(other)) && other != type.compute)) {
+      return fmt::format("a bias or E of {} with {} arithmetic", nameOf(other),
+                         nameOf(type.compute));
+    }
+  }
+  if (complex && epilogue.activation) return "an activation of complex numbers";
+  if (epilogue.amax && (complex || type.compute == F16)) {
+    return fmt::format("the amax output in {}", nameOf(type.compute));
+  }
   return std::nullopt;
 }
 

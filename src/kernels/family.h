@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "gemm/device_info.h"
 #include "gemm/problem_type.h"
@@ -18,22 +18,31 @@ struct Rejection {
   std::string reason;
 };
 
+// What must hold, and the reason to give if it does not.
+using Rule = std::pair<bool, const char*>;
+std::optional<Rejection> firstBroken(std::initializer_list<Rule> rules);
+
 struct Family {
   std::string_view name;
   // Any other parameter has no effect on it.
-  std::span<const std::string_view> parameters;
+  std::vector<std::string_view> parameters;
   // Parameters that are not given take their defaults.
   std::variant<Recipe, Rejection> (*build)(const Parameters&, const ProblemType&, const Target&);
+
+  bool reads(std::string_view parameter) const;
 };
 
 const Family& generalFamily();
 const Family& blockedFamily();
 const Family& tiledFamily();
+const Family& mmaFamily();
+const Family& hopperFamily();
 
-// The family that a config's candidates belong to on this target.
-const Family& searchedFamily(const Target& target);
+// The one that a config's candidate belongs to on this target.
+const Family& familyFor(const Parameters& parameters, const ProblemType& type,
+                        const Target& target);
 
-// What no family can compute yet, by name.
+// What no family can compute, by name.
 std::optional<std::string> whyUnsupported(const ProblemType& type);
 
 }  // namespace gemmtune

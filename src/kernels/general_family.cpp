@@ -1,5 +1,6 @@
 #include "kernels/family.h"
 #include "kernels/kernel_text.h"
+#include "kernels/passes.h"
 
 namespace gemmtune {
 namespace {
@@ -17,10 +18,12 @@ std::variant<Recipe, Rejection> build(const Parameters& /*parameters*/, const Pr
                                              {"kRows", rows},
                                              {"kColumns", columns}})
                                  .instantiate("General", lanes);
-  return Recipe{.passes = {{.kernel = kernel,
+  Recipe recipe{.passes = {{.kernel = kernel,
                             .grid = GridRule::TileLoop,
                             .tile = {lanesPerSide * rows, lanesPerSide * columns, 1},
                             .lanes = lanes}}};
+  addPasses(recipe, type, target);
+  return recipe;
 }
 
 }  // namespace

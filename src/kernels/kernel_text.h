@@ -9,6 +9,16 @@
 
 namespace gemmtune {
 
+// A or B, as kernels see it.
+struct FactorType {
+  DataType stored, multiplied;
+  bool depthContiguous;
+  bool conjugate;
+};
+
+FactorType factorA(const ProblemType& type);
+FactorType factorB(const ProblemType& type);
+
 // All that is generated for a kernel: named constants, and one instantiation of a template in
 // kernels/source/. No text of a user's gets into it.
 class KernelText {
@@ -25,11 +35,14 @@ class KernelText {
 
   KernelText(std::string_view header, const ProblemType& type);
 
+  // For what has to be text, such as the name of an instruction.
+  KernelText& macro(std::string_view name, std::string_view value);
+
   // Adds to `Config`, or to a struct of that name within it.
   KernelText& constants(std::initializer_list<Constant> constants, std::string_view within = "");
 
-  std::string instantiate(std::string_view kernelTemplate, int lanes,
-                          int minGroupsPerUnit = 1) const;
+  std::string instantiate(std::string_view kernelTemplate, int lanes, int minGroupsPerUnit = 1,
+                          std::string_view entryMacro = "GEMMTUNE_KERNEL") const;
 
  private:
   std::string text_;

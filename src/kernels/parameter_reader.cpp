@@ -39,27 +39,33 @@ std::optional<int> ParameterReader::firstSet(std::initializer_list<std::string_v
 int64_t ParameterReader::waveSize() const { return integer("WavefrontSize") == 32 ? 32 : 64; }
 
 std::array<int64_t, 2> ParameterReader::macroTile() const {
-  const IntList& group = list("WorkGroup");
-  const IntList& tile = list("ThreadTile");
-  const IntList& instruction = list("MatrixInstruction");
-  if (instruction.empty()) return {group[0] * tile[0], group[1] * tile[1]};
+  if (list("MatrixInstruction").empty()) {
+    return {list("WorkGroup")[0] * list("ThreadTile")[0],
+            list("WorkGroup")[1] * list("ThreadTile")[1]};
+  }
+  const auto [tile, waves] = waveLayout();
+  return {std::min(tile[0] * waves[0], kLongestSide), std::min(tile[1] * waves[1], kLongestSide)};
+}
 
+WaveLayout ParameterReader::waveLayout() const {
+  const IntList& instruction = list("MatrixInstruction");
   const int64_t m = instruction[0];
   const int64_t n = instruction[1];
   const int64_t blocks = instruction[3];
-  const auto sides = [&](int64_t blocksM, int64_t tilesM, int64_t tilesN, int64_t wavesM,
-                         int64_t wavesN) {
-    return std::array{std::min(m * blocksM * tilesM * wavesM, kLongestSide),
-                      std::min(n * (blocks / blocksM) * tilesN * wavesN, kLongestSide)};
+  const auto tileOf = [&](int64_t blocksM, int64_t tilesM, int64_t tilesN) {
+    return std::array{std::min(m * blocksM * tilesM, kLongestSide),
+                      std::min(n * (blocks / blocksM) * tilesN, kLongestSide)};
   };
   if (instruction.size() == 9) {
-    return sides(instruction[4], instruction[5], instruction[6], instruction[7], instruction[8]);
+    return {tileOf(instruction[4], instruction[5], instruction[6]),
+            {instruction[7], instruction[8]}};
   }
-  const int64_t alongM = std::max(group[0], m) / m;
+  const IntList& tile = list("ThreadTile");
+  const int64_t alongM = std::max(list("WorkGroup")[0], m) / m;
   const int64_t blocksM = std::min(alongM, blocks);
   const int64_t waves = threadsPerSplit() / waveSize();
   const int64_t wavesM = std::min(alongM / blocksM, waves);
-  return sides(blocksM, tile[0], tile[1] / n, wavesM, waves / wavesM);
+  return {tileOf(blocksM, tile[0], tile[1] / n), {wavesM, waves / wavesM}};
 }
 
 int64_t ParameterReader::threadsPerSplit() const {

@@ -10,6 +10,11 @@
 
 namespace gemmtune {
 
+// The waves along M and N, and the tile of each.
+struct WaveLayout {
+  std::array<int64_t, 2> tile, waves;
+};
+
 // A candidate's parameters, with the table's defaults behind them.
 class ParameterReader {
  public:
@@ -25,6 +30,9 @@ class ParameterReader {
   // M and N of the tile that WorkGroup, ThreadTile and MatrixInstruction describe, by Tensile's
   // rules. A side can be 0.
   std::array<int64_t, 2> macroTile() const;
+  // For a MatrixInstruction that is not empty.
+  WaveLayout waveLayout() const;
+  int64_t waveSize() const;
   // The threads that Tensile would give one local split of that tile.
   int64_t threadsPerSplit() const;
   // From the Assert parameters.
@@ -32,7 +40,6 @@ class ParameterReader {
 
  private:
   const Value& valueOf(std::string_view name) const;
-  int64_t waveSize() const;
 
   const Parameters& given_;
 };

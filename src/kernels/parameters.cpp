@@ -33,11 +33,21 @@ std::vector<Parameter> makeTable() {
       list("ThreadTile", "TT", Compile, {4, 4}, {2}, 1, 1024,
            "Elements of D per thread, along M and N"),
       list("MatrixInstruction", "MI", Compile, {}, {0, 4, 9}, 1, 1024,
-           "Tensile's 4- or 9-element form. Its macro tile is kept, and computed with the "
-           "problem's own arithmetic"),
+           "Tensile's 4- or 9-element form. Its tiles are kept, and computed with the problem's "
+           "own arithmetic, on tensor cores where they have it"),
+      list("WarpGroupTile", "WGT", Compile, {}, {0, 2}, 8, 256,
+           "Elements of D per warp group of 128 threads, along M (a multiple of 64) and N (of 8). "
+           "It selects the Hopper family"),
+      list("WarpGroups", "WGS", Compile, {1, 1}, {2}, 1, 4,
+           "Multiplying warp groups along M and N"),
+      list(
+          "Cluster", "CL", Compile, {1, 1}, {2}, 1, 8,
+          "Workgroups along M and N that take adjacent tiles, and load what those share only once"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
-      integer("DepthU", "DU", Compile, -1, -16, 1024, "K per pass of the main loop. Negative: 16"),
+      integer("DepthU", "DU", Compile, -1, -16, 1024,
+              "K per pass of the main loop. Negative: 16. Tensor cores round it up to their step, "
+              "which for warp groups is 128 bytes"),
       integer("VectorWidth", "VW", Compile, -1, -1, 16,
               "Adjacent elements per thread, narrowed to what divides the thread tile. -1: 16 "
               "bytes"),
@@ -60,23 +70,44 @@ std::vector<Parameter> makeTable() {
               "0: load a slice, then multiply it. More: load the next slice meanwhile"),
       integer("PrefetchLocalRead", "PLR", Compile, 1, 0, 128,
               "0: read LDS for a step, then multiply. More: read one step ahead"),
-      integer("PipelineStages", "PS", Compile, 0, 0, 8,
+      integer("PipelineStages", "PS", Compile, 0, 0, 32,
               "2 or more: slices in LDS, filled by asynchronous copies. Otherwise, and on targets "
-              "without such copies, `PrefetchGlobalRead` decides"),
+              "without such copies, `PrefetchGlobalRead` decides; warp groups then take as many as "
+              "fit"),
       integer("TransposeLDS", "TLDS", Compile, 0, -1, 2,
               "0: M or N is contiguous in LDS. Otherwise an operand with K contiguous in memory "
               "stays so"),
       integer("LdsPadA", "LPA", Compile, -1, -1, 128,
-              "Padding elements per LDS row of A. -1: 16 bytes if K is contiguous in memory"),
+              "Padding elements per LDS row of A. -1: what avoids bank conflicts"),
       integer("LdsPadB", "LPB", Compile, -1, -1, 128, "The same for B"),
       integer("MinWorkGroupsPerCU", "MWG", Compile, 1, 1, 32,
               "Workgroups that must fit on one compute unit; the compiler limits registers to "
               "suit"),
-      integer("GlobalSplitU", "GSU", Launch, 1, -1, 4096, "Workgroups that share one tile's K"),
-      word("GlobalSplitUAlgorithm", "GSUA", Launch,
-           {"SingleBuffer", "MultipleBuffer", "MultipleBufferSingleKernel"},
-           "How the splits meet: by atomic additions to D, or in workspace, summed in a fixed "
-           "order by a second kernel (both other values)"),
+      integer("GlobalSplitU", "GSU", Launch, 1, -1, 4096,
+              "Workgroups that share one tile's K. -1: as many as fill the device"),
+      word("GlobalSplitUAlgorithm", "GSUA", Compile,
+           {"SingleBuffer", "MultipleBuffer", "MultipleBufferSingleKernel", "Cluster"},
+           "How the splits meet: by atomic additions; in workspace, summed by a second kernel; "
+           "in workspace, summed by the last to arrive; or in the shared memory of a cluster of up "
+           "to 8, from sm_90"),
+      integer("AdaptiveGemmGSUA", "AGGSUA", Launch, 0, 0, 1,
+              "1: a second kernel replaces the last to arrive at over 8 splits, and at up to 4 "
+              "tiles with a K of 2048 or more"),
+      integer("StreamK", "SK", Compile, 0, 0, 8,
+              "`MinWorkGroupsPerCU` workgroups per compute unit share out all slices evenly (1), "
+              "or those of the last two rounds of tiles, before (2) or after (3 or more) the other "
+              "tiles. It overrides `GlobalSplitU`"),
+      integer("StreamKAtomic", "SKA", Compile, 0, 0, 1,
+              "1: those workgroups meet by atomic additions, not in workspace"),
+      integer("PersistentKernel", "PK", Launch, -1, -1, 512,
+              "Workgroups per compute unit, which loop over the tiles. 0: one per tile. -1: "
+              "`MinWorkGroupsPerCU`"),
+      integer("RepackMisaligned", "RM", Launch, 0, 0, 1,
+              "1: an operand that is not aligned to 16 bytes is first copied into workspace. Warp "
+              "groups always do so"),
+      integer("OverlapLaunch", "OL", Launch, 1, 0, 1,
+              "1: from sm_90, a kernel starts while the one before it ends, and waits for that one "
+              "before it touches memory"),
       integer("WorkGroupMapping", "WGM", Launch, 8, -1024, 1024,
               "Tiles are taken in bands this many wide along N; negative: along M"),
       integer("StaggerU", "SU", Launch, 32, 0, 1024,

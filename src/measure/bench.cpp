@@ -43,7 +43,7 @@ void Bench::load(const Case& subject, Operands::Rotation rotation) {
 }
 
 int64_t Bench::reserveWorkspace(const Gemm& gemm) {
-  const int64_t bytes = gemm.workspaceBytes(shape_);
+  const int64_t bytes = gemm.workspaceBytes(operands_.call(0));
   // Recordings hold the workspace's address, and growing it may fail half way.
   auto recordings = std::exchange(recordings_, {});
   if (workspace_.reserve(bytes + kGuardBytes)) {

@@ -22,7 +22,7 @@ class CblasGemm : public Gemm {
  public:
   CblasGemm(Sgemm* sgemm, ProblemType type) : sgemm_(sgemm), type_(std::move(type)) {}
 
-  int64_t workspaceBytes(const Shape& /*shape*/) const override { return 0; }
+  int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
   void run(const Call& call) const override {
     const Shape& shape = call.shape;

@@ -39,7 +39,7 @@ class CublasGemm : public Gemm {
   CublasGemm(Description description, const cublasLtMatmulHeuristicResult_t& choice)
       : described_(std::move(description)), choice_(choice) {}
 
-  int64_t workspaceBytes(const Shape& /*shape*/) const override {
+  int64_t workspaceBytes(const Call& /*call*/) const override {
     return static_cast<int64_t>(choice_.workspaceSize);
   }
 

@@ -59,7 +59,7 @@ std::optional<Finding> Probes::compare(CompareArguments what) const {
 
 void Probes::launch(const LoadedKernel& kernel, int64_t items, const void* arguments) const {
   if (items == 0) return;
-  kernel.launch(std::min(items, device_.info().units * kGroupsPerUnit), arguments,
+  kernel.launch({std::min(items, device_.info().units * kGroupsPerUnit)}, arguments,
                 device_.stream());
 }
 

@@ -13,22 +13,22 @@ LoadedRecipe::LoadedRecipe(Device& device, Recipe recipe, const std::vector<std:
   }
 }
 
-int64_t LoadedRecipe::workspaceBytes(const Shape& shape) const {
-  return gemmtune::workspaceBytes(recipe_, shape, units_);
+int64_t LoadedRecipe::workspaceBytes(const Call& call) const {
+  return gemmtune::workspaceBytes(recipe_, call, units_);
 }
 
 void LoadedRecipe::run(const Call& call) const {
   if (const auto reason = whyNotServed(recipe_, call.shape)) {
     throw Error("the solution cannot serve {}: {}", describe(call.shape), *reason);
   }
-  if (const int64_t needed = workspaceBytes(call.shape); call.workspaceBytes < needed) {
+  if (const int64_t needed = workspaceBytes(call); call.workspaceBytes < needed) {
     throw Error("the solution needs {} bytes of workspace, and has {}", needed,
                 call.workspaceBytes);
   }
   const KernelArguments arguments = argumentsFor(recipe_, call, units_);
   for (size_t pass = 0; pass < kernels_.size(); ++pass) {
-    const int64_t groups = groupsOf(recipe_.passes[pass], arguments, units_);
-    if (groups > 0) kernels_[pass]->launch(groups, &arguments, call.stream);
+    const Launch launch = launchOf(recipe_, recipe_.passes[pass], arguments, units_);
+    if (launch.grid.groups > 0) kernels_[pass]->launch(launch.grid, &launch.arguments, call.stream);
   }
 }
 

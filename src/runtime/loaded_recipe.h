@@ -14,7 +14,8 @@ namespace gemmtune {
 class Gemm {
  public:
   virtual ~Gemm() = default;
-  virtual int64_t workspaceBytes(const Shape& shape) const = 0;
+  // It can depend on how the call's pointers are aligned.
+  virtual int64_t workspaceBytes(const Call& call) const = 0;
   // On a GPU this only queues the work on the call's stream.
   virtual void run(const Call& call) const = 0;
 };
@@ -25,7 +26,7 @@ class LoadedRecipe : public Gemm {
   // `binaries` has the compiled kernel of each pass.
   LoadedRecipe(Device& device, Recipe recipe, const std::vector<std::string>& binaries);
 
-  int64_t workspaceBytes(const Shape& shape) const override;
+  int64_t workspaceBytes(const Call& call) const override;
   // Throws Error if the call breaks a precondition or brings too little workspace.
   void run(const Call& call) const override;
 

@@ -5,28 +5,21 @@
 
 #include "base/rounding.h"
 #include "select/cpu_tasks.h"
+#include "select/matrix_access.h"
+#include "select/sharing.h"
 
 namespace gemmtune {
 namespace {
 
 // Enough looping groups to even out the load.
 constexpr int64_t kLoopingGroupsPerUnit = 64;
+constexpr int64_t kRegionAlignment = 256;
 
 bool isEmpty(const Shape& shape) { return shape.m == 0 || shape.n == 0 || shape.batch == 0; }
 
-int64_t slicesOf(const Recipe& recipe, int64_t k) { return ceilDiv(k, recipe.multiply().tile[2]); }
-
-int splitsOf(const Recipe& recipe, int64_t k) {
-  return static_cast<int>(std::clamp<int64_t>(slicesOf(recipe, k), 1, recipe.launch.splits));
-}
-
-int64_t partialLdOf(const Recipe& recipe, int64_t m) {
-  return roundUp(m, kPartialColumnBytes / recipe.workspace.elementBytes);
-}
-
 // As in Tensile: no more starting places than the split's slices hold.
-int staggerCountOf(const Recipe& recipe, int64_t k) {
-  const int64_t slices = slicesOf(recipe, k) / splitsOf(recipe, k);
+int staggerCountOf(const Recipe& recipe, int64_t k, int splits) {
+  const int64_t slices = sliceCountOf(recipe, k) / splits;
   int count = std::max(recipe.launch.staggerCount, 1);
   while (count > 1 && slices < int64_t{count} * recipe.launch.staggerSlices) count /= 2;
   return count;
@@ -34,6 +27,136 @@ int staggerCountOf(const Recipe& recipe, int64_t k) {
 
 KernelStrides forKernel(const Strides& strides) {
   return {strides.element, strides.ld, strides.batch};
+}
+
+Shape sizesOf(const KernelArguments& arguments) {
+  return {arguments.m, arguments.n, arguments.batch, arguments.k};
+}
+
+PlacedMatrix placedA(const KernelArguments& arguments) {
+  return {arguments.a, arguments.stridesA, arguments.m, arguments.k, arguments.batch};
+}
+
+PlacedMatrix placedB(const KernelArguments& arguments) {
+  return {arguments.b, arguments.stridesB, arguments.n, arguments.k, arguments.batch};
+}
+
+PlacedMatrix placedD(const KernelArguments& arguments) {
+  return {arguments.d, arguments.stridesD, arguments.m, arguments.n, arguments.batch};
+}
+
+KernelArguments argumentsOfCall(const Call& call) {
+  const Shape& shape = call.shape;
+  const int64_t k = call.alpha == 0 && call.alphaImaginary == 0 ? 0 : shape.k;
+  return {.a = call.a,
+          .b = call.b,
+          .c = call.beta == 0 && call.betaImaginary == 0 ? nullptr : call.c,
+          .d = call.d,
+          .workspace = call.workspace,
+          .m = shape.m,
+          .n = shape.n,
+          .batch = shape.batch,
+          .k = k,
+          .stridesA = forKernel(shape.a),
+          .stridesB = forKernel(shape.b),
+          .stridesC = forKernel(shape.c),
+          .stridesD = forKernel(shape.d),
+          .alpha = k == 0 ? 0 : call.alpha,
+          .beta = call.beta,
+          .alphaImaginary = k == 0 ? 0 : call.alphaImaginary,
+          .betaImaginary = call.betaImaginary,
+          .splits = 1,
+          .epilogue = call.epilogue};
+}
+
+// These two fill in the recipe's part of the arguments, and give the bytes of workspace.
+int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int threads) {
+  const CpuTasks tasks = planCpuTasks(recipe, sizesOf(arguments), threads);
+  arguments.taskM = tasks.taskM;
+  arguments.taskN = tasks.taskN;
+  arguments.blockM = tasks.blockM;
+  arguments.blockK = tasks.blockK;
+  arguments.threadWorkspaceBytes = tasks.threadWorkspaceBytes;
+  arguments.packedBOffset = tasks.packedBOffset;
+  return threads * tasks.threadWorkspaceBytes;
+}
+
+int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) {
+  const Sharing sharing = shareOut(recipe, sizesOf(arguments), units);
+  arguments.meeting = sharing.meeting;
+  arguments.splits = sharing.splits;
+  arguments.partials = sharing.partials;
+  arguments.partialLd = sharing.partialLd;
+  arguments.counterCount = sharing.counters;
+  arguments.streamedTiles = sharing.streamedTiles;
+  arguments.streamFirst = recipe.launch.streamK != 3;
+  arguments.tileBand = recipe.launch.tileBand;
+  arguments.staggerCount = staggerCountOf(recipe, arguments.k, sharing.splits);
+  arguments.staggerSlices = recipe.launch.staggerSlices;
+  arguments.staggerMapping = recipe.launch.staggerMapping;
+
+  int64_t used = sharing.partialBytes;
+  const auto take = [&](int64_t bytes) -> void* {
+    if (bytes == 0) return nullptr;
+    const int64_t start = roundUp(used, kRegionAlignment);
+    used = start + bytes;
+    return arguments.workspace == nullptr ? nullptr
+                                          : static_cast<char*>(arguments.workspace) + start;
+  };
+  arguments.counters = static_cast<int*>(take(sharing.counters * int64_t{sizeof(int)}));
+  const Repacked a = repackingOf(recipe.a, placedA(arguments));
+  const Repacked b = repackingOf(recipe.b, placedB(arguments));
+  arguments.repackedA = take(a.bytes);
+  arguments.repackedB = take(b.bytes);
+  arguments.repackedStridesA = a.strides;
+  arguments.repackedStridesB = b.strides;
+  // A bulk copy is not trusted to stop within a vector.
+  arguments.hasMapOfD = recipe.d.box[0] != 0 && isAligned(recipe.d, placedD(arguments)) &&
+                        arguments.m * recipe.d.elementBytes % kAlignedBytes == 0;
+  return used;
+}
+
+int64_t plan(const Recipe& recipe, KernelArguments& arguments, int units) {
+  if (isEmpty(sizesOf(arguments))) return 0;
+  const bool cpu = recipe.multiply().grid == GridRule::CpuTasks;
+  return (cpu ? planForCpu : planForGpu)(recipe, arguments, units);
+}
+
+int64_t partsOf(const KernelArguments& arguments, int64_t rows, int64_t columns) {
+  return ceilDiv(arguments.m, rows) * ceilDiv(arguments.n, columns) * arguments.batch;
+}
+
+// For a pass that loops: the groups that could be kept busy.
+int64_t busyGroupsOf(const Pass& pass, const KernelArguments& arguments) {
+  const Meeting meeting = arguments.meeting;
+  const int64_t tiles = partsOf(arguments, pass.tile[0], pass.tile[1]);
+  const int64_t overD = pass.grid == GridRule::LaneLoop ? ceilDiv(tiles, pass.lanes) : tiles;
+  switch (pass.kind) {
+    case PassKind::Zero:
+      if (meeting == Meeting::AddToD || meeting == Meeting::AddInWorkspace) return overD;
+      return ceilDiv(arguments.counterCount + (arguments.epilogue.amax != nullptr ? 1 : 0),
+                     pass.lanes);
+    case PassKind::Repack:
+      return ((arguments.repackedA != nullptr ? ceilDiv(arguments.m, pass.tile[0]) : 0) +
+              (arguments.repackedB != nullptr ? ceilDiv(arguments.n, pass.tile[1]) : 0)) *
+             ceilDiv(arguments.k, pass.tile[2]) * arguments.batch;
+    case PassKind::Multiply:
+      return overD;
+    case PassKind::Reduce:
+      return meeting == Meeting::SecondKernel || meeting == Meeting::AddInWorkspace ? overD : 0;
+  }
+  return 0;
+}
+
+void useRepackedOperands(KernelArguments& arguments) {
+  if (arguments.repackedA != nullptr) {
+    arguments.a = arguments.repackedA;
+    arguments.stridesA = arguments.repackedStridesA;
+  }
+  if (arguments.repackedB != nullptr) {
+    arguments.b = arguments.repackedB;
+    arguments.stridesB = arguments.repackedStridesB;
+  }
 }
 
 }  // namespace
@@ -50,87 +173,53 @@ std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& 
       (needs.maxLdB != 0 && shape.b.ld > needs.maxLdB)) {
     return "a leading dimension is too large for 32-bit offsets within a tile";
   }
+  if (needs.maxExtent != 0 &&
+      std::max({shape.m, shape.n, shape.k, shape.batch}) > needs.maxExtent) {
+    return "a size is too large for 32-bit coordinates";
+  }
+
   const Pass& pass = recipe.multiply();
   if (pass.grid != GridRule::Tiles) return std::nullopt;
-  const double groups = static_cast<double>(ceilDiv(shape.m, pass.tile[0])) *
-                        static_cast<double>(ceilDiv(shape.n, pass.tile[1])) *
-                        static_cast<double>(shape.batch) * splitsOf(recipe, shape.k);
-  if (groups > INT_MAX || slicesOf(recipe, shape.k) > INT_MAX) {
+  const int64_t slices = sliceCountOf(recipe, shape.k);
+  const int64_t pieces =
+      std::clamp<int64_t>(slices, 1, recipe.launch.streamK != 0 ? INT_MAX : recipe.launch.splits);
+  const double groups = tileCountOf(recipe, shape) * pass.cluster[0] * pass.cluster[1];
+  if (groups * static_cast<double>(pieces) > INT_MAX || slices > INT_MAX) {
     return "it has more tiles or slices than one launch can count";
   }
   return std::nullopt;
 }
 
-int64_t partialSumBytes(const Recipe& recipe, const Shape& shape) {
-  const int splits = splitsOf(recipe, shape.k);
-  if (!recipe.workspace.partialSums || splits == 1) return 0;
-  return splits * shape.batch * shape.n * partialLdOf(recipe, shape.m) *
-         recipe.workspace.elementBytes;
-}
-
-int64_t workspaceBytes(const Recipe& recipe, const Shape& shape, int units) {
-  if (isEmpty(shape)) return 0;
-  if (recipe.multiply().grid != GridRule::CpuTasks) return partialSumBytes(recipe, shape);
-  return units * planCpuTasks(recipe, shape, units).threadWorkspaceBytes;
+int64_t workspaceBytes(const Recipe& recipe, const Call& call, int units) {
+  KernelArguments arguments = argumentsOfCall(call);
+  return plan(recipe, arguments, units);
 }
 
 KernelArguments argumentsFor(const Recipe& recipe, const Call& call, int units) {
-  const Shape& shape = call.shape;
-  const int64_t k = call.alpha == 0 ? 0 : shape.k;
-  KernelArguments arguments{.a = call.a,
-                            .b = call.b,
-                            .c = call.beta == 0 ? nullptr : call.c,
-                            .d = call.d,
-                            .workspace = call.workspace,
-                            .m = shape.m,
-                            .n = shape.n,
-                            .batch = shape.batch,
-                            .k = k,
-                            .stridesA = forKernel(shape.a),
-                            .stridesB = forKernel(shape.b),
-                            .stridesC = forKernel(shape.c),
-                            .stridesD = forKernel(shape.d),
-                            .alpha = k == 0 ? 0 : call.alpha,
-                            .beta = call.beta,
-                            .splits = splitsOf(recipe, k),
-                            .tileBand = recipe.launch.tileBand,
-                            .staggerCount = staggerCountOf(recipe, k),
-                            .staggerSlices = recipe.launch.staggerSlices,
-                            .staggerMapping = recipe.launch.staggerMapping};
-  if (recipe.workspace.partialSums && arguments.splits > 1) {
-    arguments.partials = arguments.splits;
-    arguments.partialLd = partialLdOf(recipe, shape.m);
-  }
-  if (recipe.multiply().grid == GridRule::CpuTasks && !isEmpty(shape)) {
-    const CpuTasks tasks = planCpuTasks(recipe, shape, units);
-    arguments.taskM = tasks.taskM;
-    arguments.taskN = tasks.taskN;
-    arguments.blockM = tasks.blockM;
-    arguments.blockK = tasks.blockK;
-    arguments.threadWorkspaceBytes = tasks.threadWorkspaceBytes;
-    arguments.packedBOffset = tasks.packedBOffset;
-  }
+  KernelArguments arguments = argumentsOfCall(call);
+  plan(recipe, arguments, units);
   return arguments;
 }
 
-int64_t groupsOf(const Pass& pass, const KernelArguments& arguments, int units) {
-  const int64_t elements = arguments.m * arguments.n * arguments.batch;
-  if (elements == 0 || (pass.kind != PassKind::Multiply && arguments.splits == 1)) return 0;
-  const auto partsOf = [&](int64_t rows, int64_t columns) -> int64_t {
-    return ceilDiv(arguments.m, rows) * ceilDiv(arguments.n, columns) * arguments.batch;
-  };
-  switch (pass.grid) {
-    case GridRule::Tiles:
-      return partsOf(pass.tile[0], pass.tile[1]) * arguments.splits;
-    case GridRule::TileLoop:
-      return std::min(partsOf(pass.tile[0], pass.tile[1]), units * kLoopingGroupsPerUnit);
-    case GridRule::LaneLoop:
-      return std::min(ceilDiv(partsOf(pass.tile[0], pass.tile[1]), pass.lanes),
-                      units * kLoopingGroupsPerUnit);
-    case GridRule::CpuTasks:
-      return partsOf(arguments.taskM, arguments.taskN);
+Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& arguments,
+                int units) {
+  Launch launch{{.overlaps = recipe.launch.overlaps}, arguments};
+  Grid& grid = launch.grid;
+  if (isEmpty(sizesOf(arguments))) return launch;
+  if (pass.grid == GridRule::CpuTasks) {
+    grid.groups = partsOf(arguments, arguments.taskM, arguments.taskN);
+  } else if (pass.grid != GridRule::Tiles) {
+    grid.groups = std::min(busyGroupsOf(pass, arguments), units * kLoopingGroupsPerUnit);
+  } else {
+    const Sharing sharing = shareOut(recipe, sizesOf(arguments), units);
+    grid.groups = sharing.groups;
+    grid.cluster = sharing.cluster;
+    useRepackedOperands(launch.arguments);
+    grid.maps = {mapOf(recipe.a, placedA(launch.arguments)),
+                 mapOf(recipe.b, placedB(launch.arguments)),
+                 arguments.hasMapOfD ? mapOf(recipe.d, placedD(arguments)) : TensorMap{}};
   }
-  return 0;
+  return launch;
 }
 
 }  // namespace gemmtune

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/hash.h"
@@ -19,19 +20,22 @@ struct Choice {
 };
 using ReducedAxis = std::vector<Choice>;
 
-Parameters readBy(const Family& family, Parameters parameters) {
+using Families = std::vector<const Family*>;
+
+Parameters readBy(const Families& families, Parameters parameters) {
   std::erase_if(parameters, [&](const auto& entry) {
-    return std::ranges::find(family.parameters, entry.first) == family.parameters.end();
+    return std::ranges::none_of(families,
+                                [&](const Family* family) { return family->reads(entry.first); });
   });
   return parameters;
 }
 
-// Choices that differ only in what the family ignores are one choice.
-ReducedAxis reduce(const Axis& axis, const Family& family) {
+// Choices that differ only in what the families ignore are one choice.
+ReducedAxis reduce(const Axis& axis, const Families& families) {
   ReducedAxis reduced;
   std::map<Parameters, size_t> positions;
   for (const Parameters& choice : axis) {
-    const auto [entry, isNew] = positions.emplace(readBy(family, choice), reduced.size());
+    const auto [entry, isNew] = positions.emplace(readBy(families, choice), reduced.size());
     if (isNew) reduced.push_back({entry->first, 0});
     ++reduced[entry->second].count;
   }
@@ -61,14 +65,41 @@ std::string shortValue(const Value& value) {
 
 }  // namespace
 
+std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
+                                      const Target& target) {
+  // Only these decide the family, so their few combinations stand for the whole space.
+  constexpr std::array kDeciding{"WarpGroupTile", "MatrixInstruction", "WorkGroup", "ThreadTile",
+                                 "WavefrontSize"};
+  std::set<Parameters> combinations{group.defaults};
+  for (const Axis& axis : group.axes) {
+    std::set<Parameters> longer;
+    for (const Parameters& earlier : combinations) {
+      for (const Parameters& choice : axis) {
+        Parameters combination = earlier;
+        for (const char* name : kDeciding) {
+          if (choice.contains(name)) combination[name] = choice.at(name);
+        }
+        longer.insert(std::move(combination));
+      }
+    }
+    combinations = std::move(longer);
+  }
+  Families families;
+  for (const Parameters& combination : combinations) {
+    const Family* family = &familyFor(combination, type, target);
+    if (std::ranges::count(families, family) == 0) families.push_back(family);
+  }
+  return families;
+}
+
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
                  const std::function<void(Candidate)>& take) {
-  const Family& family = searchedFamily(target);
-  const Parameters defaults = readBy(family, group.defaults);
+  const Families families = familiesOf(group, type, target);
+  const Parameters defaults = readBy(families, group.defaults);
   std::vector<ReducedAxis> axes;
   uint64_t outsideAxes = group.permutations;
   for (const Axis& axis : group.axes) {
-    axes.push_back(reduce(axis, family));
+    axes.push_back(reduce(axis, families));
     outsideAxes /= axis.size();
   }
 
@@ -84,6 +115,7 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
       for (const auto& [name, value] : choice.parameters) parameters[name] = value;
       permutations *= choice.count;
     }
+    const Family& family = familyFor(parameters, type, target);
     auto built = family.build(parameters, type, target);
     if (const auto* rejection = std::get_if<Rejection>(&built)) {
       expansion.rejections[rejection->reason] += permutations;
@@ -93,7 +125,8 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
     for (Pass& pass : identity.passes) hashOf(pass.kernel).swap(pass.kernel);
     kernels.insert(identity.multiply().kernel);
     if (recipes.insert(std::move(identity)).second) {
-      take({{std::string(family.name), std::move(parameters)}, std::get<Recipe>(std::move(built))});
+      take({{std::string(family.name), readBy({&family}, std::move(parameters))},
+            std::get<Recipe>(std::move(built))});
     }
   } while (advance(position, axes));
   expansion.candidates = recipes.size();

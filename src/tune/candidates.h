@@ -9,6 +9,7 @@
 #include "formats/config/config.h"
 #include "gemm/device_info.h"
 #include "gemm/recipe.h"
+#include "kernels/family.h"
 
 namespace gemmtune {
 
@@ -24,6 +25,10 @@ struct Expansion {
   // By reason, in permutations.
   std::map<std::string, uint64_t> rejections;
 };
+
+// Those that the group's candidates belong to.
+std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
+                                      const Target& target);
 
 // Gives `take` each candidate once, unnamed, however many permutations come to the same recipe.
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,

@@ -74,15 +74,17 @@ std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group
 }
 
 std::vector<std::string> keysWithoutEffect(const Config& config, const Target& target) {
-  const auto read = searchedFamily(target).parameters;
   std::set<std::string> keys(config.keysWithoutEffect.begin(), config.keysWithoutEffect.end());
+  std::set<std::string_view> read;
   for (const Problem& problem : config.problems) {
     for (const Group& group : problem.groups) {
-      for (const std::string& name : group.parameterNames) {
-        if (std::ranges::find(read, name) == read.end()) keys.insert(name);
+      keys.insert(group.parameterNames.begin(), group.parameterNames.end());
+      for (const Family* family : familiesOf(group, problem.type, target)) {
+        read.insert(family->parameters.begin(), family->parameters.end());
       }
     }
   }
+  std::erase_if(keys, [&](const std::string& key) { return read.contains(key); });
   return {keys.begin(), keys.end()};
 }
 

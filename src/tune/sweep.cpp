@@ -113,10 +113,16 @@ class ProblemSweep {
     return contenders;
   }
 
-  std::optional<std::string_view> whyNotEntered(size_t id, const Shape& shape) const {
+  std::optional<std::string_view> whyNotEntered(size_t id, const Case& subject) const {
     const Recipe& recipe = plan_.candidates[id].recipe;
-    if (const auto reason = whyNotServed(recipe, shape)) return reason;
-    if (partialSumBytes(recipe, shape) > run_.settings.maxWorkspaceBytes) {
+    if (const auto reason = whyNotServed(recipe, subject.shape)) return reason;
+    // What a CPU packs is bounded by its cache blocks, and does not count.
+    if (recipe.multiply().grid == GridRule::CpuTasks) return std::nullopt;
+    const auto shifted = [&](size_t operand, DataType type) {
+      return reinterpret_cast<const void*>(subject.inputs.offsets[operand] * bytesOf(type));
+    };
+    const Call call{subject.shape, shifted(0, subject.type.a), shifted(1, subject.type.b)};
+    if (workspaceBytes(recipe, call, run_.lab.info().units) > run_.settings.maxWorkspaceBytes) {
       return "it needs more workspace than MaxWorkspaceSize";
     }
     return std::nullopt;
@@ -139,7 +145,7 @@ class ProblemSweep {
       if (!size.skipped.empty()) continue;
       std::map<std::string, uint64_t> reasons;
       for (const size_t id : offered.at(size.subject.shape)) {
-        if (const auto reason = whyNotEntered(id, size.subject.shape)) {
+        if (const auto reason = whyNotEntered(id, size.subject)) {
           ++reasons[std::string(*reason)];
         } else {
           race.entrants.push_back(id);

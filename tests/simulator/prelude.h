@@ -51,6 +51,29 @@ void atomicAddTo(T* sum, T value) {
       !__atomic_compare_exchange(sum, &before, &after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 }
 
+inline int atomicIncrement(int* counter) {
+  return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+template <typename Integer>
+void atomicRaise(Integer* most, Integer value) {
+  Integer before = __atomic_load_n(most, __ATOMIC_RELAXED);
+  while (before < value && !__atomic_compare_exchange_n(most, &before, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+// Groups run one by one, so there are no clusters.
+void clusterBarrier();
+template <typename T>
+const T* inGroupOfCluster(const T* shared, int member);
+
+inline float exponential(float x) { return __builtin_expf(x); }
+inline float nearestWhole(float x) { return __builtin_rintf(x); }
+inline double nearestWhole(double x) { return __builtin_rint(x); }
+
 template <typename T>
 T opaque(T value) {
   return value;

@@ -62,8 +62,8 @@ Candidate plantedCandidate(const std::string& flaw, const Target& target) {
                   .lanes = lanes};
   // It asks for workspace and splits only so that flaws can misuse them.
   return {.solution = {"planted"},
-          .recipe = {.launch = {.splits = 3},
-                     .workspace = {.elementBytes = 4, .partialSums = true},
+          .recipe = {.launch = {.splits = 3, .meeting = Meeting::SecondKernel},
+                     .workspace = {.elementBytes = 4},
                      .passes = {pass}},
           .name = "{" + flaw + "}"};
 }

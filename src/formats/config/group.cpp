@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "formats/config/parts.h"
 #include "formats/config/tensile_type.h"
+#include "gemm/activation.h"
 
 namespace gemmtune {
 namespace {
@@ -13,17 +13,13 @@ namespace {
 using yaml::Entry;
 using yaml::Node;
 
-constexpr std::array<std::string_view, 15> kActivations{
-    "none",        "abs",       "clamp", "clippedrelu", "dgelu", "drelu", "exp", "gelu",
-    "geluscaling", "leakyrelu", "relu",  "sigmoid",     "silu",  "swish", "tanh"};
-
 // An item of ActivationArgs: [{Enum: relu}].
 std::string readActivation(const Node& item) {
   const Node* name = (item.items.empty() ? item : item.items.front()).find("Enum");
   if (name == nullptr) item.mustBe("an item of ActivationArgs", "a list such as [Enum: relu]");
   std::string lower = yaml::lowerCase(name->text);
-  if (std::ranges::count(kActivations, lower) == 0) {
-    name->mustBe("an activation", fmt::format("one of {}", fmt::join(kActivations, ", ")));
+  if (std::ranges::count(kActivationNames, lower) == 0) {
+    name->mustBe("an activation", fmt::format("one of {}", fmt::join(kActivationNames, ", ")));
   }
   return lower;
 }

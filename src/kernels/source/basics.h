@@ -2,6 +2,35 @@
 
 namespace gemmtune {
 
+template <typename A, typename B>
+constexpr bool kSame = false;
+template <typename T>
+constexpr bool kSame<T, T> = true;
+
+template <bool Condition, typename Then, typename Else>
+struct Chooser {
+  using Type = Then;
+};
+template <typename Then, typename Else>
+struct Chooser<false, Then, Else> {
+  using Type = Else;
+};
+template <bool Condition, typename Then, typename Else>
+using Choose = typename Chooser<Condition, Then, Else>::Type;
+
+template <typename... Types>
+struct TypeList {};
+
+template <typename To, typename From>
+GEMMTUNE_INLINE To bitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  const union {
+    From from;
+    To to;
+  } both{from};
+  return both.to;
+}
+
 // Adjacent elements that move in one instruction.
 template <typename T, int Width>
 struct alignas(sizeof(T) * Width) Vector {

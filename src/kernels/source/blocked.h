@@ -40,13 +40,16 @@ class Blocked {
     T* const packedB = reinterpret_cast<T*>(workspace + arguments.packedBOffset);
     const Index lda = arguments.stridesA.ld;
     const Index ldb = arguments.stridesB.ld;
-    auto epilogue = Epilogue<Problem>::toD(arguments, batch);
+    KernelArguments epilogue = arguments;
+    epilogue.d = static_cast<T*>(arguments.d) + batch * arguments.stridesD.batch;
+    if (arguments.c)
+      epilogue.c = static_cast<const T*>(arguments.c) + batch * arguments.stridesC.batch;
 
     // With no K at all, one empty block still leaves beta C in D.
     for (Index k = 0; k == 0 || k < arguments.k; k += arguments.blockK) {
       const Index depth = lesser(arguments.blockK, arguments.k - k);
       const T* b = static_cast<const T*>(arguments.b) + batch * arguments.stridesB.batch +
-                   (Problem::kTransposeB ? column + k * ldb : k + column * ldb);
+                   (!Problem::B::kDepthContiguous ? column + k * ldb : k + column * ldb);
       if constexpr (Config::kPackB) {
         Panel::pack(packedB, b, ldb, columns, depth);
         b = packedB;
@@ -55,10 +58,11 @@ class Blocked {
       for (Index row = firstRow; row < endRow; row += arguments.blockM) {
         const Index rows = lesser(arguments.blockM, endRow - row);
         const T* const a = static_cast<const T*>(arguments.a) + batch * arguments.stridesA.batch +
-                           (Problem::kTransposeA ? k + row * lda : row + k * lda);
+                           (Problem::A::kDepthContiguous ? k + row * lda : row + k * lda);
         // Whole panels can be read in place; the one at the edge is always packed.
         const Index inPlace = Config::kPackA ? 0 : rows / kRows * kRows;
-        packByStep<kRows, Problem::kTransposeA>(packedA, a + inPlace, lda, rows - inPlace, depth);
+        packByStep<kRows, Problem::A::kDepthContiguous>(packedA, a + inPlace, lda, rows - inPlace,
+                                                        depth);
 
         // A panel of B stays in the first cache while the block of A passes from the second.
         for (Index j = 0; j < columns; j += kColumns) {
@@ -74,7 +78,9 @@ class Blocked {
           }
         }
       }
-      epilogue = epilogue.continued();
+      epilogue.c = epilogue.d;
+      epilogue.stridesC = epilogue.stridesD;
+      epilogue.beta = 1;
     }
   }
 
@@ -82,7 +88,7 @@ class Blocked {
   // A tile at the edge of M takes only the vectors that it needs.
   template <int Vectors = Config::kVectors>
   static GEMMTUNE_INLINE void multiplyPacked(const T* a, const Panel& b, Index depth,
-                                             const Tile& tile, const Epilogue<Problem>& epilogue) {
+                                             const Tile& tile, const KernelArguments& epilogue) {
     if constexpr (Vectors > 1) {
       if (tile.rows <= (Vectors - 1) * kLanes) {
         return multiplyPacked<Vectors - 1>(a, b, depth, tile, epilogue);
@@ -94,7 +100,7 @@ class Blocked {
   template <int Vectors, bool PackedA>
   static __attribute__((noinline)) void multiply(const T* a, Index lda, const Panel& panel,
                                                  Index depth, const Tile& tile,
-                                                 const Epilogue<Problem>& epilogue) {
+                                                 const KernelArguments& epilogue) {
     const Index stepA = PackedA ? kRows : lda;
     Panel b = panel;
     Lanes sums[kColumns][Vectors] = {};
@@ -128,8 +134,8 @@ class Blocked {
   }
 
   template <int Vectors>
-  static GEMMTUNE_INLINE void prefetchD(const Tile& tile, const Epilogue<Problem>& epilogue) {
-    const T* column = epilogue.d + tile.row + tile.column * epilogue.stridesD.ld;
+  static GEMMTUNE_INLINE void prefetchD(const Tile& tile, const KernelArguments& epilogue) {
+    const T* column = static_cast<T*>(epilogue.d) + tile.row + tile.column * epilogue.stridesD.ld;
     GEMMTUNE_UNROLL
     for (int j = 0; j < kColumns; ++j, column += epilogue.stridesD.ld) {
       GEMMTUNE_UNROLL
@@ -141,16 +147,18 @@ class Blocked {
 
   template <int Vectors>
   static GEMMTUNE_INLINE void store(const Lanes (&sums)[kColumns][Vectors], const Tile& tile,
-                                    const Epilogue<Problem> epilogue) {
-    if (tile.rows == Vectors * kLanes && tile.columns == kColumns && epilogue.isContiguous()) {
+                                    const KernelArguments& arguments) {
+    Epilogue<Problem> epilogue(arguments, 0);
+    if (tile.rows == Vectors * kLanes && tile.columns == kColumns && epilogue.hasAdjacentRows()) {
+      const PlainTarget<T> target = epilogue.plainTarget(tile.row, tile.column);
       GEMMTUNE_UNROLL
       for (int j = 0; j < kColumns; ++j) {
-        const T* const c = epilogue.c + tile.row + (tile.column + j) * epilogue.stridesC.ld;
-        T* const d = epilogue.d + tile.row + (tile.column + j) * epilogue.stridesD.ld;
+        const T* const c = target.c + j * target.ldc;
+        T* const d = target.d + j * target.ldd;
         GEMMTUNE_UNROLL
         for (int v = 0; v < Vectors; ++v) {
-          const Lanes oldC = epilogue.readsC() ? load(c + v * kLanes) : Lanes{};
-          const Lanes result = epilogue.result(sums[j][v], oldC);
+          const Lanes oldC = target.c != nullptr ? load(c + v * kLanes) : Lanes{};
+          const Lanes result = target.result(sums[j][v], oldC);
           __builtin_memcpy(d + v * kLanes, &result, sizeof result);
         }
       }
@@ -164,7 +172,7 @@ class Blocked {
     }
     for (int j = 0; j < tile.columns; ++j) {
       for (int i = 0; i < tile.rows; ++i) {
-        epilogue.store(tile.row + i, tile.column + j, spilled[j][i / kLanes][i % kLanes]);
+        epilogue.store(tile.row + i, tile.column + j, {spilled[j][i / kLanes][i % kLanes]});
       }
     }
   }

@@ -8,7 +8,8 @@ namespace gemmtune {
 // A lane computes kRows x kColumns elements of a tile, straight from global memory.
 template <typename Problem, typename Config>
 struct General {
-  using T = typename Problem::Compute;
+  using A = Factor<Problem, typename Problem::A>;
+  using B = Factor<Problem, typename Problem::B>;
   static constexpr int kRows = Config::kRows;
   static constexpr int kColumns = Config::kColumns;
   static constexpr int kTileM = Config::kLanesM * kRows;
@@ -26,40 +27,41 @@ struct General {
 
   static GEMMTUNE_INLINE void multiply(const KernelArguments& arguments, Index firstRow,
                                        Index firstColumn, Index batch) {
-    const KernelStrides stridesA = arguments.stridesA;
-    const KernelStrides stridesB = arguments.stridesB;
-    const Index rowStride = Problem::kTransposeA ? stridesA.ld : stridesA.element;
-    const Index depthStrideA = Problem::kTransposeA ? stridesA.element : stridesA.ld;
-    const Index columnStride = Problem::kTransposeB ? stridesB.element : stridesB.ld;
-    const Index depthStrideB = Problem::kTransposeB ? stridesB.ld : stridesB.element;
-    const T* a = static_cast<const T*>(arguments.a) + batch * stridesA.batch;
-    const T* b = static_cast<const T*>(arguments.b) + batch * stridesB.batch;
+    const A factorA(arguments);
+    const B factorB(arguments);
+    const auto* a = A::matrix(arguments, batch);
+    const auto* b = B::matrix(arguments, batch);
 
     // Rows and columns past the edge repeat the last one, and are not stored.
-    T sums[kColumns][kRows] = {};
-    for (Index k = 0; k < arguments.k; ++k, a += depthStrideA, b += depthStrideB) {
-      T fromA[kRows];
+    typename Problem::Sum sums[kColumns][kRows] = {};
+    for (Index k = 0; k < arguments.k; ++k) {
+      typename A::Wide fromA[kRows];
       GEMMTUNE_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        fromA[i] = a[lesser(firstRow + i * Config::kLanesM, arguments.m - 1) * rowStride];
+        const Index row = lesser(firstRow + i * Config::kLanesM, arguments.m - 1);
+        fromA[i] = factorA.wide(a[row * A::rowStride(arguments)]);
       }
       GEMMTUNE_UNROLL
       for (int j = 0; j < kColumns; ++j) {
         const Index column = lesser(firstColumn + j * Config::kLanesN, arguments.n - 1);
-        const T fromB = b[column * columnStride];
+        const auto fromB = factorB.wide(b[column * B::rowStride(arguments)]);
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kRows; ++i) sums[j][i] += fromA[i] * fromB;
+        for (int i = 0; i < kRows; ++i) multiplyAdd(sums[j][i], fromA[i], fromB);
       }
+      a += A::depthStride(arguments);
+      b += B::depthStride(arguments);
     }
 
-    const auto epilogue = Epilogue<Problem>::toD(arguments, batch);
-    for (int j = 0; j < kColumns; ++j) {
-      for (int i = 0; i < kRows; ++i) {
-        const Index row = firstRow + i * Config::kLanesM;
-        const Index column = firstColumn + j * Config::kLanesN;
-        if (row < arguments.m && column < arguments.n) epilogue.store(row, column, sums[j][i]);
-      }
+    Epilogue<Problem> epilogue(arguments, batch);
+    GEMMTUNE_ROLLED
+    for (int index = 0; index < kRows * kColumns; ++index) {
+      const int i = index % kRows;
+      const int j = index / kRows;
+      const Index row = firstRow + i * Config::kLanesM;
+      const Index column = firstColumn + j * Config::kLanesN;
+      if (row < arguments.m && column < arguments.n) epilogue.store(row, column, {sums[j][i]});
     }
+    epilogue.finish();
   }
 };
 

@@ -65,7 +65,7 @@ class PanelB<Problem, Config, true> {
   // Elements of B are broadcast one by one, so any order will do. A plain B keeps its runs of K
   // together, which makes packing a copy instead of a transposition.
   static void pack(T* panels, const T* b, Index ld, Index columns, Index depth) {
-    if constexpr (Problem::kTransposeB) {
+    if constexpr (!Problem::B::kDepthContiguous) {
       packByStep<kColumns, false>(panels, b, ld, columns, depth);
     } else {
       for (Index first = 0; first < columns; first += kColumns) {
@@ -87,7 +87,7 @@ class PanelB<Problem, Config, true> {
       : run_(panels + first * strideOf(depth)), nextPanel_(kColumns * strideOf(depth)) {}
 
   GEMMTUNE_INLINE const T& at(int k, int j) const {
-    return run_[Problem::kTransposeB ? k * kColumns + j : j * kRun + k];
+    return run_[!Problem::B::kDepthContiguous ? k * kColumns + j : j * kRun + k];
   }
   GEMMTUNE_INLINE void nextRun() { run_ += kRun * kColumns; }
 
@@ -101,7 +101,7 @@ class PanelB<Problem, Config, true> {
 
  private:
   static GEMMTUNE_INLINE Index strideOf(Index depth) {
-    return Problem::kTransposeB ? depth : ceilDiv<Index>(depth, kRun) * kRun;
+    return !Problem::B::kDepthContiguous ? depth : ceilDiv<Index>(depth, kRun) * kRun;
   }
 
   const T* run_;
@@ -116,11 +116,11 @@ class PanelB<Problem, Config, false> {
  public:
   // Columns past the edge repeat the last one. They only reach sums that are not stored.
   GEMMTUNE_INLINE PanelB(const T* b, Index ld, Index first, Index columns, Index /*depth*/)
-      : step_(Problem::kTransposeB ? ld : 1),
-        nextPanel_(Problem::kTransposeB ? 16 : kColumns * ld) {
+      : step_(!Problem::B::kDepthContiguous ? ld : 1),
+        nextPanel_(!Problem::B::kDepthContiguous ? 16 : kColumns * ld) {
     GEMMTUNE_UNROLL
     for (int j = 0; j < kColumns; ++j) {
-      columns_[j] = b + lesser(first + j, columns - 1) * (Problem::kTransposeB ? 1 : ld);
+      columns_[j] = b + lesser(first + j, columns - 1) * (!Problem::B::kDepthContiguous ? 1 : ld);
     }
   }
 
@@ -130,8 +130,9 @@ class PanelB<Problem, Config, false> {
   // The next panel's columns are far apart, where the hardware does not foresee them.
   GEMMTUNE_INLINE void prefetch() const {
     GEMMTUNE_UNROLL
-    for (int i = 0; i < (Problem::kTransposeB ? Config::kUnroll : kColumns); ++i) {
-      __builtin_prefetch((Problem::kTransposeB ? &at(i, 0) : &at(0, i)) + nextPanel_, 0, 2);
+    for (int i = 0; i < (!Problem::B::kDepthContiguous ? Config::kUnroll : kColumns); ++i) {
+      __builtin_prefetch((!Problem::B::kDepthContiguous ? &at(i, 0) : &at(0, i)) + nextPanel_, 0,
+                         2);
     }
   }
 

@@ -37,6 +37,18 @@ void atomicAddTo(T* sum, T value) {
       !__atomic_compare_exchange(sum, &before, &after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 }
 
+template <typename Integer>
+void atomicRaise(Integer* most, Integer value) {
+  Integer before = __atomic_load_n(most, __ATOMIC_RELAXED);
+  while (before < value && !__atomic_compare_exchange_n(most, &before, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+inline float exponential(float x) { return __builtin_expf(x); }
+inline float nearestWhole(float x) { return __builtin_rintf(x); }
+inline double nearestWhole(double x) { return __builtin_rint(x); }
+
 // Only ever instantiated for groups of more than one lane.
 void barrier();
 char* sharedMemory();

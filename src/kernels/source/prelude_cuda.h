@@ -11,6 +11,7 @@
   extern "C" __global__ void __launch_bounds__(lanes, minGroupsPerUnit)               \
       name(const Arguments arguments) {                                               \
     __builtin_assume(threadIdx.x < lanes);                                            \
+    awaitEarlierLaunches();                                                           \
     function(arguments, Place{blockIdx.x, gridDim.x, static_cast<int>(threadIdx.x)}); \
   }
 
@@ -24,7 +25,7 @@ struct Place {
 GEMMTUNE_INLINE void barrier() { __syncthreads(); }
 
 GEMMTUNE_INLINE char* sharedMemory() {
-  extern __shared__ __align__(16) char bytes[];
+  extern __shared__ __align__(1024) char bytes[];
   return bytes;
 }
 
@@ -35,6 +36,58 @@ GEMMTUNE_INLINE void atomicAddTo(T* sum, T value) {
   atomicAdd(sum, value);
 }
 
+template <typename Integer>
+GEMMTUNE_INLINE void atomicRaise(Integer* most, Integer value) {
+  if (*static_cast<volatile Integer*>(most) < value) atomicMax(most, value);
+}
+
+// Orders this lane's accesses to global memory, as other groups see them.
+GEMMTUNE_INLINE void fence() { __threadfence(); }
+
+// From sm_90 a launch may begin while the one before it is running. It must then touch no global
+// memory until this returns. Only then does it let the next launch begin.
+GEMMTUNE_INLINE void awaitEarlierLaunches() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+// These two are from sm_90. The barrier is for all lanes of the cluster that have not ended.
+GEMMTUNE_INLINE void clusterBarrier() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+template <typename T>
+GEMMTUNE_INLINE const T* inGroupOfCluster(const T* shared, int member) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(member));
+  return shared;
+}
+
+#if __CUDA_ARCH__ >= 800
+#define GEMMTUNE_CONVERTS_HALVES
+
+GEMMTUNE_INLINE float floatOfHalf(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+GEMMTUNE_INLINE unsigned halvesOf(float low, float high) {
+  unsigned bits;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+
+GEMMTUNE_INLINE unsigned bfloatsOf(float low, float high) {
+  unsigned bits;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+#endif
+
+GEMMTUNE_INLINE float exponential(float x) { return expf(x); }
+GEMMTUNE_INLINE float nearestWhole(float x) { return rintf(x); }
+GEMMTUNE_INLINE double nearestWhole(double x) { return rint(x); }
 GEMMTUNE_INLINE double sine(double angle) { return sin(angle); }
 
 // Hides how a value came about. The compiler then keeps it in a register, where it would otherwise

@@ -42,6 +42,23 @@ GEMMTUNE_INLINE void atomicAddTo(T* sum, T value) {
   __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+template <typename Integer>
+GEMMTUNE_INLINE void atomicRaise(Integer* most, Integer value) {
+  __hip_atomic_fetch_max(most, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// Orders this lane's accesses to global memory, as other groups see them.
+GEMMTUNE_INLINE void fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
+
+GEMMTUNE_INLINE float exponential(float x) { return __builtin_expf(x); }
+GEMMTUNE_INLINE float nearestWhole(float x) { return __builtin_rintf(x); }
+GEMMTUNE_INLINE double nearestWhole(double x) { return __builtin_rint(x); }
+
+// Only ever instantiated for targets with clusters.
+template <typename T>
+GEMMTUNE_INLINE const T* inGroupOfCluster(const T* shared, int member);
+GEMMTUNE_INLINE void clusterBarrier() {}
+
 // The instruction takes turns, not radians.
 GEMMTUNE_INLINE double sine(double angle) {
   const double turns = angle / 6.283185307179586;

@@ -41,8 +41,7 @@ class SliceLoader {
         sliceStride_(kAlongK ? Config::kDepth : opaque(Config::kDepth * ld_)),
         rows_(static_cast<int>(lesser<Index>(rows - firstRow, Side::kTile))),
         lane_(lane),
-        wide_(kWidth == 1 ||
-              (takesVectors<kWidth>(matrix, ld) && (kAlongK || rows_ % kWidth == 0))) {
+        wide_(takesVectors<kWidth>(matrix, ld) && (kAlongK || rows_ % kWidth == 0)) {
     // Rows past the edge repeat the last one. They only reach sums that are not stored.
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
@@ -145,19 +144,37 @@ class SliceLoader {
     return kAlongK ? line < rows_ && position < depth : position < rows_ && line < depth;
   }
 
-  // The end of K and misaligned operands go element by element, with zeros outside.
+  // The edges, the end of K and misaligned operands go element by element, with zeros outside.
   GEMMTUNE_INLINE void copyGuarded(int depth, T* lds) const {
     GEMMTUNE_ROLLED
-    for (unsigned index = lane_; index < kLines * kLineLength; index += Config::kLanes) {
-      const int line = index / kLineLength;
-      const int position = index % kLineLength;
-      T* to = lds + inLds(line, position);
-      if (isInside(line, position, depth)) {
-        copyAsync<sizeof(T)>(to, source_ + (line * ld_ + position));
+    for (unsigned index = lane_; index < kVectors; index += Config::kLanes) {
+      const int line = index / kVectorsPerLine;
+      const int position = index % kVectorsPerLine * kWidth;
+      const T* const from = source_ + (line * ld_ + position);
+      T* const to = lds + inLds(line, position);
+      if (takesVectors<kWidth>(from, 0) && isInside(line, position + kWidth - 1, depth)) {
+        copyAsync<sizeof(T) * kWidth>(to, from);
+      } else if constexpr (sizeof(T) >= 4) {
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < kWidth; ++i) {
+          if (isInside(line, position + i, depth)) {
+            copyAsync<sizeof(T)>(to + i, from + i);
+          } else {
+            to[i] = {};
+          }
+        }
       } else {
-        *to = 0;
+        storeVector(to, gather(from, line, position, depth));
       }
     }
+  }
+
+  GEMMTUNE_INLINE Vector<T, kWidth> gather(const T* from, int line, int position, int depth) const {
+    Vector<T, kWidth> values;
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kWidth; ++i)
+      values.at[i] = isInside(line, position + i, depth) ? from[i] : T{};
+    return values;
   }
 
   GEMMTUNE_INLINE void loadGuarded(int depth) {
@@ -165,11 +182,7 @@ class SliceLoader {
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
       const T* from = source_ + (spot.line() * ld_ + spot.position());
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        const bool inside = takesPart(copy) && isInside(spot.line(), spot.position() + i, depth);
-        waiting_[copy].at[i] = inside ? from[i] : T(0);
-      }
+      if (takesPart(copy)) waiting_[copy] = gather(from, spot.line(), spot.position(), depth);
     }
   }
 

@@ -2,25 +2,28 @@
 #pragma once
 
 #include "kernels/source/slice_loader.h"
-#include "kernels/source/tile_order.h"
+#include "kernels/source/tile_output.h"
 
 namespace gemmtune {
 
-// Use: prime(); then, for each slice, prefetch(), read a() and b(), and advance(). Every lane of
-// the group takes part.
-template <typename T, typename Config>
+// Every lane of the group takes part.
+template <typename Problem, typename Config>
 class SlicePipeline {
-  using A = typename Config::A;
-  using B = typename Config::B;
+  using A = typename Config::SliceA;
+  using B = typename Config::SliceB;
+  using FactorA = Factor<Problem, typename Problem::A>;
+  using FactorB = Factor<Problem, typename Problem::B>;
+  using ElementA = typename FactorA::Stored;
+  using ElementB = typename FactorB::Stored;
   static constexpr int kStages = Config::kStages;
-  static constexpr int kStageElements = A::kLdsElements + B::kLdsElements;
+  static constexpr int kStageBytes = A::kLdsBytes + B::kLdsBytes;
 
  public:
   GEMMTUNE_INLINE SlicePipeline(const KernelArguments& arguments, const TileWork& work, int lane)
-      : a_(static_cast<const T*>(arguments.a) + work.batch * arguments.stridesA.batch,
-           arguments.stridesA.ld, Index{work.tileM} * A::kTile, arguments.m, lane),
-        b_(static_cast<const T*>(arguments.b) + work.batch * arguments.stridesB.batch,
-           arguments.stridesB.ld, Index{work.tileN} * B::kTile, arguments.n, lane),
+      : a_(FactorA::matrix(arguments, work.batch), arguments.stridesA.ld,
+           Index{work.tileM} * A::kTile, arguments.m, lane),
+        b_(FactorB::matrix(arguments, work.batch), arguments.stridesB.ld,
+           Index{work.tileN} * B::kTile, arguments.n, lane),
         begin_(work.begin),
         end_(work.end),
         next_(work.start),
@@ -28,14 +31,52 @@ class SlicePipeline {
         wholeSlices_(static_cast<int>(arguments.k / Config::kDepth)),
         lastDepth_(static_cast<int>(arguments.k % Config::kDepth)) {}
 
-  GEMMTUNE_INLINE const T* a() const { return stage(reading_); }
-  GEMMTUNE_INLINE const T* b() const { return stage(reading_) + A::kLdsElements; }
+  // The main loop. For each of a slice's steps, `a` and `b` read their part, which starts at an
+  // offset of the lane's own, and the tile multiplies them.
+  template <int Steps, typename Tile, typename FragmentA, typename FragmentB>
+  GEMMTUNE_INLINE void feed(Tile& tile, FragmentA a, int offsetA, FragmentB b, int offsetB) {
+    offsetA = opaque(offsetA);
+    offsetB = opaque(offsetB);
+    prime();
+    if constexpr (Config::kReadAhead) {
+      a.read(stageA(reading_) + offsetA, 0);
+      b.read(stageB(reading_) + offsetB, 0);
+    }
+    GEMMTUNE_ROLLED
+    for (int left = end_ - begin_; left > 0; --left) {
+      prefetch();
+      GEMMTUNE_UNROLL
+      for (int step = 0; step < Steps; ++step) {
+        if constexpr (Config::kReadAhead) {
+          // The last step's multiplying hides the barrier and the first reads of the next slice.
+          if (step == Steps - 1) advance();
+          const FragmentA currentA = a;
+          const FragmentB currentB = b;
+          a.read(stageA(reading_) + offsetA, (step + 1) % Steps);
+          b.read(stageB(reading_) + offsetB, (step + 1) % Steps);
+          tile.multiply(currentA, currentB, step);
+        } else {
+          a.read(stageA(reading_) + offsetA, step);
+          b.read(stageB(reading_) + offsetB, step);
+          tile.multiply(a, b, step);
+          if (step == Steps - 1) advance();
+        }
+      }
+    }
+  }
+
+ private:
+  static GEMMTUNE_INLINE ElementA* stageA(int offset) {
+    return reinterpret_cast<ElementA*>(sharedMemory() + offset);
+  }
+  static GEMMTUNE_INLINE ElementB* stageB(int offset) {
+    return reinterpret_cast<ElementB*>(sharedMemory() + offset + A::kLdsBytes);
+  }
 
   GEMMTUNE_INLINE void prime() {
     GEMMTUNE_ROLLED
-    for (int index = 0; index < (kStages > 1 ? kStages - 1 : 1); ++index) {
-      fetch(index * kStageElements);
-    }
+    for (int index = 0; index < (kStages > 1 ? kStages - 1 : 1); ++index)
+      fetch(index * kStageBytes);
     publish();
   }
 
@@ -50,21 +91,16 @@ class SlicePipeline {
       barrier();
     } else {
       free_ = reading_;
-      reading_ = reading_ == (kStages - 1) * kStageElements ? 0 : reading_ + kStageElements;
+      reading_ = reading_ == (kStages - 1) * kStageBytes ? 0 : reading_ + kStageBytes;
     }
     publish();
-  }
-
- private:
-  static GEMMTUNE_INLINE T* stage(int offset) {
-    return reinterpret_cast<T*>(sharedMemory()) + offset;
   }
 
   GEMMTUNE_INLINE void fetch(int offset) {
     if (__builtin_expect(run_ == 0, 0)) beginRun(offset);
     --run_;
-    a_.start(stage(offset));
-    b_.start(stage(offset) + A::kLdsElements);
+    a_.start(stageA(offset));
+    b_.start(stageB(offset));
     // Empty sets count too, so that one number of pending sets fits every slice.
     if constexpr (Config::kAsynchronous) commitCopies();
   }
@@ -80,8 +116,8 @@ class SlicePipeline {
     }
     if (next_ == end_) next_ = begin_;
     const int depth = next_ < wholeSlices_ ? Config::kDepth : lastDepth_;
-    a_.seek(next_, depth, stage(offset));
-    b_.seek(next_, depth, stage(offset) + A::kLdsElements);
+    a_.seek(next_, depth, stageA(offset));
+    b_.seek(next_, depth, stageB(offset));
     const bool plain = depth == Config::kDepth && a_.isWide() && b_.isWide();
     run_ = plain ? lesser(unfetched_, lesser(end_, wholeSlices_) - next_) : 1;
     next_ += run_;
@@ -93,19 +129,40 @@ class SlicePipeline {
     if constexpr (Config::kAsynchronous) {
       awaitCopies<kStages - 2>();
     } else {
-      a_.finish(stage(reading_));
-      b_.finish(stage(reading_) + A::kLdsElements);
+      a_.finish(stageA(reading_));
+      b_.finish(stageB(reading_));
     }
     barrier();
   }
 
-  SliceLoader<T, A, Config> a_;
-  SliceLoader<T, B, Config> b_;
+  SliceLoader<ElementA, A, Config> a_;
+  SliceLoader<ElementB, B, Config> b_;
   int begin_, end_, next_, unfetched_;
   int wholeSlices_, lastDepth_;
   int run_ = 0;
   int reading_ = 0;
-  int free_ = (kStages - 1) * kStageElements;
+  int free_ = (kStages - 1) * kStageBytes;
 };
+
+// The whole kernel of a family whose `Tile` accumulates from a pipeline, and then stores its sums.
+template <typename Problem, typename Config, typename Tile>
+GEMMTUNE_INLINE void computeTiles(const KernelArguments& arguments, Place place) {
+  using Split = typename Config::Split;
+  constexpr int kRows = Config::SliceA::kTile;
+  constexpr int kColumns = Config::SliceB::kTile;
+  WorkQueue<kRows, kColumns, Config::kDepth, Split> queue(arguments, place.group, place.groups);
+  for (;; barrier()) {
+    const TileWork work = queue.take();
+    Tile tile(place.lane);
+    SlicePipeline<Problem, Config> pipeline(arguments, work, place.lane);
+    tile.accumulate(arguments, pipeline);
+
+    TileOutput<Problem, Split, Team<kRows, kColumns, Config::kLanes, 1>> output(
+        arguments, work, {place.lane, 0}, Index{work.tileM} * kRows, Index{work.tileN} * kColumns);
+    tile.store(output);
+    output.finish(reinterpret_cast<int*>(sharedMemory()));
+    if (!Split::kStreams || queue.isEmpty()) return;
+  }
+}
 
 }  // namespace gemmtune

@@ -1,4 +1,5 @@
-// Which tile of D, and which slices of K, a group works on.
+// Which tiles of D, and which slices of K, a group works on. Groups that take adjacent tiles
+// together count as one group with one tile here.
 #pragma once
 
 #include "kernels/source/basics.h"
@@ -6,8 +7,12 @@
 namespace gemmtune {
 
 struct TileWork {
-  unsigned tileM, tileN, batch, split;
-  // The split's slices are [begin, end). It starts at `start` and wraps round.
+  unsigned serial;  // of the tile, among those of all batches
+  unsigned tileM, tileN, batch;
+  // This group is number `split` of the `splits` that share the tile.
+  unsigned split, splits;
+  unsigned firstGroup;  // of those, under Stream-K
+  // Its slices are [begin, end). It starts at `start` and wraps round.
   int begin, start, end;
 };
 
@@ -23,36 +28,108 @@ GEMMTUNE_INLINE void placeInBand(unsigned tile, unsigned width, unsigned tilesAl
   across = firstAcross + inBand % bandWidth;
 }
 
-template <int TileM, int TileN, int Depth>
-GEMMTUNE_INLINE TileWork workOf(const KernelArguments& arguments, unsigned group) {
-  const auto tilesM = static_cast<unsigned>(ceilDiv<Index>(arguments.m, TileM));
-  const auto tilesN = static_cast<unsigned>(ceilDiv<Index>(arguments.n, TileN));
-  const unsigned tile = group % (tilesM * tilesN);
-  const unsigned layer = group / (tilesM * tilesN);
-  const unsigned splits = arguments.splits;
+// Things dealt out in runs as evenly as possible, the longer runs first.
+struct Deal {
+  GEMMTUNE_INLINE Deal(unsigned things, unsigned takers)
+      : share(things / takers), longer(things % takers) {}
 
-  TileWork work;
-  work.split = layer % splits;
-  work.batch = layer / splits;
-  if (arguments.tileBand > 0) {
-    placeInBand(tile, arguments.tileBand, tilesM, tilesN, work.tileM, work.tileN);
-  } else {
-    placeInBand(tile, -arguments.tileBand, tilesN, tilesM, work.tileN, work.tileM);
+  GEMMTUNE_INLINE unsigned firstOf(unsigned taker) const {
+    return taker * share + lesser(taker, longer);
+  }
+  GEMMTUNE_INLINE unsigned takerOf(unsigned thing) const {
+    return thing < longer * (share + 1) ? thing / (share + 1) : (thing - longer) / share;
   }
 
-  const auto slices = static_cast<unsigned>(ceilDiv<Index>(arguments.k, Depth));
-  const unsigned share = slices / splits;
-  const unsigned longerSplits = slices % splits;
-  work.begin = work.split * share + lesser(work.split, longerSplits);
-  work.end = work.begin + share + (work.split < longerSplits ? 1 : 0);
+  unsigned share, longer;
+};
 
-  const int mapping = arguments.staggerMapping;
-  const unsigned id = mapping == 0   ? work.tileM
-                      : mapping == 1 ? work.tileN
-                      : mapping == 2 ? work.batch
-                                     : group;
-  work.start = work.begin + id % arguments.staggerCount * arguments.staggerSlices;
-  return work;
-}
+template <int TileM, int TileN, int Depth, typename Split>
+class WorkQueue {
+ public:
+  GEMMTUNE_INLINE WorkQueue(const KernelArguments& arguments, unsigned group, unsigned groups)
+      : arguments_(arguments), group_(group), groups_(groups), item_(group) {
+    if constexpr (Split::kStreams) {
+      item_ += arguments.streamedTiles;
+      streamed_ = streamDeal().firstOf(group);
+      streamEnd_ = streamDeal().firstOf(group + 1);
+    }
+  }
+
+  // Every group has some work.
+  GEMMTUNE_INLINE TileWork take() {
+    if constexpr (Split::kStreams) {
+      if (streamed_ < streamEnd_ && (arguments_.streamFirst || !hasItem())) return takeStreamed();
+    }
+    const TileWork work = workOf(item_);
+    item_ += groups_;
+    return work;
+  }
+
+  GEMMTUNE_INLINE bool isEmpty() const { return !hasItem() && streamed_ == streamEnd_; }
+
+ private:
+  GEMMTUNE_INLINE unsigned tilesM() const { return ceilDiv<Index>(arguments_.m, TileM); }
+  GEMMTUNE_INLINE unsigned tilesN() const { return ceilDiv<Index>(arguments_.n, TileN); }
+  GEMMTUNE_INLINE unsigned slices() const { return ceilDiv<Index>(arguments_.k, Depth); }
+  GEMMTUNE_INLINE Deal streamDeal() const { return {arguments_.streamedTiles * slices(), groups_}; }
+
+  GEMMTUNE_INLINE bool hasItem() const {
+    return item_ <
+           tilesM() * tilesN() * static_cast<unsigned>(arguments_.batch) * arguments_.splits;
+  }
+
+  GEMMTUNE_INLINE TileWork atTile(unsigned tile, unsigned batch) const {
+    TileWork work = {};
+    work.serial = batch * tilesM() * tilesN() + tile;
+    work.batch = batch;
+    if (arguments_.tileBand > 0) {
+      placeInBand(tile, arguments_.tileBand, tilesM(), tilesN(), work.tileM, work.tileN);
+    } else {
+      placeInBand(tile, -arguments_.tileBand, tilesN(), tilesM(), work.tileN, work.tileM);
+    }
+    return work;
+  }
+
+  // An item is one split of one tile.
+  GEMMTUNE_INLINE TileWork workOf(unsigned item) const {
+    const unsigned tiles = tilesM() * tilesN();
+    const unsigned splits = arguments_.splits;
+    // A cluster's groups have adjacent numbers.
+    TileWork work = Split::kInCluster ? atTile(item / splits % tiles, item / splits / tiles)
+                                      : atTile(item % tiles, item / tiles / splits);
+    work.split = (Split::kInCluster ? item : item / tiles) % splits;
+    work.splits = splits;
+    const Deal deal(slices(), splits);
+    work.begin = deal.firstOf(work.split);
+    work.end = deal.firstOf(work.split + 1);
+
+    const int mapping = arguments_.staggerMapping;
+    const unsigned id = mapping == 0   ? work.tileM
+                        : mapping == 1 ? work.tileN
+                        : mapping == 2 ? work.batch
+                                       : item;
+    work.start = work.begin + id % arguments_.staggerCount * arguments_.staggerSlices;
+    return work;
+  }
+
+  GEMMTUNE_INLINE TileWork takeStreamed() {
+    const unsigned serial = streamed_ / slices();
+    const unsigned first = serial * slices();
+    TileWork work = atTile(serial % (tilesM() * tilesN()), serial / (tilesM() * tilesN()));
+    work.firstGroup = streamDeal().takerOf(first);
+    work.split = group_ - work.firstGroup;
+    work.splits = streamDeal().takerOf(first + slices() - 1) + 1 - work.firstGroup;
+    work.begin = work.start = streamed_ - first;
+    work.end = lesser(streamEnd_ - first, slices());
+    streamed_ = first + work.end;
+    return work;
+  }
+
+  const KernelArguments& arguments_;
+  unsigned group_, groups_;
+  unsigned item_;
+  // This group's run of the streamed tiles' slices.
+  unsigned streamed_ = 0, streamEnd_ = 0;
+};
 
 }  // namespace gemmtune

@@ -1,0 +1,251 @@
+// The geometry and rules of the family that multiplies with Hopper's wgmma.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/rounding.h"
+#include "kernels/splitting.h"
+
+namespace gemmtune {
+namespace {
+
+using enum DataType;
+
+constexpr int kWarpGroup = 128;
+constexpr int kBlockRows = 64;  // of one instruction
+constexpr int kLineBytes = 128;
+constexpr int kLongestBox = 256;
+constexpr int kSwizzleBytes = 8 * kLineBytes;
+constexpr int kBarrierBytes = 1024;
+// Each group on a compute unit costs this much more shared memory than it asks for.
+constexpr int kReservedBytes = 1024;
+constexpr int kMostStages = 32;
+constexpr int kStagingStrideBytes = (kBlockRows + 4) * 4;
+constexpr int kRegistersBesideSums = 26;
+constexpr int kLoaderRegisters = 40;
+
+// wgmma's name for it. Empty if it has none.
+std::string_view spellingOf(DataType type) {
+  static const std::map<DataType, std::string_view> spellings{
+      {F16, "f16"}, {BF16, "bf16"}, {TF32, "tf32"}, {I8, "s8"}, {F8, "e4m3"}, {BF8, "e5m2"}};
+  const auto found = spellings.find(type);
+  return found == spellings.end() ? "" : found->second;
+}
+
+// Only 16-bit operands can be read with M or N contiguous.
+MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int tile, int sharers) {
+  const int bytes = bytesOf(factor.multiplied);
+  const bool depthContiguous = factor.depthContiguous || bytes != 2;
+  const bool usable = depthContiguous == factor.depthContiguous &&
+                      factor.stored == factor.multiplied && type.batchMode != BatchMode::Pointers;
+  // The groups that share a slice each load a part of it.
+  int rows = depthContiguous ? std::clamp(tile / sharers / 8 * 8, 8, kLongestBox) : kBlockRows;
+  while (depthContiguous && tile % rows != 0) rows -= 8;
+  return {usable ? Repacking::IfMisaligned : Repacking::Always,
+          bytes,
+          depthContiguous,
+          {kLineBytes / bytes, rows}};
+}
+
+// The most that divides `columns`, is a multiple of 8, and is no more than `most`.
+int pieceOf(int columns, int most) {
+  int piece = std::clamp(most / 8 * 8, 8, columns);
+  while (columns % piece != 0) piece -= 8;
+  return piece;
+}
+
+struct Geometry {
+  Geometry(const ParameterReader& parameters, const ProblemType& type)
+      : rows(static_cast<int>(parameters.list("WarpGroupTile")[0])),
+        columns(static_cast<int>(parameters.list("WarpGroupTile")[1])),
+        groupsM(static_cast<int>(parameters.list("WarpGroups")[0])),
+        groupsN(static_cast<int>(parameters.list("WarpGroups")[1])),
+        cluster{static_cast<int>(parameters.list("Cluster")[0]),
+                static_cast<int>(parameters.list("Cluster")[1])},
+        lineDepth(kLineBytes / bytesOf(type.multiplyA)),
+        lines(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), lineDepth))),
+        perUnit(parameters.integer("MinWorkGroupsPerCU")),
+        promotes(type.multiplyA == F8 || type.multiplyA == BF8) {}
+
+  int multipliers() const { return groupsM * groupsN; }
+  int tileM() const { return rows * groupsM; }
+  int tileN() const { return columns * groupsN; }
+  int stageBytes() const { return (tileM() + tileN()) * kLineBytes * lines; }
+  int registers() const {
+    return (rows + (promotes ? kBlockRows : 0)) * columns / kWarpGroup + kRegistersBesideSums;
+  }
+  // What each lane gets at launch. A compute unit has four register files, and a warp uses one.
+  int evenRegisters() const { return std::min(512 / ((multipliers() + 1) * perUnit) / 8 * 8, 255); }
+  // With what the loading warp group can spare.
+  int shiftedRegisters() const {
+    return (evenRegisters() * (multipliers() + 1) - kLoaderRegisters) / multipliers() / 8 * 8;
+  }
+  bool shiftsRegisters() const {
+    return registers() + 16 > evenRegisters() && evenRegisters() < 255;
+  }
+  int lanes() const { return multipliers() * kWarpGroup + (shiftsRegisters() ? kWarpGroup : 32); }
+
+  int rows, columns;  // of a warp group
+  int groupsM, groupsN;
+  std::array<int, 2> cluster;
+  int lineDepth;  // of K in 128 bytes
+  int lines;      // per row of a slice
+  int perUnit;
+  bool promotes;
+};
+
+std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterReader& parameters,
+                                    const ProblemType& type, const Target& target) {
+  const int members = geometry.cluster[0] * geometry.cluster[1];
+  const bool wideB = type.transposeB && bytesOf(type.multiplyB) == 2;
+  return firstBroken({
+      {target.computeCapability == 90, "warp groups need sm_90"},
+      {!spellingOf(type.multiplyA).empty() && !spellingOf(type.multiplyB).empty(),
+       "warp groups cannot multiply this type"},
+      {geometry.rows % kBlockRows == 0 && geometry.columns % 8 == 0,
+       "WarpGroupTile is not a multiple of 64 x 8"},
+      {type.multiplyA != I8 || geometry.columns <= 32 || geometry.columns % 16 == 0,
+       "with int8, a WarpGroupTile of over 32 columns needs a multiple of 16"},
+      {!wideB || geometry.columns % kBlockRows == 0,
+       "with a transposed 16-bit B, WarpGroupTile needs a multiple of 64 columns"},
+      {geometry.multipliers() <= 4, "there are more than 4 multiplying warp groups"},
+      {geometry.evenRegisters() >= kLoaderRegisters &&
+           geometry.registers() <= std::min(geometry.shiftedRegisters(), 255),
+       "a warp group's tile does not fit in its registers"},
+      {!geometry.promotes || geometry.lines == 1,
+       "with 8-bit floats, a DepthU over 128 would lose precision"},
+      {members <= 8, "the cluster has more than 8 workgroups"},
+      {members == 1 || !meetsInCluster(parameters),
+       "a cluster cannot both share tiles and split K"},
+  });
+}
+
+// Shared memory holds the stages, then each warp group's staging for D, then the barriers.
+struct SharedLayout {
+  int stages;
+  int stagingBytes;  // per warp group
+  int stagingOffset;
+  int barrierOffset;
+};
+
+SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
+                    const Target& target) {
+  const int room =
+      (target.maxSharedBytes + kReservedBytes) / geometry.perUnit - kReservedBytes - kBarrierBytes;
+  const auto staging = [&](int columns) {
+    return static_cast<int>(roundUp(int64_t{columns} * kStagingStrideBytes, kSwizzleBytes));
+  };
+  // A group that takes only one tile stages it where the slices were.
+  const bool reuses = meetsInCluster(parameters);
+  const int least = reuses ? 0 : std::min(staging(geometry.columns), 16 << 10);
+  int stages = parameters.integer("PipelineStages");
+  if (stages < 2) {
+    stages =
+        std::clamp((room - least * geometry.multipliers()) / geometry.stageBytes(), 2, kMostStages);
+  }
+  const int ring = stages * geometry.stageBytes();
+  const int spare = (reuses ? ring : room - ring) / geometry.multipliers();
+  const int bytes = std::clamp(spare / kSwizzleBytes * kSwizzleBytes, staging(8),
+                               staging(geometry.columns) * (geometry.rows / kBlockRows));
+  const int offset = reuses ? 0 : ring;
+  return {stages, bytes, offset, std::max(ring, offset + bytes * geometry.multipliers())};
+}
+
+void describeInstruction(KernelText& text, const Recipe& recipe, const Geometry& geometry,
+                         const ProblemType& type) {
+  const bool integers = type.multiplyA == I8;
+  std::string modes = integers ? "" : ", 1, 1";
+  if (recipe.a.elementBytes == 2) {
+    modes += fmt::format(", {:d}, {:d}", !recipe.a.depthContiguous, !recipe.b.depthContiguous);
+  }
+  text.macro("GEMMTUNE_WGMMA", fmt::format("\"m64n{}k{}.{}.{}.{}\"", geometry.columns,
+                                           geometry.lineDepth / 4, integers ? "s32" : "f32",
+                                           spellingOf(type.multiplyA), spellingOf(type.multiplyB)))
+      .macro("GEMMTUNE_WGMMA_MODES", '"' + modes + '"')
+      .macro("GEMMTUNE_WGMMA_SUM", integers ? "\"+r\"" : "\"+f\"")
+      .macro("GEMMTUNE_WGMMA_SUMS", fmt::format("GEMMTUNE_SUMS_{}", geometry.columns));
+}
+
+std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
+                                      const Target& target) {
+  const ParameterReader parameters(given);
+  if (parameters.list("WarpGroupTile").empty()) return Rejection{"there is no WarpGroupTile"};
+  const Geometry geometry(parameters, type);
+  if (auto rejection = checkRules(geometry, parameters, type, target)) return *rejection;
+  if (auto rejection = checkSplitting(parameters, target)) return *rejection;
+  const SharedLayout shared = layOut(geometry, parameters, target);
+  const int sharedBytes = shared.barrierOffset + kBarrierBytes;
+  if ((sharedBytes + kReservedBytes) * geometry.perUnit > target.maxSharedBytes + kReservedBytes) {
+    return Rejection{"it needs more LDS than a workgroup has"};
+  }
+
+  Recipe recipe{.preconditions = parameters.asserted(),
+                .workspace = {.countersPerTile = geometry.multipliers() * geometry.cluster[0] *
+                                                 geometry.cluster[1]},
+                .a = accessOf(factorA(type), type, geometry.tileM(), geometry.cluster[1]),
+                .b = accessOf(factorB(type), type, geometry.tileN(), geometry.cluster[0])};
+  recipe.preconditions.maxExtent = INT32_MAX / 2;
+  // D leaves through a ring of at least two pieces, each 64 rows by some columns.
+  const int outputBytes = bytesOf(type.output);
+  const int columnBytes = kBlockRows * outputBytes;
+  const int bulkColumns =
+      pieceOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
+  const int bulkPieces = shared.stagingBytes / (bulkColumns * columnBytes);
+  const bool bulk = outputBytes > 1 && bulkPieces >= 2 && type.epilogue == Epilogue{} &&
+                    type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
+  if (bulk)
+    recipe.d = {.elementBytes = outputBytes, .box = {kLineBytes / outputBytes, bulkColumns}};
+
+  KernelText text("hopper.h", type);
+  describeInstruction(text, recipe, geometry, type);
+  text.constants(
+      {{"kLines", geometry.lines},
+       {"kDepth", geometry.lines * geometry.lineDepth},
+       {"kStages", shared.stages},
+       {"kPromotes", geometry.promotes},
+       {"kLoaderRegisters", geometry.shiftsRegisters() ? kLoaderRegisters : 0},
+       {"kMultiplierRegisters", std::min(geometry.shiftedRegisters(), 256)},
+       {"kStagingOffset", shared.stagingOffset},
+       {"kStagingBytes", shared.stagingBytes},
+       {"kBarrierOffset", shared.barrierOffset},
+       {"kColumnsPerRound", pieceOf(geometry.columns, shared.stagingBytes / kStagingStrideBytes)},
+       {"kBulkColumns", bulk ? bulkColumns : 0},
+       {"kBulkPieces", bulkPieces}});
+  const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perGroup,
+                                int groups, int members) {
+    text.constants({{"kPerWarpGroup", perGroup},
+                    {"kWarpGroups", groups},
+                    {"kTile", perGroup * groups},
+                    {"kMembers", members},
+                    {"kDepthContiguous", access.depthContiguous},
+                    {"kBoxRows", access.box[1]}},
+                   name);
+  };
+  describeSide("A", recipe.a, geometry.rows, geometry.groupsM, geometry.cluster[0]);
+  describeSide("B", recipe.b, geometry.columns, geometry.groupsN, geometry.cluster[1]);
+  describeSplitting(text, parameters);
+
+  recipe.passes = {
+      {.kernel =
+           text.instantiate("Hopper", geometry.lanes(), geometry.perUnit, "GEMMTUNE_MAPPED_KERNEL"),
+       .tile = {geometry.tileM(), geometry.tileN(), geometry.lines * geometry.lineDepth},
+       .lanes = geometry.lanes(),
+       .sharedBytes = sharedBytes,
+       .cluster = geometry.cluster}};
+  const int persistent = parameters.integer("PersistentKernel");
+  recipe.launch.groupsPerUnit = persistent < 0 ? geometry.perUnit : persistent;
+  addOrderAndSplitting(recipe, parameters, type, target);
+  return recipe;
+}
+
+}  // namespace
+
+const Family& hopperFamily() {
+  static const Family family{
+      "hopper",
+      withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster", "PersistentKernel"}), build};
+  return family;
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,56 @@
+#include "kernels/passes.h"
+
+#include "kernels/kernel_text.h"
+
+namespace gemmtune {
+namespace {
+
+constexpr int kGpuLanes = 128;
+constexpr int kRepackLanes = 256;
+constexpr int kRepackSide = 64;
+
+Pass passOverD(PassKind kind, const ProblemType& type, const Target& target) {
+  const bool zero = kind == PassKind::Zero;
+  const int lanes = target.backend == Backend::Cpu ? 1 : kGpuLanes;
+  const int width = kPartialColumnBytes / bytesOf(sumTypeOf(type));
+  return {.kind = kind,
+          .kernel = KernelText(zero ? "zero.h" : "combine.h", type)
+                        .constants({{"kLanes", lanes}, {"kWidth", width}})
+                        .instantiate(zero ? "Zero" : "Combine", lanes),
+          .grid = GridRule::LaneLoop,
+          .tile = {width, 1, 1},
+          .lanes = lanes};
+}
+
+Pass repackingPass(const Recipe& recipe, const ProblemType& type) {
+  return {.kind = PassKind::Repack,
+          .kernel = KernelText("repack.h", type)
+                        .constants({{"kLanes", kRepackLanes},
+                                    {"kSide", kRepackSide},
+                                    {"kDepthContiguousA", recipe.a.depthContiguous},
+                                    {"kDepthContiguousB", recipe.b.depthContiguous}})
+                        .instantiate("Repack", kRepackLanes),
+          .grid = GridRule::TileLoop,
+          .tile = {kRepackSide, kRepackSide, kRepackSide},
+          .lanes = kRepackLanes};
+}
+
+}  // namespace
+
+void addPasses(Recipe& recipe, const ProblemType& type, const Target& target) {
+  using enum Meeting;
+  const Meeting meeting = recipe.launch.meeting;
+  std::vector<Pass>& passes = recipe.passes;
+  if (recipe.a.repacking != Repacking::Never || recipe.b.repacking != Repacking::Never) {
+    passes.insert(passes.begin(), repackingPass(recipe, type));
+  }
+  if (type.epilogue.amax || meeting == AddToD || meeting == AddInWorkspace ||
+      meeting == LastArrival) {
+    passes.insert(passes.begin(), passOverD(PassKind::Zero, type, target));
+  }
+  if (recipe.launch.adaptive || meeting == AddInWorkspace || meeting == SecondKernel) {
+    passes.push_back(passOverD(PassKind::Reduce, type, target));
+  }
+}
+
+}  // namespace gemmtune

@@ -1,0 +1,13 @@
+// The passes that run before and after a family's multiplying kernel.
+#pragma once
+
+#include "gemm/device_info.h"
+#include "gemm/problem_type.h"
+#include "gemm/recipe.h"
+
+namespace gemmtune {
+
+// Adds those that the problem type, and the recipe's meeting and repacking, can need.
+void addPasses(Recipe& recipe, const ProblemType& type, const Target& target);
+
+}  // namespace gemmtune

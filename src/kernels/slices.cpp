@@ -1,0 +1,140 @@
+#include "kernels/slices.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/rounding.h"
+#include "kernels/splitting.h"
+
+namespace gemmtune {
+namespace {
+
+constexpr int kRegistersPerUnit = 65536;
+constexpr int kMostRegistersPerLane = 255;
+constexpr int kLeastAsynchronousBytes = 4;
+// Past this, a kernel compiles for long and cannot be fast.
+constexpr int kMostCopiesPerLane = 64;
+// What repacking can add to a leading dimension.
+constexpr int64_t kMostPadding = 128;
+
+Slice sliceOf(const std::string& name, const FactorType& factor, int tile, int depth,
+              const ParameterReader& parameters) {
+  Slice slice{name, tile, bytesOf(factor.stored), factor.depthContiguous,
+              factor.depthContiguous && parameters.integer("TransposeLDS") != 0};
+  slice.loadWidth =
+      slice.narrowed(parameters.firstSet({"GlobalLoadVectorWidth" + name,
+                                          "GlobalReadVectorWidth" + name, "GlobalReadVectorWidth"}),
+                     slice.depthContiguous ? depth : tile);
+  return slice;
+}
+
+// An asynchronous copy cannot scatter its elements.
+int asynchronousWidth(const Slice& slice) { return slice.transposes() ? 1 : slice.loadWidth; }
+
+// A slice's lines are found by 32-bit offsets, in elements.
+int64_t largestLd(const Slice& slice, int depth) {
+  return INT32_MAX / (slice.depthContiguous ? slice.tile : depth) - kMostPadding;
+}
+
+}  // namespace
+
+int Slice::narrowed(std::optional<int> asked, int length) const {
+  const int most = std::clamp(asked.value_or(widest()), 1, widest());
+  return std::gcd(static_cast<int>(std::bit_floor(static_cast<unsigned>(most))), length);
+}
+
+Slices::Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
+               std::array<int, 3> tile, int groupLanes)
+    : a(sliceOf("A", factorA(type), tile[0], tile[2], parameters)),
+      b(sliceOf("B", factorB(type), tile[1], tile[2], parameters)),
+      depth(tile[2]),
+      lanes(groupLanes),
+      stages(parameters.integer("PipelineStages")),
+      asynchronous(stages >= 2 && target.asynchronousCopies &&
+                   asynchronousWidth(a) * a.elementBytes >= kLeastAsynchronousBytes &&
+                   asynchronousWidth(b) * b.elementBytes >= kLeastAsynchronousBytes) {
+  if (asynchronous) {
+    a.loadWidth = asynchronousWidth(a);
+    b.loadWidth = asynchronousWidth(b);
+  } else {
+    stages = parameters.integer("PrefetchGlobalRead") > 0 ? 2 : 1;
+  }
+}
+
+void Slices::layOut(Slice& slice, const ParameterReader& parameters, int usualPad,
+                    int readWidth) const {
+  const int pad = parameters.firstSet({"LdsPad" + slice.name}).value_or(usualPad);
+  const int alignment = std::max(readWidth, slice.transposes() ? 1 : slice.loadWidth);
+  slice.ldsStride =
+      static_cast<int>(roundUp((slice.depthMajorLds ? depth : slice.tile) + pad, alignment));
+  slice.ldsBytes = roundUp(
+      int64_t{slice.ldsStride} * (slice.depthMajorLds ? slice.tile : depth) * slice.elementBytes,
+      kVectorBytes);
+}
+
+int Slices::registersPerLane(const ParameterReader& parameters) const {
+  return std::min(kMostRegistersPerLane,
+                  kRegistersPerUnit / (lanes * parameters.integer("MinWorkGroupsPerCU")));
+}
+
+std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_view kernelTemplate,
+                                                 int64_t stagingBytes,
+                                                 const ParameterReader& parameters,
+                                                 const Target& target) const {
+  const auto [shortSide, longSide] = std::minmax(a.tile, b.tile);
+  const int groups = parameters.integer("MinWorkGroupsPerCU");
+  const int64_t sharedBytes = std::max(bytes(), stagingBytes);
+  const int64_t copies =
+      int64_t{a.tile} * depth / a.loadWidth + int64_t{b.tile} * depth / b.loadWidth;
+  const auto rejection = firstBroken({
+      {lanes % target.waveSize == 0, "the workgroup is not a whole number of waves"},
+      {longSide >= shortSide * parameters.integer("MacroTileShapeMin") &&
+           longSide <= shortSide * parameters.integer("MacroTileShapeMax"),
+       "the tile's shape is outside MacroTileShapeMin and MacroTileShapeMax"},
+      {sharedBytes <= target.maxSharedBytes, "it needs more LDS than a workgroup has"},
+      {sharedBytes * groups <= target.maxSharedBytes && lanes * groups <= target.maxThreadsPerUnit,
+       "MinWorkGroupsPerCU workgroups do not fit on a compute unit"},
+      {copies / lanes <= kMostCopiesPerLane, "a thread would make more than 64 loads per slice"},
+  });
+  if (rejection) return *rejection;
+  if (auto ofSplitting = checkSplitting(parameters, target)) return *ofSplitting;
+
+  text.constants({{"kLanes", lanes},
+                  {"kDepth", depth},
+                  {"kStages", stages},
+                  {"kAsynchronous", asynchronous},
+                  {"kReadAhead", parameters.integer("PrefetchLocalRead") > 0}});
+  for (const Slice* slice : {&a, &b}) {
+    text.constants({{"kTile", slice->tile},
+                    {"kDepthContiguous", slice->depthContiguous},
+                    {"kLoadWidth", slice->loadWidth},
+                    {"kDepthMajorLds", slice->depthMajorLds},
+                    {"kLdsStride", slice->ldsStride},
+                    {"kLdsBytes", static_cast<int>(slice->ldsBytes)}},
+                   "Slice" + slice->name);
+  }
+  describeSplitting(text, parameters);
+
+  Recipe recipe{.preconditions = parameters.asserted(),
+                .passes = {{.kernel = text.instantiate(kernelTemplate, lanes, groups),
+                            .tile = {a.tile, b.tile, depth},
+                            .lanes = lanes,
+                            .sharedBytes = static_cast<int>(sharedBytes)}}};
+  recipe.preconditions.unitElementStrides = true;
+  recipe.preconditions.maxLdA = largestLd(a, depth);
+  recipe.preconditions.maxLdB = largestLd(b, depth);
+  return recipe;
+}
+
+std::vector<std::string_view> withSliceParameters(std::vector<std::string_view> own) {
+  own.insert(own.end(),
+             {"WorkGroup", "ThreadTile", "MatrixInstruction", "WavefrontSize",
+              "GlobalReadVectorWidth", "GlobalReadVectorWidthA", "GlobalReadVectorWidthB",
+              "GlobalLoadVectorWidthA", "GlobalLoadVectorWidthB", "PrefetchGlobalRead",
+              "PrefetchLocalRead", "TransposeLDS", "LdsPadA", "LdsPadB", "StaggerU",
+              "StaggerUStride", "StaggerUMapping", "MacroTileShapeMin", "MacroTileShapeMax"});
+  return withSharedParameters(std::move(own));
+}
+
+}  // namespace gemmtune

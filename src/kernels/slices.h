@@ -1,0 +1,55 @@
+// How slices of A and B pass through LDS, for the families that load them with their own lanes.
+#pragma once
+
+#include "kernels/family.h"
+#include "kernels/kernel_text.h"
+#include "kernels/parameter_reader.h"
+
+namespace gemmtune {
+
+inline constexpr int kVectorBytes = 16;
+
+// Along M for A, along N for B.
+struct Slice {
+  std::string name;  // as in parameters: A or B
+  int tile = 0;
+  int elementBytes = 0;
+  bool depthContiguous = false;  // in global memory
+  bool depthMajorLds = false;
+  int loadWidth = 1;
+  int ldsStride = 0;
+  int64_t ldsBytes = 0;
+
+  bool transposes() const { return depthContiguous && !depthMajorLds; }
+  int widest() const { return kVectorBytes / elementBytes; }
+  // The width asked for, as a power of two within 16 bytes that divides `length`.
+  int narrowed(std::optional<int> asked, int length) const;
+};
+
+struct Slices {
+  Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
+         std::array<int, 3> tile, int groupLanes);
+
+  // Padding is rounded up so that reads of `readWidth` elements stay aligned.
+  void layOut(Slice& slice, const ParameterReader& parameters, int usualPad, int readWidth) const;
+  int64_t bytes() const { return stages * (a.ldsBytes + b.ldsBytes); }
+
+  // What is left to a lane when MinWorkGroupsPerCU groups share a compute unit.
+  int registersPerLane(const ParameterReader& parameters) const;
+
+  // Completes a kernel's text, and makes the recipe around it.
+  std::variant<Recipe, Rejection> recipeOf(KernelText& text, std::string_view kernelTemplate,
+                                           int64_t stagingBytes, const ParameterReader& parameters,
+                                           const Target& target) const;
+
+  Slice a, b;
+  int depth;
+  int lanes;
+  int stages;
+  bool asynchronous;
+};
+
+// A family's own parameters, and those that Slices, splitting and the macro tile read.
+std::vector<std::string_view> withSliceParameters(std::vector<std::string_view> own);
+
+}  // namespace gemmtune

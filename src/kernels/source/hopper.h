@@ -1,0 +1,169 @@
+// The Hopper family: one warp loads slices by bulk copies, and warp groups multiply them with
+// wgmma. Groups loop over tiles, and those of a cluster share the slices that their tiles have in
+// common.
+#pragma once
+
+#include "kernels/source/hopper_ring.h"
+#include "kernels/source/hopper_store.h"
+#include "kernels/source/wgmma.h"
+
+namespace gemmtune {
+
+template <typename Problem, typename Config>
+class Hopper {
+  using Sum = typename Problem::Sum;
+  using A = typename Config::A;
+  using B = typename Config::B;
+  using Ring = HopperRing<Config>;
+  using Store = HopperStore<Problem, Config>;
+  using Queue = WorkQueue<A::kTile * A::kMembers, B::kTile * B::kMembers, Config::kDepth,
+                          typename Config::Split>;
+  static constexpr int kMultipliers = A::kWarpGroups * B::kWarpGroups;
+  static constexpr int kBlocks = A::kPerWarpGroup / 64;
+
+ public:
+  static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
+                                  Place place) {
+    // The shuffle shows the compiler that a warp's lanes agree.
+    const int warpGroup = __shfl_sync(~0U, place.lane / 128, 0);
+    const bool loads = place.lane == 128 * kMultipliers;
+    if (loads && arguments.k > 0) {
+      prefetchMap(maps.a);
+      prefetchMap(maps.b);
+    }
+    Hopper kernel(arguments, maps, place);
+    kernel.ring_.initialise(place.lane);
+
+    if (warpGroup == kMultipliers) {
+      if constexpr (Config::kLoaderRegisters > 0) {
+        asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Config::kLoaderRegisters));
+      }
+      if (loads) kernel.loadTiles();
+    } else {
+      if constexpr (Config::kLoaderRegisters > 0) {
+        asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Config::kMultiplierRegisters));
+      }
+      kernel.multiplyTiles(
+          {{place.lane % 128, kernel.member_ * kMultipliers + warpGroup}, warpGroup});
+      // Other groups may yet arrive at this one's barriers.
+      if constexpr (Ring::kMembers > 1) clusterBarrier();
+    }
+  }
+
+ private:
+  GEMMTUNE_INLINE Hopper(const KernelArguments& arguments, const TensorMaps& maps, Place place)
+      : arguments_(arguments),
+        maps_(maps),
+        member_(static_cast<unsigned>(place.group) % Ring::kMembers),
+        queue_(arguments, place.group / Ring::kMembers, place.groups / Ring::kMembers) {}
+
+  GEMMTUNE_INLINE int rowOf(const TileWork& work) const {
+    return (work.tileM * A::kMembers + member_ % A::kMembers) * A::kTile;
+  }
+  GEMMTUNE_INLINE int columnOf(const TileWork& work) const {
+    return (work.tileN * B::kMembers + member_ / A::kMembers) * B::kTile;
+  }
+
+  GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || queue_.isEmpty(); }
+
+  GEMMTUNE_INLINE void loadTiles() {
+    TileWork work = queue_.take();
+    awaitEarlierLaunches();
+    for (;; work = queue_.take()) {
+      ring_.load(arguments_, maps_, work, rowOf(work), columnOf(work), member_);
+      if (isDone()) break;
+    }
+  }
+
+  GEMMTUNE_INLINE void multiplyTiles(WarpGroup<Config> team) {
+    const int row = team.number % A::kWarpGroups * A::kPerWarpGroup;
+    const int column = team.number / A::kWarpGroups * B::kPerWarpGroup;
+    Store store(team);
+    awaitEarlierLaunches();
+    do {
+      const TileWork work = queue_.take();
+      typename Store::Sums sums = {};
+      if constexpr (Config::kPromotes) {
+        accumulateOutside(sums, work.end - work.begin, row, column, team.lane);
+      } else {
+        accumulate(sums, work.end - work.begin, row, column, team.lane);
+      }
+      store.store(arguments_, maps_.d, work, rowOf(work) + row, columnOf(work) + column, sums);
+    } while (!isDone());
+    store.finish();
+  }
+
+  // 64 rows of the warp group's sums, over one of the four steps of a sheet.
+  template <typename Sums>
+  static GEMMTUNE_INLINE void start(Sums& sums, unsigned long long a, unsigned long long b,
+                                    int block, int line, int step, bool adds) {
+    const int sheet = line * Ring::kSheetBytes;
+    const int offsetA = sheet + block * 64 * 128 + step * (A::kDepthContiguous ? 32 : 16 * 128);
+    const int offsetB = sheet + Ring::kOffsetOfB + step * (B::kDepthContiguous ? 32 : 16 * 128);
+    startProduct(sums, a + offsetA / 16, b + offsetB / 16, adds);
+  }
+
+  // One slice's products stay in flight while the next slice's are issued.
+  GEMMTUNE_INLINE void accumulate(typename Store::Sums& sums, int slices, int row, int column,
+                                  int lane) {
+    int previous = -1;
+    GEMMTUNE_UNROLL
+    for (auto& block : sums) pinSums(block);
+    GEMMTUNE_ROLLED
+    for (; slices > 0; --slices) {
+      unsigned address;
+      const int stage = ring_.acquire(address);
+      const auto a = describeBlock(address + row * 128);
+      const auto b = describeBlock(address + column * 128);
+      beginProducts();
+      GEMMTUNE_UNROLL
+      for (int step = 0; step < 4 * Config::kLines; ++step) {
+        GEMMTUNE_UNROLL
+        for (int block = 0; block < kBlocks; ++block) {
+          start(sums[block], a, b, block, step / 4, step % 4, true);
+        }
+      }
+      commitProducts<1>();
+      if (previous >= 0) ring_.release(previous, lane);
+      previous = stage;
+    }
+    commitProducts<0>();
+    if (previous >= 0) ring_.release(previous, lane);
+    GEMMTUNE_UNROLL
+    for (auto& block : sums) pinSums(block);
+  }
+
+  // Tensor cores keep only about 14 bits of a sum of 8-bit floats, so each slice starts from zero
+  // and is added in fp32.
+  GEMMTUNE_INLINE void accumulateOutside(typename Store::Sums& sums, int slices, int row,
+                                         int column, int lane) {
+    GEMMTUNE_ROLLED
+    for (; slices > 0; --slices) {
+      unsigned address;
+      const int stage = ring_.acquire(address);
+      const auto a = describeBlock(address + row * 128);
+      const auto b = describeBlock(address + column * 128);
+      GEMMTUNE_UNROLL
+      for (int block = 0; block < kBlocks; ++block) {
+        Sum products[B::kPerWarpGroup / 2];
+        pinSums(products);
+        beginProducts();
+        GEMMTUNE_UNROLL
+        for (int step = 0; step < 4; ++step) start(products, a, b, block, 0, step, step > 0);
+        commitProducts<0>();
+        pinSums(products);
+        if (block == kBlocks - 1) ring_.release(stage, lane);
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < B::kPerWarpGroup / 2; ++i) sums[block][i] += products[i];
+      }
+    }
+  }
+
+  const KernelArguments& arguments_;
+  const TensorMaps& maps_;
+  int member_;  // of the cluster
+  Queue queue_;
+  Ring ring_;
+};
+
+}  // namespace gemmtune

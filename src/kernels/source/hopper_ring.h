@@ -1,0 +1,117 @@
+// The ring of stages between Hopper's loading warp and its multiplying warp groups.
+//
+// A stage holds Config::kLines sheets, each 128 bytes of K deep: A's tile, then B's.
+#pragma once
+
+#include "kernels/source/bulk_copies.h"
+#include "kernels/source/tile_order.h"
+
+namespace gemmtune {
+
+// Each side of the ring has a copy of its own, and goes round at its own pace.
+template <typename Config>
+class HopperRing {
+  using A = typename Config::A;
+  using B = typename Config::B;
+  static constexpr int kStages = Config::kStages;
+
+ public:
+  static constexpr int kMembers = A::kMembers * B::kMembers;
+  static constexpr int kOffsetOfB = A::kTile * 128;
+  static constexpr int kSheetBytes = (A::kTile + B::kTile) * 128;
+  static constexpr int kStageBytes = Config::kLines * kSheetBytes;
+
+  // For every lane of the group, and of the cluster if it shares slices.
+  GEMMTUNE_INLINE void initialise(int lane) const {
+    if (lane < kStages) {
+      full(lane).initialise(1);
+      // A stage is filled by all the cluster's groups, so all their warps have to be done with it.
+      empty(lane).initialise(4 * A::kWarpGroups * B::kWarpGroups * kMembers);
+      publishBarriers();
+    }
+    if constexpr (kMembers > 1) {
+      clusterBarrier();
+    } else {
+      barrier();
+    }
+  }
+
+  // For one lane. The tile starts at `row` and `column`; `member` is the group's place in its
+  // cluster.
+  GEMMTUNE_INLINE void load(const KernelArguments& arguments, const TensorMaps& maps,
+                            const TileWork& work, int row, int column, int member) {
+    const int batchA = arguments.stridesA.batch == 0 ? 0 : work.batch;
+    const int batchB = arguments.stridesB.batch == 0 ? 0 : work.batch;
+    const int memberM = member % A::kMembers;
+    const int memberN = member / A::kMembers;
+    constexpr int kAlongM = (1 << A::kMembers) - 1;
+    constexpr int kAlongN = ((1 << kMembers) - 1) / kAlongM;
+    GEMMTUNE_ROLLED
+    for (int slice = work.begin; slice < work.end; ++slice, advance()) {
+      empty(stage_).await(parity_ ^ 1);
+      full(stage_).arriveExpecting(kStageBytes);
+      GEMMTUNE_UNROLL
+      for (int line = 0; line < Config::kLines; ++line) {
+        const int k = slice * Config::kDepth + line * (Config::kDepth / Config::kLines);
+        const unsigned sheet = stageAddress() + line * kSheetBytes;
+        loadSheet<A, B::kMembers>(sheet, maps.a, row, k, batchA, memberN, kAlongN << memberM);
+        loadSheet<B, A::kMembers>(sheet + kOffsetOfB, maps.b, column, k, batchB, memberM,
+                                  kAlongM << memberN * A::kMembers);
+      }
+    }
+  }
+
+  // Waits for the next stage, and gives its number and address.
+  GEMMTUNE_INLINE int acquire(unsigned& address) {
+    const int stage = stage_;
+    full(stage).await(parity_);
+    address = stageAddress();
+    advance();
+    return stage;
+  }
+
+  // For every lane of a multiplying warp.
+  GEMMTUNE_INLINE void release(int stage, unsigned lane) const {
+    if constexpr (kMembers > 1) {
+      if (lane % 32 < kMembers) empty(stage).arriveInGroup(lane % 32);
+    } else {
+      if (lane % 32 == 0) empty(stage).arrive();
+    }
+  }
+
+ private:
+  static GEMMTUNE_INLINE unsigned base() { return sharedAddressOf(sharedMemory()); }
+  static GEMMTUNE_INLINE PhaseBarrier full(int stage) {
+    return {base() + Config::kBarrierOffset + 8 * stage};
+  }
+  static GEMMTUNE_INLINE PhaseBarrier empty(int stage) { return full(kStages + stage); }
+  GEMMTUNE_INLINE unsigned stageAddress() const { return base() + stage_ * kStageBytes; }
+
+  GEMMTUNE_INLINE void advance() {
+    if (++stage_ < kStages) return;
+    stage_ = 0;
+    parity_ ^= 1;
+  }
+
+  // The groups that share the sheet take its boxes in turn, and each sends its own to them all.
+  template <typename Side, int Sharers>
+  GEMMTUNE_INLINE void loadSheet(unsigned sheet, const TensorMap& map, int firstRow, int k,
+                                 int batch, int sharer, int sharers) const {
+    GEMMTUNE_UNROLL
+    for (int turn = 0; turn < ceilDiv(Side::kTile / Side::kBoxRows, Sharers); ++turn) {
+      const int row = (turn * Sharers + (Sharers > 1 ? sharer : 0)) * Side::kBoxRows;
+      const Corner at = Side::kDepthContiguous ? Corner{k, firstRow + row, batch}
+                                               : Corner{firstRow + row, k, batch};
+      if constexpr (Sharers == 1) {
+        loadBox(sheet + row * 128, map, at, full(stage_));
+      } else if (row < Side::kTile) {
+        loadBox(sheet + row * 128, map, at, full(stage_), sharers);
+      }
+    }
+  }
+
+  int stage_ = 0;
+  unsigned parity_ = 0;
+};
+
+}  // namespace gemmtune

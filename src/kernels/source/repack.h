@@ -1,0 +1,70 @@
+// Copies A and B into workspace, aligned, in the type and the layout that a fast kernel takes.
+#pragma once
+
+#include "kernels/source/factor.h"
+
+namespace gemmtune {
+
+template <typename Problem, typename Config>
+struct Repack {
+  static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
+    const Index tilesOfA = copy<typename Problem::A, Config::kDepthContiguousA>(
+        arguments, place, arguments.repackedA, arguments.repackedStridesA);
+    // B starts at the groups that A left idle.
+    place.group = (place.group + place.groups - tilesOfA % place.groups) % place.groups;
+    copy<typename Problem::B, Config::kDepthContiguousB>(arguments, place, arguments.repackedB,
+                                                         arguments.repackedStridesB);
+  }
+
+  // Lines are padded to whole vectors with their last element. Gives the number of square tiles.
+  template <typename Operand, bool DepthContiguous>
+  static GEMMTUNE_INLINE Index copy(const KernelArguments& arguments, Place place, void* target,
+                                    const KernelStrides& strides) {
+    using Source = Factor<Problem, Operand>;
+    using T = typename Source::Multiplied;
+    constexpr int kWidth = 16 / sizeof(T);
+    constexpr int kSide = Config::kSide;
+    constexpr int kVectorsPerLine = kSide / kWidth;
+    constexpr bool kTransposes = DepthContiguous != Operand::kDepthContiguous;
+    if (target == nullptr) return 0;
+
+    const Source source(arguments);
+    const Index length = DepthContiguous ? arguments.k : Source::rows(arguments);
+    const Index lines = DepthContiguous ? Source::rows(arguments) : arguments.k;
+    const Index alongStride =
+        DepthContiguous ? Source::depthStride(arguments) : Source::rowStride(arguments);
+    const Index lineStride =
+        DepthContiguous ? Source::rowStride(arguments) : Source::depthStride(arguments);
+    const Index tilesAlong = ceilDiv<Index>(length, kSide);
+    const Index tilesPerBatch = tilesAlong * ceilDiv<Index>(lines, kSide);
+    const Index tiles = tilesPerBatch * (strides.batch == 0 ? 1 : arguments.batch);
+
+    for (Index tile = place.group; tile < tiles; tile += place.groups) {
+      const Index batch = tile / tilesPerBatch;
+      const auto* const from = Source::matrix(arguments, batch);
+      T* const to = static_cast<T*>(target) + batch * strides.batch;
+      const Index firstLine = tile % tilesPerBatch / tilesAlong * kSide;
+      const Index firstPosition = tile % tilesAlong * kSide;
+      GEMMTUNE_UNROLL
+      for (int turn = 0; turn < kSide * kVectorsPerLine / Config::kLanes; ++turn) {
+        // Adjacent lanes read adjacent addresses.
+        const unsigned index = place.lane + turn * Config::kLanes;
+        const Index line = firstLine + (kTransposes ? index % kSide : index / kVectorsPerLine);
+        const Index position =
+            firstPosition + (kTransposes ? index / kSide : index % kVectorsPerLine) * kWidth;
+        if (line >= lines || position >= length) continue;
+        const auto* const first = from + line * lineStride + position * alongStride;
+        const int last = lesser<Index>(length - position, kWidth) - 1;
+        Vector<T, kWidth> values;
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < kWidth; ++i) {
+          values.at[i] = source.multiplied(first[lesser(i, last) * alongStride]);
+        }
+        storeVector(to + line * strides.ld + position, values);
+      }
+    }
+    return tiles;
+  }
+};
+
+}  // namespace gemmtune

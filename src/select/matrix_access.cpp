@@ -1,0 +1,54 @@
+#include "select/matrix_access.h"
+
+#include "base/rounding.h"
+
+namespace gemmtune {
+namespace {
+
+constexpr int64_t kCacheLineBytes = 128;
+// The limit of a tensor map.
+constexpr int64_t kLongestStrideBytes = (int64_t{1} << 40) - 1;
+
+// Along a line, and the number of lines.
+std::array<int64_t, 2> extentsOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
+  if (access.depthContiguous) return {matrix.depth, matrix.rows};
+  return {matrix.rows, matrix.depth};
+}
+
+}  // namespace
+
+bool isAligned(const MatrixAccess& access, const PlacedMatrix& matrix) {
+  const auto fits = [&](int64_t stride) {
+    return stride >= 0 && stride <= kLongestStrideBytes / access.elementBytes &&
+           stride * access.elementBytes % kAlignedBytes == 0;
+  };
+  const KernelStrides& strides = matrix.strides;
+  return reinterpret_cast<uintptr_t>(matrix.address) % kAlignedBytes == 0 && strides.element == 1 &&
+         strides.ld >= extentsOf(access, matrix)[0] && fits(strides.ld) &&
+         (matrix.batches == 1 || fits(strides.batch));
+}
+
+Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
+  const bool always = access.repacking == Repacking::Always;
+  if (access.repacking == Repacking::Never || (!always && isAligned(access, matrix))) return {};
+  const auto [length, lines] = extentsOf(access, matrix);
+  const int64_t ld = roundUp(length, kCacheLineBytes / access.elementBytes);
+  // A batch that is given by pointers has no stride to tell by.
+  const bool shared = !always && matrix.strides.batch == 0;
+  return {{1, ld, shared ? 0 : ld * lines},
+          ld * lines * (shared ? 1 : matrix.batches) * access.elementBytes};
+}
+
+TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
+  const auto [length, lines] = extentsOf(access, matrix);
+  if (access.box[0] == 0 || length == 0 || lines == 0) return {.box = access.box};
+  const bool single = matrix.batches == 1 || matrix.strides.batch == 0;
+  const int64_t lineBytes = matrix.strides.ld * access.elementBytes;
+  return {matrix.address,
+          access.elementBytes,
+          {length, lines, single ? 1 : matrix.batches},
+          {lineBytes, single ? lineBytes : matrix.strides.batch * access.elementBytes},
+          access.box};
+}
+
+}  // namespace gemmtune
