@@ -13,7 +13,7 @@ add_library(test_support OBJECT ${sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC gemmtune_tune gemmtune_report)
 # A fortified longjmp refuses to change stacks, which is how the simulator switches lanes.
-target_compile_options(test_support PRIVATE -U_FORTIFY_SOURCE)
+target_compile_options(test_support PRIVATE -O1 -U_FORTIFY_SOURCE)
 
 # A test program. It runs from the repository's root, and finds the engine beside itself.
 function(gemmtune_tests name)

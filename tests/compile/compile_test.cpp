@@ -63,7 +63,7 @@ void requireKernelsCompile(const Target& target, const Toolchain& toolchain) {
   Dice dice(1);
   std::vector<Sample> samples = randomSamples(dice, target, 4, 4);
   samples.push_back(sampleOf(generalFamily(), {}, {}, target));
-  samples.push_back(sampleOf(searchedFamily(target), {{"GlobalSplitU", 2}}, {}, target));
+  samples.push_back(sampleOf(familyFor({}, {}, target), {{"GlobalSplitU", 2}}, {}, target));
   std::set sources{probeSource(target.backend)};
   for (const Sample& sample : samples) {
     for (const Pass& pass : sample.recipe.passes) sources.insert(pass.kernel);

@@ -16,7 +16,7 @@ std::vector<Sample> samplesFor(const Target& target) {
       parameters.insert(
           {{"WorkGroup", IntList{8, 4, 1}}, {"ThreadTile", IntList{4, 2}}, {"DepthU", 4}});
     }
-    return sampleOf(searchedFamily(target), parameters, layoutNumber(layout), target);
+    return sampleOf(familyFor({}, {}, target), parameters, layoutNumber(layout), target);
   };
   const Sample general = sampleOf(generalFamily(), {}, layoutNumber(0), target);
   if (target.backend == Backend::Cpu) {
@@ -102,7 +102,7 @@ class Ordeal {
 
   void tooLittleWorkspace() const {
     const Shape shape = dense(37, 11, 2, 29).shape;
-    const int64_t needed = loaded_.workspaceBytes(shape);
+    const int64_t needed = loaded_.workspaceBytes({shape});
     if (needed == 0) return;
     for (const int64_t bytes : {needed - 1, int64_t{0}}) {
       CHECK_THROWS_WITH(loaded_.run({.shape = shape, .workspaceBytes = bytes}),

@@ -14,10 +14,15 @@ Shape shapeWith(int64_t m, int64_t n, int64_t batch, int64_t k) {
 }
 
 Recipe splitRecipe() {
-  return {.launch = {.splits = 4},
-          .workspace = {.elementBytes = 4, .partialSums = true},
+  return {.launch = {.splits = 4, .meeting = Meeting::SecondKernel},
+          .workspace = {.elementBytes = 4},
           .passes = {{.tile = {64, 32, 16}},
                      {.kind = PassKind::Reduce, .grid = GridRule::TileLoop, .tile = {8, 8, 1}}}};
+}
+
+int64_t groupsOf(const Recipe& recipe, size_t pass, const Call& call, int units) {
+  return launchOf(recipe, recipe.passes[pass], argumentsFor(recipe, call, units), units)
+      .grid.groups;
 }
 
 std::string objection(const Recipe& recipe, const Shape& shape) {
@@ -51,13 +56,13 @@ TEST_CASE("a shape with more tiles than a launch can count is left to a kernel t
   CHECK_THAT(objection(recipe, huge), containing("more tiles"));
   recipe.passes.front().grid = GridRule::TileLoop;
   CHECK(objection(recipe, huge) == "none");
-  CHECK(groupsOf(recipe.multiply(), argumentsFor(recipe, {huge}, 100), 100) < INT32_MAX);
+  CHECK(groupsOf(recipe, 0, {huge}, 100) < INT32_MAX);
 }
 
 TEST_CASE("workspace holds a copy of D for each split that has work") {
   const Recipe recipe = splitRecipe();
   const auto copiesFor = [&](const Shape& shape) {
-    return static_cast<double>(workspaceBytes(recipe, shape, 1)) / (100 * 50 * 3 * 4);
+    return static_cast<double>(workspaceBytes(recipe, {shape}, 1)) / (100 * 50 * 3 * 4);
   };
   CHECK(copiesFor(shapeWith(100, 50, 3, 1000)) == 4);
   CHECK(copiesFor(shapeWith(100, 50, 3, 17)) == 2);
@@ -67,13 +72,14 @@ TEST_CASE("workspace holds a copy of D for each split that has work") {
   const Shape ragged = shapeWith(99, 50, 3, 1000);
   const KernelArguments arguments = argumentsFor(recipe, {ragged}, 1);
   CHECK(arguments.partialLd >= 99);
-  CHECK(workspaceBytes(recipe, ragged, 1) >= arguments.partials * arguments.partialLd * 50 * 3 * 4);
+  CHECK(workspaceBytes(recipe, {ragged}, 1) >=
+        arguments.partials * arguments.partialLd * 50 * 3 * 4);
 }
 
 TEST_CASE("passes with nothing to do are not launched") {
   const Recipe recipe = splitRecipe();
   const auto groups = [&](size_t pass, const Call& call) {
-    return groupsOf(recipe.passes[pass], argumentsFor(recipe, call, 1), 1);
+    return groupsOf(recipe, pass, call, 1);
   };
   const Shape shape = shapeWith(65, 32, 3, 1000);
   CHECK(groups(0, {shape}) == 2 * 3 * 4);
@@ -100,11 +106,11 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
     const KernelArguments plan = argumentsFor(recipe, {shape}, threads);
     REQUIRE((plan.taskM > 0 && plan.taskN > 0 && plan.blockM > 0 && plan.blockK > 0));
     REQUIRE((plan.taskM % tileM == 0 && plan.blockM % tileM == 0 && plan.taskN % tileN == 0));
-    REQUIRE(groupsOf(recipe.multiply(), plan, threads) ==
+    REQUIRE(groupsOf(recipe, 0, {shape}, threads) ==
             ceilDiv(shape.m, plan.taskM) * ceilDiv(shape.n, plan.taskN) * shape.batch);
     REQUIRE(plan.packedBOffset >= plan.blockM * plan.blockK * 4);
     REQUIRE(plan.threadWorkspaceBytes >= plan.packedBOffset + plan.taskN * plan.blockK * 4);
-    REQUIRE(workspaceBytes(recipe, shape, threads) >= threads * plan.threadWorkspaceBytes);
+    REQUIRE(workspaceBytes(recipe, {shape}, threads) >= threads * plan.threadWorkspaceBytes);
   }
 }
 
@@ -112,9 +118,7 @@ TEST_CASE("a large product has a task for every CPU thread, and a tiny one has o
   const Recipe recipe{.launch = {.cacheBlock = {192, 3072, 256}},
                       .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 6, 4}}}};
   const int threads = GENERATE(2, 3, 16);
-  const auto tasksFor = [&](const Shape& shape) {
-    return groupsOf(recipe.multiply(), argumentsFor(recipe, {shape}, threads), threads);
-  };
+  const auto tasksFor = [&](const Shape& shape) { return groupsOf(recipe, 0, {shape}, threads); };
   CHECK(tasksFor(shapeWith(3072, 3072, 1, 3072)) >= threads);
   CHECK(tasksFor(shapeWith(30720, 1, 1, 3072)) >= threads);
   CHECK(tasksFor(shapeWith(32, 12, 1, 4)) == 1);

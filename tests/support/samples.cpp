@@ -83,6 +83,10 @@ const Values& valuesOf(std::string_view name) {
       {"MinWorkGroupsPerCU", {1, 2, 4}},
       {"GlobalSplitU", {1, 1, 2, 3, 4, 5, 8, 9, 16, 17}},
       {"GlobalSplitUAlgorithm", {"SingleBuffer", "MultipleBuffer"}},
+      {"AdaptiveGemmGSUA", {0, 1}},
+      {"StreamK", {0, 0, 0, 1, 2, 3}},
+      {"StreamKAtomic", {0, 1}},
+      {"OverlapLaunch", {0, 1}},
       {"WorkGroupMapping", {-8, -3, -2, 0, 1, 2, 3, 8, 64}},
       {"StaggerU", {0, 2, 3, 4, 32}},
       {"StaggerUStride", {-1, 0, 16, 64, 256}},
@@ -145,7 +149,7 @@ Parameters withDrawn(Parameters parameters, Binding binding, const Family& famil
 
 Parameters drawAccepted(const Parameters& fixed, Binding binding, const ProblemType& type,
                         const Target& target, Dice& dice) {
-  const Family& family = searchedFamily(target);
+  const Family& family = familyFor({}, {}, target);
   for (int draw = 0; draw < kMostDraws; ++draw) {
     Parameters parameters = withDrawn(fixed, binding, family, dice);
     if (std::holds_alternative<Recipe>(family.build(parameters, type, target))) return parameters;
@@ -206,7 +210,7 @@ std::vector<Sample> randomSamples(Dice& dice, const Target& target, size_t kerne
     const Parameters compiled =
         drawAccepted(features[kernel], Binding::Compile, type, target, dice);
     for (size_t launch = 0; launch < launches; ++launch) {
-      samples.push_back(sampleOf(searchedFamily(target),
+      samples.push_back(sampleOf(familyFor({}, {}, target),
                                  drawAccepted(compiled, Binding::Launch, type, target, dice), type,
                                  target));
     }

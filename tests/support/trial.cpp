@@ -203,7 +203,7 @@ std::string faultIn(const Platform& platform, const Gemm& gemm, const Case& subj
   const std::vector<Expected> expected = expectedOf(subject, a, b, c);
 
   // Host memory is placed by its end, and a workspace must start on 256 bytes.
-  const int64_t workspaceBytes = gemm.workspaceBytes(subject.shape);
+  const int64_t workspaceBytes = gemm.workspaceBytes({subject.shape});
   const bool endsExactly = !platform.usesHostMemory() || workspaceBytes % 256 == 0;
   Matrix workspace(platform, {workspaceBytes / kFloatBytes, 1, 1, {}, kFloatBytes}, 0,
                    endsExactly ? fit : Fit::Margins);
