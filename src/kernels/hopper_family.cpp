@@ -23,7 +23,6 @@ constexpr int kReservedBytes = 1024;
 constexpr int kMostStages = 32;
 constexpr int kStagingStrideBytes = (kBlockRows + 4) * 4;
 constexpr int kRegistersBesideSums = 26;
-constexpr int kLoaderRegisters = 40;
 
 // wgmma's name for it. Empty if it has none.
 std::string_view spellingOf(DataType type) {
@@ -77,9 +76,10 @@ struct Geometry {
   }
   // What each lane gets at launch. A compute unit has four register files, and a warp uses one.
   int evenRegisters() const { return std::min(512 / ((multipliers() + 1) * perUnit) / 8 * 8, 255); }
+  int loaderRegisters() const { return multipliers() > 2 ? 32 : 40; }
   // With what the loading warp group can spare.
   int shiftedRegisters() const {
-    return (evenRegisters() * (multipliers() + 1) - kLoaderRegisters) / multipliers() / 8 * 8;
+    return (evenRegisters() * (multipliers() + 1) - loaderRegisters()) / multipliers() / 8 * 8;
   }
   bool shiftsRegisters() const {
     return registers() + 16 > evenRegisters() && evenRegisters() < 255;
@@ -110,7 +110,7 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
       {!wideB || geometry.columns % kBlockRows == 0,
        "with a transposed 16-bit B, WarpGroupTile needs a multiple of 64 columns"},
       {geometry.multipliers() <= 4, "there are more than 4 multiplying warp groups"},
-      {geometry.evenRegisters() >= kLoaderRegisters &&
+      {geometry.evenRegisters() >= geometry.loaderRegisters() &&
            geometry.registers() <= std::min(geometry.shiftedRegisters(), 255),
        "a warp group's tile does not fit in its registers"},
       {!geometry.promotes || geometry.lines == 1,
@@ -204,7 +204,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        {"kDepth", geometry.lines * geometry.lineDepth},
        {"kStages", shared.stages},
        {"kPromotes", geometry.promotes},
-       {"kLoaderRegisters", geometry.shiftsRegisters() ? kLoaderRegisters : 0},
+       {"kLoaderRegisters", geometry.shiftsRegisters() ? geometry.loaderRegisters() : 0},
        {"kMultiplierRegisters", std::min(geometry.shiftedRegisters(), 256)},
        {"kStagingOffset", shared.stagingOffset},
        {"kStagingBytes", shared.stagingBytes},

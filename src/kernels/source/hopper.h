@@ -123,11 +123,12 @@ class Hopper {
           start(sums[block], a, b, block, step / 4, step % 4, true);
         }
       }
-      commitProducts<1>();
+      commitProducts();
+      awaitProducts<1>();
       if (previous >= 0) ring_.release(previous, lane);
       previous = stage;
     }
-    commitProducts<0>();
+    awaitProducts<0>();
     if (previous >= 0) ring_.release(previous, lane);
     GEMMTUNE_UNROLL
     for (auto& block : sums) pinSums(block);
@@ -150,7 +151,8 @@ class Hopper {
         beginProducts();
         GEMMTUNE_UNROLL
         for (int step = 0; step < 4; ++step) start(products, a, b, block, 0, step, step > 0);
-        commitProducts<0>();
+        commitProducts();
+        awaitProducts<0>();
         pinSums(products);
         if (block == kBlocks - 1) ring_.release(stage, lane);
         GEMMTUNE_UNROLL

@@ -68,10 +68,14 @@ GEMMTUNE_INLINE void startProduct(Sum (&sums)[Count], unsigned long long a, unsi
 
 GEMMTUNE_INLINE void beginProducts() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-// Closes a set of products, and waits until at most `Pending` of this warp's sets are unfinished.
-template <int Pending>
+// Closes a set of products.
 GEMMTUNE_INLINE void commitProducts() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+// Until at most `Pending` of this warp's sets are unfinished.
+template <int Pending>
+GEMMTUNE_INLINE void awaitProducts() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
