@@ -35,7 +35,7 @@ endfunction()
 gemmtune_embed(compile embeddedHeaders headers.h ${CMAKE_CURRENT_SOURCE_DIR}
   */source/*.h gemm/kernel_arguments.h gemm/fill.h)
 gemmtune_embed(tune embeddedSpaces builtin_spaces.h ${PROJECT_SOURCE_DIR}/solutions
-  */sgemm_large_*.yml */sgemm_skinny_*.yml)
+  */*gemm_large_*.yml */*gemm_skinny_*.yml)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gemmtune ${cli_sources})

@@ -3,7 +3,7 @@
 # back_end from their caller.
 
 default_level=5
-# A type with no spaces of its own searches this type's.
+# A type with no spaces of its own, and no word on whose to search, searches this type's.
 fallback_type=sgemm
 
 # A problem file may ask for another default with a line "# EXPLORE_LEVEL: quick".
@@ -11,6 +11,11 @@ level_for() {
   local asked
   asked=$(sed -nE '/^\s*#\s*EXPLORE_LEVEL:/{s/^[^:]*:\s*(\S*).*/\1/p;q}' "$1")
   printf '%s\n' "${EXPLORE_LEVEL:-${asked:-$default_level}}"
+}
+
+# A type file may name the types whose spaces it searches, with a line "# SPACES: hgemm sgemm".
+lenders_of_spaces() {
+  sed -nE 's/^\s*#\s*SPACES://p' "types/${type}_$layout.yml" | tr -cs '[:alnum:]_.+-' ' '
 }
 
 kinds_for() {
@@ -55,9 +60,11 @@ space_from_option() {
 # space_at_level KIND LEVEL. A name with no kind, such as sgemm_quick, serves both kinds. None is
 # shipped, so it comes first: whoever added it wants it searched.
 space_at_level() {
-  local suffix=explore_$2
+  local owner suffix=explore_$2
   if [[ $2 == quick ]]; then suffix=quick; fi
-  find_space "${type}_$suffix" "${type}_$1_$suffix" && return
+  for owner in "$type" $(lenders_of_spaces); do
+    find_space "${owner}_$suffix" "${owner}_$1_$suffix" && return
+  done
   if [[ $type != "$fallback_type" ]] &&
     find_space "${fallback_type}_$suffix" "${fallback_type}_$1_$suffix"; then
     notice "there is no ${type}_$1_$suffix.yml, so $fallback_type's space is searched"

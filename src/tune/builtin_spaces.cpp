@@ -31,17 +31,36 @@ Axis flatten(const std::vector<Axis>& axes) {
   return all;
 }
 
+// The type whose spaces suit this one best. types/ says the same to make.
+std::string_view ownerOfSpaces(const ProblemType& type) {
+  using enum DataType;
+  static const std::map<DataType, std::string_view> owners{
+      {F16, "hgemm"}, {BF16, "hgemm"}, {TF32, "xgemm"},       {F64, "dgemm"},       {I8, "igemm"},
+      {F8, "f8gemm"}, {BF8, "f8gemm"}, {ComplexF32, "cgemm"}, {ComplexF64, "cgemm"}};
+  const auto found = owners.find(type.multiplyA);
+  return found == owners.end() ? "sgemm" : found->second;
+}
+
+Axis choicesFor(const ProblemType& type, Backend backend, std::string_view level) {
+  Axis choices;
+  for (const char* kind : {"large", "skinny"}) {
+    const auto pathOf = [&](std::string_view owner) {
+      return fmt::format("{}/{}_{}_{}{}.yml", nameOf(backend), owner, kind,
+                         level == "quick" ? "" : "explore_", level);
+    };
+    const std::string own = pathOf(ownerOfSpaces(type));
+    const Axis space =
+        flatten(readSpace(embeddedSpaces().contains(own) ? own : pathOf("sgemm")).axes);
+    choices.insert(choices.end(), space.begin(), space.end());
+  }
+  return choices;
+}
+
 }  // namespace
 
 void useBuiltinSpaces(Config& config, Backend backend, std::string_view level) {
-  Axis choices;
-  for (const char* kind : {"large", "skinny"}) {
-    const Axis space = flatten(readSpace(fmt::format("{}/sgemm_{}_{}{}.yml", nameOf(backend), kind,
-                                                     level == "quick" ? "" : "explore_", level))
-                                   .axes);
-    choices.insert(choices.end(), space.begin(), space.end());
-  }
   for (Problem& problem : config.problems) {
+    const Axis choices = choicesFor(problem.type, backend, level);
     for (Group& group : problem.groups) {
       group.axes = {choices};
       group.permutations = choices.size();

@@ -1,0 +1,12 @@
+# FNUZ bf8 times fp8 to fp32, A transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: B8F8N
+      DestDataType: s
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      TransposeA: True
+      TransposeB: False
+      Batched: True

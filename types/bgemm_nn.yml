@@ -1,0 +1,12 @@
+# bf16 with fp32 arithmetic, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: hgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: b
+      DestDataType: b
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      TransposeA: False
+      TransposeB: False
+      Batched: True

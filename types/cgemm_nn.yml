@@ -1,0 +1,9 @@
+# Complex fp32, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: c
+      TransposeA: False
+      TransposeB: False
+      Batched: True

@@ -1,0 +1,9 @@
+# Complex fp32, A transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: c
+      TransposeA: True
+      TransposeB: False
+      Batched: True

@@ -1,0 +1,9 @@
+# fp64 throughout, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: d
+      TransposeA: False
+      TransposeB: False
+      Batched: True

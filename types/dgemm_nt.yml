@@ -1,0 +1,9 @@
+# fp64 throughout, B transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: d
+      TransposeA: False
+      TransposeB: True
+      Batched: True

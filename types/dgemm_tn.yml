@@ -1,0 +1,9 @@
+# fp64 throughout, A transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: d
+      TransposeA: True
+      TransposeB: False
+      Batched: True

@@ -1,0 +1,14 @@
+# OCP fp8 to fp32, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+# MacDataTypeA is a key of TensileLite 5, the dialect in which F8 and B8 mean the OCP formats.
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: F8
+      DestDataType: s
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      MacDataTypeA: F8
+      TransposeA: False
+      TransposeB: False
+      Batched: True

@@ -1,0 +1,12 @@
+# fp16 to fp32, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: hgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: h
+      DestDataType: s
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      TransposeA: False
+      TransposeB: False
+      Batched: True

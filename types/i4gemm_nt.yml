@@ -1,0 +1,11 @@
+# Packs of four int8 along K to int32 (Tensile's igemm), B transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: 4xi8
+      DestDataType: I
+      ComputeDataType: I
+      TransposeA: False
+      TransposeB: True
+      Batched: True

@@ -1,0 +1,12 @@
+# int8 to int8, which saturates, both operands transposed. Sizes are [M, N, batch, K].
+# SPACES: igemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: I8
+      DestDataType: I8
+      ComputeDataType: I
+      HighPrecisionAccumulate: True
+      TransposeA: True
+      TransposeB: True
+      Batched: True

@@ -1,0 +1,10 @@
+# fp32 with batches given as arrays of pointers, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: s
+      StridedBatched: False
+      TransposeA: False
+      TransposeB: False
+      Batched: True

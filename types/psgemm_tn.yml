@@ -1,0 +1,10 @@
+# fp32 with batches given as arrays of pointers, A transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: s
+      StridedBatched: False
+      TransposeA: True
+      TransposeB: False
+      Batched: True

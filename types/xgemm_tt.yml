@@ -1,0 +1,10 @@
+# fp32 multiplied as TF32, both operands transposed. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: s
+      F32XdlMathOp: x
+      TransposeA: True
+      TransposeB: True
+      Batched: True

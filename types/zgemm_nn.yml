@@ -1,0 +1,9 @@
+# Complex fp64, neither operand transposed. Sizes are [M, N, batch, K].
+# SPACES: cgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: z
+      TransposeA: False
+      TransposeB: False
+      Batched: True

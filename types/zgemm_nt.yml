@@ -1,0 +1,9 @@
+# Complex fp64, B transposed. Sizes are [M, N, batch, K].
+# SPACES: cgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: z
+      TransposeA: False
+      TransposeB: True
+      Batched: True

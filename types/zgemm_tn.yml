@@ -1,0 +1,9 @@
+# Complex fp64, A transposed. Sizes are [M, N, batch, K].
+# SPACES: cgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: z
+      TransposeA: True
+      TransposeB: False
+      Batched: True
