@@ -28,6 +28,9 @@ all: build/gemmtune
 bench: build/gemmtune
 	@bash scripts/bench.sh
 
+wmma_matrix: build/gemmtune
+	@bash scripts/matrix.sh
+
 test:
 	@bash scripts/test.sh
 

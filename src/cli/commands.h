@@ -56,6 +56,14 @@ struct CompareOptions {
 };
 int compareCommand(const CompareOptions& options);
 
+struct MatrixOptions {
+  DeviceChoice device;
+  std::string level = "sample";
+  uint64_t seed = 0;
+  bool json = false;
+};
+int matrixCommand(const MatrixOptions& options);
+
 struct DevicesOptions {
   bool onlyDefault = false;
   DeviceChoice device;

@@ -122,6 +122,15 @@ void addCommands(CLI::App& app, Action& action) {
   compare->add_option("--device", comparing->device, "Instead of the device that was tuned");
   compare->add_flag("--json", comparing->json, "Report in JSON");
 
+  const auto [matrix, crossing] = addCommand(
+      app, action, "matrix", "Check types, layouts and matrix-instruction shapes", matrixCommand);
+  addDevice(*matrix, crossing->device);
+  matrix->add_option("--level", crossing->level, "A sample in which all pairs meet, or every cell")
+      ->check(CLI::IsMember({"sample", "full"}))
+      ->capture_default_str();
+  matrix->add_option("--seed", crossing->seed, "For another sample");
+  matrix->add_flag("--json", crossing->json, "Report in JSON");
+
   const auto [devices, listing] =
       addCommand(app, action, "devices", "List what can be tuned here", devicesCommand);
   CLI::Option* onlyDefault =

@@ -1,0 +1,141 @@
+#include "tune/matrix.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <span>
+
+#include "base/interrupt.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "report/table.h"
+#include "tune/time_left.h"
+
+namespace gemmtune {
+namespace {
+
+// A grid entry shows the greatest among its cells.
+enum class Verdict { Unsupported, Pass, Fail };
+constexpr std::array kVerdictNames{"unsupported", "pass", "fail"};
+constexpr std::array kVerdictMarks{"-", "pass", "FAIL"};
+
+// Enough to keep every core compiling.
+constexpr size_t kCellsPerBatch = 512;
+
+struct Outcome {
+  Verdict verdict;
+  std::string reason;
+};
+
+Outcome checkCell(const MatrixCell& cell, const Recipe& recipe, const CompiledKernels& kernels,
+                  Lab& lab) {
+  for (const Pass& pass : recipe.passes) {
+    if (const auto& failure = kernels.at(pass.kernel).failure) return {Verdict::Fail, *failure};
+  }
+  const Contender contender = contenderOf(recipe, kernels);
+  for (const Case& subject : casesOf(cell)) {
+    for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
+      const Measurement result = lab.check(contender, subject, inputs);
+      if (result.ok()) continue;
+      return {Verdict::Fail, fmt::format("{} at {}: {}", nameOf(result.status),
+                                         describe(subject.shape), result.reason)};
+    }
+  }
+  return {Verdict::Pass};
+}
+
+std::vector<Outcome> checkCells(std::span<const MatrixCell> cells, Lab& lab, Console& console) {
+  std::vector<Outcome> outcomes;
+  TimeLeft timeLeft(2 * static_cast<double>(cells.size()));
+  while (outcomes.size() < cells.size()) {
+    const auto batch =
+        cells.subspan(outcomes.size(), std::min(kCellsPerBatch, cells.size() - outcomes.size()));
+    std::vector<std::variant<Recipe, Rejection>> built;
+    std::set<std::string> sources;
+    for (const MatrixCell& cell : batch) {
+      if (const auto* recipe =
+              std::get_if<Recipe>(&built.emplace_back(recipeOf(cell, lab.info().target)))) {
+        for (const Pass& pass : recipe->passes) sources.insert(pass.kernel);
+      }
+    }
+    const CompiledKernels kernels = lab.cache().compile(sources, [&](size_t done, size_t missing) {
+      console.working(fmt::format("compiling: {} of {} kernels", done, missing),
+                      timeLeft.seconds());
+    });
+    timeLeft.advance(static_cast<double>(batch.size()));
+
+    for (size_t index = 0; index < batch.size(); ++index) {
+      throwIfInterrupted();
+      console.working(fmt::format("cell {} of {}", outcomes.size() + 1, cells.size()),
+                      timeLeft.seconds());
+      const auto* recipe = std::get_if<Recipe>(&built[index]);
+      const Outcome& outcome = outcomes.emplace_back(
+          recipe != nullptr
+              ? checkCell(batch[index], *recipe, kernels, lab)
+              : Outcome{Verdict::Unsupported, std::get<Rejection>(built[index]).reason});
+      if (outcome.verdict == Verdict::Fail) {
+        console.notice(fmt::format("{}: {}", describe(batch[index]), outcome.reason));
+      }
+      timeLeft.advance(1);
+    }
+  }
+  console.clear();
+  return outcomes;
+}
+
+// A column per type, and a row per value of each other factor.
+std::string gridOf(const std::vector<MatrixCell>& cells, const std::vector<Outcome>& outcomes) {
+  const std::vector<MatrixFactor>& factors = matrixFactors();
+  std::vector<std::string> headings = factors.front().values;
+  headings.insert(headings.begin(), "<input, output, compute");
+  Table table(headings);
+  for (size_t factor = 1; factor < factors.size(); ++factor) {
+    for (size_t value = 0; value < factors[factor].values.size(); ++value) {
+      std::vector<Verdict> verdicts(headings.size() - 1);
+      for (size_t index = 0; index < cells.size(); ++index) {
+        Verdict& verdict = verdicts[cells[index].front()];
+        if (cells[index][factor] == value) verdict = std::max(verdict, outcomes[index].verdict);
+      }
+      std::vector row{factors[factor].name + " " + factors[factor].values[value]};
+      for (const Verdict verdict : verdicts)
+        row.emplace_back(kVerdictMarks[static_cast<size_t>(verdict)]);
+      table.add(std::move(row));
+    }
+  }
+  return table.text();
+}
+
+}  // namespace
+
+int matrixCommand(const MatrixOptions& options) {
+  catchInterrupts();
+  Console console;
+  Lab lab = openLab(options.device, 0);
+  const Descriptor lock = waitForDevice(lab, console);
+  const std::vector<MatrixCell> cells =
+      options.level == "full" ? allCells() : sampleCells(lab.info().target, options.seed);
+  const std::vector<Outcome> outcomes = checkCells(cells, lab, console);
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(outcomes, verdict, &Outcome::verdict);
+  };
+
+  if (options.json) {
+    nlohmann::ordered_json report{{"device", lab.info().name}, {"cells", nlohmann::json::array()}};
+    for (size_t index = 0; index < cells.size(); ++index) {
+      report["cells"].push_back(
+          {{"cell", describe(cells[index])},
+           {"verdict", kVerdictNames[static_cast<size_t>(outcomes[index].verdict)]},
+           {"reason", outcomes[index].reason}});
+    }
+    fmt::print("{}\n", report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  } else {
+    fmt::print("{}\n\n{}\n{} cells pass, {} fail, {} are unsupported (-)\n",
+               describe(lab.device(), lab.info()), gridOf(cells, outcomes), count(Verdict::Pass),
+               count(Verdict::Fail), count(Verdict::Unsupported));
+  }
+  return count(Verdict::Fail) == 0 ? 0 : kFailed;
+}
+
+}  // namespace gemmtune
