@@ -20,9 +20,12 @@ Toolchain hostToolchain(const Target& target) {
   Toolchain toolchain{.prelude = "#include \"kernels/source/prelude_cpu.h\"\n",
                       .program = {chosen != nullptr && *chosen != 0 ? chosen : "c++"},
                       .flags = {"-std=c++17", "-O2", "-ffp-contract=fast", "-fno-exceptions",
-                                "-fwrapv", "-fvisibility=hidden", "-fPIC", "-shared", "-s"}};
+                                "-fwrapv", "-fopenmp-simd", "-fno-trapping-math",
+                                "-fvisibility=hidden", "-fPIC", "-shared", "-s"}};
   // Not -march=native: the binary must need no more than its target's name says.
-  if (target.architecture == "avx512") toolchain.flags.emplace_back("-mavx512f");
+  if (target.architecture == "avx512") {
+    toolchain.flags.insert(toolchain.flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl"});
+  }
   if (target.architecture.starts_with("avx")) {
     toolchain.flags.insert(toolchain.flags.end(), {"-mavx2", "-mfma"});
   }

@@ -1,6 +1,11 @@
 #include "device/host.h"
 
 #include <fmt/core.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
 
 #include <algorithm>
 #include <filesystem>
@@ -29,12 +34,32 @@ int64_t numberIn(const std::string& text) { return std::strtoll(text.c_str(), nu
 
 std::string vectorUnit() {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512f")) return "avx512";
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) return "avx512";
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "avx2";
 #elif defined(__aarch64__)
   return "neon";
 #endif
   return "plain";
+}
+
+std::vector<std::string> extensions() {
+  std::vector<std::string> found;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512vnni")) found.emplace_back("avx512vnni");
+  if (__builtin_cpu_supports("avx512bf16")) found.emplace_back("avx512bf16");
+  // Not every compiler knows this one by name.
+  constexpr unsigned kAvxVnni = 1U << 4;
+  unsigned features = 0;
+  unsigned unused = 0;
+  if (__builtin_cpu_supports("avx2") &&
+      __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) != 0 &&
+      (features & kAvxVnni) != 0) {
+    found.emplace_back("avxvnni");
+  }
+#elif defined(__aarch64__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) found.emplace_back("dotprod");
+#endif
+  return found;
 }
 
 // Cores on several chiplets or sockets have a last-level cache each.
@@ -72,7 +97,9 @@ int64_t withinControlGroups(int64_t bytes) {
 DeviceInfo describeHost() {
   const std::vector<int> cores = usableCores();
   const std::string model = fieldOf("/proc/cpuinfo", "model name");
-  return {.target = Target::named(vectorUnit()),
+  Target target = Target::named(vectorUnit());
+  target.extensions = extensions();
+  return {.target = target,
           .name = model.empty() ? "CPU" : model,
           .units = static_cast<int>(cores.size()),
           .lastLevelCacheBytes = lastLevelCacheBytes(cores),

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "kernels/family.h"
 #include "kernels/kernel_text.h"
 #include "kernels/parameter_reader.h"
+#include "kernels/passes.h"
 
 namespace gemmtune {
 namespace {
@@ -11,6 +14,7 @@ const std::vector<std::string_view> kParameters{"RegisterTile",
                                                 "UnrollK",
                                                 "PackA",
                                                 "PackB",
+                                                "DotProduct",
                                                 "CacheBlock",
                                                 "ThreadSplit",
                                                 "WorkGroup",
@@ -22,6 +26,44 @@ const std::vector<std::string_view> kParameters{"RegisterTile",
                                                 "AssertSummationElementMultiple"};
 
 constexpr std::array<int64_t, 3> kDefaultCacheBlock{192, 3072, 256};
+
+// One of those in kernels/source/vector_products.h.
+struct Product {
+  std::string_view name;
+  int pieceBytes;  // of a number, as it is packed
+  std::string_view extension;
+};
+
+struct DotProduct {
+  std::string_view architecture;
+  DataType multiplied;
+  Product product;
+};
+
+constexpr std::array kDotProducts{
+    DotProduct{"avx512", DataType::I8, {"VpdpbusdProduct", 1, "avx512vnni"}},
+    DotProduct{"avx512", DataType::BF16, {"Vdpbf16psProduct", 2, "avx512bf16"}},
+    DotProduct{"avx2", DataType::I8, {"VpdpbusdProduct", 1, "avxvnni"}},
+    DotProduct{"neon", DataType::I8, {"SdotProduct", 1, "dotprod"}},
+};
+
+Product productFor(const ProblemType& type, const Target& target, bool wantsDotProduct) {
+  const DataType number = type.multiplyA == DataType::I8x4 ? DataType::I8 : type.multiplyA;
+  for (const auto& [architecture, multiplied, product] : kDotProducts) {
+    if (wantsDotProduct && architecture == target.architecture && multiplied == number &&
+        type.multiplyA == type.multiplyB &&
+        std::ranges::count(target.extensions, product.extension) > 0) {
+      return product;
+    }
+  }
+  if (isInteger(number)) return {"PairProduct", 2};
+  return {isComplex(number) ? "ComplexProduct" : "RealProduct", bytesOf(sumTypeOf(type))};
+}
+
+// Only then can an operand be read in place.
+bool isStoredAsSummed(const FactorType& factor, DataType sum) {
+  return factor.stored == sum && factor.multiplied == sum && !(factor.conjugate && isComplex(sum));
+}
 
 // A GPU's macro tile becomes the block of D that a thread works through.
 std::array<int64_t, 3> cacheBlockOf(const ParameterReader& parameters) {
@@ -53,26 +95,40 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return Rejection{"MatrixInstruction gives an empty tile"};
   }
 
-  const int bytes = bytesOf(type.compute);
+  const DataType sum = sumTypeOf(type);
+  const int bytes = bytesOf(sum);
+  const Product product = productFor(type, target, parameters.integer("DotProduct") != 0);
+  const int packedBytes = product.pieceBytes * (type.multiplyA == DataType::I8x4 ? 4 : 1);
   const int unroll = parameters.integer("UnrollK");
-  const bool packA = type.transposeA || parameters.integer("PackA") != 0;
-  const bool packB = parameters.integer("PackB") != 0;
+  const bool packA =
+      parameters.integer("PackA") != 0 || type.transposeA || !isStoredAsSummed(factorA(type), sum);
+  const bool packB = parameters.integer("PackB") != 0 || !isStoredAsSummed(factorB(type), sum);
+  const bool buffered = !isPlain(type) || isComplex(sum);
   const std::string kernel = KernelText("blocked.h", type)
+                                 .macro("GEMMTUNE_PRODUCT", product.name)
                                  .constants({{"kVectorBytes", target.vectorBytes},
                                              {"kVectors", vectors},
                                              {"kColumns", columns},
                                              {"kUnroll", unroll},
                                              {"kPackA", packA},
-                                             {"kPackB", packB}})
+                                             {"kPackB", packB},
+                                             {"kBuffered", buffered}})
                                  .instantiate("Blocked", 1);
   Recipe recipe{
       .preconditions = parameters.asserted(),
       .launch = {.cacheBlock = cacheBlock, .threadSplit = parameters.integer("ThreadSplit")},
-      .workspace = {.elementBytes = bytes, .packedA = packA, .packedB = packB},
+      .workspace = {.elementBytes = bytes,
+                    .packedA = packA,
+                    .packedB = packB,
+                    .sums = buffered,
+                    .packedBytes = {packedBytes, packedBytes}},
       .passes = {{.kernel = kernel,
                   .grid = GridRule::CpuTasks,
-                  .tile = {vectors * target.vectorBytes / bytes, columns, unroll}}}};
+                  .tile = {vectors * target.vectorBytes / bytes, columns,
+                           unroll * std::max(bytes / packedBytes, 1)}}}};
   recipe.preconditions.unitElementStrides = true;
+  recipe.preconditions.extension = product.extension;
+  addPasses(recipe, type, target);
   return recipe;
 }
 

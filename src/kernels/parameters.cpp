@@ -130,8 +130,11 @@ std::vector<Parameter> makeTable() {
            "Empty: to suit the vector unit"),
       integer("UnrollK", "UK", Compile, 4, 1, 16, "Steps of K per pass of the micro-kernel's loop"),
       integer("PackA", "PA", Compile, 1, 0, 1,
-              "Copy blocks of A into contiguous panels. A transposed A always is"),
-      integer("PackB", "PB", Compile, 1, 0, 1, "Copy blocks of B into contiguous panels"),
+              "Copy blocks of A into contiguous panels. A transposed or converted A always is"),
+      integer("PackB", "PB", Compile, 1, 0, 1,
+              "Copy blocks of B into contiguous panels. A converted B always is"),
+      integer("DotProduct", "DP", Compile, 1, 0, 1,
+              "Multiply int8 and bf16 with the CPU's dot-product instructions, if it has them"),
       list("CacheBlock", "CB", Launch, {}, {0, 3}, 1, 1 << 20,
            "M, N and K of the block that a CPU thread works through. Empty: the macro tile, if "
            "`WorkGroup`, `ThreadTile` or `MatrixInstruction` gives one, else 192, 3072, 256"),

@@ -1,5 +1,7 @@
 #include "runtime/loaded_recipe.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "select/launch_plan.h"
 
@@ -7,6 +9,11 @@ namespace gemmtune {
 
 LoadedRecipe::LoadedRecipe(Device& device, Recipe recipe, const std::vector<std::string>& binaries)
     : recipe_(std::move(recipe)), units_(device.info().units) {
+  const std::string& extension = recipe_.preconditions.extension;
+  if (!extension.empty() && std::ranges::count(device.info().target.extensions, extension) == 0) {
+    throw Error("the solution needs {} instructions, which {} does not have", extension,
+                device.info().name);
+  }
   for (const Pass& pass : recipe_.passes) {
     kernels_.push_back(
         device.load(binaries.at(kernels_.size()), kKernelEntry, {pass.lanes, pass.sharedBytes}));

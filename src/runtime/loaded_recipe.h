@@ -23,7 +23,8 @@ class Gemm {
 // The one way that a recipe is launched, by the tuner and by programs alike.
 class LoadedRecipe : public Gemm {
  public:
-  // `binaries` has the compiled kernel of each pass.
+  // `binaries` has the compiled kernel of each pass. Throws Error if the device lacks instructions
+  // that the kernels use.
   LoadedRecipe(Device& device, Recipe recipe, const std::vector<std::string>& binaries);
 
   int64_t workspaceBytes(const Call& call) const override;

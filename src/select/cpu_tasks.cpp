@@ -11,6 +11,8 @@ namespace {
 // With less work than this, handing it to another thread costs more than it saves.
 constexpr double kLeastFlopsPerThread = 1 << 17;
 constexpr int64_t kPageBytes = 4096;
+// Per thread. With less, tasks get so few rows that packing B for each of them shows.
+constexpr int64_t kMostSumBytes = 8 << 20;
 
 // A thread reads its rows of A and its columns of B, so the best cut has the least sum of the two.
 int64_t partsThatPackLeast(const Shape& shape, int64_t parts) {
@@ -44,19 +46,25 @@ CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int threads) {
                          : split < 0 ? parts
                                      : std::min<int64_t>(split, parts);
 
-  CpuTasks tasks{};
-  tasks.taskM = evenPiece(shape.m, shape.m, partsM, tileM);
-  tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
-  tasks.blockM = evenPiece(tasks.taskM, cacheM, 1, tileM);
-  tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, 1, tileK);
-
   const WorkspaceLayout& layout = recipe.workspace;
-  const auto panelBytes = [&](int64_t width) {
-    return roundUp(width * tasks.blockK * layout.elementBytes, kPageBytes);
-  };
-  // A kernel that reads A in place still packs a panel that is not whole.
-  tasks.packedBOffset = panelBytes(layout.packedA ? tasks.blockM : tileM);
-  tasks.threadWorkspaceBytes = tasks.packedBOffset + (layout.packedB ? panelBytes(tasks.taskN) : 0);
+  CpuTasks tasks{};
+  tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, 1, tileK);
+  tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
+  // Sums only wait if there is another block of K.
+  const int64_t rowOfSums =
+      layout.sums && shape.k > tasks.blockK ? tasks.taskN * layout.elementBytes : 0;
+  const int64_t mostRows = rowOfSums == 0 ? shape.m : ceilDiv(kMostSumBytes, rowOfSums);
+  tasks.taskM = evenPiece(shape.m, mostRows, partsM, tileM);
+  tasks.blockM = evenPiece(tasks.taskM, cacheM, 1, tileM);
+
+  // Each row of A has room for a sum too, which some dot products need. A kernel that reads A in
+  // place still packs a panel that is not whole.
+  const int64_t bytesA = (layout.packedA ? tasks.blockM : tileM) *
+                         (tasks.blockK * layout.packedBytes[0] + layout.elementBytes);
+  const int64_t bytesB = layout.packedB ? tasks.taskN * tasks.blockK * layout.packedBytes[1] : 0;
+  tasks.packedBOffset = roundUp(bytesA, kPageBytes);
+  tasks.sumsOffset = tasks.packedBOffset + roundUp(bytesB, kPageBytes);
+  tasks.threadWorkspaceBytes = tasks.sumsOffset + roundUp(tasks.taskM * rowOfSums, kPageBytes);
   return tasks;
 }
 

@@ -11,7 +11,7 @@ namespace gemmtune {
 struct CpuTasks {
   int64_t taskM, taskN;
   int64_t blockM, blockK;
-  int64_t packedBOffset;
+  int64_t packedBOffset, sumsOffset;
   int64_t threadWorkspaceBytes;
 };
 

@@ -78,6 +78,7 @@ int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int threads
   arguments.blockK = tasks.blockK;
   arguments.threadWorkspaceBytes = tasks.threadWorkspaceBytes;
   arguments.packedBOffset = tasks.packedBOffset;
+  arguments.sumsOffset = tasks.sumsOffset;
   return threads * tasks.threadWorkspaceBytes;
 }
 

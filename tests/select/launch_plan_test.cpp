@@ -97,7 +97,11 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
     const int tileN = dice.oneOf<int>({1, 4, 6, 14});
     const Recipe recipe{.launch = {.cacheBlock = {upTo(500), upTo(4000), upTo(500)},
                                    .threadSplit = dice.oneOf<int>({-1, 0, 1, 2, 5})},
-                        .workspace = {.elementBytes = 4, .packedA = true, .packedB = true},
+                        .workspace = {.elementBytes = 4,
+                                      .packedA = true,
+                                      .packedB = true,
+                                      .sums = dice.oneIn(2),
+                                      .packedBytes = {4, 2}},
                         .passes = {{.grid = GridRule::CpuTasks, .tile = {tileM, tileN, 4}}}};
     const Shape shape = shapeWith(upTo(5000), upTo(5000), upTo(40), upTo(5000) - 1);
     const int threads = dice.oneOf<int>({1, 2, 3, 16, 96});
@@ -108,8 +112,12 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
     REQUIRE((plan.taskM % tileM == 0 && plan.blockM % tileM == 0 && plan.taskN % tileN == 0));
     REQUIRE(groupsOf(recipe, 0, {shape}, threads) ==
             ceilDiv(shape.m, plan.taskM) * ceilDiv(shape.n, plan.taskN) * shape.batch);
-    REQUIRE(plan.packedBOffset >= plan.blockM * plan.blockK * 4);
-    REQUIRE(plan.threadWorkspaceBytes >= plan.packedBOffset + plan.taskN * plan.blockK * 4);
+    REQUIRE(plan.packedBOffset >= plan.blockM * (plan.blockK + 1) * 4);
+    REQUIRE(plan.sumsOffset >= plan.packedBOffset + plan.taskN * plan.blockK * 2);
+    const bool sumsWait = recipe.workspace.sums && shape.k > plan.blockK;
+    const int64_t sumBytes = plan.threadWorkspaceBytes - plan.sumsOffset;
+    REQUIRE(sumBytes >= (sumsWait ? plan.taskM * plan.taskN * 4 : 0));
+    REQUIRE(sumBytes <= (sumsWait ? 10 << 20 : 0));
     REQUIRE(workspaceBytes(recipe, {shape}, threads) >= threads * plan.threadWorkspaceBytes);
   }
 }

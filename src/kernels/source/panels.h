@@ -1,85 +1,32 @@
 // How the CPU's micro-kernel finds its operands: in place, or packed into contiguous panels.
 #pragma once
 
-#include "kernels/source/basics.h"
+#include "kernels/source/packing.h"
 
 namespace gemmtune {
 
-template <int Count, typename T>
-GEMMTUNE_INLINE void copyElements(T* to, const T* from) {
-  __builtin_memcpy(to, from, Count * sizeof(T));
-}
-
-// Packs `rows` of an operand by `depth` of K into panels of `Width` rows, each step of K in one
-// piece. The rest of the last panel is zero.
-template <int Width, bool DepthContiguous, typename T>
-void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
-  constexpr int kLineElements = 64 / sizeof(T);
-  constexpr int kStepsAhead = 8;
-  const Index wholeRows = rows / Width * Width;
-  if (wholeRows < rows) __builtin_memset(panels + wholeRows * depth, 0, Width * depth * sizeof(T));
-
-  if constexpr (DepthContiguous) {
-    for (Index first = 0; first < rows; first += Width) {
-      T* const panel = panels + first * depth;
-      // A cache line of each row at a time, so that what is written stays in the first cache.
-      for (Index firstK = 0; firstK < depth; firstK += kLineElements) {
-        const Index steps = lesser<Index>(kLineElements, depth - firstK);
-        for (Index i = 0; i < lesser<Index>(Width, rows - first); ++i) {
-          const T* const from = source + (first + i) * ld + firstK;
-          __builtin_prefetch(from + 4 * kLineElements);
-          _Pragma("GCC unroll 4") for (Index k = 0; k < steps; ++k) {
-            panel[(firstK + k) * Width + i] = from[k];
-          }
-        }
-      }
-    }
-  } else {
-    for (Index k = 0; k < depth; ++k) {
-      const T* const from = source + k * ld;
-      for (Index first = 0; first < wholeRows; first += Width) {
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < Width; i += kLineElements) {
-          __builtin_prefetch(from + kStepsAhead * ld + first + i);
-        }
-        copyElements<Width>(panels + first * depth + k * Width, from + first);
-      }
-      for (Index i = wholeRows; i < rows; ++i) {
-        panels[wholeRows * depth + k * Width + i - wholeRows] = from[i];
-      }
-    }
-  }
-}
-
-// The columns of op(B) under one register tile. It moves through K in runs of Config::kUnroll.
-template <typename Problem, typename Config, bool Packed = Config::kPackB>
+// The columns of op(B) under one register tile. It moves through K in runs of Config::kUnroll
+// words, of type T.
+template <typename Problem, typename Config, typename T, bool Packed = Config::kPackB>
 class PanelB;
 
-template <typename Problem, typename Config>
-class PanelB<Problem, Config, true> {
-  using T = typename Problem::Compute;
+template <typename Problem, typename Config, typename T>
+class PanelB<Problem, Config, T, true> {
   static constexpr int kColumns = Config::kColumns;
   static constexpr int kRun = Config::kUnroll;
 
  public:
   // Elements of B are broadcast one by one, so any order will do. A plain B keeps its runs of K
   // together, which makes packing a copy instead of a transposition.
-  static void pack(T* panels, const T* b, Index ld, Index columns, Index depth) {
-    if constexpr (!Problem::B::kDepthContiguous) {
-      packByStep<kColumns, false>(panels, b, ld, columns, depth);
+  template <typename Source, typename Stored>
+  static GEMMTUNE_INLINE void pack(T* panels, const Source& source, const Stored* b, Index columns,
+                                   Index depth) {
+    if constexpr (Source::kVerbatim) {
+      copy(panels, b, source.ld(), columns, depth);
     } else {
-      for (Index first = 0; first < columns; first += kColumns) {
-        PanelB<Problem, Config, false> from(b, ld, first, columns, depth);
-        T* to = panels + first * strideOf(depth);
-        for (Index k = kRun; k <= depth; k += kRun, to += kRun * kColumns, from.nextRun()) {
-          from.prefetch();
-          GEMMTUNE_UNROLL
-          for (int j = 0; j < kColumns; ++j) copyElements<kRun>(to + j * kRun, &from.at(0, j));
-        }
-        for (int k = 0; k < depth % kRun; ++k) {
-          for (int j = 0; j < kColumns; ++j) to[j * kRun + k] = from.at(k, j);
-        }
-      }
+      constexpr int kTogether = Problem::B::kDepthContiguous ? kRun : 1;
+      source.template convert<kColumns, kTogether>(panels, strideOf(Source::stepsIn(depth)), b,
+                                                   columns, depth);
     }
   }
 
@@ -100,6 +47,25 @@ class PanelB<Problem, Config, true> {
   }
 
  private:
+  static void copy(T* panels, const T* b, Index ld, Index columns, Index depth) {
+    if constexpr (!Problem::B::kDepthContiguous) {
+      packByStep<kColumns, false>(panels, b, ld, columns, depth);
+    } else {
+      for (Index first = 0; first < columns; first += kColumns) {
+        PanelB<Problem, Config, T, false> from(b, ld, first, columns, depth);
+        T* to = panels + first * strideOf(depth);
+        for (Index k = kRun; k <= depth; k += kRun, to += kRun * kColumns, from.nextRun()) {
+          from.prefetch();
+          GEMMTUNE_UNROLL
+          for (int j = 0; j < kColumns; ++j) copyElements<kRun>(to + j * kRun, &from.at(0, j));
+        }
+        for (int k = 0; k < depth % kRun; ++k) {
+          for (int j = 0; j < kColumns; ++j) to[j * kRun + k] = from.at(k, j);
+        }
+      }
+    }
+  }
+
   static GEMMTUNE_INLINE Index strideOf(Index depth) {
     return !Problem::B::kDepthContiguous ? depth : ceilDiv<Index>(depth, kRun) * kRun;
   }
@@ -108,9 +74,8 @@ class PanelB<Problem, Config, true> {
   Index nextPanel_;
 };
 
-template <typename Problem, typename Config>
-class PanelB<Problem, Config, false> {
-  using T = typename Problem::Compute;
+template <typename Problem, typename Config, typename T>
+class PanelB<Problem, Config, T, false> {
   static constexpr int kColumns = Config::kColumns;
 
  public:

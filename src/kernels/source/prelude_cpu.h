@@ -6,6 +6,8 @@
 #define GEMMTUNE_INLINE __attribute__((always_inline)) inline
 #define GEMMTUNE_UNROLL _Pragma("GCC unroll 64")
 #define GEMMTUNE_ROLLED _Pragma("GCC unroll 1")
+// For a loop whose passes are independent.
+#define GEMMTUNE_VECTORISED _Pragma("omp simd")
 
 #define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)              \
   extern "C" __attribute__((visibility("default"))) void name(const CpuLaunch* launch) { \
