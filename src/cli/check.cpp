@@ -31,8 +31,8 @@ GroupSummary summarise(const Config& config, size_t problemIndex, size_t groupIn
     summary.expansion = expand(group, problem.type, target, [](const Candidate&) {});
   }
   for (const Shape& shape : group.sizes) {
-    summary.largestBytes =
-        std::max(summary.largestBytes, bytesOf(caseOf(problem.type, shape, config.settings)));
+    summary.largestBytes = std::max(summary.largestBytes,
+                                    bytesOf(caseOf(problem.type, group, shape, config.settings)));
   }
   return summary;
 }

@@ -77,7 +77,10 @@ double Bench::launchOnce(const Gemm& gemm) {
 }
 
 std::optional<std::string> Bench::check(const Gemm& gemm, const Case& subject, CheckInputs inputs) {
-  const Case checked = withCheckInputs(subject, inputs);
+  return checkAsGiven(gemm, withCheckInputs(subject, inputs));
+}
+
+std::optional<std::string> Bench::checkAsGiven(const Gemm& gemm, const Case& checked) {
   // After a long timed run on the same inputs, its output is judged instead of running it again.
   const bool hasOutput =
       onlyWriter_ == &gemm && !checked.inputs.inPlace && loadedCase_ == encode(checked);
@@ -95,11 +98,12 @@ std::optional<std::string> Bench::check(const Gemm& gemm, const Case& subject, C
 
 std::optional<std::string> Bench::checkEdges(const Gemm& gemm, const Recipe& recipe,
                                              const ProblemType& type) {
-  for (const Case& edge : edgeCasesOf(recipe, type)) {
+  for (const Case& edge : edgeCasesOf(recipe, type, device_.info().units)) {
     for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-      if (const auto fault = check(gemm, edge, inputs)) {
-        return fmt::format("at {} with alpha {} and beta {}, {}", describe(edge.shape),
-                           edge.inputs.alpha, edge.inputs.beta, *fault);
+      Case checked = withCheckInputs(edge, inputs);
+      checked.inputs.activation = edge.inputs.activation;
+      if (const auto fault = checkAsGiven(gemm, checked)) {
+        return fmt::format("at {}, {}", describeEdge(edge), *fault);
       }
     }
   }

@@ -43,6 +43,7 @@ class Bench {
     int64_t launches;
   };
 
+  std::optional<std::string> checkAsGiven(const Gemm& gemm, const Case& checked);
   void load(const Case& subject, Operands::Rotation rotation);
   int64_t reserveWorkspace(const Gemm& gemm);
   Replay record(const Gemm& gemm, int64_t launches);

@@ -6,8 +6,12 @@
 #include <cublasLt.h>
 
 #include <array>
+#include <cmath>
+#include <optional>
 
 #include "compile/cuda_sdk.h"
+#include "measure/buffers.h"
+#include "measure/probes.h"
 
 #define CUBLAS_CALL(library, name, ...) require(GEMMTUNE_IMPORT(library, name)(__VA_ARGS__), #name)
 
@@ -26,12 +30,71 @@ void require(cublasStatus_t status, const char* call) {
 template <typename Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
+std::optional<cudaDataType_t> cudaTypeOf(DataType type) {
+  switch (type) {
+    case DataType::F32:
+    case DataType::TF32:
+      return CUDA_R_32F;
+    case DataType::F64:
+      return CUDA_R_64F;
+    case DataType::ComplexF32:
+      return CUDA_C_32F;
+    case DataType::ComplexF64:
+      return CUDA_C_64F;
+    case DataType::F16:
+      return CUDA_R_16F;
+    case DataType::BF16:
+      return CUDA_R_16BF;
+    case DataType::I8:
+      return CUDA_R_8I;
+    case DataType::I32:
+      return CUDA_R_32I;
+#if CUBLAS_VER_MAJOR >= 12
+    case DataType::F8:
+      return CUDA_R_8F_E4M3;
+    case DataType::BF8:
+      return CUDA_R_8F_E5M2;
+#endif
+    default:
+      return std::nullopt;
+  }
+}
+
+// An fp16 compute type sums in fp32 here, so CUBLAS_COMPUTE_16F would be other arithmetic.
+cublasComputeType_t computeTypeOf(const ProblemType& type) {
+  if (type.multiplyA == DataType::TF32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  const DataType sum = sumTypeOf(type);
+  if (sum == DataType::I32) return CUBLAS_COMPUTE_32I;
+  return formatOf(sum).bytes == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+}
+
+// The library itself refuses the mixtures and layouts that it lacks.
+bool hasSameArithmetic(const ProblemType& type) {
+  return type.epilogue == Epilogue{} && type.batchMode != BatchMode::Pointers &&
+         !conjugatesAlone(type) && cudaTypeOf(type.a) && cudaTypeOf(type.b) &&
+         !isConverted(type.a, type.multiplyA) && !isConverted(type.b, type.multiplyB) &&
+         bytesOf(type.output) > 1 && arithmeticOf(type) == sumTypeOf(type);
+}
+
+union alignas(16) Scalar {
+  std::array<double, 2> doubles;
+  std::array<float, 2> floats;
+  int32_t integer;
+};
+
+Scalar scalarOf(DataType type, double real, double imaginary) {
+  if (type == DataType::I32) return {.integer = static_cast<int32_t>(std::lrint(real))};
+  if (formatOf(type).bytes == 8) return {.doubles = {real, imaginary}};
+  return {.floats = {static_cast<float>(real), static_cast<float>(imaginary)}};
+}
+
 // One case, in cuBLASLt's terms.
 struct Description {
   Owned<cublasLtHandle_t> handle;
   decltype(cublasLtMatmul)* multiply;
   Owned<cublasLtMatmulDesc_t> operation;
   Owned<cublasLtMatrixLayout_t> a, b, c, d;
+  DataType scalar;
 };
 
 class CublasGemm : public Gemm {
@@ -44,8 +107,8 @@ class CublasGemm : public Gemm {
   }
 
   void run(const Call& call) const override {
-    const auto alpha = static_cast<float>(call.alpha);
-    const auto beta = static_cast<float>(call.beta);
+    const Scalar alpha = scalarOf(described_.scalar, call.alpha, call.alphaImaginary);
+    const Scalar beta = scalarOf(described_.scalar, call.beta, call.betaImaginary);
     require(described_.multiply(described_.handle.get(), described_.operation.get(), &alpha, call.a,
                                 described_.a.get(), call.b, described_.b.get(), &beta, call.c,
                                 described_.c.get(), call.d, described_.d.get(), &choice_.algo,
@@ -74,25 +137,29 @@ class CublasPeer : public Peer {
 
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     std::vector<std::unique_ptr<Gemm>> algorithms;
+    if (!hasSameArithmetic(subject.type)) return algorithms;
     const Shape& shape = subject.shape;
     for (const Strides& strides : {shape.a, shape.b, shape.c, shape.d}) {
       if (strides.element != 1 || flopsOf(shape) == 0) return algorithms;
     }
-    const bool separateC = subject.inputs.beta != 0 && !subject.inputs.inPlace;
+    const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
     const Description description{handle_,
                                   GEMMTUNE_IMPORT(library_, cublasLtMatmul),
                                   operationOf(subject.type),
                                   matrixOf(Operand::A, subject),
                                   matrixOf(Operand::B, subject),
                                   matrixOf(separateC ? Operand::C : Operand::D, subject),
-                                  matrixOf(Operand::D, subject)};
+                                  matrixOf(Operand::D, subject),
+                                  sumTypeOf(subject.type)};
     std::array<cublasLtMatmulHeuristicResult_t, kHeuristics> choices{};
     int count = 0;
     const cublasStatus_t status = GEMMTUNE_IMPORT(library_, cublasLtMatmulAlgoGetHeuristic)(
         handle_.get(), description.operation.get(), description.a.get(), description.b.get(),
         description.c.get(), description.d.get(), preferenceFor(subject).get(), kHeuristics,
         choices.data(), &count);
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return algorithms;
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) {
+      return algorithms;
+    }
     require(status, "cublasLtMatmulAlgoGetHeuristic");
     for (int index = 0; index < count; ++index) {
       if (choices[index].state != CUBLAS_STATUS_SUCCESS) continue;
@@ -102,16 +169,20 @@ class CublasPeer : public Peer {
   }
 
  private:
-  // CUBLAS_COMPUTE_32F is plain fp32: TF32 would have to be asked for.
+  // The fast, less exact accumulation of 8-bit floats is off unless it is asked for.
   Owned<cublasLtMatmulDesc_t> operationOf(const ProblemType& type) const {
     cublasLtMatmulDesc_t operation = nullptr;
-    CUBLAS_CALL(library_, cublasLtMatmulDescCreate, &operation, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+    CUBLAS_CALL(library_, cublasLtMatmulDescCreate, &operation, computeTypeOf(type),
+                cudaTypeOf(sumTypeOf(type)).value());
     Owned<cublasLtMatmulDesc_t> owned(operation,
                                       GEMMTUNE_IMPORT(library_, cublasLtMatmulDescDestroy));
-    for (const auto& [attribute, transposed] :
-         {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, type.transposeA},
-          {CUBLASLT_MATMUL_DESC_TRANSB, type.transposeB}}) {
-      const int32_t value = transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const auto turn = [&](bool transposed, bool conjugated) -> int32_t {
+      if (!transposed) return CUBLAS_OP_N;
+      return conjugated && isComplex(type.compute) ? CUBLAS_OP_C : CUBLAS_OP_T;
+    };
+    for (const auto& [attribute, value] :
+         {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, turn(type.transposeA, type.conjugateA)},
+          {CUBLASLT_MATMUL_DESC_TRANSB, turn(type.transposeB, type.conjugateB)}}) {
       CUBLAS_CALL(library_, cublasLtMatmulDescSetAttribute, operation, attribute, &value,
                   sizeof value);
     }
@@ -121,8 +192,9 @@ class CublasPeer : public Peer {
   Owned<cublasLtMatrixLayout_t> matrixOf(Operand operand, const Case& subject) const {
     const MatrixLayout layout = layoutOf(operand, subject.type, subject.shape);
     cublasLtMatrixLayout_t matrix = nullptr;
-    CUBLAS_CALL(library_, cublasLtMatrixLayoutCreate, &matrix, CUDA_R_32F, layout.rows,
-                layout.columns, layout.strides.ld);
+    CUBLAS_CALL(library_, cublasLtMatrixLayoutCreate, &matrix,
+                cudaTypeOf(typeOf(operand, subject.type)).value(), layout.rows, layout.columns,
+                layout.strides.ld);
     Owned<cublasLtMatrixLayout_t> owned(matrix,
                                         GEMMTUNE_IMPORT(library_, cublasLtMatrixLayoutDestroy));
     if (const auto batches = static_cast<int32_t>(layout.batches); batches > 1) {
@@ -142,12 +214,21 @@ class CublasPeer : public Peer {
         preference, GEMMTUNE_IMPORT(library_, cublasLtMatmulPreferenceDestroy));
     CUBLAS_CALL(library_, cublasLtMatmulPreferenceSetAttribute, preference,
                 CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kWorkspaceBytes, sizeof kWorkspaceBytes);
+    if (subject.type.output != sumTypeOf(subject.type)) {
+      // The other ways of splitting K round each partial sum to the output type.
+      const uint32_t schemes = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+      CUBLAS_CALL(library_, cublasLtMatmulPreferenceSetAttribute, preference,
+                  CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &schemes, sizeof schemes);
+    }
     // Unless told, the heuristics take pointers to be aligned to 256 bytes.
     const std::array alignments{
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES};
     uint32_t offsets = 256;
-    for (const int64_t offset : subject.inputs.offsets) offsets |= offset * sizeof(float);
+    for (const Operand operand : {Operand::A, Operand::B, Operand::C, Operand::D}) {
+      offsets |= subject.inputs.offsets.at(static_cast<size_t>(operand)) *
+                 bytesOf(typeOf(operand, subject.type));
+    }
     const uint32_t alignment = offsets & -offsets;
     for (const auto attribute : alignments) {
       CUBLAS_CALL(library_, cublasLtMatmulPreferenceSetAttribute, preference, attribute, &alignment,

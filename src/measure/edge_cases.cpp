@@ -1,8 +1,11 @@
 #include "measure/edge_cases.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/rounding.h"
+#include "gemm/activation.h"
 
 namespace gemmtune {
 namespace {
@@ -12,8 +15,9 @@ constexpr int64_t kLongestBlock = 8192;
 
 enum class Placement {
   Dense,
-  Aligned,  // padded to whole vectors
-  Awkward,  // odd strides, and pointers one element past alignment
+  Aligned,   // padded to whole vectors
+  Awkward,   // odd strides, and pointers one element past alignment
+  RowMajor,  // C and D
 };
 
 struct Edge {
@@ -21,55 +25,92 @@ struct Edge {
   Placement placement;
   double alpha, beta;
   bool inPlace = false;
+  Activation activation = Activation::None;
+  bool imaginary = false;  // alpha and beta have no real part
 };
+
+int64_t elementsPerVector(DataType type) { return kAlignedBytes / bytesOf(type); }
+
+void pad(Case& subject, bool awkward) {
+  Shape& shape = subject.shape;
+  int64_t vectors = 0;  // so that no two operands have the same strides
+  for (const auto& [operand, strides] : {std::pair{Operand::A, &shape.a},
+                                         {Operand::B, &shape.b},
+                                         {Operand::C, &shape.c},
+                                         {Operand::D, &shape.d}}) {
+    const MatrixLayout layout = layoutOf(operand, subject.type, shape);
+    const int64_t vector = kAlignedBytes / layout.elementBytes;
+    const int64_t extra = ++vectors * vector + (awkward ? 1 : 0);
+    strides->ld = roundUp(layout.rows, vector) + extra;
+    strides->batch = strides->ld * layout.columns + extra;
+  }
+  if (awkward) subject.inputs.offsets = {1, 1, 1, 1};
+}
 
 Case caseOf(const Edge& edge, const Preconditions& needs, const ProblemType& type) {
   Case subject{.type = type,
                .shape = denseShape(type, roundUp(edge.m, needs.multipleOfM),
                                    roundUp(edge.n, needs.multipleOfN), edge.batch,
                                    roundUp(edge.k, needs.multipleOfK)),
-               .inputs = {.alpha = edge.alpha, .beta = edge.beta, .inPlace = edge.inPlace}};
-  if (edge.placement == Placement::Dense) return subject;
-
-  const bool awkward = edge.placement == Placement::Awkward;
-  Shape& shape = subject.shape;
-  int64_t extra = 0;  // so that no two operands have the same strides
-  for (const auto& [operand, strides] : {std::pair{Operand::A, &shape.a},
-                                         {Operand::B, &shape.b},
-                                         {Operand::C, &shape.c},
-                                         {Operand::D, &shape.d}}) {
-    const MatrixLayout layout = layoutOf(operand, type, shape);
-    extra += 4;
-    strides->ld = roundUp(layout.rows, 4) + extra + (awkward ? 1 : 0);
-    strides->batch = strides->ld * layout.columns + extra + (awkward ? 1 : 0);
+               .inputs = {.alpha = edge.alpha,
+                          .beta = edge.beta,
+                          .inPlace = edge.inPlace,
+                          .activation = edge.activation}};
+  Inputs& inputs = subject.inputs;
+  if (edge.imaginary) {
+    std::swap(inputs.alpha, inputs.alphaImaginary);
+    std::swap(inputs.beta, inputs.betaImaginary);
   }
-  if (awkward) subject.inputs.offsets = {1, 1, 1, 1};
+  if (edge.placement != Placement::Dense) pad(subject, edge.placement == Placement::Awkward);
+  if (Shape& shape = subject.shape; edge.placement == Placement::RowMajor) {
+    shape.c = {shape.n + 1, 1, (shape.n + 1) * shape.m};
+    shape.d = {shape.n, 1, shape.n * shape.m};
+  }
   return subject;
 }
 
-}  // namespace
+// Enough to go round the deepest pipeline, and to give splits unequal shares.
+int64_t slicesFor(const LaunchValues& launch) {
+  // Splits that only fill the device come by the slice count, at four slices or more each.
+  constexpr int kSlicesForFiveSplits = 21;
+  return launch.splitsToFill ? kSlicesForFiveSplits : std::max(9, 2 * launch.splits + 1);
+}
 
-std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type) {
+std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int units) {
   using enum Placement;
-  const auto [m, n, slice] = recipe.multiply().tile;
-  // Enough slices to go round the deepest pipeline, and to give splits unequal shares.
-  const int64_t k = int64_t{slice} * std::max(9, 2 * recipe.launch.splits + 1);
-  const int64_t band = std::min(std::abs(recipe.launch.tileBand), 16) + 2;
+  const Pass& pass = recipe.multiply();
+  const LaunchValues& launch = recipe.launch;
+  const int64_t m = int64_t{pass.tile[0]} * pass.cluster[0];
+  const int64_t n = int64_t{pass.tile[1]} * pass.cluster[1];
+  const int64_t slice = pass.tile[2];
+  const int64_t k = slice * slicesFor(launch);
+  const int64_t band = std::min(std::abs(launch.tileBand), 16) + 2;
+  const int64_t vector = std::max(
+      {elementsPerVector(type.a), elementsPerVector(type.b), elementsPerVector(type.output)});
   std::vector<Edge> edges{
       {1, 1, 1, 1, Dense, 1, 0},
       {m, n, k, 1, Dense, 1, 0},
-      {m + 4, n + 4, k + 4, 2, Aligned, 2, -1},
+      {m + vector, n + vector, k + vector, 2, Aligned, 2, -1},
+      {m + vector, n + vector, slice + vector, 2, Aligned, -2, 0},
       {m + 3, n + 1, k + 1, 1, Aligned, -1, 0},
       {2 * m - 1, n + 3, k - 1, 3, Awkward, 2, 2},
       {m + 1, n - 1, k + 2, 1, Aligned, 1, 1, true},
+      {m + 2, n + 1, k - 2, 2, RowMajor, 2, -1},
       {band * m, 2 * n + 1, 3, 1, Dense, 1, 0},
       {2 * m + 1, band * n, 3, 1, Dense, 1, 0},
-      {3, 5, int64_t{slice} * recipe.launch.staggerSlices * 4 * recipe.launch.splits + 1, 2, Dense,
-       1, 0},
+      {3, 5, slice * launch.staggerSlices * 4 * launch.splits + 1, 2, Dense, 1, 0},
       {m + 1, n + 1, k, 1, Dense, 0, 2},
       {m + 1, n + 1, 0, 2, Awkward, 2, -1},
       {0, n, k, 1, Dense, 1, 1},
   };
+  if (launch.streamK != 0 || launch.groupsPerUnit > 0) {
+    // Groups take several tiles each, and streamed tiles are cut in uneven places.
+    const int64_t resident =
+        units * std::max(launch.groupsPerUnit, 1) / (pass.cluster[0] * pass.cluster[1]);
+    edges.push_back({m + vector, n, 5 * slice, resident + 7, Aligned, 2, 0});
+    edges.push_back({m - 1, n + 1, 7 * slice - 1, resident / 2 + 3, Awkward, 1, -1});
+    edges.push_back({2 * m + 1, n + 1, slice * (resident / 2 + 1), 1, Aligned, 1, 1});
+  }
   if (recipe.multiply().grid == GridRule::CpuTasks) {
     const auto past = [&](size_t side) {
       return 2 * std::min(recipe.launch.cacheBlock[side], kLongestBlock) + 1;
@@ -77,11 +118,47 @@ std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type) {
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
   }
+  if (isComplex(type.compute)) {
+    edges.push_back({m + 1, 7, slice + 1, 1, Dense, -1, 2, false, Activation::None, true});
+  }
+  // A short K leaves the values where the functions bend.
+  for (size_t index = 1; type.epilogue.activation && index < kActivationNames.size(); ++index) {
+    edges.push_back({m + 3, 19, 3, 1, Aligned, 1, -1, false, static_cast<Activation>(index)});
+  }
+  return edges;
+}
 
+}  // namespace
+
+std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type, int units) {
+  const int biasTypes = std::max(static_cast<int>(type.epilogue.biasTypes.size()), 1);
   std::vector<Case> cases;
-  cases.reserve(edges.size());
-  for (const Edge& edge : edges) cases.push_back(caseOf(edge, recipe.preconditions, type));
+  for (const Edge& edge : edgesOf(recipe, type, units)) {
+    const auto turn = static_cast<int>(cases.size());
+    Inputs& inputs = cases.emplace_back(caseOf(edge, recipe.preconditions, type)).inputs;
+    inputs.alongN = turn % 2 == 1;
+    inputs.biasType = turn / 2 % biasTypes;
+  }
   return cases;
+}
+
+std::string describeEdge(const Case& edge) {
+  const Inputs& inputs = edge.inputs;
+  const Epilogue& epilogue = edge.type.epilogue;
+  std::string text =
+      fmt::format("{} with alpha {} and beta {}", describe(edge.shape), inputs.alpha, inputs.beta);
+  if (inputs.alphaImaginary != 0) text += " plus imaginary parts";
+  if (edge.shape.d.element != 1) text += ", row-major D";
+  if (epilogue.bias != VectorSide::None) {
+    text += fmt::format(", a bias of {}", nameOf(epilogue.biasTypes.at(inputs.biasType)));
+  }
+  if (epilogue.bias == VectorSide::Either || epilogue.alphaVector == VectorSide::Either) {
+    text += inputs.alongN ? ", vectors along N" : ", vectors along M";
+  }
+  if (inputs.activation != Activation::None) {
+    text += fmt::format(", {}", kActivationNames.at(static_cast<size_t>(inputs.activation)));
+  }
+  return text;
 }
 
 }  // namespace gemmtune

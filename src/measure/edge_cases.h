@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "gemm/case.h"
@@ -9,6 +10,9 @@ namespace gemmtune {
 
 // Small cases around the recipe's own tile, block and split boundaries, with awkward strides,
 // offsets and scalars. The recipe's preconditions admit all of them.
-std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type);
+std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type, int units);
+
+// Its size, scalars and choices of epilogue.
+std::string describeEdge(const Case& edge);
 
 }  // namespace gemmtune

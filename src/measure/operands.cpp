@@ -3,23 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "base/rounding.h"
 
 namespace gemmtune {
 namespace {
 
-using enum Operand;
+using enum Buffer;
 
 constexpr int64_t kMostCopies = 1024;
-
-// With beta 0 there is no C. In place, C only keeps what D held, for the reference.
-MatrixLayout usedLayoutOf(Operand operand, const Case& subject) {
-  MatrixLayout layout = layoutOf(operand, subject.type, subject.shape);
-  if (operand == C && subject.inputs.inPlace) layout = layoutOf(D, subject.type, subject.shape);
-  if (operand == C && subject.inputs.beta == 0) layout.batches = 0;
-  return layout;
-}
+constexpr int64_t kPointerBytes = sizeof(void*);
 
 int64_t spanOf(const MatrixLayout& layout) { return static_cast<int64_t>(layout.spanBytes()); }
 
@@ -27,7 +21,7 @@ int64_t spanOf(const MatrixLayout& layout) { return static_cast<int64_t>(layout.
 
 long double bytesOf(const Case& subject) {
   long double bytes = 0;
-  for (const Operand operand : {A, B, C, D}) bytes += usedLayoutOf(operand, subject).spanBytes();
+  for (const Buffer buffer : kBuffers) bytes += planOf(buffer, subject).layout.spanBytes();
   return bytes;
 }
 
@@ -36,7 +30,7 @@ std::optional<std::string> whyNotMeasurable(const Case& subject, const DeviceInf
     return fmt::format("its operands need {:.0f} bytes of memory, and the device has {}", bytes,
                        device.memoryBytes);
   }
-  if (layoutOf(D, subject.type, subject.shape).overlaps()) {
+  if (layoutOf(Operand::D, subject.type, subject.shape).overlaps()) {
     return "its strides make elements of D overlap";
   }
   return std::nullopt;
@@ -49,91 +43,148 @@ void Operands::load(const Case& subject, Rotation rotation) {
     return std::clamp<int64_t>(std::max(copies, rotation.leastCopies), 1, kMostCopies);
   };
   int64_t inputBytes = 0;
-  for (const Operand operand : {A, B, C}) inputBytes += spanOf(usedLayoutOf(operand, subject));
+  for (const Buffer buffer : {A, B, C}) inputBytes += spanOf(planOf(buffer, subject).layout);
   copies_ = copiesToFill(inputBytes);
 
   int64_t total = 0;
-  for (const Operand operand : {A, B, C, D}) {
-    const auto index = static_cast<size_t>(operand);
-    Region& next = regions_[index];
-    next.layout = usedLayoutOf(operand, subject);
+  for (const Buffer buffer : kBuffers) {
+    Region& next = regions_[static_cast<size_t>(buffer)];
+    next.plan = planOf(buffer, subject);
+    const MatrixLayout& layout = next.plan.layout;
     next.start = total;
-    next.lead = kGuardBytes + subject.inputs.offsets[index] * next.layout.elementBytes;
-    next.copyBytes = roundUp(next.lead + spanOf(next.layout) + kGuardBytes, kGuardBytes);
+    next.lead = kGuardBytes + next.plan.offset * layout.elementBytes;
+    next.copyBytes = roundUp(next.lead + spanOf(layout) + kGuardBytes, kGuardBytes);
     // A large D beside small inputs would otherwise be copied hundreds of times.
-    next.copies = std::min(copies_, copiesToFill(spanOf(next.layout)));
+    next.copies =
+        isMatrix(buffer) && next.plan.present ? std::min(copies_, copiesToFill(spanOf(layout))) : 1;
     total += next.copies * next.copyBytes;
+    next.tables = total;
+    if (hasTables(buffer)) {
+      total += roundUp(next.copies * layout.batches * kPointerBytes, kGuardBytes);
+    }
   }
   arena_.reserve(total);
   device_.setBytes(arena_.data(), kPoisonByte, total);
-
-  fill(A, A, subject.inputs.a);
-  fill(B, B, subject.inputs.b);
-  fill(C, C, subject.inputs.c);
-  if (subject.inputs.inPlace && subject.inputs.beta != 0) fill(D, C, subject.inputs.c);
+  for (const Buffer buffer : kBuffers) {
+    if (region(buffer).plan.filling != Filling::Poison) fill(buffer);
+    if (hasTables(buffer)) writeTables(buffer);
+  }
 }
 
-void Operands::fill(Operand operand, Operand contentOf, Content content) const {
-  const Region& place = region(operand);
-  probes_.fill({.matrix = storedView(operand),
+void Operands::fill(Buffer buffer) const {
+  const Region& place = region(buffer);
+  const Buffer contentOf = buffer == D ? C : buffer;
+  probes_.fill({.matrix = storedView(buffer),
                 .copies = place.copies,
-                .copyStride = place.copyBytes / place.layout.elementBytes,
-                .fill = content.fill,
-                .value = content.value,
-                .seed = subject_.inputs.seed * 4 + static_cast<uint64_t>(contentOf)});
+                .copyBytes = place.copyBytes,
+                .filling = place.plan.filling,
+                .fill = place.plan.content.fill,
+                .value = place.plan.content.value,
+                .seed = subject_.inputs.seed * kBuffers.size() + static_cast<uint64_t>(contentOf)});
 }
 
-std::byte* Operands::address(Operand operand, int64_t turn) const {
-  const Region& place = region(operand);
+bool Operands::hasTables(Buffer buffer) const {
+  return subject_.type.batchMode == BatchMode::Pointers && isMatrix(buffer) &&
+         region(buffer).plan.layout.batches > 0;
+}
+
+void Operands::writeTables(Buffer buffer) const {
+  const Region& place = region(buffer);
+  const MatrixView first = storedView(buffer);
+  std::vector<const void*> pointers;
+  for (int64_t copy = 0; copy < place.copies; ++copy) {
+    for (int64_t batch = 0; batch < first.batches; ++batch) {
+      pointers.push_back(first.data + copy * place.copyBytes +
+                         batch * first.batchStride * place.plan.layout.elementBytes);
+    }
+  }
+  device_.write(arena_.data() + place.tables, pointers.data(),
+                std::ssize(pointers) * kPointerBytes);
+}
+
+std::byte* Operands::address(Buffer buffer, int64_t turn) const {
+  const Region& place = region(buffer);
+  if (!place.plan.present) return nullptr;
   return arena_.data() + place.start + turn % place.copies * place.copyBytes + place.lead;
+}
+
+void* Operands::argument(Buffer buffer, int64_t turn) const {
+  if (!hasTables(buffer)) return address(buffer, turn);
+  const Region& place = region(buffer);
+  return arena_.data() + place.tables +
+         turn % place.copies * place.plan.layout.batches * kPointerBytes;
 }
 
 Call Operands::call(int64_t turn) const {
   const Inputs& inputs = subject_.inputs;
+  const Strides& e = region(E).plan.layout.strides;
   Call call{.shape = subject_.shape,
-            .a = address(A, turn),
-            .b = address(B, turn),
-            .c = address(C, turn),
-            .d = address(D, turn),
+            .a = argument(A, turn),
+            .b = argument(B, turn),
+            .c = argument(C, turn),
+            .d = argument(D, turn),
             .alpha = inputs.alpha,
             .beta = inputs.beta,
+            .alphaImaginary = inputs.alphaImaginary,
+            .betaImaginary = inputs.betaImaginary,
+            .epilogue = {.scaleA = argument(ScaleA, turn),
+                         .scaleB = argument(ScaleB, turn),
+                         .scaleC = argument(ScaleC, turn),
+                         .scaleD = argument(ScaleD, turn),
+                         .alphaVector = argument(AlphaVector, turn),
+                         .bias = argument(Bias, turn),
+                         .biasType = inputs.biasType,
+                         .alongN = inputs.alongN,
+                         .activation = inputs.activation,
+                         .activationP = inputs.activationP,
+                         .activationQ = inputs.activationQ,
+                         .e = argument(E, turn),
+                         .stridesE = {e.element, e.ld, e.batch},
+                         .amax = argument(Amax, turn)},
             .stream = device_.stream()};
-  if (inputs.inPlace || inputs.beta == 0) {
+  if (inputs.inPlace || !readsC(inputs)) {
     call.c = call.d;
     call.shape.c = call.shape.d;
   }
   return call;
 }
 
-MatrixView Operands::storedView(Operand operand) const {
-  const MatrixLayout& layout = region(operand).layout;
-  return {reinterpret_cast<float*>(address(operand, 0)),
-          layout.rows,
-          layout.columns,
-          layout.batches,
-          layout.strides.element,
-          layout.strides.ld,
-          layout.strides.batch};
-}
-
-MatrixView Operands::view(Operand operand) const {
-  MatrixView view = storedView(operand);
-  if ((operand == A && subject_.type.transposeA) || (operand == B && subject_.type.transposeB)) {
-    std::swap(view.rows, view.columns);
-    std::swap(view.rowStride, view.columnStride);
+MatrixView Operands::storedView(Buffer buffer) const {
+  const BufferPlan& plan = region(buffer).plan;
+  const MatrixLayout& layout = plan.layout;
+  MatrixView view{reinterpret_cast<unsigned char*>(address(buffer, 0)),
+                  plan.format,
+                  layout.rows,
+                  layout.columns,
+                  layout.batches,
+                  layout.strides.element,
+                  layout.strides.ld,
+                  layout.strides.batch};
+  // Batches that come by pointers lie in reverse, so that a kernel cannot go by the stride.
+  if (hasTables(buffer) && spanOf(layout) > 0) {
+    view.data += (view.batches - 1) * view.batchStride * layout.elementBytes;
+    view.batchStride = -view.batchStride;
   }
   return view;
 }
 
-bool Operands::wroteOutsideD() const {
-  const Region& place = region(D);
-  const MatrixLayout& layout = place.layout;
+MatrixView Operands::view(Buffer buffer) const {
+  const MatrixView view = storedView(buffer);
+  const ProblemType& type = subject_.type;
+  const bool turned = (buffer == A && type.transposeA) || (buffer == B && type.transposeB);
+  return turned ? transposed(view) : view;
+}
+
+bool Operands::wroteOutside(Buffer output) const {
+  const Region& place = region(output);
+  if (!place.plan.present) return false;
+  const MatrixLayout& layout = place.plan.layout;
   const std::byte* const start = arena_.data() + place.start;
   const int64_t span = spanOf(layout);
   if (span == layout.rows * layout.columns * layout.batches * layout.elementBytes) {
     return probes_.scan(start, place.lead) || probes_.scan(start + place.lead + span, kGuardBytes);
   }
-  probes_.fill({.matrix = storedView(D), .copies = 1, .poison = true});
+  probes_.fill({.matrix = storedView(output), .copies = 1, .filling = Filling::Poison});
   return probes_.scan(start, place.copyBytes).has_value();
 }
 

@@ -7,6 +7,7 @@
 #include "gemm/call.h"
 #include "gemm/case.h"
 #include "measure/arena.h"
+#include "measure/buffers.h"
 #include "measure/probes.h"
 
 namespace gemmtune {
@@ -20,7 +21,7 @@ long double bytesOf(const Case& subject);
 // Why a case cannot be measured on a device, if it cannot.
 std::optional<std::string> whyNotMeasurable(const Case& subject, const DeviceInfo& device);
 
-// A case's matrices on the device. Whatever is not an element of A, B or C is poison.
+// A case's operands on the device. Whatever is not an element of an input is poison.
 class Operands {
  public:
   // Successive launches take successive copies, so that their inputs are not in the cache.
@@ -39,29 +40,34 @@ class Operands {
   // Without workspace.
   Call call(int64_t turn) const;
   // The first copy; for A and B, after any transposing.
-  MatrixView view(Operand operand) const;
-  // Whether anything around or between the elements of D's first copy was written. Spoils D.
-  bool wroteOutsideD() const;
+  MatrixView view(Buffer buffer) const;
+  // Whether anything around or between the elements of an output's first copy was written. It
+  // spoils the output.
+  bool wroteOutside(Buffer output) const;
 
  private:
   struct Region {
-    MatrixLayout layout;
+    BufferPlan plan;
     int64_t start = 0;  // of the first copy's guard, in the arena
     int64_t lead = 0;   // from there to the first element
     int64_t copyBytes = 0;
     int64_t copies = 1;
+    int64_t tables = 0;  // where its arrays of pointers start, if it has them: one per copy
   };
 
-  const Region& region(Operand operand) const { return regions_[static_cast<size_t>(operand)]; }
-  std::byte* address(Operand operand, int64_t turn) const;
-  MatrixView storedView(Operand operand) const;
-  void fill(Operand operand, Operand contentOf, Content content) const;
+  const Region& region(Buffer buffer) const { return regions_[static_cast<size_t>(buffer)]; }
+  bool hasTables(Buffer buffer) const;
+  std::byte* address(Buffer buffer, int64_t turn) const;
+  void* argument(Buffer buffer, int64_t turn) const;
+  MatrixView storedView(Buffer buffer) const;
+  void fill(Buffer buffer) const;
+  void writeTables(Buffer buffer) const;
 
   Device& device_;
   const Probes& probes_;
   Arena arena_{device_};
   Case subject_;
-  std::array<Region, 4> regions_;
+  std::array<Region, kBuffers.size()> regions_;
   int64_t copies_ = 1;
 };
 

@@ -19,6 +19,12 @@ class Peer {
   virtual std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) = 0;
 };
 
+// BLAS only conjugates an operand that it also transposes.
+inline bool conjugatesAlone(const ProblemType& type) {
+  return isComplex(type.compute) &&
+         ((type.conjugateA && !type.transposeA) || (type.conjugateB && !type.transposeB));
+}
+
 // Any CBLAS library, on `threads` threads.
 std::unique_ptr<Peer> openCblas(const std::string& library, int threads);
 

@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
+
+#include "base/error.h"
+#include "base/rounding.h"
 
 namespace gemmtune {
 namespace {
@@ -24,8 +28,50 @@ int64_t elementsOf(const MatrixView& matrix) {
 }  // namespace
 
 std::string probeSource(Backend backend) {
-  return fmt::format("constexpr int kProbeLanes = {};\n#include \"measure/source/probes.h\"\n",
+  return fmt::format("{}constexpr int kProbeLanes = {};\n#include \"measure/source/probes.h\"\n",
+                     backend == Backend::Cpu ? "#define GEMMTUNE_PROBES_ON_CPU\n" : "",
                      lanesOn(backend));
+}
+
+NumberFormat formatOf(DataType type) {
+  using enum DataType;
+  using enum NumberKind;
+  const int parts = isComplex(type) ? 2 : type == I8x4 ? 4 : 1;
+  switch (type) {
+    case F32:
+    case TF32:
+    case ComplexF32:
+      return {Ieee, 4, parts, 23, 127, false, FLT_MAX};
+    case F64:
+    case ComplexF64:
+      return {Ieee, 8, parts, 52, 1023, false, DBL_MAX};
+    case F16:
+      return {Ieee, 2, parts, 10, 15, false, 65504};
+    case BF16:
+      return {Ieee, 2, parts, 7, 127, false, 0x1.FEp127};
+    case F8:
+      return {NanAtTop, 1, parts, 3, 7, true, 448};
+    case BF8:
+      return {Ieee, 1, parts, 2, 15, true, 57344};
+    case F8Fnuz:
+      return {NanAtMinusZero, 1, parts, 3, 8, true, 240};
+    case BF8Fnuz:
+      return {NanAtMinusZero, 1, parts, 2, 16, true, 57344};
+    case I8:
+    case I8x4:
+      return {Integer, 1, parts, 0, 0, true, INT8_MAX};
+    case I32:
+      return {Integer, 4, parts, 0, 0, true, INT32_MAX};
+    case I64:
+      break;
+  }
+  throw Error("{} operands cannot be measured", nameOf(type));
+}
+
+MatrixView transposed(MatrixView view) {
+  std::swap(view.rows, view.columns);
+  std::swap(view.rowStride, view.columnStride);
+  return view;
 }
 
 Probes::Probes(Device& device, std::string_view binary)
@@ -33,7 +79,9 @@ Probes::Probes(Device& device, std::string_view binary)
       fill_(loadProbe(device, binary, "probe_fill")),
       scan_(loadProbe(device, binary, "probe_scan")),
       weigh_(loadProbe(device, binary, "probe_weigh")),
-      compare_(loadProbe(device, binary, "probe_compare")),
+      decode_(loadProbe(device, binary, "probe_decode")),
+      multiply_(loadProbe(device, binary, "probe_multiply")),
+      judge_(loadProbe(device, binary, "probe_judge")),
       finding_(device.allocate(sizeof(Finding))) {}
 
 void Probes::fill(const FillArguments& what) const {
@@ -47,14 +95,27 @@ void Probes::weigh(const WeighArguments& what) const {
 std::optional<int64_t> Probes::scan(const void* memory, int64_t bytes) const {
   const ScanArguments what{static_cast<const unsigned char*>(memory), bytes, newFinding()};
   launch(*scan_, bytes, &what);
-  const auto finding = readFinding();
-  return finding ? std::optional<int64_t>(finding->row) : std::nullopt;
+  const Finding finding = readFinding();
+  return finding.count != 0 ? std::optional<int64_t>(finding.row) : std::nullopt;
 }
 
-std::optional<Finding> Probes::compare(CompareArguments what) const {
-  what.finding = newFinding();
-  launch(*compare_, elementsOf(what.d), &what);
-  return readFinding();
+const ReferenceTiling& Probes::tiling() const {
+  return device_.info().target.backend == Backend::Cpu ? kCpuTiling : kGpuTiling;
+}
+
+void Probes::decode(const DecodeArguments& what) const {
+  const int64_t tiles = ceilDiv(what.rows.count, tiling().columns) * what.batches.count;
+  launch(*decode_, tiles * ceilDiv(what.depth.count, kStepsDecodedTogether), &what);
+}
+
+void Probes::multiply(const MultiplyArguments& what) const {
+  const int64_t tiles =
+      ceilDiv(what.rows, tiling().rows) * ceilDiv(what.columns, tiling().columns) * what.batches;
+  launch(*multiply_, tiles * ceilDiv(what.depth, tiling().depthPerItem), &what);
+}
+
+void Probes::judge(const JudgeArguments& what) const {
+  launch(*judge_, what.columns.count * what.batches.count, &what);
 }
 
 void Probes::launch(const LoadedKernel& kernel, int64_t items, const void* arguments) const {
@@ -68,10 +129,10 @@ Finding* Probes::newFinding() const {
   return reinterpret_cast<Finding*>(finding_.get());
 }
 
-std::optional<Finding> Probes::readFinding() const {
+Finding Probes::readFinding() const {
   Finding finding{};
   device_.read(&finding, finding_.get(), sizeof finding);
-  return finding.count != 0 ? std::optional(finding) : std::nullopt;
+  return finding;
 }
 
 }  // namespace gemmtune

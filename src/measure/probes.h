@@ -6,11 +6,16 @@
 #include <string_view>
 
 #include "device/device.h"
+#include "gemm/data_type.h"
 #include "measure/source/probe_arguments.h"
 
 namespace gemmtune {
 
 std::string probeSource(Backend backend);
+
+NumberFormat formatOf(DataType type);
+
+MatrixView transposed(MatrixView view);
 
 // The kernels of measure/source/probes.h, loaded on a device.
 class Probes {
@@ -21,16 +26,22 @@ class Probes {
   void weigh(const WeighArguments& what) const;
   // The offset of a byte that is not poison, if there is one.
   std::optional<int64_t> scan(const void* memory, int64_t bytes) const;
-  // An element that is out of tolerance, if there is one.
-  std::optional<Finding> compare(CompareArguments what) const;
+
+  // The steps of the reference.
+  const ReferenceTiling& tiling() const;
+  void decode(const DecodeArguments& what) const;
+  void multiply(const MultiplyArguments& what) const;
+  void judge(const JudgeArguments& what) const;
+
+  // There is one at a time.
+  Finding* newFinding() const;
+  Finding readFinding() const;
 
  private:
   void launch(const LoadedKernel& kernel, int64_t items, const void* arguments) const;
-  Finding* newFinding() const;
-  std::optional<Finding> readFinding() const;
 
   Device& device_;
-  std::unique_ptr<LoadedKernel> fill_, scan_, weigh_, compare_;
+  std::unique_ptr<LoadedKernel> fill_, scan_, weigh_, decode_, multiply_, judge_;
   Memory finding_;
 };
 

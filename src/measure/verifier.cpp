@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <random>
 #include <vector>
+
+#include "measure/tolerance.h"
 
 namespace gemmtune {
 namespace {
@@ -14,56 +17,105 @@ constexpr double kMostFlopsComparedByElement = 1 << 25;
 constexpr int kLargestWeight = 4096;
 // Sums of random products of these stay far below 2^24, where fp32 would round, for any K.
 constexpr double kLargestInteger = 3;
-constexpr double kUnitRoundoff = 0x1p-24;
+// Sums of random products of these seldom saturate 8 bits.
+constexpr double kLargestIntegerForBytes = 1;
 
-// For inputs uniform in (-1, 1), the rounding error of a K-term sum has a standard deviation of
-// about 0.1 K units. This is 40 of those.
-double toleranceOf(const Case& subject) {
-  const Inputs& inputs = subject.inputs;
-  if (inputs.c.fill == Fill::Integers) return 0;
-  const auto k = static_cast<double>(subject.shape.k);
-  return 4 * kUnitRoundoff * ((k + 16) * std::abs(inputs.alpha) + std::abs(inputs.beta));
+// Whether D is a linear function of A and B as stored, up to errors that a checksum can bound.
+bool suitsChecksums(const ProblemType& type) {
+  const auto isUsedAsStored = [](DataType stored, DataType multiplied) {
+    return formatOf(stored).parts == 1 && !isConverted(stored, multiplied);
+  };
+  return type.epilogue == Epilogue{} && bytesOf(type.output) >= 4 && type.compute == type.output &&
+         isUsedAsStored(type.a, type.multiplyA) && isUsedAsStored(type.b, type.multiplyB);
+}
+
+void makeExact(double& real, double& imaginary, double imaginaryPart) {
+  if (real != 0 && std::abs(real) != 1 && std::abs(real) != 2) real = 2;
+  imaginary = real != 0 || imaginary != 0 ? imaginaryPart : 0;
+}
+
+std::string describeMiss(double found, double least, double most, DataType type) {
+  const int digits = formatOf(type).bytes == 8 ? 17 : 10;
+  if (least == most) return fmt::format("{:.{}g}, not {:.{}g}", found, digits, least, digits);
+  return fmt::format("{:.{}g}, not from {:.{}g} to {:.{}g}", found, digits, least, digits, most,
+                     digits);
+}
+
+template <typename Number>
+double readOne(Device& device, const void* memory) {
+  Number number{};
+  device.read(&number, memory, sizeof number);
+  return number;
+}
+
+double readAmax(Device& device, const void* amax, DataType type) {
+  if (type == DataType::I32) return readOne<int32_t>(device, amax);
+  return type == DataType::F64 ? readOne<double>(device, amax) : readOne<float>(device, amax);
 }
 
 }  // namespace
 
 Case withCheckInputs(Case subject, CheckInputs kind) {
   Inputs& inputs = subject.inputs;
-  for (double* scalar : {&inputs.alpha, &inputs.beta}) {
-    if (*scalar != 0 && std::abs(*scalar) != 1 && std::abs(*scalar) != 2) *scalar = 2;
+  const ProblemType& type = subject.type;
+  const bool complex = isComplex(type.compute);
+  makeExact(inputs.alpha, inputs.alphaImaginary, complex ? -1 : 0);
+  makeExact(inputs.beta, inputs.betaImaginary, complex ? 2 : 0);
+  Content content;
+  if (kind == CheckInputs::Integers) {
+    content = {Fill::Integers,
+               bytesOf(type.output) > 1 ? kLargestInteger : kLargestIntegerForBytes};
+    // Most functions would hide a wrong sum in many elements. The other check covers them.
+    inputs.activation = Activation::None;
   }
-  const Content content =
-      kind == CheckInputs::Integers ? Content{Fill::Integers, kLargestInteger} : Content{};
-  inputs.a = inputs.b = inputs.alpha == 0 ? Content{Fill::Constant, NAN} : content;
+  inputs.a = inputs.b = readsAB(inputs) ? content : Content{Fill::Constant, NAN};
   inputs.c = content;
+  if (type.epilogue.activation) {
+    // Exact in every type, and apart, or clamping would give a constant.
+    inputs.activationP = -2;
+    inputs.activationQ = 3;
+  }
   return subject;
 }
 
 std::optional<std::string> Verifier::findFault(const Operands& operands, const Case& subject) {
-  const CompareArguments product{.a = operands.view(Operand::A),
-                                 .b = operands.view(Operand::B),
-                                 .c = operands.view(Operand::C),
-                                 .d = operands.view(Operand::D),
-                                 .alpha = subject.inputs.alpha,
-                                 .beta = subject.inputs.beta,
-                                 .tolerance = toleranceOf(subject)};
-  const bool small = flopsOf(subject.shape) <= kMostFlopsComparedByElement || product.alpha == 0;
-  if (auto fault = small ? compareElements(product) : compareChecksums(product)) return fault;
-  if (operands.wroteOutsideD()) return "it wrote outside the elements of D";
+  const bool byChecksums = flopsOf(subject.shape) > kMostFlopsComparedByElement &&
+                           readsAB(subject.inputs) && suitsChecksums(subject.type);
+  auto fault =
+      byChecksums ? compareChecksums(operands, subject) : compareElements(operands, subject);
+  if (fault) return fault;
+  if (operands.wroteOutside(Buffer::D)) return "it wrote outside the elements of D";
+  if (operands.wroteOutside(Buffer::E)) return "it wrote outside the elements of E";
+  if (operands.wroteOutside(Buffer::Amax)) return "it wrote beside amax";
   return std::nullopt;
 }
 
-std::optional<std::string> Verifier::compareElements(const CompareArguments& product) const {
-  const auto finding = probes_.compare(product);
-  if (!finding) return std::nullopt;
-  return fmt::format("D[{}, {}] of batch {} is {:.9g}, not {:.9g}", finding->row, finding->column,
-                     finding->batch, finding->found, finding->expected);
+std::optional<std::string> Verifier::compareElements(const Operands& operands,
+                                                     const Case& subject) {
+  const Shape& shape = subject.shape;
+  if (shape.m == 0 || shape.n == 0 || shape.batch == 0) return std::nullopt;
+  const ProblemType& type = subject.type;
+  const Finding finding = reference_.judge(operands, subject);
+  if (finding.count != 0) {
+    const char* const part = finding.part == 0 ? "the real part of " : "the imaginary part of ";
+    return fmt::format("{}{}[{}, {}] of batch {} is {}", isComplex(type.output) ? part : "",
+                       finding.inE ? 'E' : 'D', finding.row, finding.column, finding.batch,
+                       describeMiss(finding.found, finding.least, finding.most, type.compute));
+  }
+  if (!type.epilogue.amax) return std::nullopt;
+  const double amax = readAmax(device_, operands.view(Buffer::Amax).data, type.compute);
+  const auto least = std::bit_cast<double>(finding.leastAmax);
+  const auto most = std::bit_cast<double>(finding.mostAmax);
+  if (least <= amax && amax <= most) return std::nullopt;
+  return "amax is " + describeMiss(amax, least, most, type.compute);
 }
 
 // Freivalds's check: for random weights w, w D = alpha (w A) B + beta w C. With integers it is
 // exact, and a wrong column passes with a chance of 1 in 8,192 at most.
-std::optional<std::string> Verifier::compareChecksums(const CompareArguments& product) {
-  const MatrixView& d = product.d;
+std::optional<std::string> Verifier::compareChecksums(const Operands& operands,
+                                                      const Case& subject) {
+  const Inputs& inputs = subject.inputs;
+  const MatrixView d = operands.view(Buffer::D);
   std::mt19937_64 random(d.rows);
   std::vector<double> weights(d.rows);
   double squares = 0;
@@ -72,7 +124,7 @@ std::optional<std::string> Verifier::compareChecksums(const CompareArguments& pr
     squares += weight * weight;
   }
 
-  const int64_t depth = product.a.columns;
+  const int64_t depth = subject.shape.k;
   const int64_t columns = d.columns * d.batches;
   constexpr int64_t kBytes = sizeof(double);
   scratch_.reserve((d.rows + depth * d.batches + columns) * kBytes);
@@ -87,14 +139,16 @@ std::optional<std::string> Verifier::compareChecksums(const CompareArguments& pr
     return result;
   };
 
-  probes_.weigh({product.a, onRows, 0, onDepth});
-  const std::vector<double> ofProduct = weighed(product.b, onDepth, depth);
-  const std::vector<double> ofC =
-      product.beta != 0 ? weighed(product.c, onRows, 0) : std::vector<double>(columns);
+  probes_.weigh({operands.view(Buffer::A), onRows, 0, onDepth});
+  const std::vector<double> ofProduct = weighed(operands.view(Buffer::B), onDepth, depth);
+  const std::vector<double> ofC = inputs.beta != 0 ? weighed(operands.view(Buffer::C), onRows, 0)
+                                                   : std::vector<double>(columns);
   const std::vector<double> ofD = weighed(d, onRows, 0);
+  const double tolerance =
+      checksumToleranceOf(subject, device_.info().target.backend) * std::sqrt(squares);
   for (int64_t column = 0; column < columns; ++column) {
-    const double expected = product.alpha * ofProduct[column] + product.beta * ofC[column];
-    if (!(std::abs(ofD[column] - expected) <= product.tolerance * std::sqrt(squares))) {
+    const double expected = inputs.alpha * ofProduct[column] + inputs.beta * ofC[column];
+    if (!(std::abs(ofD[column] - expected) <= tolerance)) {
       return fmt::format("the checksum of column {} of batch {} is {:.12g}, not {:.12g}",
                          column % d.columns, column / d.columns, ofD[column], expected);
     }

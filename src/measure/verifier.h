@@ -5,6 +5,7 @@
 
 #include "measure/arena.h"
 #include "measure/operands.h"
+#include "measure/reference.h"
 
 namespace gemmtune {
 
@@ -12,24 +13,25 @@ namespace gemmtune {
 // So a result is checked with both kinds of input.
 enum class CheckInputs { Integers, Random };
 
-// The case with inputs whose result can be judged: scalars stay 0 or 1 if they were.
+// The case with inputs whose result can be judged: real scalars stay 0 or 1 if they were.
 Case withCheckInputs(Case subject, CheckInputs kind);
 
-// Judges the whole of D against fp64 arithmetic on the same device.
+// Judges the whole of D, E and amax against fp64 arithmetic on the same device.
 class Verifier {
  public:
   Verifier(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
-  // What is wrong with D, if anything. The operands hold a case from withCheckInputs().
+  // What is wrong with them, if anything. The operands hold a case from withCheckInputs().
   std::optional<std::string> findFault(const Operands& operands, const Case& subject);
 
  private:
-  std::optional<std::string> compareElements(const CompareArguments& product) const;
-  std::optional<std::string> compareChecksums(const CompareArguments& product);
+  std::optional<std::string> compareElements(const Operands& operands, const Case& subject);
+  std::optional<std::string> compareChecksums(const Operands& operands, const Case& subject);
 
   Device& device_;
   const Probes& probes_;
   Arena scratch_{device_};
+  Reference reference_{device_, probes_};
 };
 
 }  // namespace gemmtune

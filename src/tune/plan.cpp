@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gemm/activation.h"
 #include "kernels/family.h"
 
 namespace gemmtune {
@@ -88,9 +89,19 @@ std::vector<std::string> keysWithoutEffect(const Config& config, const Target& t
   return {keys.begin(), keys.end()};
 }
 
-Case caseOf(const ProblemType& type, const Shape& shape, const Settings& settings) {
+Case caseOf(const ProblemType& type, const Group& group, const Shape& shape,
+            const Settings& settings) {
   Case subject{type, shape, settings.inputs};
-  if (!type.useBeta) subject.inputs.beta = 0;
+  Inputs& inputs = subject.inputs;
+  if (!type.useBeta) inputs.beta = 0;
+  const auto& [biasTypes, activations, sides] = group.epilogueCases;
+  if (!activations.empty()) inputs.activation = activationNamed(activations.front());
+  inputs.alongN = !sides.empty() && sides.front() == VectorSide::N;
+  // A group may list bias types that its kernels do not take.
+  const std::vector<DataType>& taken = type.epilogue.biasTypes;
+  if (const auto first = std::ranges::find_first_of(biasTypes, taken); first != biasTypes.end()) {
+    inputs.biasType = static_cast<int>(std::ranges::find(taken, *first) - taken.begin());
+  }
   return subject;
 }
 

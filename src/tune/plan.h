@@ -39,7 +39,9 @@ std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group
 // The config's keys and solution parameters that do nothing on this target, each once.
 std::vector<std::string> keysWithoutEffect(const Config& config, const Target& target);
 
-Case caseOf(const ProblemType& type, const Shape& shape, const Settings& settings);
+// With the first of each of the group's choices of epilogue.
+Case caseOf(const ProblemType& type, const Group& group, const Shape& shape,
+            const Settings& settings);
 
 // Such as "12: it needs more LDS than a workgroup has; 4: ...".
 std::string describeCounts(const std::map<std::string, uint64_t>& reasons);

@@ -135,7 +135,10 @@ class ProblemSweep {
       for (const Shape& shape : group.group->sizes) {
         const auto [entry, isNew] = offered.try_emplace(shape);
         entry->second.insert(group.candidates.begin(), group.candidates.end());
-        if (isNew) result_.sizes.push_back({caseOf(plan_.problem->type, shape, run_.settings)});
+        if (isNew) {
+          result_.sizes.push_back(
+              {caseOf(plan_.problem->type, *group.group, shape, run_.settings)});
+        }
       }
     }
     for (SizeResult& size : result_.sizes) {

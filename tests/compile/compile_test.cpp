@@ -73,7 +73,7 @@ void requireKernelsCompile(const Target& target, const Toolchain& toolchain) {
     REQUIRE_FALSE(kernel.failure);
     const std::string binary = readFile(kernel.binary);
     CHECK(binary.starts_with("\177ELF"));
-    const char* entry = source == probeSource(target.backend) ? "probe_compare" : kKernelEntry;
+    const char* entry = source == probeSource(target.backend) ? "probe_judge" : kKernelEntry;
     CHECK(binary.find(entry) != std::string::npos);
   }
 }

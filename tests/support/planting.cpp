@@ -27,10 +27,10 @@ GEMMTUNE_INLINE void run(const KernelArguments& call, Place place) {
     const auto* a = static_cast<const volatile float*>(call.a) + batch * call.stridesA.batch + row;
     const auto* b = static_cast<const float*>(call.b) + batch * call.stridesB.batch +
                     column * call.stridesB.ld;
-    const auto* c = static_cast<const float*>(call.c) + batch * call.stridesC.batch + row +
-                    column * call.stridesC.ld;
-    auto* d = static_cast<float*>(call.d) + batch * call.stridesD.batch + row +
-              column * call.stridesD.ld;
+    const auto* c = static_cast<const float*>(call.c) + batch * call.stridesC.batch +
+                    row * call.stridesC.element + column * call.stridesC.ld;
+    auto* d = static_cast<float*>(call.d) + batch * call.stridesD.batch +
+              row * call.stridesD.element + column * call.stridesD.ld;
     float oldC = call.beta != 0 ? *c : 0;
     float error = 0;
     Index depth = call.k;

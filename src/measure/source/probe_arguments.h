@@ -6,20 +6,45 @@
 
 namespace gemmtune {
 
-// Memory that a kernel must not read or write holds this in every byte. As a number it is NaN.
+// Memory that a kernel must not read or write holds this in every byte. As a number it is NaN,
+// except that it is -1 as an integer and the most negative value of an FNUZ type.
 constexpr unsigned char kPoisonByte = 0xFF;
 
-// A batch of matrices as a probe sees it, transposed or not.
+enum class NumberKind {
+  Integer,
+  Ieee,
+  NanAtTop,        // no infinities, and only the largest magnitude is NaN
+  NanAtMinusZero,  // no infinities
+};
+
+// A data type, as data.
+struct NumberFormat {
+  NumberKind kind;
+  int bytes;  // of a part
+  int parts;  // 2 for a complex number, and 4 for packed integers
+  int mantissaBits, bias;
+  bool saturates;
+  double largest;
+};
+
+// A batch of matrices as a probe sees it, transposed or not. A vector has one stride of 0.
 struct MatrixView {
-  float* data;
+  unsigned char* data;  // null for an operand that the problem type lacks
+  NumberFormat format;
   Index rows, columns, batches;
   Index rowStride, columnStride, batchStride;
 };
 
+enum class Filling {
+  Content,
+  Poison,
+  Scales,  // random powers of two, of either sign
+};
+
 struct FillArguments {
   MatrixView matrix;
-  Index copies, copyStride;
-  bool poison;  // instead of the content below
+  Index copies, copyBytes;
+  Filling filling;
   Fill fill;
   double value;
   unsigned long long seed;
@@ -28,8 +53,12 @@ struct FillArguments {
 // The first fault that a probe reports. It starts as zeros.
 struct Finding {
   int count;
+  bool inE;
   Index row, column, batch;  // a scan gives the byte's offset as the row
-  double found, expected;
+  int part;
+  double found, least, most;
+  // The bounds on amax, fault or not, as the bits of doubles.
+  long long leastAmax, mostAmax;
 };
 
 struct ScanArguments {
@@ -46,9 +75,62 @@ struct WeighArguments {
   double* sums;
 };
 
-struct CompareArguments {
-  MatrixView a, b, c, d;
-  double alpha, beta, tolerance;
+// The reference multiplies real matrices. So each part of an element is a step of their depth, and
+// a complex column of B or D is two columns.
+struct Stretch {
+  Index first, count;
+};
+
+// How a group of the reference's lanes covers a tile.
+struct ReferenceTiling {
+  int lanesPerSide;
+  int rows, columns;
+  int depthPerItem;
+};
+
+constexpr ReferenceTiling kCpuTiling{1, 8, 6, 1 << 30};
+constexpr ReferenceTiling kGpuTiling{16, 128, 128, 512};
+constexpr int kDepthStep = 4;  // panels are padded to it
+constexpr int kStepsDecodedTogether = 64;
+
+// A block of A or of B's transpose, to panel[batch][tile][depth][row] with zeros as padding.
+struct DecodeArguments {
+  MatrixView matrix;
+  bool isB;
+  bool conjugate;
+  bool converted;  // scaled, and rounded to `multiplied`
+  double scale;
+  NumberFormat multiplied;
+  Stretch rows, depth, batches;
+  double* panel;
+};
+
+// Adds the product of two panels to sums[batch][column][row].
+struct MultiplyArguments {
+  const double* a;
+  const double* b;
+  Index rows, columns, depth, batches;
+  double* sums;
+};
+
+struct TwoParts {
+  double real, imaginary;
+};
+
+// Carries a block of sums through the epilogue, and compares it with D and E.
+struct JudgeArguments {
+  const double* sums;
+  Stretch rows, columns, batches;
+  MatrixView c, d, e;
+  MatrixView scaleA, scaleB, alphaVector, bias;
+  TwoParts alpha, beta;  // times the scalar scales
+  double scaleD;
+  Activation activation;
+  double p, q;
+  bool hasAmax;
+  NumberFormat arithmetic;
+  double sumTolerance;     // before any factor
+  double addendTolerance;  // for adding C and the bias
   Finding* finding;
 };
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "measure/arena.h"
+#include "measure/operands.h"
+
+namespace gemmtune {
+
+// Works out every element in fp64 on the device, a block at a time, and compares.
+class Reference {
+ public:
+  Reference(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
+
+  // The operands hold a case from withCheckInputs(), whose D is not empty.
+  Finding judge(const Operands& operands, const Case& subject);
+
+ private:
+  Device& device_;
+  const Probes& probes_;
+  Arena scratch_{device_};
+};
+
+}  // namespace gemmtune
