@@ -58,12 +58,19 @@ TEST_CASE("a compiler's error or crash is that kernel's result, and is not cache
   CHECK_THROWS_WITH(cache.require(wrong), containing("fake 1") && containing("no such thing"));
 }
 
-// The probes, the general kernel, and searched kernels with the passes that a split adds.
+// The probes, and some kernels of each family with the passes around them.
 void requireKernelsCompile(const Target& target, const Toolchain& toolchain) {
-  Dice dice(1);
-  std::vector<Sample> samples = randomSamples(dice, target, 4, 4);
-  samples.push_back(sampleOf(generalFamily(), {}, {}, target));
-  samples.push_back(sampleOf(familyFor({}, {}, target), {{"GlobalSplitU", 2}}, {}, target));
+  Dice dice(target.computeCapability);
+  std::vector<Sample> samples;
+  const auto add = [&](const Family& family, size_t kernels) {
+    for (Sample& sample : randomSamples(dice, family, target, {kernels, 1, 1})) {
+      samples.push_back(std::move(sample));
+    }
+  };
+  add(generalFamily(), 1);
+  add(familyFor({}, {}, target), 2);
+  if (target.computeCapability >= 80) add(mmaFamily(), 4);
+  if (target.computeCapability == 90) add(hopperFamily(), 6);
   std::set sources{probeSource(target.backend)};
   for (const Sample& sample : samples) {
     for (const Pass& pass : sample.recipe.passes) sources.insert(pass.kernel);

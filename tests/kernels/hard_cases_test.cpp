@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "device/host.h"
 #include "support/catch.h"
-#include "support/samples.h"
+#include "support/problem_types.h"
 #include "support/trial.h"
 
 namespace gemmtune::test {
@@ -16,9 +16,9 @@ std::vector<Sample> samplesFor(const Target& target) {
       parameters.insert(
           {{"WorkGroup", IntList{8, 4, 1}}, {"ThreadTile", IntList{4, 2}}, {"DepthU", 4}});
     }
-    return sampleOf(familyFor({}, {}, target), parameters, layoutNumber(layout), target);
+    return sampleOf(familyFor({}, {}, target), parameters, inLayout({}, layout), target);
   };
-  const Sample general = sampleOf(generalFamily(), {}, layoutNumber(0), target);
+  const Sample general = sampleOf(generalFamily(), {}, {}, target);
   if (target.backend == Backend::Cpu) {
     return {general, searched(0, {{"PackA", 0}, {"PackB", 0}}),
             searched(0, {{"CacheBlock", IntList{16, 12, 4}}}), searched(3, {{"PackB", 0}}),
@@ -153,9 +153,9 @@ const std::vector<Test> kLarge{&Ordeal::hugeStrides, &Ordeal::largestLeadingDime
 
 void runOn(const Platform& platform, const std::vector<std::vector<Test>>& lists) {
   const std::vector<Sample> samples = samplesFor(platform.target());
-  const std::vector<LoadedRecipe> loaded = platform.load(recipesOf(samples));
+  const std::vector<LoadedRecipe> loaded = platform.load(samples);
   for (size_t index = 0; index < samples.size(); ++index) {
-    INFO(textOf(samples[index].solution));
+    INFO(textOf(samples[index]));
     const Ordeal ordeal(platform, samples[index], loaded[index]);
     for (const auto& tests : lists) {
       for (const Test test : tests) (ordeal.*test)();

@@ -1,73 +1,101 @@
-// Every family against the fp64 reference, over seeded random parameters and cases.
+// Every family against the fp64 reference, over seeded random types, parameters and cases.
 #include "support/catch.h"
-#include "support/samples.h"
 #include "support/trial.h"
 
 namespace gemmtune::test {
 namespace {
 
-struct Amount {
-  size_t general;  // kernels
-  size_t searched;
-  size_t launches = 4;  // sets of launch-time values per searched kernel
-  int cases = 4;        // per set
-  bool onlyExactFits = false;
-};
-
-void compareWithReference(const Platform& platform, uint64_t seed, const Amount& amount) {
+void compareWithReference(const Platform& platform, const Family& family, uint64_t seed,
+                          Amount amount, bool onlyExactFits = false) {
   Dice dice(seed);
-  const Target& target = platform.target();
-  std::vector<Sample> samples = randomSamples(dice, target, amount.searched, amount.launches);
-  for (size_t kernel = 0; kernel < amount.general; ++kernel) {
-    samples.insert(samples.end(), amount.launches,
-                   sampleOf(generalFamily(), {}, layoutNumber(seed + kernel), target));
-  }
-  const std::vector<LoadedRecipe> loaded = platform.load(recipesOf(samples));
+  amount.clusters = !platform.usesHostMemory();
+  const std::vector<Sample> samples = randomSamples(dice, family, platform.target(), amount);
+  const std::vector<LoadedRecipe> loaded = platform.load(samples);
   for (size_t index = 0; index < samples.size(); ++index) {
-    INFO(target.architecture << ", " << textOf(samples[index].solution));
-    for (int trial = 0; trial < amount.cases; ++trial) {
-      const Case subject = randomCase(dice, samples[index]);
-      const Fit fit = amount.onlyExactFits || dice.oneIn(3) ? Fit::Exact : Fit::Margins;
-      INFO(textOf(subject));
-      CHECK_THAT(faultIn(platform, loaded[index], subject, fit), Catch::Matchers::Equals(""));
+    const Sample& sample = samples[index];
+    for (const Case& subject : sample.cases) {
+      // An exact fit moves host memory, which could take the first case off its path.
+      const bool exact = onlyExactFits || (&subject != sample.cases.data() && dice.oneIn(2));
+      INFO(textOf(sample) << '\n' << textOf(subject) << (exact ? ", exact fit" : ""));
+      CHECK_NO_FAULT(faultIn(platform, loaded[index], subject, exact ? Fit::Exact : Fit::Margins));
     }
   }
 }
 
-TEST_CASE("random kernels for AVX2 are right") {
-  compareWithReference(Platform::cpu("avx2"), 1, {.general = 4, .searched = 12});
+TEST_CASE("the general kernel is right on the CPU in every arithmetic", "[general]") {
+  compareWithReference(Platform::cpu("plain"), generalFamily(), 9, {.kernels = 24});
 }
 
-TEST_CASE("random kernels for AVX-512 are right") {
-  compareWithReference(Platform::cpu("avx512"), 2, {.general = 0, .searched = 6});
+TEST_CASE("random kernels for AVX2 are right", "[blocked]") {
+  compareWithReference(Platform::cpu("avx2"), blockedFamily(), 1, {.kernels = 24});
 }
 
-TEST_CASE("random kernels for NEON are right") {
-  compareWithReference(Platform::cpu("neon"), 3, {.general = 0, .searched = 5});
+TEST_CASE("random kernels for AVX-512 are right", "[blocked]") {
+  compareWithReference(Platform::cpu("avx512"), blockedFamily(), 2, {.kernels = 6});
 }
 
-TEST_CASE("random kernels for plain vectors are right") {
-  compareWithReference(Platform::cpu("plain"), 4, {.general = 1, .searched = 6});
+TEST_CASE("random kernels for NEON are right", "[blocked]") {
+  compareWithReference(Platform::cpu("neon"), blockedFamily(), 3, {.kernels = 4});
 }
 
-TEST_CASE("random kernels for sm_90 are right in the simulator") {
-  compareWithReference(Platform::simulator("sm_90"), 5, {.general = 4, .searched = 24});
+TEST_CASE("random kernels for plain vectors are right", "[blocked]") {
+  compareWithReference(Platform::cpu("plain"), blockedFamily(), 4, {.kernels = 4});
 }
 
-TEST_CASE("random kernels for gfx942 are right in the simulator") {
-  compareWithReference(Platform::simulator("gfx942"), 6, {.general = 0, .searched = 12});
+TEST_CASE("random general kernels are right in the simulator", "[general]") {
+  compareWithReference(Platform::simulator("sm_90"), generalFamily(), 10, {.kernels = 3});
 }
 
-TEST_CASE("random kernels are right on CUDA", "[gpu]") {
-  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
-  compareWithReference(Platform::cuda(), 7, {.general = 4, .searched = 100});
+TEST_CASE("random tiled kernels for sm_90 are right in the simulator", "[tiled]") {
+  compareWithReference(Platform::simulator("sm_90"), tiledFamily(), 5, {.kernels = 24});
 }
 
-TEST_CASE("a few random kernels are right on CUDA in exact allocations", "[gpu][sanitizer]") {
-  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
-  compareWithReference(
-      Platform::cuda(), 8,
-      {.general = 1, .searched = 12, .launches = 2, .cases = 2, .onlyExactFits = true});
+TEST_CASE("random tiled kernels for gfx942 are right in the simulator", "[tiled]") {
+  compareWithReference(Platform::simulator("gfx942"), tiledFamily(), 6, {.kernels = 4});
+}
+
+TEST_CASE("random mma kernels are right in the simulator", "[mma]") {
+  compareWithReference(Platform::simulator("sm_90"), mmaFamily(), 7, {.kernels = 16});
+}
+
+// A fault ends a context, so each family has test cases of its own.
+void compareOnCuda(const Family& family, const Amount& amount, bool onlyExactFits = false) {
+  if (const auto reason = whyNotOnCuda(family)) SKIP_BECAUSE(*reason);
+  compareWithReference(Platform::cuda(), family, onlyExactFits ? 11 : 8, amount, onlyExactFits);
+}
+
+TEST_CASE("random general kernels are right on CUDA", "[gpu][general]") {
+  compareOnCuda(generalFamily(), {.kernels = 48});
+}
+
+TEST_CASE("random tiled kernels are right on CUDA", "[gpu][tiled]") {
+  compareOnCuda(tiledFamily(), {.kernels = 40});
+}
+
+TEST_CASE("random mma kernels are right on CUDA", "[gpu][mma]") {
+  compareOnCuda(mmaFamily(), {.kernels = 36});
+}
+
+TEST_CASE("random Hopper kernels are right on CUDA", "[gpu][hopper]") {
+  compareOnCuda(hopperFamily(), {.kernels = 32, .cases = 2});
+}
+
+constexpr Amount kFew{.kernels = 12, .launches = 2, .cases = 1};
+
+TEST_CASE("general kernels keep within exact allocations on CUDA", "[gpu][general][sanitizer]") {
+  compareOnCuda(generalFamily(), kFew, true);
+}
+
+TEST_CASE("tiled kernels keep within exact allocations on CUDA", "[gpu][tiled][sanitizer]") {
+  compareOnCuda(tiledFamily(), kFew, true);
+}
+
+TEST_CASE("mma kernels keep within exact allocations on CUDA", "[gpu][mma][sanitizer]") {
+  compareOnCuda(mmaFamily(), kFew, true);
+}
+
+TEST_CASE("Hopper kernels keep within exact allocations on CUDA", "[gpu][hopper][sanitizer]") {
+  compareOnCuda(hopperFamily(), kFew, true);
 }
 
 }  // namespace

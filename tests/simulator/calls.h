@@ -13,6 +13,8 @@ char* gemmtune_simulate_shared();
 void gemmtune_simulate_copy(void* shared, const void* global, int bytes);
 void gemmtune_simulate_commit();
 void gemmtune_simulate_await(int pendingSets);
+// Waits for the warp's 32 lanes. `exchange` is then called once, with what each gave as `own`.
+void gemmtune_simulate_warp(void* own, void (*exchange)(void* const* lanes));
 // Abandons the group.
 [[noreturn]] void gemmtune_simulate_fault(const char* what);
 }

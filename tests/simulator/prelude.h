@@ -3,6 +3,9 @@
 #pragma once
 
 #include "calls.h"
+#include "warp_instructions.h"
+
+#define GEMMTUNE_SIMULATED
 
 // Unrolling changes no result, and would take most of the compiler's time.
 #define GEMMTUNE_INLINE inline

@@ -1,5 +1,7 @@
 #include "simulator/simulator.h"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -12,6 +14,7 @@
 namespace gemmtune::test {
 namespace {
 
+constexpr int kWarp = 32;
 constexpr int kNanByte = 0xFF;
 constexpr int kMostSharedBytes = 256 << 10;
 
@@ -47,6 +50,10 @@ struct Group {
   int running = 0;
   int ended = 0;
   const char* fault = nullptr;
+  // The instruction that lanes of the running warp are waiting at.
+  void (*exchange)(void* const*) = nullptr;
+  std::array<void*, kWarp> offers{};
+  int exchanging = 0;
 };
 
 thread_local Group group;
@@ -60,13 +67,30 @@ void runLane() {
   group.lane().fiber.pause();
 }
 
+// Runs lanes [first, end) to the group's barrier, or to their end.
+void runWarp(int first, int end, void (Fiber::*enter)()) {
+  for (;; enter = &Fiber::resume) {
+    group.exchanging = 0;
+    for (group.running = first; group.running < end; ++group.running) {
+      (group.lane().fiber.*enter)();
+      if (group.fault != nullptr) return;
+    }
+    if (group.exchanging == 0) return;
+    if (group.exchanging < kWarp) {
+      group.fault = "only some lanes came to a warp's instruction";
+      return;
+    }
+    group.exchange(group.offers.data());
+  }
+}
+
 void runGroup(int lanes) {
   while (std::ssize(group.lanes) < lanes) group.lanes.emplace_back();
   group.ended = 0;
   group.fault = nullptr;
   for (auto enter = &Fiber::restart; group.ended == 0; enter = &Fiber::resume) {
-    for (group.running = 0; group.running < lanes; ++group.running) {
-      (group.lane().fiber.*enter)();
+    for (int first = 0; first < lanes; first += kWarp) {
+      runWarp(first, std::min(first + kWarp, lanes), enter);
       if (group.fault != nullptr) return;
     }
   }
@@ -127,6 +151,15 @@ void gemmtune_simulate_await(int pendingSets) {
     std::memcpy(copy.to, copy.from, copy.bytes);
     lane.copies.pop_front();
   }
+}
+
+void gemmtune_simulate_warp(void* own, void (*exchange)(void* const*)) {
+  if (group.exchanging++ > 0 && exchange != group.exchange) {
+    gemmtune_simulate_fault("a warp's lanes came to different instructions");
+  }
+  group.exchange = exchange;
+  group.offers[group.running % kWarp] = own;
+  group.lane().fiber.pause();
 }
 
 void gemmtune_simulate_fault(const char* what) {

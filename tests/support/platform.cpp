@@ -7,45 +7,92 @@
 #include "support/sandbox.h"
 
 namespace gemmtune::test {
+namespace {
 
-Platform::Platform(Target target, std::unique_ptr<Device> device, Toolchain toolchain)
-    : target_(std::move(target)),
-      device_(std::move(device)),
-      cache_(std::move(toolchain), defaultCacheFolder()) {}
+// A device that claims another number of compute units, unless that is 0.
+class Resized : public Device {
+ public:
+  Resized(Device& real, int units) : real_(real), info_(real.info()) {
+    if (units != 0) info_.units = units;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  void* stream() const override { return real_.stream(); }
+  Memory allocate(int64_t bytes) override { return real_.allocate(bytes); }
+  void setBytes(void* memory, uint8_t value, int64_t bytes) override {
+    real_.setBytes(memory, value, bytes);
+  }
+  void write(void* memory, const void* host, int64_t bytes) override {
+    real_.write(memory, host, bytes);
+  }
+  void read(void* host, const void* memory, int64_t bytes) override {
+    real_.read(host, memory, bytes);
+  }
+  std::unique_ptr<LoadedKernel> load(std::string_view binary, const char* entry,
+                                     GroupShape shape) override {
+    return real_.load(binary, entry, shape);
+  }
+  Replay record(std::function<void()> work) override { return real_.record(std::move(work)); }
+
+ private:
+  Device& real_;
+  DeviceInfo info_;
+};
+
+KernelCache cacheOf(Toolchain toolchain) { return {std::move(toolchain), defaultCacheFolder()}; }
+
+}  // namespace
+
+std::optional<std::string> whyNotOnCuda(const Family& family) {
+  if (!hardwareIsPresent(Backend::Cuda)) return kNoCuda;
+  const int capability = openDevice({Backend::Cuda})->info().target.computeCapability;
+  if (family.name == "mma" && capability < 80) return "the GPU is older than sm_80";
+  if (family.name == "hopper" && capability != 90) return "the GPU is not sm_90";
+  return std::nullopt;
+}
+
+Platform::Platform(Target target, std::unique_ptr<Device> device, KernelCache cache)
+    : target_(std::move(target)), device_(std::move(device)), cache_(std::move(cache)) {}
 
 Platform Platform::cpu(std::string_view vectorUnit) {
-  const Target target = Target::named(vectorUnit);
+  Target target = Target::named(vectorUnit);
   const Target host = describeHost().target;
-  const bool runsHere =
-      vectorUnit == "plain" || (vectorUnit == "avx2" && host.architecture == "avx512");
-  return {target, openDevice({}), findToolchain(runsHere ? target : host, enginePath())};
+  const bool runsHere = vectorUnit == "plain" || vectorUnit == host.architecture ||
+                        (vectorUnit == "avx2" && host.architecture == "avx512");
+  if (runsHere) target.extensions = host.extensions;
+  return {target, openDevice({}), cacheOf(findToolchain(runsHere ? target : host, enginePath()))};
 }
 
 Platform Platform::simulator(std::string_view architecture) {
-  return {Target::named(architecture), openDevice({}), simulatorToolchain()};
+  return {Target::named(architecture), openDevice({}), cacheOf(simulatorToolchain())};
 }
 
 Platform Platform::cuda() {
   std::unique_ptr<Device> device = openDevice({Backend::Cuda});
   const Target target = device->info().target;
-  return {target, std::move(device), findToolchain(target, enginePath())};
+  return {target, std::move(device), cacheOf(findToolchain(target, enginePath()))};
 }
 
-std::vector<LoadedRecipe> Platform::load(const std::vector<Recipe>& recipes) const {
+Platform Platform::another() const {
+  return {target_, openDevice({device_->info().target.backend}), cache_};
+}
+
+std::vector<LoadedRecipe> Platform::load(const std::vector<Sample>& samples) const {
   std::set<std::string> sources;
-  for (const Recipe& recipe : recipes) {
-    for (const Pass& pass : recipe.passes) sources.insert(pass.kernel);
+  for (const Sample& sample : samples) {
+    for (const Pass& pass : sample.recipe.passes) sources.insert(pass.kernel);
   }
   const CompiledKernels kernels = cache_.compile(sources);
   std::vector<LoadedRecipe> loaded;
-  for (const Recipe& recipe : recipes) {
+  for (const Sample& sample : samples) {
     std::vector<std::string> binaries;
-    for (const Pass& pass : recipe.passes) {
+    for (const Pass& pass : sample.recipe.passes) {
       const CompiledKernel& kernel = kernels.at(pass.kernel);
       if (kernel.failure) throw Error("{}, in\n{}", *kernel.failure, pass.kernel);
       binaries.push_back(readFile(kernel.binary));
     }
-    loaded.emplace_back(*device_, recipe, binaries);
+    Resized resized(*device_, sample.units);
+    loaded.emplace_back(resized, sample.recipe, binaries);
   }
   return loaded;
 }

@@ -1,16 +1,21 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "compile/kernel_cache.h"
 #include "runtime/loaded_recipe.h"
+#include "support/samples.h"
 
 namespace gemmtune::test {
 
 inline constexpr const char* kNoCuda = "there is no NVIDIA GPU";
+
+// Why the family's kernels cannot run on this machine's NVIDIA GPU, if they cannot.
+std::optional<std::string> whyNotOnCuda(const Family& family);
 
 // Somewhere that kernels generated for a target can run.
 class Platform {
@@ -20,15 +25,18 @@ class Platform {
   static Platform simulator(std::string_view architecture);
   static Platform cuda();
 
+  // The same device, opened again for the calling thread and with a stream of its own.
+  Platform another() const;
+
   const Target& target() const { return target_; }
   Device& device() const { return *device_; }
   bool usesHostMemory() const { return device_->info().target.backend == Backend::Cpu; }
 
   // Compiles them together. Throws Error if one does not compile.
-  std::vector<LoadedRecipe> load(const std::vector<Recipe>& recipes) const;
+  std::vector<LoadedRecipe> load(const std::vector<Sample>& samples) const;
 
  private:
-  Platform(Target target, std::unique_ptr<Device> device, Toolchain toolchain);
+  Platform(Target target, std::unique_ptr<Device> device, KernelCache cache);
 
   Target target_;
   std::unique_ptr<Device> device_;

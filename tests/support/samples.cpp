@@ -1,262 +1,246 @@
 #include "support/samples.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <map>
+#include <optional>
 
 #include "base/error.h"
-#include "base/rounding.h"
-#include "kernels/parameters.h"
+#include "support/cases.h"
+#include "support/parameter_values.h"
+#include "support/problem_types.h"
+#include "support/trial.h"
 
 namespace gemmtune::test {
 namespace {
 
-using Values = std::vector<Value>;
+constexpr int kDrawsPerType = 150;
+constexpr int kDrawsPerPath = 150;
+constexpr int kCasesPerDraw = 12;
 
-constexpr int kMostDraws = 10000;
-constexpr int64_t kMostMultiplications = 6'000'000;
+// A kernel that must be among the samples, and the paths that its cases must take.
+struct Goal {
+  Parameters parameters;
+  std::vector<std::string> paths;
+  bool (*suits)(const ProblemType&) = [](const ProblemType&) { return true; };
+};
 
-Values lists(const std::vector<IntList>& items) { return {items.begin(), items.end()}; }
+bool isNotPlain(const ProblemType& type) { return !isPlain(type); }
 
-const Values& valuesOf(std::string_view name) {
-  static const Values widths{-1, -1, 1, 2, 4};
-  static const Values loads{-2, -1, -1, -1, 1, 2, 3, 4, 8};
-  static const Values pads{-1, 0, 1, 2, 4, 8};
-  static const Values multiples{1, 1, 1, 1, 1, 1, 1, 2, 8};
-  static const std::map<std::string_view, Values> values{
-      {"WorkGroup", lists({{16, 16, 1},
-                           {16, 8, 1},
-                           {8, 8, 1},
-                           {32, 4, 1},
-                           {4, 16, 1},
-                           {32, 1, 1},
-                           {12, 16, 1},
-                           {8, 24, 1},
-                           {32, 16, 1},
-                           {8, 8, 2},
-                           {16, 4, 4},
-                           {4, 4, 8},
-                           {8, 8, 3},
-                           {2, 2, 16}})},
-      {"ThreadTile", lists({{1, 1},
-                            {2, 2},
-                            {4, 4},
-                            {8, 8},
-                            {8, 4},
-                            {4, 8},
-                            {5, 8},
-                            {10, 6},
-                            {3, 3},
-                            {6, 1},
-                            {1, 7},
-                            {12, 2},
-                            {2, 32}})},
-      {"MatrixInstruction", lists({{},
-                                   {},
-                                   {},
-                                   {},
-                                   {},
-                                   {},
-                                   {},
-                                   {},
-                                   {32, 32, 1, 2},
-                                   {16, 16, 4, 1},
-                                   {16, 16, 4, 1, 1, 3, 2, 2, 2},
-                                   {32, 32, 2, 1, 1, 1, 2, 2, 1},
-                                   {16, 16, 1, 4, 2, 1, 1, 1, 2}})},
-      {"WavefrontSize", {-1, 32, 64}},
-      {"DepthU", {-1, 1, 2, 4, 6, 8, 8, 12, 16, 16, 24, 32, 64}},
-      {"VectorWidth", widths},
-      {"VectorWidthA", widths},
-      {"VectorWidthB", widths},
-      {"GlobalReadVectorWidth", loads},
-      {"GlobalReadVectorWidthA", loads},
-      {"GlobalReadVectorWidthB", loads},
-      {"GlobalLoadVectorWidthA", loads},
-      {"GlobalLoadVectorWidthB", loads},
-      {"LocalReadVectorWidth", widths},
-      {"PrefetchGlobalRead", {0, 1, 2}},
-      {"PrefetchLocalRead", {0, 1, 3}},
-      {"PipelineStages", {0, 0, 1, 2, 3, 4, 6}},
-      {"TransposeLDS", {0, 1}},
-      {"LdsPadA", pads},
-      {"LdsPadB", pads},
-      {"MinWorkGroupsPerCU", {1, 2, 4}},
-      {"GlobalSplitU", {1, 1, 2, 3, 4, 5, 8, 9, 16, 17}},
-      {"GlobalSplitUAlgorithm", {"SingleBuffer", "MultipleBuffer"}},
-      {"AdaptiveGemmGSUA", {0, 1}},
-      {"StreamK", {0, 0, 0, 1, 2, 3}},
-      {"StreamKAtomic", {0, 1}},
-      {"OverlapLaunch", {0, 1}},
-      {"WorkGroupMapping", {-8, -3, -2, 0, 1, 2, 3, 8, 64}},
-      {"StaggerU", {0, 2, 3, 4, 32}},
-      {"StaggerUStride", {-1, 0, 16, 64, 256}},
-      {"StaggerUMapping", {0, 1, 2, 3, 4}},
-      {"AssertFree0ElementMultiple", multiples},
-      {"AssertFree1ElementMultiple", multiples},
-      {"AssertSummationElementMultiple", multiples},
-      {"MacroTileShapeMin", {1, 1, 1, 2}},
-      {"MacroTileShapeMax", {4, 64, 1024}},
-      {"RegisterTile", lists({{},
-                              {1, 1},
-                              {1, 12},
-                              {2, 4},
-                              {2, 5},
-                              {2, 6},
-                              {3, 4},
-                              {4, 2},
-                              {4, 6},
-                              {3, 8},
-                              {2, 14},
-                              {6, 1}})},
-      {"UnrollK", {1, 2, 3, 4, 8}},
-      {"PackA", {0, 1}},
-      {"PackB", {0, 1}},
-      {"DotProduct", {0, 1, 1}},
-      {"CacheBlock",
-       lists({{}, {1, 1, 1}, {16, 12, 8}, {50, 7, 33}, {24, 1000, 5}, {1000, 20, 64}})},
-      {"ThreadSplit", {-1, 0, 1, 2, 3}},
+bool isStrided(const ProblemType& type) {
+  return type.batchMode == BatchMode::Strided && type.a == type.b &&
+         bytesOf(type.a) == bytesOf(type.multiplyA);
+}
+
+bool storesInBulk(const ProblemType& type) {
+  return isStrided(type) && type.epilogue == Epilogue{} && bytesOf(type.output) > 1;
+}
+
+bool isHalfInBulk(const ProblemType& type) { return storesInBulk(type) && bytesOf(type.a) == 2; }
+
+Parameters splitBy(const char* algorithm, Parameters others = {}) {
+  others.insert({{"StreamK", 0}, {"GlobalSplitUAlgorithm", algorithm}});
+  return others;
+}
+
+std::vector<Goal> splittingGoals(bool clusters) {
+  const auto streams = [](int mode, int atomic) {
+    return Parameters{{"StreamK", mode}, {"StreamKAtomic", atomic}};
   };
-  const auto found = values.find(name);
-  if (found == values.end()) throw Error("tests/support/samples.cpp has no values for {}", name);
-  return found->second;
+  const std::vector<std::string> streamed{"streams many tiles", "streams few tiles"};
+  std::vector<Goal> goals{
+      {splitBy("MultipleBufferSingleKernel"),
+       {"LastArrival", "adaptive LastArrival", "adaptive SecondKernel", "17 splits", "unsplit"}},
+      {splitBy("SingleBuffer"), {"AddToD", "9 splits", "unsplit"}, isPlain},
+      {streams(2, 0), streamed},
+      {splitBy("SingleBuffer"), {"AddInWorkspace", "17 splits", "row-major D"}, isNotPlain},
+      {splitBy("MultipleBuffer"), {"SecondKernel", "9 splits", "splits to fill"}},
+      {streams(1, 0), streamed},
+      {streams(3, 0), streamed},
+      {streams(3, 1), streamed, isPlain},
+      {streams(1, 1), streamed, isNotPlain}};
+  if (clusters) {
+    goals.insert(goals.begin() + 1,
+                 {splitBy("Cluster"), {"Cluster", "8 splits", "splits to fill", "unsplit"}});
+  }
+  return goals;
 }
 
-std::vector<Parameters> sureFeatures(const Target& target) {
-  if (target.backend == Backend::Cpu) {
-    return {{{"PackA", 0}, {"PackB", 0}},
-            {{"PackA", 1}, {"PackB", 1}},
-            {{"PackA", 0}, {"PackB", 1}},
-            {{"PackA", 1}, {"PackB", 0}},
-            {{"PackA", 1}, {"PackB", 1}, {"RegisterTile", IntList{}}}};
-  }
+std::vector<Goal> ownGoals(const Family& family) {
   const IntList none;
-  return {{{"ThreadTile", IntList{5, 8}}, {"MatrixInstruction", none}},
-          {{"PipelineStages", 3}, {"TransposeLDS", 1}},
-          {{"ThreadTile", IntList{10, 6}}, {"MatrixInstruction", none}},
-          {{"WorkGroup", IntList{8, 8, 4}}, {"PipelineStages", 0}, {"PrefetchGlobalRead", 0}},
-          {{"MatrixInstruction", IntList{16, 16, 4, 1, 1, 3, 2, 2, 2}}},
-          {{"PipelineStages", 4}, {"TransposeLDS", 0}}};
-}
-
-// Some parameters are left to their defaults.
-Parameters withDrawn(Parameters parameters, Binding binding, const Family& family, Dice& dice) {
-  for (const std::string_view name : family.parameters) {
-    if (findParameter(name)->binding != binding) continue;
-    const Value value = dice.oneOf(valuesOf(name));
-    if (!dice.oneIn(5)) parameters.emplace(name, value);
+  if (family.name == "blocked") {
+    return {{{{"PackA", 0}, {"PackB", 0}}},
+            {{{"PackA", 1}, {"PackB", 1}}},
+            {{{"PackA", 0}, {"PackB", 1}}},
+            {{{"PackA", 1}, {"PackB", 0}}},
+            {{{"PackA", 1}, {"PackB", 1}, {"RegisterTile", none}}}};
   }
-  return parameters;
-}
-
-Parameters drawAccepted(const Parameters& fixed, Binding binding, const ProblemType& type,
-                        const Target& target, Dice& dice) {
-  const Family& family = familyFor({}, {}, target);
-  for (int draw = 0; draw < kMostDraws; ++draw) {
-    Parameters parameters = withDrawn(fixed, binding, family, dice);
-    if (std::holds_alternative<Recipe>(family.build(parameters, type, target))) return parameters;
+  if (family.name == "tiled") {
+    return {{{{"PipelineStages", 3}, {"TransposeLDS", 1}}},
+            {{{"ThreadTile", IntList{5, 8}}, {"MatrixInstruction", none}}, {}, isPlain},
+            {{{"WorkGroup", IntList{8, 8, 4}}, {"PipelineStages", 0}, {"PrefetchGlobalRead", 0}}},
+            {{{"MatrixInstruction", IntList{16, 16, 4, 1, 1, 3, 2, 2, 2}}}},
+            {{{"PipelineStages", 4}, {"TransposeLDS", 0}}}};
   }
-  throw Error("nothing is accepted with {}", textOf({std::string(family.name), fixed}));
-}
-
-int64_t randomLength(Dice& dice, int64_t tile, int64_t mostTiles) {
-  const int64_t whole = tile * dice.between(1, mostTiles);
-  return std::max<int64_t>(1, dice.oneOf({whole, whole + dice.between(-4, 4),
-                                          dice.between(1, whole), dice.between(1, whole + tile)}));
-}
-
-// Operands are mostly all fit for vectors, since one that is not can hide a fast path.
-void scatter(Dice& dice, Case& subject, bool unitElementStrides) {
-  const bool mostlyAligned = dice.oneIn(2);
-  Shape& shape = subject.shape;
-  for (const auto& [operand, strides] : {std::pair{Operand::A, &shape.a},
-                                         {Operand::B, &shape.b},
-                                         {Operand::C, &shape.c},
-                                         {Operand::D, &shape.d}}) {
-    const auto awkward = [&] { return dice.oneIn(mostlyAligned ? 16 : 2); };
-    const auto padded = [&](int64_t least) {
-      return awkward() ? least + dice.between(0, 3) : roundUp(least, 4) + 4 * dice.between(0, 2);
+  if (family.name == "mma") {
+    const auto transposes = [](const ProblemType& type) {
+      return type.transposeA || !type.transposeB;
     };
-    const bool isFactor = operand == Operand::A || operand == Operand::B;
-    const MatrixLayout layout = layoutOf(operand, subject.type, shape);
-    if (!(isFactor && unitElementStrides) && awkward() && dice.oneIn(4)) strides->element = 3;
-    strides->ld = padded(layout.rows * strides->element);
-    strides->batch = isFactor && dice.oneIn(8) ? 0 : padded(strides->ld * layout.columns);
-    if (awkward()) subject.inputs.offsets[static_cast<size_t>(operand)] = dice.between(1, 3);
+    return {{{{"PipelineStages", 3}, {"TransposeLDS", 1}}, {"repacks A", "repacks B"}, isStrided},
+            {{{"TransposeLDS", 0}}, {}, transposes},
+            {{{"TransposeLDS", 1}}, {}, transposes},
+            {{{"WorkGroup", IntList{16, 4, 2}}}}};
   }
+  if (family.name != "hopper") return {};
+  const auto tile = [](const IntList& each, const IntList& groups, const IntList& cluster) {
+    return splitBy("MultipleBuffer",
+                   {{"WarpGroupTile", each}, {"WarpGroups", groups}, {"Cluster", cluster}});
+  };
+  const std::vector<std::string> shared{"multicast", "several tiles per group", "unsplit"};
+  return {{tile({64, 64}, {1, 1}, {1, 1}),
+           {"repacks nothing", "repacks A", "repacks B", "bulk stores of several tiles"},
+           isHalfInBulk},
+          {tile({64, 256}, {2, 1}, {2, 1}),
+           {"multicast", "bulk stores of several tiles"},
+           isHalfInBulk},
+          {tile({128, 128}, {2, 1}, {1, 2}), shared},
+          {tile({64, 64}, {1, 2}, {2, 2}), shared},
+          {tile({64, 128}, {2, 1}, {1, 1}),
+           {"bulk stores", "bulk stores of several tiles"},
+           storesInBulk}};
 }
+
+// The two kinds alternate, so that a few kernels have some of each.
+std::vector<Goal> goalsOf(const Family& family, bool clusters) {
+  std::vector<Goal> goals = ownGoals(family);
+  if (!family.reads("StreamK")) return goals;
+  size_t position = 1;
+  for (const Goal& goal : splittingGoals(clusters)) {
+    goals.insert(goals.begin() + std::min(position, goals.size()), goal);
+    position += 2;
+  }
+  return goals;
+}
+
+class Sampler {
+ public:
+  Sampler(Dice& dice, const Family& family, const Target& target, const Amount& amount)
+      : dice_(dice), family_(family), target_(target), amount_(amount) {
+    for (size_t last = types_.size() - 1; last > 0; --last) {
+      std::swap(types_[last], types_[dice.between(0, last)]);
+    }
+  }
+
+  // With the arithmetic that has waited longest, among those that can reach the goal.
+  std::vector<Sample> draw(const Goal& goal) {
+    for (int round = 0; round < 2; ++round) {
+      for (auto arithmetic = types_.begin(); arithmetic != types_.end(); ++arithmetic) {
+        std::vector<Sample> samples = drawFor(goal, *arithmetic);
+        if (samples.empty()) continue;
+        std::rotate(arithmetic, arithmetic + 1, types_.end());
+        return samples;
+      }
+    }
+    throw Error("no {} kernel takes the paths {}", family_.name, goal.paths);
+  }
+
+ private:
+  std::optional<Sample> accepted(const Parameters& parameters, const ProblemType& type) const {
+    const auto built = family_.build(parameters, type, target_);
+    const auto* recipe = std::get_if<Recipe>(&built);
+    if (recipe == nullptr) return std::nullopt;
+    if (recipe->launch.meeting == Meeting::Cluster && !amount_.clusters) return std::nullopt;
+    return Sample{type, {std::string(family_.name), parameters}, *recipe};
+  }
+
+  std::vector<Sample> drawFor(const Goal& goal, const ProblemType& arithmetic) {
+    const auto drawType = [&] {
+      return withDrawnFeatures(inLayout(arithmetic, dice_.between(0, 3)), dice_);
+    };
+    // The type stays for a while, or those that more parameters accept would be favoured.
+    ProblemType type;
+    for (int draw = 0; draw < kDrawsPerType; ++draw) {
+      if (draw % 30 == 0 || !goal.suits(type)) type = drawType();
+      if (!goal.suits(type)) continue;
+      const Parameters compiled = withDrawn(goal.parameters, Binding::Compile, family_, dice_);
+      if (!accepted(compiled, type)) continue;
+      std::vector<std::string> paths = goal.paths;
+      paths.resize(std::max(paths.size(), amount_.launches));
+      std::vector<Sample> samples;
+      for (const std::string& path : paths) {
+        std::optional<Sample> sample = launchThatTakes(path, compiled, type);
+        if (!sample) return {};
+        samples.push_back(std::move(*sample));
+      }
+      return samples;
+    }
+    return {};
+  }
+
+  // An empty path is any.
+  std::optional<Sample> launchThatTakes(const std::string& path, const Parameters& compiled,
+                                        const ProblemType& type) {
+    for (int draw = 0; draw < kDrawsPerPath; ++draw) {
+      auto sample = accepted(withDrawn(compiled, Binding::Launch, family_, dice_), type);
+      if (!sample) continue;
+      if (target_.backend != Backend::Cpu) sample->units = dice_.oneOf<int>({2, 3, 5, 8, 132});
+      for (int attempt = 0; attempt < kCasesPerDraw; ++attempt) {
+        const Case subject = randomCase(dice_, type, sample->recipe);
+        if (!path.empty() && !pathsOf(subject, sample->recipe, sample->units).contains(path)) {
+          continue;
+        }
+        sample->cases = {subject};
+        while (sample->cases.size() < amount_.cases) {
+          sample->cases.push_back(randomCase(dice_, type, sample->recipe));
+        }
+        return sample;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Dice& dice_;
+  const Family& family_;
+  const Target& target_;
+  Amount amount_;
+  std::vector<ProblemType> types_ = everyArithmetic();
+};
 
 }  // namespace
 
-ProblemType layoutNumber(size_t number) {
-  return {.transposeA = number % 2 == 1, .transposeB = number % 4 >= 2};
-}
-
 Sample sampleOf(const Family& family, const Parameters& parameters, const ProblemType& type,
                 const Target& target) {
-  const Solution solution{std::string(family.name), parameters};
+  Sample sample{type, {std::string(family.name), parameters}};
   const auto built = family.build(parameters, type, target);
   if (const auto* rejection = std::get_if<Rejection>(&built)) {
-    throw Error("{} is rejected: {}", textOf(solution), rejection->reason);
+    throw Error("{} is rejected: {}", textOf(sample), rejection->reason);
   }
-  return {type, solution, std::get<Recipe>(built)};
+  sample.recipe = std::get<Recipe>(built);
+  return sample;
 }
 
-std::vector<Sample> randomSamples(Dice& dice, const Target& target, size_t kernels,
-                                  size_t launches) {
-  std::vector<Parameters> features = sureFeatures(target);
-  features.resize(kernels);
+std::vector<Sample> randomSamples(Dice& dice, const Family& family, const Target& target,
+                                  const Amount& amount) {
+  std::vector<Goal> goals = goalsOf(family, amount.clusters && target.computeCapability >= 90);
+  goals.resize(amount.kernels);
+  Sampler sampler(dice, family, target, amount);
   std::vector<Sample> samples;
-  for (size_t kernel = 0; kernel < kernels; ++kernel) {
-    const ProblemType type = layoutNumber(kernel);
-    const Parameters compiled =
-        drawAccepted(features[kernel], Binding::Compile, type, target, dice);
-    for (size_t launch = 0; launch < launches; ++launch) {
-      samples.push_back(sampleOf(familyFor({}, {}, target),
-                                 drawAccepted(compiled, Binding::Launch, type, target, dice), type,
-                                 target));
-    }
+  for (const Goal& goal : goals) {
+    for (Sample& sample : sampler.draw(goal)) samples.push_back(std::move(sample));
   }
   return samples;
 }
 
-Case randomCase(Dice& dice, const Sample& sample) {
-  const auto [tileM, tileN, tileK] = sample.recipe.multiply().tile;
-  const Preconditions& needs = sample.recipe.preconditions;
-  int64_t m = 0;
-  int64_t n = 0;
-  int64_t k = 0;
-  int64_t batch = 0;
-  int64_t tiles = 20;
-  do {
-    m = roundUp(randomLength(dice, tileM, 1 + tiles * 16 / (tileM + 16)), needs.multipleOfM);
-    n = roundUp(randomLength(dice, tileN, 1 + tiles * 16 / (tileN + 16)), needs.multipleOfN);
-    k = roundUp(randomLength(dice, tileK, dice.oneOf({3, 12, 50})), needs.multipleOfK);
-    batch = dice.oneOf({1, 1, 2, 3});
-    tiles = std::max<int64_t>(tiles - 1, 0);
-  } while (m * n * (k + 16) * batch > kMostMultiplications);
-
-  Case subject{.type = sample.type,
-               .shape = denseShape(sample.type, m, n, batch, k),
-               .inputs = {.a = {dice.oneIn(2) ? Fill::Integers : Fill::Random},
-                          .alpha = dice.oneOf<double>({1, 1, -1, 2, 0.5, -1.25}),
-                          .beta = dice.oneOf<double>({0, 0, 1, -1, 0.75}),
-                          .inPlace = dice.oneIn(4),
-                          .seed = static_cast<uint64_t>(dice.between(0, 1 << 30))}};
-  if (!dice.oneIn(4)) scatter(dice, subject, needs.unitElementStrides);
-  return subject;
-}
-
-std::vector<Recipe> recipesOf(const std::vector<Sample>& samples) {
-  std::vector<Recipe> recipes;
-  recipes.reserve(samples.size());
-  for (const Sample& sample : samples) recipes.push_back(sample.recipe);
-  return recipes;
-}
-
-std::string textOf(const Solution& solution) {
-  std::string text = solution.family;
-  for (const auto& [name, value] : solution.parameters) text += ", " + name + ": " + toText(value);
-  return text;
+std::string textOf(const Sample& sample) {
+  std::string text = textOf(sample.type) + '\n' + sample.solution.family;
+  for (const auto& [name, value] : sample.solution.parameters) {
+    const Parameter& parameter = *findParameter(name);
+    if (value != parameter.defaultValue) {
+      text += fmt::format(" {}={}", parameter.shortName, toText(value));
+    }
+  }
+  return sample.units == 0 ? text : fmt::format("{}, on {} units", text, sample.units);
 }
 
 }  // namespace gemmtune::test

@@ -14,26 +14,30 @@ struct Sample {
   ProblemType type;
   Solution solution;
   Recipe recipe;
+  // A GPU is told that it has this many, so that small cases have more tiles than it has groups.
+  // 0: what it does have.
+  int units = 0;
+  std::vector<Case> cases;
 };
-
-// NN, TN, NT and TT, round and round.
-ProblemType layoutNumber(size_t number);
 
 // Throws Error if the family rejects the parameters.
 Sample sampleOf(const Family& family, const Parameters& parameters, const ProblemType& type,
                 const Target& target);
 
-// `kernels` solutions of the target's searched family, each with `launches` sets of launch-time
-// values. The first few are sure to have the features that are easiest to get wrong. Throws Error
-// if the family reads a parameter that has no values to be drawn from.
-std::vector<Sample> randomSamples(Dice& dice, const Target& target, size_t kernels,
-                                  size_t launches);
+struct Amount {
+  size_t kernels;
+  size_t launches = 3;  // sets of launch-time values per kernel, at least
+  size_t cases = 3;     // per set
+  bool clusters = true;
+};
 
-// Sizes around the recipe's tile, with strides, shifts and scalars of every kind that it admits.
-Case randomCase(Dice& dice, const Sample& sample);
+// The first kernels are sure to have the features that are easiest to get wrong, and the first
+// case of each of their samples is sure to use the feature; samples.cpp lists them. The arithmetics
+// that the family has take turns.
+std::vector<Sample> randomSamples(Dice& dice, const Family& family, const Target& target,
+                                  const Amount& amount);
 
-std::vector<Recipe> recipesOf(const std::vector<Sample>& samples);
-
-std::string textOf(const Solution& solution);
+// The type, and the solution on a second line.
+std::string textOf(const Sample& sample);
 
 }  // namespace gemmtune::test

@@ -1,26 +1,39 @@
-// One product, judged against fp64 arithmetic on the host. It shares no code with the engine's own
-// checks.
+// One product, judged against fp64 arithmetic on the host. It shares no code with the kernels or
+// with the engine's own checks.
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "gemm/case.h"
-#include "support/platform.h"
+#include "support/reference.h"
 
 namespace gemmtune::test {
 
-enum class Fit {
-  Margins,  // NaN lies before and after each operand and the workspace
-  Exact,    // each ends with its allocation; in host memory, at an unmapped page
+// A case on a device, with a workspace that is dirty and of the size asked for.
+class Trial {
+ public:
+  Trial(const Platform& platform, const Gemm& gemm, const Case& subject, Fit fit);
+
+  const Call& call() const { return call_; }
+  void run() const { gemm_.run(call_); }
+
+  // After the first run: empty if the outputs are right and nothing else was written.
+  std::string fault();
+
+  std::vector<std::byte> bytesOfD();
+
+ private:
+  const Gemm& gemm_;
+  Operands operands_;
+  Expected expected_;
+  Call call_;
+  Matrix workspace_;
 };
 
-// Empty if D is right and nothing else was written. Inputs are full-mantissa, or small integers
-// that must give the exact result if A's fill says so. C is NaN when beta is 0, A and B are null
-// when alpha is 0, and the workspace is dirty and of the size asked for. Gaps of more than a page
-// within an operand are left unmapped in host memory.
 std::string faultIn(const Platform& platform, const Gemm& gemm, const Case& subject, Fit fit);
 
-// All of a case, on one line.
+// Each on one line. A case's leaves out its type.
+std::string textOf(const ProblemType& type);
 std::string textOf(const Case& subject);
 
 }  // namespace gemmtune::test
