@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "cli/common.h"
+#include "gemm/speed.h"
 #include "measure/comparison.h"
 #include "report/table.h"
 #include "store/results.h"
@@ -18,6 +19,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 struct Row {
+  ProblemType type;
   Shape shape;
   Comparison comparison;
 
@@ -55,8 +57,9 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
     const auto status =
         fmt::format("comparing size {} of {}, {}", ++position, run.winners.size(), describe(shape));
     console.working(status, timeLeft.seconds());
-    const Row row{shape, compareWithPeers(lab, contenderOf(winner.recipe, kernels),
-                                          winner.microseconds, winner.subject, run.timing, peers)};
+    const Row row{winner.subject.type, shape,
+                  compareWithPeers(lab, contenderOf(winner.recipe, kernels), winner.microseconds,
+                                   winner.subject, run.timing, peers)};
     timeLeft.advance(winner.microseconds);
     console.notices(row.comparison.notices);
     if (!row.comparison.best) {
@@ -87,7 +90,7 @@ std::string peerNamesOf(const std::vector<Row>& rows) {
 
 void printJson(const std::vector<Row>& rows, const DeviceInfo& device) {
   Json list = Json::array();
-  for (const auto& [shape, times] : rows) {
+  for (const auto& [type, shape, times] : rows) {
     Json& row = list.emplace_back(Json{{"size", {shape.m, shape.n, shape.batch, shape.k}},
                                        {"us", times.ours.median()},
                                        {"peer_us", times.best->median()},
@@ -105,11 +108,11 @@ void printTable(const std::vector<Row>& rows, const Lab& lab) {
   Table table({"M", "N", "batch", "K", "us", "spread", "GFLOP/s", "peer us", "spread",
                "first choice us", "ratio"});
   for (const Row& row : rows) {
-    const auto& [shape, times] = row;
+    const auto& [type, shape, times] = row;
     table.add({std::to_string(shape.m), std::to_string(shape.n), std::to_string(shape.batch),
                std::to_string(shape.k), fmt::format("{:.1f}", times.ours.median()),
                fmt::format("{:.1f}%", 100 * times.ours.spread()),
-               fmt::format("{:.1f}", gflopsOf(shape, times.ours.median())),
+               fmt::format("{:.1f}", gflopsOf(type, shape, times.ours.median())),
                fmt::format("{:.1f}", times.best->median()),
                fmt::format("{:.1f}%", 100 * times.best->spread()),
                times.firstChoice ? fmt::format("{:.1f}", times.firstChoice->median()) : "-",

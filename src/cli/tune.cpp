@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "cli/common.h"
 #include "cli/outputs.h"
+#include "gemm/speed.h"
 #include "report/table.h"
 #include "tune/builtin_spaces.h"
 #include "tune/winners.h"
@@ -28,7 +29,7 @@ void printWinners(const ProblemResult& result) {
       const std::string& name = plan.candidates[*standings.winner].name;
       row.insert(row.end(),
                  {fmt::format("{:.1f}", time.median()), fmt::format("{:.1f}%", 100 * time.spread()),
-                  fmt::format("{:.1f}", gflopsOf(shape, time.median())),
+                  fmt::format("{:.1f}", gflopsOf(subject.type, shape, time.median())),
                   name.substr(plan.problem->operation.size() + 1)});
     } else {
       row.insert(row.end(), {"-", "-", "-",

@@ -1,4 +1,5 @@
 #include "report/benchmark_csv.h"
+#include "gemm/speed.h"
 
 #include <fmt/format.h>
 
@@ -10,14 +11,14 @@ namespace {
 // Each cell with its heading, so that the two cannot drift apart.
 using Cells = std::vector<std::pair<std::string, std::string>>;
 
-std::string speedOf(const Shape& shape, double microseconds) {
-  return fmt::format("{:.6g}", microseconds > 0 ? gflopsOf(shape, microseconds) : 0);
+std::string speedOf(const ProblemType& type, const Shape& shape, double microseconds) {
+  return fmt::format("{:.6g}", microseconds > 0 ? gflopsOf(type, shape, microseconds) : 0);
 }
 
-void addWinner(Cells& cells, const Shape& shape, const SizeTimes& size,
+void addWinner(Cells& cells, const ProblemType& type, const Shape& shape, const SizeTimes& size,
                const BenchmarkTable& table) {
   const auto& winner = size.winner;
-  cells.emplace_back("WinnerGFlops", winner ? speedOf(shape, size.times.at(*winner)) : "-1");
+  cells.emplace_back("WinnerGFlops", winner ? speedOf(type, shape, size.times.at(*winner)) : "-1");
   cells.emplace_back("WinnerTimeUS", winner ? fmt::format("{:.3f}", size.times.at(*winner)) : "-1");
   cells.emplace_back("WinnerIdx", winner ? std::to_string(*winner) : "-1");
   cells.emplace_back("WinnerName", winner ? table.solutionNames[*winner] : "");
@@ -42,19 +43,20 @@ Cells cellsOf(const Config& config, const Problem& problem, size_t index, const 
   const Cells::value_type flops{"TotalFlops", fmt::format("{:.0f}", flopsOf(shape))};
   if (config.dialect == Dialect::Classic) {
     cells.emplace_back("WinnerFreq", "");
-    if (config.settings.csvExportWinner) addWinner(cells, shape, size, table);
+    if (config.settings.csvExportWinner) addWinner(cells, problem.type, shape, size, table);
     cells.insert(cells.end(), {flops, {"WinnerPower", ""}, {"WinnerTemperature", ""}});
   } else {
     cells.push_back(flops);
     if (config.settings.csvExportWinner) {
       cells.insert(cells.end(), {{"TilesPerCu", ""}, {"TotalGranularity", ""}});
-      addWinner(cells, shape, size, table);
+      addWinner(cells, problem.type, shape, size, table);
     }
   }
   for (size_t solution = 0; solution < table.solutionNames.size(); ++solution) {
     const auto time = size.times.find(solution);
-    cells.emplace_back(table.solutionNames[solution],
-                       time != size.times.end() ? speedOf(shape, time->second) : "-1");
+    cells.emplace_back(
+        table.solutionNames[solution],
+        time != size.times.end() ? speedOf(problem.type, shape, time->second) : "-1");
   }
   return cells;
 }

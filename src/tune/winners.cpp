@@ -1,4 +1,5 @@
 #include "tune/winners.h"
+#include "gemm/speed.h"
 
 #include <fmt/core.h>
 
@@ -44,7 +45,8 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
     if (isNew) logic.solutions.push_back({candidate.name, candidate.solution});
     const Shape& shape = size.subject.shape;
     logic.rows.push_back(
-        {shape, entry->second, gflopsOf(shape, size.standings.times.at(*winner).median())});
+        {shape, entry->second,
+         gflopsOf(size.subject.type, shape, size.standings.times.at(*winner).median())});
   }
   return logic;
 }

@@ -1,46 +1,17 @@
 // Agreement with public Tensile configs, in the folder that GEMMTUNE_REFERENCE names.
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "base/files.h"
 #include "formats/configs.h"
 #include "support/catch.h"
+#include "support/corpus.h"
 
 namespace gemmtune::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Row = std::map<std::string, std::string>;
-
-constexpr const char* kNoReference = "GEMMTUNE_REFERENCE does not name the reference folder";
-
-fs::path corpus() {
-  const char* folder = std::getenv("GEMMTUNE_REFERENCE");
-  return folder == nullptr || *folder == '\0' ? fs::path() : fs::path(folder) / "corpus";
-}
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::istringstream stream(text);
-  std::vector<std::string> parts;
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-std::vector<Row> readTable(const fs::path& file) {
-  const std::vector<std::string> lines = split(readFile(file), '\n');
-  const std::vector<std::string> columns = split(lines.at(0), '\t');
-  std::vector<Row> rows;
-  for (size_t i = 1; i < lines.size(); ++i) {
-    std::vector<std::string> cells = split(lines[i], '\t');
-    cells.resize(columns.size());
-    Row& row = rows.emplace_back();
-    for (size_t j = 0; j < columns.size(); ++j) row[columns[j]] = cells[j];
-  }
-  return rows;
-}
 
 std::string summaryOf(const Problem& problem, const Group& group) {
   int64_t products = 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <cstdlib>
 
 #include "formats/config/limits.h"
 #include "formats/config/parts.h"
@@ -90,6 +91,21 @@ double takeScalar(Section& globals, std::string_view key, double absent, const T
   code->mustBe(key, "a data code for one value, such as 0 (zero), 1 (one), 2 (two) or 17 (-1)");
 }
 
+void readActivationArguments(const Node& list, Inputs& inputs) {
+  constexpr std::string_view kKey = "DataInitValueActivationArgs";
+  const std::array arguments{&inputs.activationP, &inputs.activationQ};
+  const std::span<const Node> items = list.asList(kKey);
+  for (size_t i = 0; i < items.size(); ++i) {
+    const std::string& text = items[i].text;
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    if (i >= arguments.size() || text.empty() || *end != '\0' || !std::isfinite(value)) {
+      list.mustBe(kKey, "a list of up to two numbers, such as [2.0, 2.0]");
+    }
+    *arguments.at(i) = value;
+  }
+}
+
 void readInputs(Section& globals, const TypeRange& range, Settings& settings, Findings& findings) {
   Inputs& inputs = settings.inputs;
   const Node* both = globals.take("DataInitTypeAB");
@@ -121,6 +137,9 @@ void readInputs(Section& globals, const TypeRange& range, Settings& settings, Fi
   }
   inputs.alpha = takeScalar(globals, "DataInitTypeAlpha", inputs.alpha, range);
   inputs.beta = takeScalar(globals, "DataInitTypeBeta", inputs.beta, range);
+  if (const Node* list = globals.take("DataInitValueActivationArgs")) {
+    readActivationArguments(*list, inputs);
+  }
   inputs.seed = globals.takeInteger("DataInitSeed", 0, 0, INT64_MAX);
   for (size_t i = 0; i < inputs.offsets.size(); ++i) {
     const std::string key = fmt::format("BufferOffset{}", "ABCD"[i]);

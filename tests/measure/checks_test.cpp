@@ -1,0 +1,242 @@
+// The engine's checks pass right kernels and fail flawed ones, in every kind of type.
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "measure/lab.h"
+#include "support/catch.h"
+#include "support/platform.h"
+#include "support/sandbox.h"
+#include "tune/candidates.h"
+
+namespace gemmtune::test {
+namespace {
+
+using enum DataType;
+
+ProblemType typed(DataType input, DataType output, DataType compute, Epilogue epilogue = {}) {
+  ProblemType type{input, input, input, input, output, compute};
+  type.epilogue = std::move(epilogue);
+  return type;
+}
+
+template <typename Value>
+ProblemType with(ProblemType type, Value ProblemType::* member, Value value) {
+  type.*member = value;
+  return type;
+}
+
+Epilogue everyFeature(ScaleKind scaleAB, std::vector<DataType> biasTypes, DataType typeE) {
+  return {.scaleAB = scaleAB,
+          .scaleCD = true,
+          .alphaVector = VectorSide::Either,
+          .bias = VectorSide::Either,
+          .biasTypes = std::move(biasTypes),
+          .activation = true,
+          .outputE = true,
+          .typeE = typeE,
+          .amax = true};
+}
+
+std::vector<ProblemType> spreadOfTypes() {
+  using Type = ProblemType;
+  const Type complex = typed(ComplexF32, ComplexF32, ComplexF32);
+  const Type scaled = typed(F8, F8, F32, everyFeature(ScaleKind::Scalar, {F32, F16, BF16}, F16));
+  return {
+      typed(F64, F64, F64),
+      typed(F64, F64, F64, everyFeature(ScaleKind::Vector, {F64}, F64)),
+      with(with(Type{}, &Type::multiplyA, TF32), &Type::multiplyB, TF32),
+      with(typed(F32, F32, F32, everyFeature(ScaleKind::Vector, {F32}, BF16)), &Type::batchMode,
+           BatchMode::Pointers),
+      with(with(complex, &Type::transposeA, true), &Type::conjugateA, true),
+      with(typed(ComplexF64, ComplexF64, ComplexF64), &Type::conjugateB, true),
+      typed(F16, F16, F16, {.alphaVector = VectorSide::N, .activation = true}),
+      with(typed(BF16, BF16, F32), &Type::transposeB, true),
+      with(typed(F16, F32, F32), &Type::batchMode, BatchMode::Pointers),
+      typed(I8, I32, I32),
+      typed(I8x4, I32, I32),
+      typed(I8, I8, I32, everyFeature(ScaleKind::Scalar, {I32, F32}, I8)),
+      typed(I8, F16, F32, {.scaleAB = ScaleKind::Vector, .activation = true}),
+      with(scaled, &Type::a, F16),
+      typed(BF8, BF8, F32),
+      with(typed(F8Fnuz, BF8Fnuz, F32), &Type::b, BF16),
+      typed(BF8Fnuz, F8Fnuz, F32, {.activation = true}),
+  };
+}
+
+Case caseOf(const ProblemType& type, int64_t m, int64_t n, int64_t batch, int64_t k) {
+  return {type, denseShape(type, m, n, batch, k), {.alpha = 2, .beta = 2}};
+}
+
+// The general kernel, which first runs these statements. They may change its arguments, `call`.
+Recipe generalRecipe(const Lab& lab, const ProblemType& type, const std::string& flaw = "") {
+  Recipe recipe = generalCandidate(type, lab.info().target).recipe;
+  if (flaw.empty()) return recipe;
+  std::string& text = recipe.passes.back().kernel;
+  const std::string entry = "Kernel::run";
+  text.replace(text.rfind(entry), entry.size(), "flawed");
+  text.insert(text.rfind("GEMMTUNE_KERNEL"),
+              "GEMMTUNE_INLINE void flawed(KernelArguments call, Place place) {" + flaw +
+                  " Kernel::run(call, place); }\n");
+  return recipe;
+}
+
+std::vector<Contender> compiled(Lab& lab, const std::vector<Recipe>& recipes) {
+  std::set<std::string> sources;
+  for (const Recipe& recipe : recipes) {
+    for (const Pass& pass : recipe.passes) sources.insert(pass.kernel);
+  }
+  const CompiledKernels kernels = lab.cache().compile(sources);
+  for (const auto& [source, kernel] : kernels) {
+    if (kernel.failure) throw Error("{}\n{}", *kernel.failure, source);
+  }
+  std::vector<Contender> contenders;
+  contenders.reserve(recipes.size());
+  for (const Recipe& recipe : recipes) contenders.push_back(contenderOf(recipe, kernels));
+  return contenders;
+}
+
+void passRightKernels(DeviceId device) {
+  Lab lab(device, {.engine = enginePath()});
+  const std::vector<ProblemType> types = spreadOfTypes();
+  std::vector<Recipe> recipes;
+  recipes.reserve(types.size());
+  for (const ProblemType& type : types) recipes.push_back(generalRecipe(lab, type));
+  const std::vector<Contender> contenders = compiled(lab, recipes);
+  // Past the reference's blocks along each side, and large enough for checksums.
+  const int64_t side = device.backend == Backend::Cpu ? 1601 : 4201;
+  for (size_t index = 0; index < types.size(); ++index) {
+    const ProblemType& type = types[index];
+    INFO("type " << index << ": " << nameOf(type.a) << " to " << nameOf(type.output));
+    CHECK(lab.checkEdges(contenders[index], type).reason == "");
+    for (const Case& subject : {caseOf(type, side, 7, 2, 801), caseOf(type, 5, side, 3, 9),
+                                caseOf(type, 3, 2, 1, 70001)}) {
+      for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
+        CHECK(lab.check(contenders[index], subject, inputs).reason == "");
+      }
+    }
+  }
+}
+
+void failFlawsInNarrowTypes(DeviceId device) {
+  Lab lab(device, {.engine = enginePath()});
+  const std::vector<std::string> flaws{"call.k -= call.k % 8;", "--call.m;",
+                                       "call.k -= call.k / 17;"};
+  for (const ProblemType& type : {typed(F16, F16, F32), typed(I8, I8, I32), typed(F8, F8, F32)}) {
+    std::vector<Recipe> recipes;
+    recipes.reserve(flaws.size());
+    for (const std::string& flaw : flaws) recipes.push_back(generalRecipe(lab, type, flaw));
+    const std::vector<Contender> contenders = compiled(lab, recipes);
+    for (size_t index = 0; index < flaws.size(); ++index) {
+      CAPTURE(nameOf(type.output), flaws[index]);
+      const Measurement verdict =
+          lab.check(contenders[index], caseOf(type, 65, 40, 1, 8193), CheckInputs::Integers);
+      CHECK(verdict.status == Status::Wrong);
+      CHECK_THAT(verdict.reason, containing("D["));
+    }
+  }
+}
+
+void failFlawedEpilogues(DeviceId device) {
+  Lab lab(device, {.engine = enginePath()});
+  const ProblemType type =
+      with(typed(F16, F16, F32, everyFeature(ScaleKind::Scalar, {F32, F16}, F16)),
+           &ProblemType::batchMode, BatchMode::Pointers);
+  ProblemType unbiased = type;
+  unbiased.epilogue.bias = VectorSide::None;
+  Recipe unzeroed = generalRecipe(lab, type);
+  unzeroed.passes.erase(unzeroed.passes.begin());
+  const auto planted = [&](const std::string& flaw) { return generalRecipe(lab, type, flaw); };
+  const std::vector<std::pair<Recipe, std::string>> flaws{
+      {generalRecipe(lab, unbiased), "E["},
+      {unzeroed, "amax is"},
+      {planted(
+           "if (call.c != call.d) { call.alpha *= 2; Kernel::run(call, place); call.alpha /= 2; }"),
+       "amax is"},
+      {planted("call.epilogue.alongN = false;"), "vectors along N"},
+      {planted("call.epilogue.biasType = 0;"), "a bias of fp16"},
+      {planted("if (call.epilogue.activation == Activation::Gelu) "
+               "call.epilogue.activation = Activation::Silu;"),
+       "gelu, D["},
+      {planted("static_cast<Half* const*>(call.epilogue.e)[call.batch - 1][-1] = {};"),
+       "outside the elements of E"},
+  };
+  std::vector<Recipe> recipes;
+  recipes.reserve(flaws.size());
+  for (const auto& flaw : flaws) recipes.push_back(flaw.first);
+  const std::vector<Contender> contenders = compiled(lab, recipes);
+  for (size_t index = 0; index < flaws.size(); ++index) {
+    CAPTURE(index);
+    const Measurement verdict = lab.checkEdges(contenders[index], type);
+    CHECK(verdict.status == Status::Wrong);
+    CHECK_THAT(verdict.reason, containing(flaws[index].second));
+  }
+}
+
+// The peer's first choice passes the rounding check, for each type that it should have.
+void checkPeer(DeviceId device, const std::vector<ProblemType>& types) {
+  Lab lab(device, {.engine = enginePath()});
+  try {
+    CHECK(lab.algorithmsOf("", caseOf(typed(F32, F32, F32, {.amax = true}), 8, 8, 1, 8))
+              .algorithms.empty());
+  } catch (const Error& error) {
+    SKIP_BECAUSE(error.what());
+  }
+  for (ProblemType type : types) {
+    CAPTURE(nameOf(type.multiplyA), nameOf(type.output));
+    type.transposeA = true;
+    type.conjugateA = isComplex(type.a);
+    const Case subject = caseOf(type, 256, 128, 2, 1024);
+    const PeerAlgorithms peer = lab.algorithmsOf("", subject);
+    CHECK_FALSE(peer.algorithms.empty());
+    if (peer.algorithms.empty()) continue;
+    CHECK(lab.check(peer.algorithms.front(), subject, CheckInputs::Random).reason == "");
+  }
+}
+
+const std::vector<ProblemType> kBlasTypes{typed(F32, F32, F32), typed(F64, F64, F64),
+                                          typed(ComplexF32, ComplexF32, ComplexF32),
+                                          typed(ComplexF64, ComplexF64, ComplexF64)};
+
+TEST_CASE("the general kernel passes the checks in a spread of types on the CPU") {
+  passRightKernels({});
+}
+
+TEST_CASE("the general kernel passes the checks in a spread of types on CUDA", "[gpu]") {
+  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
+  passRightKernels({Backend::Cuda});
+}
+
+TEST_CASE("narrow outputs hide no flaw on the CPU") { failFlawsInNarrowTypes({}); }
+
+TEST_CASE("narrow outputs hide no flaw on CUDA", "[gpu]") {
+  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
+  failFlawsInNarrowTypes({Backend::Cuda});
+}
+
+TEST_CASE("the edge cases find a flawed epilogue on the CPU") { failFlawedEpilogues({}); }
+
+TEST_CASE("the edge cases find a flawed epilogue on CUDA", "[gpu]") {
+  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
+  failFlawedEpilogues({Backend::Cuda});
+}
+
+TEST_CASE("CBLAS is a peer in its four types") { checkPeer({}, kBlasTypes); }
+
+TEST_CASE("cuBLASLt is a peer in the types that it has", "[gpu]") {
+  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
+  std::vector<ProblemType> types = kBlasTypes;
+  types.insert(types.end(), {{F32, F32, TF32, TF32},
+                             typed(F16, F16, F32),
+                             typed(F16, F16, F16),
+                             typed(BF16, F32, F32),
+                             typed(I8, I32, I32)});
+  constexpr int kFirstWithFp8 = 89;
+  if (Lab({Backend::Cuda}, {.engine = enginePath()}).info().target.computeCapability >=
+      kFirstWithFp8) {
+    types.push_back(typed(F8, F32, F32));
+  }
+  checkPeer({Backend::Cuda}, types);
+}
+
+}  // namespace
+}  // namespace gemmtune::test
