@@ -1,47 +1,29 @@
 // Calls that GEMM libraries are known to get wrong.
 #include "base/error.h"
+#include "base/rounding.h"
 #include "device/host.h"
+#include "kernels/hard_samples.h"
+#include "kernels/streams.h"
 #include "support/catch.h"
-#include "support/problem_types.h"
 #include "support/trial.h"
 
 namespace gemmtune::test {
 namespace {
 
-// Every way of splitting K, and both ways of reaching each operand in both of its layouts. The
-// tiles are small, so that a great many of them cost little.
-std::vector<Sample> samplesFor(const Target& target) {
-  const auto searched = [&](size_t layout, Parameters parameters) {
-    if (target.backend != Backend::Cpu) {
-      parameters.insert(
-          {{"WorkGroup", IntList{8, 4, 1}}, {"ThreadTile", IntList{4, 2}}, {"DepthU", 4}});
-    }
-    return sampleOf(familyFor({}, {}, target), parameters, inLayout({}, layout), target);
-  };
-  const Sample general = sampleOf(generalFamily(), {}, {}, target);
-  if (target.backend == Backend::Cpu) {
-    return {general, searched(0, {{"PackA", 0}, {"PackB", 0}}),
-            searched(0, {{"CacheBlock", IntList{16, 12, 4}}}), searched(3, {{"PackB", 0}}),
-            searched(3, {{"CacheBlock", IntList{16, 12, 4}}})};
-  }
-  return {general, searched(0, {}), searched(3, {{"PipelineStages", 3}, {"TransposeLDS", 1}}),
-          searched(0, {{"PipelineStages", 3},
-                       {"GlobalSplitU", 3},
-                       {"GlobalSplitUAlgorithm", "SingleBuffer"}}),
-          searched(3, {{"GlobalSplitU", 3}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}})};
-}
+constexpr std::array kOperands{&Shape::a, &Shape::b, &Shape::c, &Shape::d};
 
 // One solution, and the calls to try it with.
 class Ordeal {
  public:
-  Ordeal(const Platform& platform, const Sample& sample, const LoadedRecipe& loaded)
-      : platform_(platform), sample_(sample), loaded_(loaded) {}
+  Ordeal(const Platform& platform, const Sample& sample, const LoadedRecipe& loaded, bool leads)
+      : platform_(platform), sample_(sample), loaded_(loaded), leads_(leads) {}
 
   void zeroScalars() const {
     for (const double alpha : {0, 2}) {
       for (const double beta : {0, -1}) {
         for (const bool inPlace : {false, true}) {
-          expectRight(dense(37, 11, 2, 29, {.alpha = alpha, .beta = beta, .inPlace = inPlace}));
+          expectRight(
+              dense(37, 11, 2, splitK_, {.alpha = alpha, .beta = beta, .inPlace = inPlace}));
         }
       }
     }
@@ -49,23 +31,41 @@ class Ordeal {
 
   void emptySizes() const {
     for (const double beta : {0, 2}) expectRight(dense(37, 11, 2, 0, {.beta = beta}));
-    expectRight(dense(0, 11, 2, 29));
-    expectRight(dense(37, 0, 2, 29));
-    expectRight(dense(37, 11, 0, 29));
+    expectRight(dense(0, 11, 2, splitK_));
+    expectRight(dense(37, 0, 2, splitK_));
+    expectRight(dense(37, 11, 0, splitK_));
   }
 
   void operandsThatEndWithTheirMemory() const {
-    for (const int64_t m : {1, 36, 37}) {
-      for (const int64_t n : {1, 12, 13}) {
-        for (const int64_t k : {1, 28, 29}) expectRight(dense(m, n, 1, k), Fit::Exact);
+    for (const int64_t m : {1, 37, 48}) {
+      for (const int64_t n : {1, 13, 16}) {
+        for (const int64_t k : {int64_t{1}, splitK_, roundUp(splitK_, 16)})
+          expectRight(dense(m, n, 1, k), Fit::Exact);
       }
     }
   }
 
-  // Offsets pass 2^32 bytes, and then 2^32 elements.
+  void whatItWasNotTunedFor() const {
+    expectRight(dense(7, 7, 1, 7));
+    const Case aligned = dense(48, 16, 2, roundUp(splitK_, 16), {.alpha = 2});
+    expectRight(aligned);
+    for (size_t operand = 0; operand < kOperands.size(); ++operand) {
+      std::array<Case, 3> cases{aligned, aligned, aligned};
+      for (Case& subject : cases) subject.inputs.beta = kOperands[operand] == &Shape::c ? 1 : 0;
+      cases[0].inputs.offsets[operand] = 1;
+      (cases[1].shape.*kOperands[operand]).ld += 1;
+      (cases[1].shape.*kOperands[operand]).batch *= 2;
+      (cases[2].shape.*kOperands[operand]).batch += 1;
+      for (const Case& subject : cases) expectRight(subject);
+    }
+  }
+
+  void justOffWholeTiles() const { expectRight(dense(255, 257, 1, 129)); }
+
+  // Offsets pass 2^32 bytes, and then 2^32 elements. The even stride keeps the vector paths.
   void hugeStrides() const {
-    for (const int64_t stride : {(1 << 28) + 3, (1 << 30) + 3}) {
-      for (Strides Shape::* const operand : {&Shape::a, &Shape::b, &Shape::c, &Shape::d}) {
+    for (const int64_t stride : {(1 << 28) + 3, (1 << 30) + 3, 1 << 30}) {
+      for (Strides Shape::* const operand : kOperands) {
         Case columns = dense(33, 5, 1, 8);
         // A transposed A has 33 columns, which would be more than a GPU holds.
         if (sample_.type.transposeA && operand == &Shape::a) columns = dense(5, 33, 1, 8);
@@ -88,20 +88,30 @@ class Ordeal {
   }
 
   void moreGroupsThanOneGridSideHolds() const {
+    // Each of these is millions of elements for the host to check.
+    if (!leads_) return;
     const auto [tileM, tileN, tileK] = sample_.recipe.multiply().tile;
     expectRight(dense(int64_t{tileM} * 65536 + 1, 1, 1, 1, {.beta = 0, .inPlace = true}));
     expectRight(dense(1, int64_t{tileN} * 65536 + 1, 1, 1, {.beta = 0, .inPlace = true}));
-    expectRight(dense(2, 1, 70000, 5));
+  }
+
+  void moreBatchesThanOneGridSideHolds() const {
+    // A simulated group takes long, whatever its size.
+    if (leads_ || !simulated_) expectRight(dense(2, 1, 70000, 5));
   }
 
   void inPlaceManyTimes() const {
     for (int trial = 0; trial < 20; ++trial) {
-      expectRight(dense(67, 19, 1, 131, {.beta = 1, .inPlace = true}));
+      expectRight(dense(67, 19, 1, splitK_, {.beta = 1, .inPlace = true}));
     }
   }
 
+  void streamsAtOnce() const {
+    expectSerialResults(platform_, sample_, loaded_, simulated_ ? 25 : 1001);
+  }
+
   void tooLittleWorkspace() const {
-    const Shape shape = dense(37, 11, 2, 29).shape;
+    const Shape shape = dense(37, 11, 2, splitK_).shape;
     const int64_t needed = loaded_.workspaceBytes({shape});
     if (needed == 0) return;
     for (const int64_t bytes : {needed - 1, int64_t{0}}) {
@@ -112,15 +122,13 @@ class Ordeal {
 
  private:
   Case dense(int64_t m, int64_t n, int64_t batch, int64_t k,
-             Inputs inputs = {.alpha = 2, .beta = -1}) const {
-    inputs.a.fill = Fill::Integers;
-    return {sample_.type, denseShape(sample_.type, m, n, batch, k), inputs};
+             const Inputs& inputs = {.alpha = 2, .beta = -1}) const {
+    return denseCase(sample_.type, m, n, batch, k, inputs);
   }
 
   void expectRight(const Case& subject, Fit fit = Fit::Margins) const {
     INFO(textOf(subject));
-    const std::string fault = faultIn(platform_, loaded_, subject, fit);
-    CHECK_THAT(fault, Catch::Matchers::Equals(""));
+    CHECK_NO_FAULT(faultIn(platform_, loaded_, subject, fit));
   }
 
   // Only a leading dimension of A or B may be too much for a fast kernel.
@@ -141,44 +149,91 @@ class Ordeal {
   const Platform& platform_;
   const Sample& sample_;
   const LoadedRecipe& loaded_;
+  bool leads_;  // it is its family's first sample
+  bool simulated_ = platform_.usesHostMemory() && platform_.target().backend != Backend::Cpu;
+  // Enough slices for every split, and a remainder.
+  int64_t splitK_ = 4 * std::max(sample_.recipe.multiply().tile[2], 8) + 5;
 };
 
 using Test = void (Ordeal::*)() const;
 
 const std::vector<Test> kSmall{&Ordeal::zeroScalars, &Ordeal::emptySizes,
                                &Ordeal::operandsThatEndWithTheirMemory,
-                               &Ordeal::tooLittleWorkspace};
-const std::vector<Test> kLarge{&Ordeal::hugeStrides, &Ordeal::largestLeadingDimensions,
-                               &Ordeal::moreGroupsThanOneGridSideHolds, &Ordeal::inPlaceManyTimes};
+                               &Ordeal::whatItWasNotTunedFor, &Ordeal::tooLittleWorkspace};
+const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
+                               &Ordeal::hugeStrides,
+                               &Ordeal::largestLeadingDimensions,
+                               &Ordeal::moreGroupsThanOneGridSideHolds,
+                               &Ordeal::moreBatchesThanOneGridSideHolds,
+                               &Ordeal::inPlaceManyTimes,
+                               &Ordeal::streamsAtOnce};
 
-void runOn(const Platform& platform, const std::vector<std::vector<Test>>& lists) {
-  const std::vector<Sample> samples = samplesFor(platform.target());
+void runOn(const Platform& platform, const Family& family,
+           const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}) {
+  const std::vector<Sample> samples =
+      hardSamples(family, platform.target(), !platform.usesHostMemory());
   const std::vector<LoadedRecipe> loaded = platform.load(samples);
   for (size_t index = 0; index < samples.size(); ++index) {
     INFO(textOf(samples[index]));
-    const Ordeal ordeal(platform, samples[index], loaded[index]);
+    const Ordeal ordeal(platform, samples[index], loaded[index], index == 0);
     for (const auto& tests : lists) {
       for (const Test test : tests) (ordeal.*test)();
     }
   }
 }
 
-TEST_CASE("hard cases are right on the CPU") {
-  runOn(Platform::cpu(describeHost().target.architecture), {kSmall, kLarge});
+void runOnCuda(const Family& family, const std::vector<Test>& tests) {
+  if (const auto reason = whyNotOnCuda(family)) SKIP_BECAUSE(*reason);
+  runOn(Platform::cuda(), family, {tests});
 }
 
-TEST_CASE("hard cases are right in the simulator") {
-  runOn(Platform::simulator("sm_90"), {kSmall, kLarge});
+TEST_CASE("hard cases are right for the general family on the CPU", "[general]") {
+  runOn(Platform::cpu(describeHost().target.architecture), generalFamily());
 }
 
-TEST_CASE("small hard cases are right on CUDA", "[gpu][sanitizer]") {
-  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
-  runOn(Platform::cuda(), {kSmall});
+TEST_CASE("hard cases are right for the blocked family on the CPU", "[blocked]") {
+  runOn(Platform::cpu(describeHost().target.architecture), blockedFamily());
 }
 
-TEST_CASE("large hard cases are right on CUDA", "[gpu]") {
-  if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
-  runOn(Platform::cuda(), {kLarge});
+TEST_CASE("hard cases are right for the tiled family in the simulator", "[tiled]") {
+  runOn(Platform::simulator("sm_90"), tiledFamily());
+}
+
+TEST_CASE("hard cases are right for the mma family in the simulator", "[mma]") {
+  runOn(Platform::simulator("sm_90"), mmaFamily());
+}
+
+TEST_CASE("small hard cases are right for the general family on CUDA",
+          "[gpu][general][sanitizer]") {
+  runOnCuda(generalFamily(), kSmall);
+}
+
+TEST_CASE("small hard cases are right for the tiled family on CUDA", "[gpu][tiled][sanitizer]") {
+  runOnCuda(tiledFamily(), kSmall);
+}
+
+TEST_CASE("small hard cases are right for the mma family on CUDA", "[gpu][mma][sanitizer]") {
+  runOnCuda(mmaFamily(), kSmall);
+}
+
+TEST_CASE("small hard cases are right for the hopper family on CUDA", "[gpu][hopper][sanitizer]") {
+  runOnCuda(hopperFamily(), kSmall);
+}
+
+TEST_CASE("large hard cases are right for the general family on CUDA", "[gpu][general]") {
+  runOnCuda(generalFamily(), kLarge);
+}
+
+TEST_CASE("large hard cases are right for the tiled family on CUDA", "[gpu][tiled]") {
+  runOnCuda(tiledFamily(), kLarge);
+}
+
+TEST_CASE("large hard cases are right for the mma family on CUDA", "[gpu][mma]") {
+  runOnCuda(mmaFamily(), kLarge);
+}
+
+TEST_CASE("large hard cases are right for the hopper family on CUDA", "[gpu][hopper]") {
+  runOnCuda(hopperFamily(), kLarge);
 }
 
 }  // namespace

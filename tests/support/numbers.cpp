@@ -69,7 +69,7 @@ double valueOfBits(const SmallFormat& format, unsigned bits) {
 unsigned bitsOf(const SmallFormat& format, double value) {
   const unsigned sign = 1U << format.signBit;
   if (std::isnan(value)) return format.hasNegativeZero ? sign - 1 : sign;
-  value = roundedTo(format, value);
+  if (!std::isinf(value) || !format.hasInfinity) value = roundedTo(format, value);
   const double magnitude = std::min(std::abs(value), format.largest);
   const int place = format.lastPlaceOf(magnitude);
   // A normal number's leading one carries into the exponent, and infinity follows the largest.

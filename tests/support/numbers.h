@@ -18,7 +18,7 @@ double rounded(DataType type, double value);
 
 double valueAt(DataType type, const std::byte* place);
 
-// Rounds, except that TF32 is stored with all the bits of an fp32.
+// Rounds, except that TF32 keeps all the bits of an fp32, and infinity stays where a type has it.
 void storeAt(DataType type, std::byte* place, double value);
 
 }  // namespace gemmtune::test

@@ -1,0 +1,89 @@
+#include "kernels/hard_samples.h"
+
+#include "support/problem_types.h"
+
+namespace gemmtune::test {
+namespace {
+
+using enum DataType;
+
+ProblemType withFeatures(ProblemType type) {
+  type.epilogue = {.scaleAB = ScaleKind::Vector,
+                   .scaleCD = true,
+                   .alphaVector = VectorSide::N,
+                   .bias = VectorSide::M,
+                   .biasTypes = {type.compute},
+                   .activation = true,
+                   .outputE = true,
+                   .amax = true};
+  return type;
+}
+
+ProblemType byPointers(ProblemType type) {
+  type.batchMode = BatchMode::Pointers;
+  return type;
+}
+
+Parameters smallTileOf(const Family& family) {
+  if (family.name == "hopper") return {{"WarpGroupTile", IntList{64, 64}}};
+  if (family.name == "mma") return {{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 1, 1, 1, 1}}};
+  return {{"WorkGroup", IntList{8, 4, 1}}, {"ThreadTile", IntList{4, 2}}, {"DepthU", 4}};
+}
+
+}  // namespace
+
+std::vector<Sample> hardSamples(const Family& family, const Target& target, bool clusters) {
+  std::vector<Sample> samples;
+  const auto add = [&](const ProblemType& type, size_t layout, Parameters parameters = {}) {
+    if (family.reads("StreamK")) parameters.merge(smallTileOf(family));
+    std::erase_if(parameters, [&](const auto& given) { return !family.reads(given.first); });
+    samples.push_back(sampleOf(family, parameters, inLayout(type, layout), target));
+  };
+  const ProblemType half = typeOf(F16, F16, F32);
+  const ProblemType bfloat = typeOf(BF16, BF16, F32);
+  const ProblemType bytes = typeOf(I8, I32, I32);
+  const ProblemType eight = family.name == "mma" ? typeOf(I8, I8, F32) : typeOf(F8, F8, F32);
+  ProblemType wide;
+  if (family.name == "mma" || family.name == "hopper") wide.multiplyA = wide.multiplyB = TF32;
+
+  if (family.name == "general") {
+    add(wide, 0);
+    add(withFeatures(eight), 3);
+    add(byPointers(half), 1);
+  } else if (family.name == "blocked") {
+    const Parameters small{{"CacheBlock", IntList{16, 12, 4}}};
+    add(wide, 0, {{"PackA", 0}, {"PackB", 0}});
+    add(wide, 3, {{"PackB", 0}});
+    add(bytes, 0, small);
+    add(withFeatures(eight), 3, small);
+    add(byPointers(bfloat), 1);
+  } else {
+    const auto split = [](const char* algorithm, Parameters others = {}) {
+      others.insert({{"GlobalSplitU", 3}, {"GlobalSplitUAlgorithm", algorithm}});
+      return others;
+    };
+    const Parameters asynchronous{{"PipelineStages", 3}, {"TransposeLDS", 1}};
+    add(half, 0, {{"RepackMisaligned", 1}});
+    add(wide, 3, split("SingleBuffer", asynchronous));
+    add(byPointers(bfloat), 2, split("SingleBuffer"));
+    add(bytes, 1, split("MultipleBuffer", asynchronous));
+    add(withFeatures(eight), 3, split("MultipleBufferSingleKernel"));
+    add(wide, 0, {{"StreamK", 2}, {"PipelineStages", 3}});
+    if (clusters && target.computeCapability >= 90) add(half, 3, split("Cluster", asynchronous));
+  }
+  return samples;
+}
+
+bool meetsAtomically(const Sample& sample) {
+  const Meeting meeting = sample.recipe.launch.meeting;
+  return meeting == Meeting::AddToD || meeting == Meeting::AddInWorkspace;
+}
+
+Case denseCase(const ProblemType& type, int64_t m, int64_t n, int64_t batch, int64_t k,
+               Inputs inputs) {
+  inputs.a.fill = Fill::Integers;
+  inputs.activation = Activation::LeakyRelu;
+  return {type, denseShape(type, m, n, batch, k), inputs};
+}
+
+}  // namespace gemmtune::test

@@ -1,0 +1,140 @@
+#include "select/sharing.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "formats/config/read_config.h"
+#include "support/catch.h"
+#include "tune/plan.h"
+
+namespace gemmtune::test {
+namespace {
+
+constexpr int kUnits = 132;
+
+Recipe recipeWith(const LaunchValues& launch, std::array<int, 2> cluster = {1, 1}) {
+  return {.launch = launch,
+          .workspace = {.elementBytes = 4, .countersPerTile = 2},
+          .passes = {{.tile = {64, 32, 16}, .cluster = cluster}}};
+}
+
+// A column of whole tiles.
+Sharing shared(const Recipe& recipe, int64_t tiles, int64_t slices) {
+  return shareOut(recipe, denseShape({}, 64 * tiles, 32, 1, 16 * slices), kUnits);
+}
+
+TEST_CASE("no split is left without a slice, and one split meets nobody") {
+  const Recipe recipe = recipeWith({.splits = 17, .meeting = Meeting::LastArrival});
+  CHECK(shared(recipe, 3, 100).groups == 3 * 17);
+  CHECK(shared(recipe, 3, 9).splits == 9);
+  for (const int64_t slices : {0, 1}) {
+    const Sharing alone = shared(recipe, 3, slices);
+    CHECK(alone.meeting == Meeting::None);
+    CHECK(alone.groups == 3);
+    CHECK(alone.partialBytes + alone.counters == 0);
+  }
+}
+
+TEST_CASE("each meeting asks for the workspace that it uses") {
+  const auto of = [](Meeting meeting) {
+    return shareOut(recipeWith({.splits = 5, .meeting = meeting}), denseShape({}, 65, 7, 3, 999),
+                    kUnits);
+  };
+  constexpr int64_t kCopyBytes = int64_t{68} * 7 * 3 * 4;
+  CHECK(of(Meeting::AddToD).partialBytes == 0);
+  CHECK(of(Meeting::AddInWorkspace).partialBytes == kCopyBytes);
+  CHECK(of(Meeting::SecondKernel).partialBytes == 5 * kCopyBytes);
+  CHECK(of(Meeting::SecondKernel).counters == 0);
+  CHECK(of(Meeting::LastArrival).partialBytes == 5 * kCopyBytes);
+  CHECK(of(Meeting::LastArrival).counters == 2 * 3 * 2);
+  CHECK(of(Meeting::Cluster).partialBytes == 0);
+  CHECK(of(Meeting::Cluster).cluster == 5);
+}
+
+TEST_CASE("automatic splits fill the device once, and are not short") {
+  const Recipe recipe =
+      recipeWith({.splits = 132, .splitsToFill = true, .meeting = Meeting::SecondKernel});
+  CHECK(shared(recipe, 10, 1000).splits == 13);
+  CHECK(shared(recipe, 67, 1000).splits == 1);
+  CHECK(shared(recipe, 500, 1000).splits == 1);
+  CHECK(shared(recipe, 10, 12).splits == 3);
+}
+
+TEST_CASE("an adaptive split takes a second kernel for many splits, or few and deep tiles") {
+  const auto meeting = [](int splits, int64_t tiles, int64_t slices) {
+    return shared(recipeWith({.splits = splits, .meeting = Meeting::LastArrival, .adaptive = true}),
+                  tiles, slices)
+        .meeting;
+  };
+  CHECK(meeting(8, 5, 128) == Meeting::LastArrival);
+  CHECK(meeting(9, 5, 128) == Meeting::SecondKernel);
+  CHECK(meeting(8, 4, 128) == Meeting::SecondKernel);
+  CHECK(meeting(8, 4, 127) == Meeting::LastArrival);
+}
+
+TEST_CASE("Stream-K deals out all tiles, or the last two rounds, and every group gets a slice") {
+  const auto streamed = [](int mode, int64_t tiles, int64_t slices) {
+    return shared(
+        recipeWith({.meeting = Meeting::LastArrival, .streamK = mode, .groupsPerUnit = 1}), tiles,
+        slices);
+  };
+  CHECK(streamed(1, 400, 10).streamedTiles == 400);
+  CHECK(streamed(2, 400, 10).streamedTiles == kUnits + 4);
+  CHECK(streamed(3, 400, 10).counters == 2 * (kUnits + 4));
+  CHECK(streamed(3, 400, 10).partialBytes == 2 * kUnits * 64 * 32 * 4);
+  CHECK(streamed(2, 396, 10).meeting == Meeting::None);
+  CHECK(streamed(2, 396, 10).groups == kUnits);
+  CHECK(streamed(2, 5, 10).groups == 50);
+  CHECK(streamed(1, 400, 1).meeting == Meeting::None);
+}
+
+TEST_CASE("persistent groups come in whole clusters, and no more than there is work for") {
+  CHECK(shared(recipeWith({.groupsPerUnit = 2}), 1000, 4).groups == 2 * kUnits);
+  CHECK(shared(recipeWith({.groupsPerUnit = 1}, {4, 2}), 1000, 4).groups == 128);
+  const Sharing few = shared(recipeWith({.groupsPerUnit = 1}, {4, 2}), 9, 4);
+  CHECK(few.groups == 3 * 8);
+  CHECK(few.cluster == 8);
+  const Recipe meeting = recipeWith({.splits = 2, .meeting = Meeting::Cluster, .groupsPerUnit = 1});
+  CHECK(shared(meeting, 1000, 4).groups == 2000);
+}
+
+TEST_CASE("gsuasb.yaml really uses each algorithm on an H100") {
+  const char* folder = std::getenv("GEMMTUNE_REFERENCE");
+  if (folder == nullptr || *folder == 0) {
+    SKIP_BECAUSE("GEMMTUNE_REFERENCE does not name the reference folder");
+  }
+  const Config config = readConfig(std::filesystem::path(folder) / "corpus/flagship/gsuasb.yaml");
+  const Plan plan = makePlan(config, Target::named("sm_90"));
+  CHECK(plan.refusals.empty());
+  std::set<std::pair<Meeting, int>> fixed;
+  std::set<Meeting> adapted;
+  for (const ProblemPlan& problem : plan.problems) {
+    for (const GroupPlan& group : problem.groups) {
+      for (const size_t position : group.candidates) {
+        if (position == problem.general()) continue;
+        const Candidate& candidate = problem.candidates[position];
+        CHECK(candidate.solution.family == "mma");
+        for (const Shape& shape : group.group->sizes) {
+          const Sharing sharing = shareOut(candidate.recipe, shape, kUnits);
+          if (candidate.recipe.launch.adaptive) {
+            adapted.insert(sharing.meeting);
+          } else {
+            fixed.emplace(sharing.meeting, sharing.splits);
+          }
+        }
+      }
+    }
+  }
+  using enum Meeting;
+  for (const Meeting meeting : {AddInWorkspace, SecondKernel, LastArrival}) {
+    for (const int splits : {2, 9, 17}) {
+      CAPTURE(meeting, splits);
+      CHECK(fixed.contains({meeting, splits}));
+    }
+  }
+  CHECK(adapted == std::set{SecondKernel, LastArrival});
+}
+
+}  // namespace
+}  // namespace gemmtune::test
