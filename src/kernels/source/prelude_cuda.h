@@ -100,9 +100,11 @@ GEMMTUNE_INLINE T opaque(T value) {
 
 template <typename T>
 GEMMTUNE_INLINE const T* opaque(const T* global) {
-  asm volatile("" : "+l"(global));
-  __builtin_assume(__isGlobal(global));
-  return global;
+  // NVRTC 13.0 fails on __isGlobal of a pointer to a one-byte struct.
+  const void* address = global;
+  asm volatile("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return static_cast<const T*>(address);
 }
 
 // Global to shared memory, without passing through registers. From sm_80. Being predicated, it
