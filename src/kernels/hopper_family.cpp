@@ -84,6 +84,9 @@ struct Geometry {
   bool shiftsRegisters() const {
     return registers() + 16 > evenRegisters() && evenRegisters() < 255;
   }
+  int availableRegisters() const {
+    return shiftsRegisters() ? shiftedRegisters() : evenRegisters();
+  }
   int lanes() const { return multipliers() * kWarpGroup + (shiftsRegisters() ? kWarpGroup : 32); }
 
   int rows, columns;  // of a warp group
@@ -113,8 +116,9 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
       {geometry.evenRegisters() >= geometry.loaderRegisters() &&
            geometry.registers() <= std::min(geometry.shiftedRegisters(), 255),
        "a warp group's tile does not fit in its registers"},
-      {!geometry.promotes || geometry.lines == 1,
-       "with 8-bit floats, a DepthU over 128 would lose precision"},
+      // The compiler holds each single instruction to what a lane has at launch.
+      {geometry.columns / 2 + kRegistersBesideSums <= geometry.evenRegisters(),
+       "a warp group's tile does not fit in its registers"},
       {members <= 8, "the cluster has more than 8 workgroups"},
       {members == 1 || !meetsInCluster(parameters),
        "a cluster cannot both share tiles and split K"},
@@ -189,13 +193,18 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   // D leaves through a ring of at least two pieces, each 64 rows by some columns.
   const int outputBytes = bytesOf(type.output);
   const int columnBytes = kBlockRows * outputBytes;
-  const int bulkColumns =
+  const int pieceColumns =
       pieceOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
-  const int bulkPieces = shared.stagingBytes / (bulkColumns * columnBytes);
-  const bool bulk = outputBytes > 1 && bulkPieces >= 2 && type.epilogue == Epilogue{} &&
-                    type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
-  if (bulk)
-    recipe.d = {.elementBytes = outputBytes, .box = {kLineBytes / outputBytes, bulkColumns}};
+  const int stagedPieces = shared.stagingBytes / (pieceColumns * columnBytes);
+  const bool sendsPieces = outputBytes > 1 && stagedPieces >= 2 && type.epilogue == Epilogue{} &&
+                           type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
+  if (sendsPieces) {
+    recipe.d = {.elementBytes = outputBytes, .box = {kLineBytes / outputBytes, pieceColumns}};
+  }
+  const bool defersStores =
+      sendsPieces && !geometry.promotes && parameters.integer("DeferStores") != 0 &&
+      geometry.registers() + geometry.rows * geometry.columns / kWarpGroup * outputBytes / 4 <=
+          geometry.availableRegisters();
 
   KernelText text("hopper.h", type);
   describeInstruction(text, recipe, geometry, type);
@@ -210,8 +219,10 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        {"kStagingBytes", shared.stagingBytes},
        {"kBarrierOffset", shared.barrierOffset},
        {"kColumnsPerRound", pieceOf(geometry.columns, shared.stagingBytes / kStagingStrideBytes)},
-       {"kBulkColumns", bulk ? bulkColumns : 0},
-       {"kBulkPieces", bulkPieces}});
+       {"kSendsPieces", sendsPieces},
+       {"kDefersStores", defersStores},
+       {"kPieceColumns", pieceColumns},
+       {"kStagedPieces", stagedPieces}});
   const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perGroup,
                                 int groups, int members) {
     text.constants({{"kPerWarpGroup", perGroup},
@@ -242,9 +253,10 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 }  // namespace
 
 const Family& hopperFamily() {
-  static const Family family{
-      "hopper",
-      withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster", "PersistentKernel"}), build};
+  static const Family family{"hopper",
+                             withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster",
+                                                   "PersistentKernel", "DeferStores"}),
+                             build};
   return family;
 }
 

@@ -43,6 +43,9 @@ std::vector<Parameter> makeTable() {
       list(
           "Cluster", "CL", Compile, {1, 1}, {2}, 1, 8,
           "Workgroups along M and N that take adjacent tiles, and load what those share only once"),
+      integer("DeferStores", "DS", Compile, 0, 0, 1,
+              "1: where registers allow, a warp group keeps a finished tile in them, and stores it "
+              "while it multiplies the next"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
       integer("DepthU", "DU", Compile, -1, -16, 1024,

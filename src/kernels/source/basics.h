@@ -53,6 +53,13 @@ GEMMTUNE_INLINE bool takesVectors(const T* matrix, Index ld) {
   return reinterpret_cast<unsigned long long>(matrix) % (sizeof(T) * Width) == 0 && ld % Width == 0;
 }
 
+// Picks one pass of an unrolled loop. Shown the equality, the compiler would index by `wanted`, and
+// so move an array from registers to memory.
+template <typename T>
+GEMMTUNE_INLINE bool isPass(T pass, T wanted) {
+  return opaque(wanted - pass) == 0;
+}
+
 template <typename T>
 GEMMTUNE_INLINE constexpr T lesser(T a, T b) {
   return a < b ? a : b;

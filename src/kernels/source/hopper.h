@@ -78,18 +78,19 @@ class Hopper {
   GEMMTUNE_INLINE void multiplyTiles(WarpGroup<Config> team) {
     const int row = team.number % A::kWarpGroups * A::kPerWarpGroup;
     const int column = team.number / A::kWarpGroups * B::kPerWarpGroup;
-    Store store(team);
+    Store store(arguments_, maps_.d, team);
+    TileWork work = queue_.take();
     awaitEarlierLaunches();
-    do {
-      const TileWork work = queue_.take();
+    for (;; work = queue_.take()) {
       typename Store::Sums sums = {};
       if constexpr (Config::kPromotes) {
         accumulateOutside(sums, work.end - work.begin, row, column, team.lane);
       } else {
-        accumulate(sums, work.end - work.begin, row, column, team.lane);
+        accumulate(sums, work.end - work.begin, row, column, team.lane, store);
       }
-      store.store(arguments_, maps_.d, work, rowOf(work) + row, columnOf(work) + column, sums);
-    } while (!isDone());
+      store.store(work, rowOf(work) + row, columnOf(work) + column, sums);
+      if (isDone()) break;
+    }
     store.finish();
   }
 
@@ -105,7 +106,7 @@ class Hopper {
 
   // One slice's products stay in flight while the next slice's are issued.
   GEMMTUNE_INLINE void accumulate(typename Store::Sums& sums, int slices, int row, int column,
-                                  int lane) {
+                                  int lane, Store& store) {
     int previous = -1;
     GEMMTUNE_UNROLL
     for (auto& block : sums) pinSums(block);
@@ -127,6 +128,7 @@ class Hopper {
       awaitProducts<1>();
       if (previous >= 0) ring_.release(previous, lane);
       previous = stage;
+      store.proceed();
     }
     awaitProducts<0>();
     if (previous >= 0) ring_.release(previous, lane);
@@ -134,7 +136,7 @@ class Hopper {
     for (auto& block : sums) pinSums(block);
   }
 
-  // Tensor cores keep only about 14 bits of a sum of 8-bit floats, so each slice starts from zero
+  // Tensor cores keep only about 14 bits of a sum of 8-bit floats, so each sheet starts from zero
   // and is added in fp32.
   GEMMTUNE_INLINE void accumulateOutside(typename Store::Sums& sums, int slices, int row,
                                          int column, int lane) {
@@ -145,16 +147,18 @@ class Hopper {
       const auto a = describeBlock(address + row * 128);
       const auto b = describeBlock(address + column * 128);
       GEMMTUNE_UNROLL
-      for (int block = 0; block < kBlocks; ++block) {
+      for (int part = 0; part < Config::kLines * kBlocks; ++part) {
+        const int block = part % kBlocks;
         Sum products[B::kPerWarpGroup / 2];
         pinSums(products);
         beginProducts();
         GEMMTUNE_UNROLL
-        for (int step = 0; step < 4; ++step) start(products, a, b, block, 0, step, step > 0);
+        for (int step = 0; step < 4; ++step)
+          start(products, a, b, block, part / kBlocks, step, step > 0);
         commitProducts();
         awaitProducts<0>();
         pinSums(products);
-        if (block == kBlocks - 1) ring_.release(stage, lane);
+        if (part == Config::kLines * kBlocks - 1) ring_.release(stage, lane);
         GEMMTUNE_UNROLL
         for (int i = 0; i < B::kPerWarpGroup / 2; ++i) sums[block][i] += products[i];
       }

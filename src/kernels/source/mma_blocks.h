@@ -22,7 +22,7 @@ GEMMTUNE_INLINE void stageSums(Sum* staged, const Sum (&sums)[Count], int round,
   Sum* const first = staged + columnOfSum(lane, 0) * Stride + rowOfSum(lane, 0);
   GEMMTUNE_UNROLL
   for (int each = 0; each < Count / kPerRound; ++each) {
-    if (each != round) continue;
+    if (!isPass(each, round)) continue;
     GEMMTUNE_UNROLL
     for (int sum = 0; sum < kPerRound; ++sum) {
       first[columnOfSum(0, sum) * Stride + rowOfSum(0, sum)] = sums[each * kPerRound + sum];

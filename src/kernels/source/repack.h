@@ -16,7 +16,7 @@ struct Repack {
                                                          arguments.repackedStridesB);
   }
 
-  // Lines are padded to whole vectors with their last element. Gives the number of square tiles.
+  // Lines are padded to whole vectors with zeros. Gives the number of square tiles.
   template <typename Operand, bool DepthContiguous>
   static GEMMTUNE_INLINE Index copy(const KernelArguments& arguments, Place place, void* target,
                                     const KernelStrides& strides) {
@@ -25,6 +25,7 @@ struct Repack {
     constexpr int kWidth = 16 / sizeof(T);
     constexpr int kSide = Config::kSide;
     constexpr int kVectorsPerLine = kSide / kWidth;
+    constexpr int kTurns = kSide * kVectorsPerLine / Config::kLanes;
     constexpr bool kTransposes = DepthContiguous != Operand::kDepthContiguous;
     if (target == nullptr) return 0;
 
@@ -45,22 +46,37 @@ struct Repack {
       T* const to = static_cast<T*>(target) + batch * strides.batch;
       const Index firstLine = tile % tilesPerBatch / tilesAlong * kSide;
       const Index firstPosition = tile % tilesAlong * kSide;
+      // A lane's vectors are on one line, or at one position. Adjacent lanes read adjacent
+      // addresses.
+      const unsigned lane = place.lane;
+      constexpr int kLineStep = kTransposes ? 0 : Config::kLanes / kVectorsPerLine;
+      constexpr int kPositionStep = kTransposes ? Config::kLanes / kSide * kWidth : 0;
+      const Index line = firstLine + (kTransposes ? lane % kSide : lane / kVectorsPerLine);
+      const Index position =
+          firstPosition + (kTransposes ? lane / kSide : lane % kVectorsPerLine) * kWidth;
+      const int linesLeft = lesser<Index>(lines - line, kSide);
+      const int lengthLeft = lesser<Index>(length - position, kSide);
+
+      // All loads come before any store, which could otherwise hold them up.
+      typename Source::Stored elements[kTurns][kWidth] = {};
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kSide * kVectorsPerLine / Config::kLanes; ++turn) {
-        // Adjacent lanes read adjacent addresses.
-        const unsigned index = place.lane + turn * Config::kLanes;
-        const Index line = firstLine + (kTransposes ? index % kSide : index / kVectorsPerLine);
-        const Index position =
-            firstPosition + (kTransposes ? index / kSide : index % kVectorsPerLine) * kWidth;
-        if (line >= lines || position >= length) continue;
-        const auto* const first = from + line * lineStride + position * alongStride;
-        const int last = lesser<Index>(length - position, kWidth) - 1;
+      for (int turn = 0; turn < kTurns; ++turn) {
+        const auto* element = from + (line + turn * kLineStep) * lineStride +
+                              (position + turn * kPositionStep) * alongStride;
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < kWidth; ++i, element += alongStride) {
+          if (turn * kLineStep < linesLeft && turn * kPositionStep + i < lengthLeft)
+            elements[turn][i] = *element;
+        }
+      }
+      GEMMTUNE_UNROLL
+      for (int turn = 0; turn < kTurns; ++turn) {
+        if (turn * kLineStep >= linesLeft || turn * kPositionStep >= lengthLeft) break;
         Vector<T, kWidth> values;
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kWidth; ++i) {
-          values.at[i] = source.multiplied(first[lesser(i, last) * alongStride]);
-        }
-        storeVector(to + line * strides.ld + position, values);
+        for (int i = 0; i < kWidth; ++i) values.at[i] = source.multiplied(elements[turn][i]);
+        storeVector(to + (line + turn * kLineStep) * strides.ld + position + turn * kPositionStep,
+                    values);
       }
     }
     return tiles;

@@ -105,8 +105,10 @@ class TileOutput {
   Epilogue<Problem, kWidth> epilogue;
 
  private:
-  // Vectors that a lane handles together, so that the latencies of their loads overlap.
-  static constexpr int kInFlight = Problem::kActivation ? 1 : 4;
+  // Vectors that a lane handles together, so that the latencies of their loads overlap. An
+  // activation would be too much code for that, and over 128 registers of sums leave no room.
+  static constexpr int kInFlight =
+      Problem::kActivation || kRows * Team::kColumns * sizeof(Sum) > 512 * Team::kLanes ? 1 : 4;
 
   GEMMTUNE_INLINE void synchroniseStaging() const {
     if constexpr (Split::kInCluster) {

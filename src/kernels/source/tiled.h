@@ -139,12 +139,16 @@ class Tiled {
     GEMMTUNE_ROLLED
     for (int first = 0; first < B::kPerLane; first += kPerRound) {
       GEMMTUNE_UNROLL
-      for (int j = 0; j < B::kPerLane; ++j) {
-        if (j / kPerRound * kPerRound != first) continue;
-        Staged* const column =
-            staged + ((localSplit_ * kPerRound + j % kPerRound) * B::kLanes + laneN_) * kRows;
+      for (int each = 0; each < B::kPerLane; each += kPerRound) {
+        if (!isPass(each, first)) continue;
         GEMMTUNE_UNROLL
-        for (int i = 0; i < A::kPerLane; ++i) column[FragmentA::rowOf(laneM_, i)] = sums_[j][i];
+        for (int j = 0; j < kPerRound; ++j) {
+          Staged* const column =
+              staged + ((localSplit_ * kPerRound + j) * B::kLanes + laneN_) * kRows;
+          GEMMTUNE_UNROLL
+          for (int i = 0; i < A::kPerLane; ++i)
+            column[FragmentA::rowOf(laneM_, i)] = sums_[each + j][i];
+        }
       }
       output.template drain<kRows, kPerRound * B::kLanes, kRows, Config::kLocalSplit>(
           staged, [&](Cell cell) {
