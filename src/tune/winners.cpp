@@ -2,13 +2,58 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+
 namespace gemmtune {
 namespace {
 
-// Tensile's two words for "any".
-bool namesAnotherDevice(const LogicRequest& request, const DeviceInfo& device) {
-  const std::string named = request.architectureName.value_or("fallback");
-  return named != "fallback" && named != "gfx000" && named != device.target.architecture;
+// Schedule names that stand for an architecture.
+constexpr std::pair<std::string_view, std::string_view> kCodeNames[] = {
+    {"r9nano", "gfx803"},       {"vega10", "gfx900"},   {"mi25", "gfx900"},
+    {"vega20", "gfx906"},       {"arcturus", "gfx908"}, {"aldebaran", "gfx90a"},
+    {"aquavanjaram", "gfx942"}, {"navi10", "gfx1010"},  {"navi21", "gfx1030"},
+    {"navi22", "gfx1031"},      {"navi23", "gfx1032"},  {"navi31", "gfx1100"},
+    {"navi32", "gfx1101"},      {"navi33", "gfx1102"},  {"ampere", "sm_80"},
+    {"ada", "sm_89"},           {"hopper", "sm_90"},    {"blackwell", "sm_100"}};
+
+// Tensile's words for "any".
+bool isWildcard(const std::string& name) {
+  return name == "fallback" || name == "gfx000" || name == "Device 0000";
+}
+
+std::optional<std::string> architectureOfSchedule(std::string schedule) {
+  for (char& letter : schedule) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  for (const auto& [codeName, architecture] : kCodeNames) {
+    if (schedule == codeName) return std::string(architecture);
+  }
+  try {
+    return Target::named(schedule).architecture;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+// What the request calls its device, if that is not this one. The most exact key decides.
+std::optional<std::string> otherDeviceOf(const LogicRequest& request, const DeviceInfo& device) {
+  const std::string& here = device.target.architecture;
+  if (request.architectureName && !isWildcard(*request.architectureName)) {
+    return request.architectureName == here ? std::nullopt : request.architectureName;
+  }
+  if (const auto architecture = architectureOfSchedule(request.scheduleName.value_or(""))) {
+    return architecture == here ? std::nullopt : request.scheduleName;
+  }
+  const auto& names = request.deviceNames;
+  if (names.empty() || std::ranges::any_of(names, [&](const std::string& name) {
+        return isWildcard(name) || name == device.name;
+      })) {
+    return std::nullopt;
+  }
+  return names.front();
 }
 
 }  // namespace
@@ -28,7 +73,7 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
   const LogicRequest request = config.logic.value_or(LogicRequest{});
   const std::string& architecture = device.target.architecture;
   Logic logic{.dialect = config.dialect,
-              .scheduleName = namesAnotherDevice(request, device)
+              .scheduleName = otherDeviceOf(request, device)
                                   ? architecture
                                   : request.scheduleName.value_or(architecture),
               .architecture = architecture,
@@ -50,9 +95,10 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
 }
 
 std::optional<std::string> footerNotice(const Config& config, const DeviceInfo& device) {
-  if (!config.logic || !namesAnotherDevice(*config.logic, device)) return std::nullopt;
+  const auto other = config.logic ? otherDeviceOf(*config.logic, device) : std::nullopt;
+  if (!other) return std::nullopt;
   return fmt::format("LibraryLogic names {}, but this device is {}; the logic is written for {}",
-                     *config.logic->architectureName, device.name, device.target.architecture);
+                     *other, device.name, device.target.architecture);
 }
 
 }  // namespace gemmtune
