@@ -33,6 +33,7 @@ class Lab {
 
   DeviceId device() const { return device_; }
   const DeviceInfo& info() const { return info_; }
+  Seconds patience() const { return options_.patience; }
 
   // Finds the compiler on first use.
   const KernelCache& cache();

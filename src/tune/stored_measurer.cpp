@@ -1,5 +1,9 @@
 #include "tune/stored_measurer.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "gemm/encoding.h"
@@ -30,21 +34,30 @@ std::vector<Measurement> StoredMeasurer::recall(
     caseKey_ = results_.addCase(subject);
     encodedCase_ = std::move(encoded);
   }
-  const auto keyOf = [&](size_t candidate) {
-    return MeasurementKey{setting_, contenders_[candidate].key, caseKey_, stage};
+  const auto keyOf = [&](size_t candidate, const std::string& name) {
+    return MeasurementKey{setting_, contenders_[candidate].key, caseKey_, name};
   };
+  const auto storedAs = [&](const std::string& name) {
+    std::vector<Measurement> stored;
+    for (const size_t candidate : candidates) {
+      if (auto one = results_.find(keyOf(candidate, name))) stored.push_back(std::move(*one));
+    }
+    return stored;
+  };
+  // A stage in which someone timed out only stands for as long as the limit does.
+  const std::string limited = fmt::format("{} within {} s", stage, lab_.patience().count());
 
-  std::vector<Measurement> measurements;
-  for (const size_t candidate : candidates) {
-    if (auto stored = results_.find(keyOf(candidate))) measurements.push_back(std::move(*stored));
-  }
+  std::vector<Measurement> measurements = storedAs(stage);
+  if (measurements.size() != candidates.size()) measurements = storedAs(limited);
   const bool missing = measurements.size() != candidates.size();
   if (missing) {
     measurements = measure();
+    const bool timedOut =
+        std::ranges::count(measurements, Status::TimedOut, &Measurement::status) > 0;
     std::vector<std::pair<MeasurementKey, Measurement>> rows;
     rows.reserve(candidates.size());
     for (const size_t candidate : candidates) {
-      rows.emplace_back(keyOf(candidate), measurements[rows.size()]);
+      rows.emplace_back(keyOf(candidate, timedOut ? limited : stage), measurements[rows.size()]);
     }
     results_.add(rows);
   }
