@@ -57,6 +57,11 @@ void Database::transaction(const std::function<void()>& work) {
 }
 
 void Database::fail() const {
+  const int code = sqlite3_errcode(connection_.get());
+  if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT) {
+    throw InputError("{}: {}; move it away, or use another folder", path_.string(),
+                     sqlite3_errmsg(connection_.get()));
+  }
   throw Error("{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
 }
 

@@ -12,7 +12,8 @@ struct sqlite3;
 
 namespace gemmtune {
 
-// An SQLite file. Values are always bound, never pasted into SQL. Failures throw Error.
+// An SQLite file. Values are always bound, never pasted into SQL. Failures throw Error, or
+// InputError if the file is damaged or is no database.
 class Database {
  public:
   using Row = std::vector<std::string>;

@@ -99,13 +99,20 @@ void Results::add(const std::vector<std::pair<MeasurementKey, Measurement>>& mea
 }
 
 void Results::discard(const std::string& setting) {
-  database_.run("DELETE FROM measurements WHERE setting = ?", {setting});
+  database_.transaction([&] {
+    database_.run("DELETE FROM measurements WHERE setting = ?", {setting});
+    forgetFinishedRun();
+  });
+}
+
+void Results::forgetFinishedRun() {
+  database_.run("DELETE FROM finished_run");
+  database_.run("DELETE FROM winners");
 }
 
 void Results::setFinishedRun(const FinishedRun& run) {
   database_.transaction([&] {
-    database_.run("DELETE FROM finished_run");
-    database_.run("DELETE FROM winners");
+    forgetFinishedRun();
     database_.run("INSERT INTO finished_run VALUES (?, ?, ?)",
                   {run.device.text(), encode(run.info), encode(run.timing)});
     for (const Winner& winner : run.winners) {

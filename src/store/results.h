@@ -52,12 +52,15 @@ class Results {
   std::optional<Measurement> find(const MeasurementKey& key);
   // All of them, or none.
   void add(const std::vector<std::pair<MeasurementKey, Measurement>>& measurements);
+  // The finished run goes too, since its winners may rest on these measurements.
   void discard(const std::string& setting);
 
   void setFinishedRun(const FinishedRun& run);
   std::optional<FinishedRun> finishedRun();
 
  private:
+  void forgetFinishedRun();
+
   Database database_;
 };
 

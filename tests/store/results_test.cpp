@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "gemm/encoding.h"
 #include "support/catch.h"
@@ -96,6 +97,9 @@ TEST_CASE("the last finished run replaces the one before") {
   CHECK(run.winners[1].recipe == winner.recipe);
   CHECK(encode(run.winners[1].subject) == encode(winner.subject));
   CHECK(run.winners[1].microseconds == 12.5);
+
+  Results(file).discard("setting");
+  CHECK_FALSE(Results(file).finishedRun());
 }
 
 TEST_CASE("a file that is another program's, or newer, is refused and left as it was") {
@@ -111,6 +115,7 @@ TEST_CASE("a file that is another program's, or newer, is refused and left as it
                                       {text, "not a database"}}) {
     const std::string before = readFile(file);
     CHECK_THROWS_WITH(Results(file), containing(file) && containing(message));
+    CHECK_THROWS_AS(Results(file), InputError);
     CHECK((readFile(file) == before));
   }
 }
