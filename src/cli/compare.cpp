@@ -34,13 +34,19 @@ FinishedRun finishedRunIn(const std::filesystem::path& folder) {
   return *run;
 }
 
+// For the time left. Whatever the size, checks and samples take about this long for each launch.
+double workOf(const Winner& winner) {
+  constexpr double kMicrosecondsAroundLaunch = 20000;
+  return winner.microseconds + kMicrosecondsAroundLaunch;
+}
+
 std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::string>& peers, Lab& lab,
                             Console& console) {
   std::set<std::string> sources;
   double work = 0;
   for (const Winner& winner : run.winners) {
     for (const Pass& pass : winner.recipe.passes) sources.insert(pass.kernel);
-    work += winner.microseconds;
+    work += workOf(winner);
   }
   const CompiledKernels kernels = lab.cache().compile(sources);
   for (const auto& [source, kernel] : kernels) {
@@ -57,7 +63,7 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
     console.working(status, timeLeft.seconds());
     const Row row{shape, compareWithPeers(lab, contenderOf(winner.recipe, kernels),
                                           winner.microseconds, winner.subject, run.timing, peers)};
-    timeLeft.advance(winner.microseconds);
+    timeLeft.advance(workOf(winner));
     console.notices(row.comparison.notices);
     if (!row.comparison.best) {
       console.notice(

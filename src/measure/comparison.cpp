@@ -33,11 +33,21 @@ void requireOk(const Measurement& ours, const Case& subject) {
               ours.reason);
 }
 
+// CBLAS only works in place. A copy of C to D would count against it, so both work in place.
+Case onEqualTerms(Case subject, Backend backend) {
+  if (backend == Backend::Cpu && subject.inputs.beta != 0) {
+    subject.inputs.inPlace = true;
+    subject.shape.c = subject.shape.d;
+  }
+  return subject;
+}
+
 }  // namespace
 
 Comparison compareWithPeers(Lab& lab, const Contender& winner, double microseconds,
-                            const Case& subject, const TimingDemands& demands,
+                            const Case& tuned, const TimingDemands& demands,
                             const std::vector<std::string>& libraries) {
+  const Case subject = onEqualTerms(tuned, lab.device().backend);
   std::vector<PeerAlgorithms> peers;
   peers.reserve(libraries.size());
   for (const std::string& library : libraries) peers.push_back(lab.algorithmsOf(library, subject));

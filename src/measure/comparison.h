@@ -27,7 +27,7 @@ struct Comparison {
 // Times a winner and the peers in alternation, on the same buffers, after checking each of them.
 // `microseconds` is what the winner is known to take. Throws Error if the winner fails.
 Comparison compareWithPeers(Lab& lab, const Contender& winner, double microseconds,
-                            const Case& subject, const TimingDemands& demands,
+                            const Case& tuned, const TimingDemands& demands,
                             const std::vector<std::string>& libraries);
 
 }  // namespace gemmtune
