@@ -73,7 +73,7 @@ void print(const GroupSummary& summary) {
   if (expansion.candidates == 0) fmt::print("  the general kernel will be used\n");
   fmt::print("  sizes: {} ({} distinct); the largest needs {:.1f} MiB\n", group.sizes.size(),
              std::set(group.sizes.begin(), group.sizes.end()).size(),
-             summary.largestBytes / (1 << 20));
+             static_cast<double>(summary.largestBytes) / (1 << 20));
 }
 
 }  // namespace

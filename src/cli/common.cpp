@@ -16,13 +16,18 @@ LabOptions labOptions() { return {.engine = fmt::format("/proc/{}/exe", getpid()
 
 Lab openLab(const DeviceChoice& choice, int configIndex, const LabOptions& options) {
   if (choice.name) return {DeviceId::parse(*choice.name), options};
+  const int index = choice.gpuIndex.value_or(configIndex);
   for (const Backend backend : {Backend::Cuda, Backend::Hip}) {
     if (!hardwareIsPresent(backend)) continue;
     try {
-      return {DeviceId{backend, choice.gpuIndex.value_or(configIndex)}, options};
+      return {DeviceId{backend, index}, options};
     } catch (const Error& error) {
       throw Error("{}. For the CPU instead, give --device cpu (to make, DEVICE=cpu)", error.what());
     }
+  }
+  if (choice.gpuIndex || index != 0) {
+    Console().notice(fmt::format("{} asks for GPU {}, but there is no GPU here, so the CPU is used",
+                                 choice.gpuIndex ? "-d" : "the config's Device", index));
   }
   return {DeviceId{}, options};
 }
@@ -34,8 +39,9 @@ Descriptor waitForDevice(const Lab& lab, Console& console) {
 }
 
 std::string describe(DeviceId id, const DeviceInfo& info) {
-  return fmt::format("{} ({}, {}, {} {})", id.text(), info.name, info.target.architecture,
-                     info.units, id.backend == Backend::Cpu ? "threads" : "compute units");
+  return fmt::format("{} ({}, {}, {} {}{})", id.text(), info.name, info.target.architecture,
+                     info.units, id.backend == Backend::Cpu ? "thread" : "compute unit",
+                     info.units == 1 ? "" : "s");
 }
 
 void noteWhatIsIgnored(const Config& config, const Target& target, Console& console) {

@@ -1,8 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -12,6 +16,8 @@ namespace gemmtune {
 namespace {
 
 using Action = std::function<int()>;
+
+constexpr const char* kOverrideFlag = "--global-parameters";
 
 // Options live as long as the action that runs with them.
 template <typename Options>
@@ -34,8 +40,9 @@ void addReading(CLI::App& command, ReadOptions& reading) {
           },
           "Which Tensile the config is for; by default its keys tell")
       ->check(CLI::IsMember({"classic", "lite", "lite5"}));
-  command.add_option("--global-parameters", reading.globalParameters, "Override GlobalParameters")
-      ->type_name("KEY=VALUE");
+  command.add_option(kOverrideFlag, reading.globalParameters, "Override GlobalParameters")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
   command.add_flag("--allow-unknown", reading.allowUnknown,
                    "Only warn of unknown solution parameters");
 }
@@ -69,10 +76,14 @@ void addFiles(CLI::App& command, std::filesystem::path& config, ReadOptions& rea
   const CLI::Option* alternate =
       command.add_flag("--alternate-format")->description("CONFIG has one group, SIZES its sizes");
   const auto take = [&, alternate, output, last](const std::vector<std::string>& files) {
+    // The value of an unknown flag would pass for a file.
+    if (command.remaining_size() > 0) {
+      throw CLI::ExtrasError(command.remaining_for_passthrough());
+    }
     const bool withSizes = alternate->count() > 0;
     if (files.size() != size_t{1} + (withSizes ? 1 : 0) + (output != nullptr ? 1 : 0)) {
-      throw CLI::ValidationError(std::string("expected CONFIG") + (withSizes ? " SIZES" : "") +
-                                 last);
+      throw CLI::ValidationError(fmt::format(
+          "expected CONFIG{}{}, not: {}", withSizes ? " SIZES" : "", last, fmt::join(files, " ")));
     }
     config = files.front();
     if (withSizes) reading.alternateSizes = files[1];
@@ -110,6 +121,9 @@ void addCommands(CLI::App& app, Action& action) {
   tune->add_option("--timeout", tuning->patienceSeconds,
                    "Seconds before a small launch counts as hung; large ones get more")
       ->check(CLI::Range(0.1, 86400.0))
+      ->check([](const std::string& text) {
+        return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+      })
       ->capture_default_str();
   tune->add_flag("--json", tuning->json, "Report in JSON");
 
@@ -142,14 +156,48 @@ void addCommands(CLI::App& app, Action& action) {
   nvrtc->add_option("-o", compiling->output);
 }
 
+bool isAssignment(std::string_view word) {
+  const size_t equals = word.find('=');
+  return equals != word.npos &&
+         std::ranges::all_of(word.substr(0, equals), [](unsigned char letter) {
+           return std::isalnum(letter) != 0 || letter == '_';
+         });
+}
+
+// The words in the parser's order, the last first. As in Tensile, one --global-parameters takes
+// several KEY=VALUE words; here each gets a flag of its own, so that files can follow them.
+std::vector<std::string> argumentsOf(int count, char** words) {
+  std::vector<std::string> arguments;
+  bool afterOverride = false;
+  for (int index = 1; index < count; ++index) {
+    const bool flagged = !arguments.empty() && arguments.back() == kOverrideFlag;
+    const bool continues = afterOverride && isAssignment(words[index]);
+    if (continues) arguments.emplace_back(kOverrideFlag);
+    arguments.emplace_back(words[index]);
+    afterOverride = flagged || continues;
+  }
+  std::ranges::reverse(arguments);
+  return arguments;
+}
+
+void requireCommand(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (command->get_name() == word) return;
+    if (!command->get_group().empty()) names.push_back(command->get_name());
+  }
+  throw InputError("'{}' is not a command; the commands are {}", word, fmt::join(names, ", "));
+}
+
 int run(int count, char** words) {
   CLI::App app("Finds the fastest correct GEMM kernel for each size.", "gemmtune");
   app.set_version_flag("--version", "gemmtune " GEMMTUNE_VERSION);
   app.require_subcommand(0, 1);
   Action action;
   addCommands(app, action);
+  if (count > 1 && words[1][0] != '-') requireCommand(app, words[1]);
   try {
-    app.parse(count, words);
+    app.parse(argumentsOf(count, words));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
