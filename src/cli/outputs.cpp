@@ -1,16 +1,21 @@
 #include "cli/outputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "report/benchmark_csv.h"
 #include "tune/winners.h"
 
 namespace gemmtune {
 namespace {
+
+constexpr const char* kDataFolder = "2_BenchmarkData";
+constexpr const char* kLogicFolder = "3_LibraryLogic";
+constexpr size_t kMostNamed = 8;
 
 // The group's own candidates, and the general kernel if it stood in at one of the group's sizes.
 CandidateIds columnsOf(const GroupPlan& group, const ProblemResult& result) {
@@ -47,9 +52,20 @@ std::string asFileName(std::string text) {
 
 }  // namespace
 
-std::optional<std::filesystem::path> writeOutputs(const std::filesystem::path& folder,
-                                                  const Config& config, const DeviceInfo& device,
-                                                  const ProblemResult& result) {
+void makeOutputFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw InputError("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+void OutputFiles::replace(const std::filesystem::path& file, std::string_view text) {
+  replaceFile(file, text);
+  written_.insert(file);
+}
+
+std::optional<std::filesystem::path> OutputFiles::write(const Config& config,
+                                                        const DeviceInfo& device,
+                                                        const ProblemResult& result) {
   const ProblemPlan& plan = *result.plan;
   for (size_t index = 0; index < plan.groups.size(); ++index) {
     const Group& group = *plan.groups[index].group;
@@ -63,19 +79,41 @@ std::optional<std::filesystem::path> writeOutputs(const std::filesystem::path& f
     for (const SizeResult& size : result.sizes) {
       table.sizes[size.subject.shape] = timesOf(size.standings, columns, result.failures);
     }
-    const std::string stem = folder / "2_BenchmarkData" /
+    const std::string stem = folder_ / kDataFolder /
                              fmt::format("{}_{:02}{}", plan.label, index,
                                          config.settings.csvExportWinner ? "_CSVWinner" : "");
-    replaceFile(stem + ".csv", benchmarkCsv(config, *plan.problem, group, table));
-    replaceFile(stem + ".yaml", benchmarkDataText(config.dialect, *plan.problem, group, solutions));
+    replace(stem + ".csv", benchmarkCsv(config, *plan.problem, group, table));
+    replace(stem + ".yaml", benchmarkDataText(config.dialect, *plan.problem, group, solutions));
   }
 
   const Logic logic = logicOf(result, config, device);
   if (!config.logic || logic.rows.empty()) return std::nullopt;
-  auto file = folder / "3_LibraryLogic" /
+  auto file = folder_ / kLogicFolder /
               asFileName(fmt::format("{}_{}.yaml", logic.scheduleName, plan.label));
-  replaceFile(file, logicText(logic));
+  replace(file, logicText(logic));
   return file;
+}
+
+std::optional<std::string> OutputFiles::noticeOfOthers() const {
+  std::vector<std::string> others;
+  for (const std::filesystem::path part : {kLogicFolder, kDataFolder}) {
+    std::error_code absent;
+    const std::set<std::filesystem::path> files(
+        std::filesystem::directory_iterator(folder_ / part, absent), {});
+    for (const std::filesystem::path& file : files) {
+      if (written_.contains(file)) continue;
+      if (file.extension() == ".csv" || file.extension() == ".yaml") {
+        others.push_back(part / file.filename());
+      }
+    }
+  }
+  if (others.empty()) return std::nullopt;
+  if (const size_t count = others.size(); count > kMostNamed) {
+    others.resize(kMostNamed);
+    others.push_back(fmt::format("and {} more", count - kMostNamed));
+  }
+  return fmt::format("{} also holds files that are not from this run, and may be out of date: {}",
+                     folder_.string(), fmt::join(others, ", "));
 }
 
 }  // namespace gemmtune

@@ -86,13 +86,13 @@ void tune(const TuneOptions& options, Console& console) {
   if (options.builtinLevel) useBuiltinSpaces(config, device.target.backend, *options.builtinLevel);
 
   const Plan plan = makePlan(config, device.target);
-  if (plan.problems.empty()) throw InputError("{}", fmt::join(plan.refusals, "\n"));
+  if (plan.problems.empty()) throw Error("{}", fmt::join(plan.refusals, "\n"));
   noteWhatIsIgnored(config, device.target, console);
   console.notices(plan.refusals);
   console.notices(plan.notices);
   if (const auto notice = footerNotice(config, device)) console.notice(*notice);
 
-  create_directories(options.output);
+  makeOutputFolder(options.output);
   Results results(options.output / "results.db");
   const Descriptor lock = waitForDevice(lab, console);
   const auto problems = sweep(plan, config.settings, options.fresh, lab, results, console);
@@ -100,10 +100,11 @@ void tune(const TuneOptions& options, Console& console) {
 
   FinishedRun run{lab.device(), device, config.settings.timing};
   Json reports = Json::array();
+  OutputFiles files(options.output);
   if (!options.json) fmt::print("{}\n", describe(lab.device(), device));
   for (const ProblemResult& problem : problems) {
     std::ranges::move(winnersOf(problem), std::back_inserter(run.winners));
-    const auto logic = writeOutputs(options.output, config, device, problem);
+    const auto logic = files.write(config, device, problem);
     Json& report = reports.emplace_back(toJson(problem));
     if (logic) report["logic"] = logic->string();
     if (options.json) continue;
@@ -115,6 +116,7 @@ void tune(const TuneOptions& options, Console& console) {
     const Json report{{"device", device.name}, {"problems", reports}};
     fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
+  if (const auto notice = files.noticeOfOthers()) console.notice(*notice);
   if (!config.logic && config.settings.timed) {
     console.notice("the config has no LibraryLogic section, so no logic was written");
   }

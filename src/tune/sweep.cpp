@@ -19,6 +19,7 @@ namespace {
 // Cropped sides are multiples of this, which most tiles divide.
 constexpr int64_t kCropGranule = 384;
 constexpr size_t kPilots = 3;
+constexpr double kLargestProduct = 0x1p56;
 // Only for estimating the time left.
 constexpr double kAssumedPace = 1e11;
 constexpr double kSecondsAroundLaunch = 0.002;
@@ -52,6 +53,17 @@ CompiledKernels compileAll(const Plan& plan, Lab& lab, Observer& observer) {
     observer.working(fmt::format("compiling: {} of {} kernels", done, missing), timeLeft.seconds());
     if (done == missing) observer.finished(fmt::format("compiled {} kernels", missing));
   });
+}
+
+// Memory does not bound the sizes of an empty product, or of operands with strides of 0. This
+// keeps every count of elements or tiles within 64 bits.
+std::optional<std::string> whyNotCountable(const Shape& shape) {
+  double product = 1;
+  for (const int64_t side : {shape.m, shape.n, shape.batch, shape.k}) {
+    product *= static_cast<double>(std::max<int64_t>(side, 1));
+  }
+  if (product <= kLargestProduct) return std::nullopt;
+  return "its sizes, other than 0, multiply to more than 2^56";
 }
 
 class ProblemSweep {
@@ -135,7 +147,8 @@ class ProblemSweep {
     for (SizeResult& size : result_.sizes) {
       Race& race = races_.emplace_back(
           Race{.subject = size.subject, .checkAll = run_.settings.checkEveryCandidate});
-      size.skipped = whyNotMeasurable(size.subject, run_.lab.info()).value_or("");
+      size.skipped = whyNotMeasurable(size.subject, run_.lab.info())
+                         .value_or(whyNotCountable(size.subject.shape).value_or(""));
       if (!size.skipped.empty()) continue;
       std::map<std::string, uint64_t> reasons;
       for (const size_t id : offered.at(size.subject.shape)) {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "device/device.h"
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
@@ -58,21 +59,26 @@ TEST_CASE("check counts rejections by reason") {
   const Outcome outcome = runEngine({"check", tiny.file(), "--arch", "avx2"});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, containing("candidates: 3") && containing("3 rejected: RegisterTile"));
+  CHECK_THAT(outcome.out, containing("the largest needs 0.0 MiB"));
 }
 
 TEST_CASE("a feature that is not built fails check, and is refused by tune, by name") {
   const fs::path config = TinyConfig{.type = "Sparse: 1"}.file();
   CHECK(planOf(config, "avx2").at("groups").at(0).at("supported").dump() == "false");
   CHECK(runEngine({"check", config, "--arch", "avx2"}).status == 1);
-  requireRefusal({"tune", config, newFolder(), "--device", "cpu"}, 2, "spars");
+  requireRefusal({"tune", config, newFolder(), "--device", "cpu"}, 1, "spars");
 }
 
 TEST_CASE("bad input ends with status 2, and an absent device with 1") {
   const fs::path config = TinyConfig().file();
   const fs::path out = newFolder();
   requireRefusal({}, 2, "a command is needed");
+  requireRefusal({"tnue", config}, 2, "'tnue' is not a command; the commands are compose, check");
+  requireRefusal({"tune", config, out, "--timeout", "nan"}, 2, "nan is not a number");
   requireRefusal({"tune", config}, 2, "CONFIG OUT");
   requireRefusal({"tune", config, out, "--frsh"}, 2, "--frsh");
+  requireRefusal({"tune", config, out, "--budgte", "10m"}, 2, "--budgte");
+  requireRefusal({"tune", config, config, "--device", "cpu"}, 2, "cannot make the folder");
   requireRefusal({"tune", out / "absent.yaml", out}, 2, "absent.yaml");
   requireRefusal({"tune", config, out, "--device", "gpu"}, 2, "cpu, cuda:N or hip:N");
   requireRefusal({"check", config, "--arch", "h100"}, 2, "sm_90");
@@ -82,6 +88,31 @@ TEST_CASE("bad input ends with status 2, and an absent device with 1") {
   requireRefusal({"tune", config, out, "--device", "hip:999"}, 1, "hip:999 cannot be used: ");
   CHECK(fs::is_empty(out));
   CHECK(runEngine({"--help"}).status == 0);
+}
+
+TEST_CASE("files may stand before or after --global-parameters and its words") {
+  const fs::path config = TinyConfig{.sizes = "Exact: [9, 9, 1, 9], Exact: [1, 1, 1, 1]"}.file();
+  const std::string flag = "--global-parameters";
+  for (const Command& arguments :
+       {Command{"check", "--arch", "avx2", "--json", flag, "PinClocks=1", "SortProblems=1", config},
+        Command{"check", config, flag, "PinClocks=1", "SortProblems=1", "--arch", "avx2", "--json"},
+        Command{"check", flag, "PinClocks=1", config, flag, "SortProblems=1", "--arch=avx2",
+                "--json"}}) {
+    const Outcome outcome = runEngine(arguments);
+    CHECK_THAT(outcome.err, containing("PinClocks"));
+    CHECK_THAT(outcome.out, containing(R"("sizes":[[1,)"));
+  }
+}
+
+TEST_CASE("a GPU's number gets a notice where there is no GPU") {
+  if (hardwareIsPresent(Backend::Cuda) || hardwareIsPresent(Backend::Hip)) {
+    SKIP_BECAUSE("there is a GPU");
+  }
+  CHECK_THAT(runEngine({"check", TinyConfig().file(), "-d", "3"}).err,
+             containing("-d asks for GPU 3, but there is no GPU here"));
+  CHECK_THAT(runEngine({"check", TinyConfig{.globals = "Device: 2"}.file()}).err,
+             containing("Device asks for GPU 2"));
+  CHECK_THAT(runEngine({"check", TinyConfig().file()}).err, !containing("GPU"));
 }
 
 TEST_CASE("devices lists the CPU, and says why a device cannot be used") {

@@ -122,6 +122,7 @@ TEST_CASE("sizes that cannot be measured are skipped with the cause, and the oth
       .fork = "",
       .sizes =
           "Exact: [10000000, 10000000, 1, 1], Exact: [2147483648, 2147483648, 1, 1],"
+          "Exact: [0, 1099511627776, 1099511627776, 0],"
           "Exact: {sizes: [4, 4, 2, 4], stridesD: [1, 4, 15]},"
           "Exact: {sizes: [5, 4, 2, 4], stridesD: [1, 10, 5]}"};
   const fs::path out = newFolder();
@@ -131,7 +132,8 @@ TEST_CASE("sizes that cannot be measured are skipped with the cause, and the oth
   CHECK_THAT(outcome.err, containing("10000000x1 is skipped: its operands need 800000080000000 "));
   CHECK_THAT(outcome.err, containing("need 36893488164598972416 bytes"));
   CHECK_THAT(outcome.err, containing("4x4x4 (batch 2) is skipped: its strides make elements of D"));
-  CHECK_THAT(outcome.err, containing("3 size(s) were skipped"));
+  CHECK_THAT(outcome.err, containing("multiply to more than 2^56"));
+  CHECK_THAT(outcome.err, containing("4 size(s) were skipped"));
   CHECK_THAT(logicIn(out).at(0), containing("[5, 4, 2, 4") && !containing("[4, 4, 2, 4"));
 }
 
@@ -158,6 +160,19 @@ TEST_CASE("problems with one name, and sizes that differ in a leading dimension,
   CHECK_THAT(readFile(out / "2_BenchmarkData/Cijk_Ailk_Bljk_SB_01.csv"), containing("\n0, 9, 9"));
 }
 
+TEST_CASE("files that a run did not write are named, and kept") {
+  const fs::path config = TinyConfig{.fork = ""}.file();
+  const fs::path out = newFolder() / "";
+  CHECK_THAT(succeed(tuning(config, out)).err, !containing("not from this run"));
+  replaceFile(out / "3_LibraryLogic/mine.yaml", "mine");
+  const Outcome renamed =
+      succeed(tuning(config, out, {"--global-parameters", "CSVExportWinner=1"}));
+  CHECK_THAT(renamed.err, containing("out of date: 3_LibraryLogic/mine.yaml, 2_Bench") &&
+                              containing(kCsv) && !containing("CSVWinner"));
+  CHECK(logicIn(out).size() == 2);
+  CHECK(exists(out / kCsv));
+}
+
 TEST_CASE("a missing compiler is named, and --fresh then discards nothing") {
   const fs::path config = TinyConfig{.fork = ""}.file();
   const fs::path out = newFolder();
@@ -178,6 +193,15 @@ TEST_CASE("compare gives the ratio to OpenBLAS") {
   const Outcome outcome = runEngine({"compare", out, "--peer", out / "absent.so"});
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, containing("absent.so"));
+}
+
+TEST_CASE("compare runs in place on the CPU, so CBLAS never has to copy C") {
+  if (dlopen("libopenblas.so.0", RTLD_LAZY) == nullptr) SKIP_BECAUSE("OpenBLAS is not installed");
+  // The peer would refuse this C, were it apart from D.
+  const TinyConfig tiny{.fork = "", .sizes = "Exact: {sizes: [9, 7, 2, 5], stridesC: [2]}"};
+  const fs::path out = newFolder();
+  succeed(tuning(tiny.file(), out));
+  CHECK(Json::parse(succeed({"compare", out, "--json"}).out).at("rows").size() == 1);
 }
 
 TEST_CASE("tune and compare run on CUDA", "[gpu]") {
