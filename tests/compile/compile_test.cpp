@@ -77,7 +77,8 @@ void requireKernelsCompile(const Target& target, const Toolchain& toolchain) {
   }
   for (const auto& [source, kernel] : KernelCache(toolchain, newFolder()).compile(sources)) {
     INFO(target.architecture << ": " << kernel.failure.value_or("compiled") << '\n' << source);
-    REQUIRE_FALSE(kernel.failure);
+    CHECK_FALSE(kernel.failure);
+    if (kernel.failure) continue;
     const std::string binary = readFile(kernel.binary);
     CHECK(binary.starts_with("\177ELF"));
     const char* entry = source == probeSource(target.backend) ? "probe_judge" : kKernelEntry;

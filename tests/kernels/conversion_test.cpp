@@ -85,9 +85,9 @@ void expectAllConvert(const Platform& platform) {
     add(F32, type);
   }
   add(F32, I32);
-  const std::vector<LoadedRecipe> loaded = platform.load(samples);
-  for (size_t index = 0; index < samples.size(); ++index) {
-    expectConverts(platform, samples[index], loaded[index]);
+  const CompiledKernels kernels = platform.compile(samples);
+  for (const Sample& sample : samples) {
+    expectConverts(platform, sample, platform.load(sample, kernels));
   }
 }
 

@@ -172,10 +172,13 @@ void runOn(const Platform& platform, const Family& family,
            const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}) {
   const std::vector<Sample> samples =
       hardSamples(family, platform.target(), !platform.usesHostMemory());
-  const std::vector<LoadedRecipe> loaded = platform.load(samples);
-  for (size_t index = 0; index < samples.size(); ++index) {
-    INFO(textOf(samples[index]));
-    const Ordeal ordeal(platform, samples[index], loaded[index], index == 0);
+  const CompiledKernels kernels = platform.compile(samples);
+  for (const Sample& sample : samples) {
+    INFO(textOf(sample));
+    std::optional<LoadedRecipe> loaded;
+    CHECK_NOTHROW(loaded.emplace(platform.load(sample, kernels)));
+    if (!loaded) continue;
+    const Ordeal ordeal(platform, sample, *loaded, &sample == samples.data());
     for (const auto& tests : lists) {
       for (const Test test : tests) (ordeal.*test)();
     }

@@ -10,14 +10,17 @@ void compareWithReference(const Platform& platform, const Family& family, uint64
   Dice dice(seed);
   amount.clusters = !platform.usesHostMemory();
   const std::vector<Sample> samples = randomSamples(dice, family, platform.target(), amount);
-  const std::vector<LoadedRecipe> loaded = platform.load(samples);
-  for (size_t index = 0; index < samples.size(); ++index) {
-    const Sample& sample = samples[index];
+  const CompiledKernels kernels = platform.compile(samples);
+  for (const Sample& sample : samples) {
+    INFO(textOf(sample));
+    std::optional<LoadedRecipe> loaded;
+    CHECK_NOTHROW(loaded.emplace(platform.load(sample, kernels)));
+    if (!loaded) continue;
     for (const Case& subject : sample.cases) {
       // An exact fit moves host memory, which could take the first case off its path.
       const bool exact = onlyExactFits || (&subject != sample.cases.data() && dice.oneIn(2));
-      INFO(textOf(sample) << '\n' << textOf(subject) << (exact ? ", exact fit" : ""));
-      CHECK_NO_FAULT(faultIn(platform, loaded[index], subject, exact ? Fit::Exact : Fit::Margins));
+      INFO(textOf(subject) << (exact ? ", exact fit" : ""));
+      CHECK_NO_FAULT(faultIn(platform, *loaded, subject, exact ? Fit::Exact : Fit::Margins));
     }
   }
 }

@@ -77,24 +77,23 @@ Platform Platform::another() const {
   return {target_, openDevice({device_->info().target.backend}), cache_};
 }
 
-std::vector<LoadedRecipe> Platform::load(const std::vector<Sample>& samples) const {
+CompiledKernels Platform::compile(const std::vector<Sample>& samples) const {
   std::set<std::string> sources;
   for (const Sample& sample : samples) {
     for (const Pass& pass : sample.recipe.passes) sources.insert(pass.kernel);
   }
-  const CompiledKernels kernels = cache_.compile(sources);
-  std::vector<LoadedRecipe> loaded;
-  for (const Sample& sample : samples) {
-    std::vector<std::string> binaries;
-    for (const Pass& pass : sample.recipe.passes) {
-      const CompiledKernel& kernel = kernels.at(pass.kernel);
-      if (kernel.failure) throw Error("{}, in\n{}", *kernel.failure, pass.kernel);
-      binaries.push_back(readFile(kernel.binary));
-    }
-    Resized resized(*device_, sample.units);
-    loaded.emplace_back(resized, sample.recipe, binaries);
+  return cache_.compile(sources);
+}
+
+LoadedRecipe Platform::load(const Sample& sample, const CompiledKernels& kernels) const {
+  std::vector<std::string> binaries;
+  for (const Pass& pass : sample.recipe.passes) {
+    const CompiledKernel& kernel = kernels.at(pass.kernel);
+    if (kernel.failure) throw Error("pass {}: {}", binaries.size(), *kernel.failure);
+    binaries.push_back(readFile(kernel.binary));
   }
-  return loaded;
+  Resized resized(*device_, sample.units);
+  return {resized, sample.recipe, binaries};
 }
 
 }  // namespace gemmtune::test

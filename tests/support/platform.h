@@ -32,8 +32,9 @@ class Platform {
   Device& device() const { return *device_; }
   bool usesHostMemory() const { return device_->info().target.backend == Backend::Cpu; }
 
-  // Compiles them together. Throws Error if one does not compile.
-  std::vector<LoadedRecipe> load(const std::vector<Sample>& samples) const;
+  CompiledKernels compile(const std::vector<Sample>& samples) const;
+  // Throws Error if one of its kernels did not compile.
+  LoadedRecipe load(const Sample& sample, const CompiledKernels& kernels) const;
 
  private:
   Platform(Target target, std::unique_ptr<Device> device, KernelCache cache);
