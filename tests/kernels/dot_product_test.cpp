@@ -57,12 +57,13 @@ TEST_CASE("the host's dot-product instructions are right in every layout", "[blo
       }
     }
     hasAny = hasAny || !samples.empty();
-    const std::vector<LoadedRecipe> loaded = platform.load(samples);
+    const CompiledKernels kernels = platform.compile(samples);
     for (size_t index = 0; index < samples.size(); ++index) {
       for (int trial = 0; trial < 8; ++trial) {
         const Case subject = randomCase(dice, samples[index].type, samples[index].recipe);
         INFO(vectorUnit << ", " << textOf(samples[index]) << '\n' << textOf(subject));
-        CHECK_NO_FAULT(faultIn(platform, loaded[index], subject, Fit::Exact));
+        CHECK_NO_FAULT(
+            faultIn(platform, platform.load(samples[index], kernels), subject, Fit::Exact));
       }
     }
   }
