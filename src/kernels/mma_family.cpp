@@ -104,7 +104,6 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
       recipe->a = realigned(slices.a, factorA(type));
       recipe->b = realigned(slices.b, factorB(type));
     }
-    addStagger(*recipe, parameters, type);
     addOrderAndSplitting(*recipe, parameters, type, target);
   }
   return built;

@@ -128,12 +128,12 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
 }
 
 std::vector<std::string_view> withSliceParameters(std::vector<std::string_view> own) {
-  own.insert(own.end(),
-             {"WorkGroup", "ThreadTile", "MatrixInstruction", "WavefrontSize",
-              "GlobalReadVectorWidth", "GlobalReadVectorWidthA", "GlobalReadVectorWidthB",
-              "GlobalLoadVectorWidthA", "GlobalLoadVectorWidthB", "PrefetchGlobalRead",
-              "PrefetchLocalRead", "TransposeLDS", "LdsPadA", "LdsPadB", "StaggerU",
-              "StaggerUStride", "StaggerUMapping", "MacroTileShapeMin", "MacroTileShapeMax"});
+  own.insert(
+      own.end(),
+      {"WorkGroup", "ThreadTile", "MatrixInstruction", "WavefrontSize", "GlobalReadVectorWidth",
+       "GlobalReadVectorWidthA", "GlobalReadVectorWidthB", "GlobalLoadVectorWidthA",
+       "GlobalLoadVectorWidthB", "PrefetchGlobalRead", "PrefetchLocalRead", "TransposeLDS",
+       "LdsPadA", "LdsPadB", "MacroTileShapeMin", "MacroTileShapeMax"});
   return withSharedParameters(std::move(own));
 }
 

@@ -28,12 +28,24 @@ Meeting askedMeeting(const ParameterReader& parameters) {
   return algorithm == "Cluster" ? Meeting::Cluster : Meeting::LastArrival;
 }
 
+void addStagger(Recipe& recipe, const ParameterReader& parameters, const ProblemType& type) {
+  const int mapping = parameters.integer("StaggerUMapping");
+  if (parameters.integer("StaggerU") <= 1 || mapping == kStaggerOff) return;
+  if (streamModeOf(parameters) != 0) return;
+  const int64_t slices = ceilDiv(std::max(parameters.integer("StaggerUStride"), 1),
+                                 recipe.multiply().tile[2] * bytesOf(type.multiplyA));
+  recipe.launch.staggerCount = parameters.integer("StaggerU");
+  recipe.launch.staggerSlices = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(slices)));
+  recipe.launch.staggerMapping = mapping;
+}
+
 }  // namespace
 
 std::vector<std::string_view> withSharedParameters(std::vector<std::string_view> own) {
   own.insert(own.end(), {"DepthU", "PipelineStages", "MinWorkGroupsPerCU", "GlobalSplitU",
                          "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK", "StreamKAtomic",
-                         "WorkGroupMapping", "OverlapLaunch", "AssertFree0ElementMultiple",
+                         "WorkGroupMapping", "StaggerU", "StaggerUStride", "StaggerUMapping",
+                         "OverlapLaunch", "AssertFree0ElementMultiple",
                          "AssertFree1ElementMultiple", "AssertSummationElementMultiple"});
   return own;
 }
@@ -81,18 +93,8 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
                       parameters.integer("AdaptiveGemmGSUA") != 0;
     recipe.workspace.elementBytes = bytesOf(sumTypeOf(type));
   }
+  addStagger(recipe, parameters, type);
   addPasses(recipe, type, target);
-}
-
-void addStagger(Recipe& recipe, const ParameterReader& parameters, const ProblemType& type) {
-  const int mapping = parameters.integer("StaggerUMapping");
-  if (parameters.integer("StaggerU") <= 1 || mapping == kStaggerOff) return;
-  if (streamModeOf(parameters) != 0) return;
-  const int64_t slices = ceilDiv(std::max(parameters.integer("StaggerUStride"), 1),
-                                 recipe.multiply().tile[2] * bytesOf(type.multiplyA));
-  recipe.launch.staggerCount = parameters.integer("StaggerU");
-  recipe.launch.staggerSlices = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(slices)));
-  recipe.launch.staggerMapping = mapping;
 }
 
 }  // namespace gemmtune

@@ -21,7 +21,4 @@ void describeSplitting(KernelText& text, const ParameterReader& parameters);
 void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
                           const ProblemType& type, const Target& target);
 
-// For a family that reads the StaggerU parameters.
-void addStagger(Recipe& recipe, const ParameterReader& parameters, const ProblemType& type);
-
 }  // namespace gemmtune

@@ -108,7 +108,6 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 
   auto built = slices.recipeOf(text, "Tiled", columns * columnBytes, parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
-    addStagger(*recipe, parameters, type);
     addOrderAndSplitting(*recipe, parameters, type, target);
   }
   return built;

@@ -47,7 +47,8 @@ class HopperRing {
     constexpr int kAlongM = (1 << A::kMembers) - 1;
     constexpr int kAlongN = ((1 << kMembers) - 1) / kAlongM;
     GEMMTUNE_ROLLED
-    for (int slice = work.begin; slice < work.end; ++slice, advance()) {
+    for (int turn = work.start; turn < work.start + work.end - work.begin; ++turn, advance()) {
+      const int slice = turn < work.end ? turn : turn - (work.end - work.begin);
       empty(stage_).await(parity_ ^ 1);
       full(stage_).arriveExpecting(kStageBytes);
       GEMMTUNE_UNROLL
