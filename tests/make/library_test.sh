@@ -1,19 +1,26 @@
 # shellcheck shell=bash disable=SC2154
 # The shipped fragments.
 
+passes_check() {
+  succeeds "$engine" check "$1.yaml" --arch "$2" --json
+  says '"supported"'
+  [[ ! $output =~ \"candidates\":\ *0 ]] || fail "$1 has an empty group"
+  never_says notice
+}
+
 every_target_passes_check_for() {
-  local level target type
-  for level in quick 3 5 7; do
-    rm -f ./*.yaml
-    for type in $(shipped_targets | cut -d _ -f 1 | uniq); do
-      succeeds make_for_real all "TYPE=$type" "ARCH=$1" "EXPLORE_LEVEL=$level"
-    done
-    for target in $(shipped_targets); do
-      succeeds "$engine" check "$target.yaml" --arch "$1" --json
-      says '"supported"'
-      [[ ! $output =~ \"candidates\":\ *0 ]] || fail "$target has an empty group at level $level"
-      never_says notice
-    done
+  local level target type smokes
+  for type in $(shipped_targets | cut -d _ -f 1 | uniq); do
+    succeeds make_for_real all "TYPE=$type" "ARCH=$1"
+    never_says notice
+  done
+  for target in $(shipped_targets); do passes_check "$target" "$1"; done
+
+  # A level changes only the spaces, and a smoke target has both of its type's.
+  mapfile -t smokes < <(shipped_targets | grep '_smoke$')
+  for level in 3 7; do
+    succeeds make_for_real "${smokes[@]/%/.yaml}" "ARCH=$1" "EXPLORE_LEVEL=$level"
+    for target in "${smokes[@]}"; do passes_check "$target" "$1"; done
   done
 }
 

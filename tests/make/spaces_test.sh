@@ -71,3 +71,11 @@ test_a_type_with_no_spaces_searches_those_of_sgemm() {
   searches solutions/cpu/sgemm_large_explore_5.yml
   says 'there is no my_type_large_explore_5.yml'
 }
+
+test_a_type_file_may_name_the_types_whose_spaces_it_searches() {
+  succeeds make_without_tuning bgemm_tn_deepbench_large.yaml ARCH=sm_90
+  searches solutions/cuda/hgemm_large_explore_5.yml
+  succeeds make_without_tuning bgemm_tn_deepbench_large.yaml
+  searches solutions/cpu/sgemm_large_explore_5.yml
+  never_says notice
+}

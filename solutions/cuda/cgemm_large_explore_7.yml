@@ -1,0 +1,20 @@
+    # NVIDIA, complex numbers, large sizes.
+    - # Benchmark group
+      BenchmarkCommonParameters:
+        - PipelineStages: [3]
+        - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
+      ForkParameters:
+        - Groups:
+          -
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 8}
+            - {ThreadTile: [8, 4], WorkGroup: [16, 8, 1], DepthU: 8}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 8}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 8, 1], DepthU: 8}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [2, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 8}
+            - {ThreadTile: [6, 4], WorkGroup: [16, 16, 1], DepthU: 8}
+            - {ThreadTile: [2, 2], WorkGroup: [16, 16, 1], DepthU: 16}
+      BenchmarkFinalParameters:
+        - ProblemSizes:

@@ -1,0 +1,12 @@
+    # NVIDIA, complex numbers, large sizes.
+    - # Benchmark group
+      BenchmarkCommonParameters:
+        - PipelineStages: [3]
+        - StaggerU: [0]
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
+      ForkParameters:
+        - Groups:
+          -
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 8}
+      BenchmarkFinalParameters:
+        - ProblemSizes:

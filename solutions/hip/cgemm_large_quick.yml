@@ -1,0 +1,10 @@
+    # AMD, complex numbers, large sizes.
+    - # Benchmark group
+      BenchmarkCommonParameters:
+        - GlobalSplitUAlgorithm: [MultipleBuffer]
+      ForkParameters:
+        - Groups:
+          -
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 8}
+      BenchmarkFinalParameters:
+        - ProblemSizes:
