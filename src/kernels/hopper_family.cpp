@@ -196,13 +196,14 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int pieceColumns =
       pieceOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
   const int stagedPieces = shared.stagingBytes / (pieceColumns * columnBytes);
-  const bool sendsPieces = outputBytes > 1 && stagedPieces >= 2 && type.epilogue == Epilogue{} &&
+  const bool sendsPieces = outputBytes > 1 && stagedPieces >= 2 &&
                            type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
   if (sendsPieces) {
     recipe.d = {.elementBytes = outputBytes, .box = {kLineBytes / outputBytes, pieceColumns}};
   }
   const bool defersStores =
-      sendsPieces && !geometry.promotes && parameters.integer("DeferStores") != 0 &&
+      sendsPieces && type.epilogue == Epilogue{} && !geometry.promotes &&
+      parameters.integer("DeferStores") != 0 &&
       geometry.registers() + geometry.rows * geometry.columns / kWarpGroup * outputBytes / 4 <=
           geometry.availableRegisters();
 

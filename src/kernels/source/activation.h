@@ -5,6 +5,11 @@
 
 namespace gemmtune {
 
+template <typename Real>
+GEMMTUNE_INLINE Real reciprocal(Real x) {
+  return 1 / x;
+}
+
 // Not every GPU compiler has one in fp64.
 GEMMTUNE_INLINE double exponential(double x) {
   if (x != x) return x;
@@ -20,58 +25,61 @@ GEMMTUNE_INLINE double exponential(double x) {
          bitCast<double>((1023 + static_cast<Index>(twos) - first) << 52);
 }
 
-template <typename Real>
-GEMMTUNE_INLINE Real activate(Activation function, Real x, Real p, Real q) {
-  const Real cubic = Real(0.044715) * x * x;
-  const Real slope = Real(2 * 0.7978845608028654);
-  Real exponent = x;
+template <typename Real, int Count, typename Function>
+GEMMTUNE_INLINE void mapEach(Real (&values)[Count], const Function& function) {
+  GEMMTUNE_UNROLL
+  for (Real& value : values) value = function(value);
+}
+
+// All but the piecewise linear ones are made of one logistic function, since tanh(u) is
+// 2 logistic(2 u) - 1.
+template <typename Real, int Count>
+GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count], Real p, Real q) {
+  using Is = Activation;
+  constexpr Real kCubic = 0.044715;
+  constexpr Real kGeluSlope = 2 * 0.7978845608028654;
+  const bool gelu = function == Is::Gelu || function == Is::GeluScaling || function == Is::DGelu;
+  const bool bounded = function == Is::Sigmoid || function == Is::Tanh;
+  const Real slope = gelu                    ? kGeluSlope
+                     : function == Is::Swish ? p
+                     : function == Is::Tanh  ? 2 * p
+                                             : 1;
+  const Real scale = function == Is::GeluScaling ? p : function == Is::Tanh ? 2 * q : 1;
+  const Real shift = function == Is::Tanh ? -q : 0;
+  const auto logistic = [&](Real x) {
+    return reciprocal(1 + exponential(-slope * x * (gelu ? 1 + kCubic * x * x : 1)));
+  };
+  if (function != Is::DGelu) {
+    return mapEach(values, [&](Real x) { return scale * (bounded ? 1 : x) * logistic(x) + shift; });
+  }
+  mapEach(values, [&](Real x) {
+    const Real l = logistic(x);
+    return l == 0 || l == 1 ? l : l + l * (1 - l) * kGeluSlope * x * (1 + 3 * kCubic * x * x);
+  });
+}
+
+// The function is chosen once for all the values, so that they are worked on side by side.
+template <typename Real, int Count>
+GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p, Real q) {
   switch (function) {
     case Activation::None:
-      return x;
+      return;
     case Activation::Abs:
-      return x < 0 ? -x : x;
+      return mapEach(values, [](Real x) { return x < 0 ? -x : x; });
     case Activation::Clamp:
-      return lesser(x, q) < p ? p : lesser(x, q);
+      return mapEach(values, [&](Real x) { return lesser(x, q) < p ? p : lesser(x, q); });
     case Activation::ClippedRelu:
-      return x > p ? lesser(x, q) : 0;
+      return mapEach(values, [&](Real x) { return x > p ? lesser(x, q) : 0; });
     case Activation::DRelu:
-      return x > 0 ? 1 : 0;
+      return mapEach(values, [](Real x) { return x > 0 ? Real(1) : 0; });
     case Activation::Exp:
-      return exponential(x);
+      return mapEach(values, [](Real x) { return exponential(x); });
     case Activation::LeakyRelu:
-      return x > 0 ? x : p * x;
+      return mapEach(values, [&](Real x) { return x > 0 ? x : p * x; });
     case Activation::Relu:
-      return x < 0 ? 0 : x;
-    case Activation::DGelu:
-    case Activation::Gelu:
-    case Activation::GeluScaling:
-      exponent = slope * x * (1 + cubic);
-      break;
-    case Activation::Swish:
-      exponent = p * x;
-      break;
-    case Activation::Tanh:
-      exponent = 2 * p * x;
-      break;
-    case Activation::Sigmoid:
-    case Activation::Silu:
-      break;
-  }
-
-  // The rest are all made of one logistic function, since tanh(u) = 2 logistic(2 u) - 1.
-  const Real logistic = 1 / (1 + exponential(-exponent));
-  switch (function) {
-    case Activation::Sigmoid:
-      return logistic;
-    case Activation::Tanh:
-      return q * (2 * logistic - 1);
-    case Activation::GeluScaling:
-      return p * x * logistic;
-    case Activation::DGelu:
-      if (logistic == 0 || logistic == 1) return logistic;
-      return logistic + logistic * (1 - logistic) * slope * x * (1 + 3 * cubic);
+      return mapEach(values, [](Real x) { return x < 0 ? 0 : x; });
     default:
-      return x * logistic;
+      return activateSmoothly(function, values, p, q);
   }
 }
 

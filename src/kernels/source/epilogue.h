@@ -3,6 +3,7 @@
 
 #include "kernels/source/activation.h"
 #include "kernels/source/factor.h"
+#include "kernels/source/patch.h"
 
 namespace gemmtune {
 
@@ -10,14 +11,14 @@ namespace gemmtune {
 constexpr int kAbsent = 0, kAlongM = 1, kAlongN = 2, kAlongEither = 3;
 constexpr int kOneScale = 1, kScaleVectors = 2;
 
-// An element of a vector whose type is chosen per call.
-template <typename To, typename First, typename... Rest>
-GEMMTUNE_INLINE To elementOf(const void* vector, Index position, int type,
-                             TypeList<First, Rest...> /*types*/) {
+// Calls `use` with the vector as a pointer to the type that is chosen per call.
+template <typename Use, typename First, typename... Rest>
+GEMMTUNE_INLINE void withType(const void* vector, int type, TypeList<First, Rest...> /*types*/,
+                              const Use& use) {
   if constexpr (sizeof...(Rest) > 0) {
-    if (type > 0) return elementOf<To>(vector, position, type - 1, TypeList<Rest...>{});
+    if (type > 0) return withType(vector, type - 1, TypeList<Rest...>{}, use);
   }
-  return convert<To>(static_cast<const First*>(vector)[position]);
+  use(static_cast<const First*>(vector));
 }
 
 // d = alpha sums + beta c, in one type and with adjacent rows. It is all that a plain problem
@@ -103,12 +104,13 @@ class Epilogue {
 
   // The first row must be within D. Those after it need not be.
   GEMMTUNE_INLINE void store(Index row, Index column, Sums sums, Outputs oldC) {
+    Compute results[Width];
+    compute(
+        Patch<Width>{row, column, static_cast<int>(lesser<Index>(arguments_.m - row, Width)), 1},
+        sums.at, oldC.at, results);
     Outputs values;
     GEMMTUNE_UNROLL
-    for (int i = 0; i < Width; ++i) {
-      const bool inside = !Problem::kHasFeatures || i == 0 || row + i < arguments_.m;
-      values.at[i] = inside ? finished(row + i, column, sums.at[i], oldC.at[i]) : Output{};
-    }
+    for (int i = 0; i < Width; ++i) values.at[i] = convert<Output>(results[i]);
     const KernelStrides& strides = arguments_.stridesD;
     Output* const to = d_ + row * strides.element + column * strides.ld;
     if (isWhole(to, strides, row)) return storeVector(to, values);
@@ -130,32 +132,20 @@ class Epilogue {
 
   // One element of D. It also writes that element of E.
   GEMMTUNE_INLINE Output finished(Index row, Index column, Sum sum, Output oldC) {
-    const EpilogueOperands& operands = arguments_.epilogue;
-    [[maybe_unused]] const auto along = [&](int side) {
-      return side == kAlongN || (side == kAlongEither && operands.alongN) ? column : row;
-    };
-    Compute value = alpha_ * convert<Compute>(sum);
-    if constexpr (Problem::kScaleAB == kScaleVectors) {
-      value = value * factorAt(operands.scaleA, row) * factorAt(operands.scaleB, column);
+    Compute result[1];
+    compute(Patch<1>{row, column, 1, 1}, &sum, &oldC, result);
+    return convert<Output>(result[0]);
+  }
+
+  // A patch of D, all but its conversion, from C where it lies. It also writes that patch of E.
+  template <typename Patch>
+  GEMMTUNE_INLINE void compute(const Patch& patch, const Sum* sums,
+                               Compute (&values)[Patch::kCount]) {
+    Output oldC[Patch::kCount] = {};
+    if (readsC()) {
+      patch.forEachIn(c_, arguments_.stridesC, [&](int i, const Output& c) { oldC[i] = c; });
     }
-    if constexpr (Problem::kAlphaVector != kAbsent) {
-      value = value * factorAt(operands.alphaVector, along(Problem::kAlphaVector));
-    }
-    value = value + beta_ * convert<Compute>(oldC);
-    if constexpr (Problem::kBias != kAbsent) {
-      value = value + elementOf<Compute>(operands.bias, along(Problem::kBias), operands.biasType,
-                                         typename Problem::BiasTypes{});
-    }
-    if constexpr (Problem::kOutputE) {
-      e_[row * operands.stridesE.element + column * operands.stridesE.ld] =
-          convert<typename Problem::OutputE>(value);
-    }
-    if constexpr (Problem::kActivation) value = activated(value);
-    if constexpr (Problem::kAmax) {
-      if (value > amax_ || -value > amax_) amax_ = value < 0 ? -value : value;
-    }
-    if constexpr (Problem::kScaleCD) value = value * scaleD_;
-    return convert<Output>(value);
+    compute(patch, sums, oldC, values);
   }
 
   // For a family's own stores, where the problem has no features and C is not read.
@@ -188,13 +178,85 @@ class Epilogue {
            takesVectors<Width>(at, 0);
   }
 
+  // Each step is taken for all the values, so that a choice made per call is made only once.
+  template <typename Patch>
+  GEMMTUNE_INLINE void compute([[maybe_unused]] const Patch& patch, const Sum* sums,
+                               const Output* oldC, Compute (&values)[Patch::kCount]) {
+    constexpr int kCount = Patch::kCount;
+    const EpilogueOperands& operands = arguments_.epilogue;
+    [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector) {
+      combine<true>(patch, values, side, static_cast<const Scalar*>(vector));
+    };
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = scaled(sums[i]);
+    if constexpr (Problem::kScaleAB == kScaleVectors) {
+      scaleBy(kAlongM, operands.scaleA);
+      scaleBy(kAlongN, operands.scaleB);
+    }
+    if constexpr (Problem::kAlphaVector != kAbsent)
+      scaleBy(Problem::kAlphaVector, operands.alphaVector);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = values[i] + beta_ * convert<Compute>(oldC[i]);
+    if constexpr (Problem::kBias != kAbsent) {
+      withType(operands.bias, operands.biasType, typename Problem::BiasTypes{},
+               [&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
+    }
+    if constexpr (Problem::kOutputE) {
+      using OutputE = typename Problem::OutputE;
+      patch.forEachIn(e_, operands.stridesE,
+                      [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
+    }
+    if constexpr (Problem::kActivation) activateAll(values);
+    if constexpr (Problem::kAmax) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        const Compute magnitude = values[i] < 0 ? -values[i] : values[i];
+        if (patch.has(i) && magnitude > amax_) amax_ = magnitude;
+      }
+    }
+    if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
+  }
+
+  // Multiplies by a vector, or adds it.
+  template <bool Multiplies, typename Patch, typename Element>
+  GEMMTUNE_INLINE void combine(const Patch& patch, Compute (&values)[Patch::kCount], int side,
+                               const Element* vector) const {
+    const auto apply = [&](const Element* loaded, bool byColumn) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Patch::kCount; ++i) {
+        const Compute other =
+            convert<Compute>(loaded[byColumn ? Patch::columnOf(i) : Patch::rowOf(i)]);
+        values[i] = Multiplies ? values[i] * other : values[i] + other;
+      }
+    };
+    if (side == kAlongN || (side == kAlongEither && arguments_.epilogue.alongN)) {
+      Element loaded[Patch::kColumns] = {};
+      GEMMTUNE_UNROLL
+      for (int j = 0; j < Patch::kColumns; ++j) {
+        if (patch.hasColumn(j)) loaded[j] = vector[patch.column + Patch::columnOffset(j)];
+      }
+      return apply(loaded, true);
+    }
+    Element loaded[Patch::kRows] = {};
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Patch::kRows; ++i) {
+      if (patch.hasRow(i)) loaded[i] = vector[patch.row + Patch::rowOffset(i)];
+    }
+    apply(loaded, false);
+  }
+
   // Integers go through fp64, which holds them all.
-  GEMMTUNE_INLINE Compute activated(Compute value) const {
+  template <int Count>
+  GEMMTUNE_INLINE void activateAll(Compute (&values)[Count]) const {
     using Real = Choose<kSame<Compute, float>, float, double>;
     const EpilogueOperands& operands = arguments_.epilogue;
-    return convert<Compute>(activate<Real>(operands.activation, value,
-                                           scalarOf(operands.activationP, 0),
-                                           scalarOf(operands.activationQ, 0)));
+    Real reals[Count];
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Count; ++i) reals[i] = values[i];
+    activate<Real>(operands.activation, reals, scalarOf(operands.activationP, 0),
+                   scalarOf(operands.activationQ, 0));
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Count; ++i) values[i] = convert<Compute>(reals[i]);
   }
 
   const KernelArguments& arguments_;

@@ -82,6 +82,7 @@ class Hopper {
     TileWork work = queue_.take();
     awaitEarlierLaunches();
     for (;; work = queue_.take()) {
+      store.expect(work, rowOf(work) + row, columnOf(work) + column);
       typename Store::Sums sums = {};
       if constexpr (Config::kPromotes) {
         accumulateOutside(sums, work.end - work.begin, row, column, team.lane);

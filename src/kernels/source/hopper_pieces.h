@@ -7,17 +7,21 @@
 #include "kernels/source/bulk_copies.h"
 #include "kernels/source/mma_blocks.h"
 #include "kernels/source/numbers.h"
+#include "kernels/source/patch.h"
+#include "kernels/source/wgmma.h"
 
 namespace gemmtune {
 
 template <typename Problem, typename Config, typename Team>
 class HopperPieces {
+  using Compute = typename Problem::Compute;
   using Output = typename Problem::Output;
   static constexpr int kColumns = Config::kPieceColumns;
   static constexpr int kPiecesPerBlock = Team::kColumns / kColumns;
   static constexpr int kPieces = Team::kRows / 64 * kPiecesPerBlock;
   static constexpr int kPerWord = sizeof(Output) == 2 ? 2 : 1;
-  static constexpr int kWordsPerPiece = kColumns / 2 / kPerWord;
+  static constexpr int kSumsPerPiece = kColumns / 2;
+  static constexpr int kWordsPerPiece = kSumsPerPiece / kPerWord;
   static constexpr int kBoxRows = 32 * kPerWord;
   static constexpr int kBoxes = 64 / kBoxRows;
   static constexpr int kBoxBytes = kColumns * 128;
@@ -26,20 +30,15 @@ class HopperPieces {
   GEMMTUNE_INLINE HopperPieces(const KernelArguments& arguments, const TensorMap& map, Team team)
       : arguments_(arguments), map_(map), team_(team) {}
 
-  // Every piece of the tile before must have been sent.
+  // For sums that only need scaling. Every piece of the tile before must have been sent.
   template <typename Sums, typename Epilogue>
   GEMMTUNE_INLINE void take(const Sums& sums, const Epilogue& epilogue, Corner corner) {
-    constexpr int kPerBlock = Team::kColumns / 2;
     GEMMTUNE_UNROLL
-    for (int word = 0; word < kPieces * kWordsPerPiece; ++word) {
-      const auto* const from = &sums[word * kPerWord / kPerBlock][word * kPerWord % kPerBlock];
-      if constexpr (kSame<Output, Half>) {
-        words_[word] = halvesOf(epilogue.scaled(from[0]), epilogue.scaled(from[1]));
-      } else if constexpr (kSame<Output, BFloat16>) {
-        words_[word] = bfloatsOf(epilogue.scaled(from[0]), epilogue.scaled(from[1]));
-      } else {
-        words_[word] = bitCast<unsigned>(convert<Output>(epilogue.scaled(from[0])));
-      }
+    for (int piece = 0; piece < kPieces; ++piece) {
+      Compute values[kSumsPerPiece];
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kSumsPerPiece; ++i) values[i] = epilogue.scaled(sumsOf(sums, piece)[i]);
+      pack(&words_[piece * kWordsPerPiece], values);
     }
     team_.forgetLane();
     corner_ = corner;
@@ -48,20 +47,42 @@ class HopperPieces {
 
   GEMMTUNE_INLINE void sendNext() {
     if (next_ == kPieces) return;
-    char* const piece = team_.staging() + slot_ * kBoxes * kBoxBytes;
-    slot_ = slot_ == Config::kStagedPieces - 1 ? 0 : slot_ + 1;
+    char* const slot = takeSlot();
     // Registers cannot be indexed, so every piece has its own stores.
     GEMMTUNE_UNROLL
     for (int each = 0; each < kPieces; ++each) {
-      if (isPass(each, next_)) stage(piece, &words_[each * kWordsPerPiece]);
+      if (isPass(each, next_)) stage<kColumns>(slot, &words_[each * kWordsPerPiece]);
     }
-    const Corner corner{corner_.position + next_ / kPiecesPerBlock * 64,
-                        corner_.line + next_ % kPiecesPerBlock * kColumns, corner_.batch};
-    ++next_;
-    if (arguments_.hasMapOfD) {
-      copyInBulk(piece, corner);
-    } else {
-      copyByLanes(piece, corner);
+    send(slot, cornerOf(corner_, next_++));
+  }
+
+  // For sums that need the whole epilogue. That is too much code to have more than once, and takes
+  // too many registers for a whole piece, so it loops over strips of columns.
+  template <typename Sums, typename Epilogue>
+  GEMMTUNE_INLINE void finishAndSend(const Sums& sums, Epilogue& epilogue, Corner tile) {
+    constexpr int kWidest = Team::kRows * Team::kColumns > 128 * 128 ? 8 : 32;
+    constexpr int kStripColumns = lesser(kColumns & -kColumns, kWidest);
+    constexpr int kStripsPerPiece = kColumns / kStripColumns;
+    constexpr int kCount = kStripColumns / 2;
+    team_.forgetLane();
+    char* slot = nullptr;
+    GEMMTUNE_ROLLED
+    for (int strip = 0; strip < kPieces * kStripsPerPiece; ++strip) {
+      typename Problem::Sum chosen[kCount];
+      choose<0, kPieces * kStripsPerPiece>(chosen, sums, strip);
+      const Corner corner = cornerOf(tile, strip / kStripsPerPiece);
+      const int first = strip % kStripsPerPiece * kStripColumns;
+      const int row = corner.position + team_.lane / 32 * 16 + rowOfSum(team_.lane, 0);
+      const int column = corner.line + first + columnOfSum(team_.lane, 0);
+      Compute values[kCount];
+      epilogue.compute(Patch<2, kCount / 2, 8>{row, column, static_cast<int>(arguments_.m) - row,
+                                               static_cast<int>(arguments_.n) - column},
+                       chosen, values);
+      unsigned words[kCount / kPerWord];
+      pack(words, values);
+      if (first == 0) slot = takeSlot();
+      stage<kStripColumns>(slot + first * 128, words);
+      if (first + kStripColumns == kColumns) send(slot, corner);
     }
   }
 
@@ -82,16 +103,73 @@ class HopperPieces {
   }
 
  private:
+  template <typename Sums>
+  static GEMMTUNE_INLINE const auto* sumsOf(const Sums& sums, int piece) {
+    return &sums[piece / kPiecesPerBlock][piece % kPiecesPerBlock * kSumsPerPiece];
+  }
+
+  // Registers cannot be indexed, so this halves the range until it knows the strip.
+  template <int First, int End, int Count, typename Sums>
+  static GEMMTUNE_INLINE void choose(typename Problem::Sum (&chosen)[Count], const Sums& sums,
+                                     int strip) {
+    constexpr int kMiddle = (First + End) / 2;
+    if constexpr (End - First == 1) {
+      constexpr int kPerBlock = Team::kColumns / 2;
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Count; ++i)
+        chosen[i] = sums[First * Count / kPerBlock][First * Count % kPerBlock + i];
+      pinSums(chosen);
+    } else if (strip < kMiddle) {
+      choose<First, kMiddle>(chosen, sums, strip);
+    } else {
+      choose<kMiddle, End>(chosen, sums, strip);
+    }
+  }
+
+  static GEMMTUNE_INLINE Corner cornerOf(Corner tile, int piece) {
+    return {tile.position + piece / kPiecesPerBlock * 64,
+            tile.line + piece % kPiecesPerBlock * kColumns, tile.batch};
+  }
+
+  template <int Count>
+  static GEMMTUNE_INLINE void pack(unsigned* words, const Compute (&values)[Count]) {
+    GEMMTUNE_UNROLL
+    for (int word = 0; word < Count / kPerWord; ++word) {
+      if constexpr (kSame<Output, Half>) {
+        words[word] = halvesOf(values[2 * word], values[2 * word + 1]);
+      } else if constexpr (kSame<Output, BFloat16>) {
+        words[word] = bfloatsOf(values[2 * word], values[2 * word + 1]);
+      } else {
+        words[word] = bitCast<unsigned>(convert<Output>(values[word]));
+      }
+    }
+  }
+
+  GEMMTUNE_INLINE char* takeSlot() {
+    char* const slot = team_.staging() + slot_ * kBoxes * kBoxBytes;
+    slot_ = slot_ == Config::kStagedPieces - 1 ? 0 : slot_ + 1;
+    return slot;
+  }
+
+  GEMMTUNE_INLINE void send(const char* piece, Corner corner) const {
+    if (arguments_.hasMapOfD) {
+      copyInBulk(piece, corner);
+    } else {
+      copyByLanes(piece, corner);
+    }
+  }
+
   static GEMMTUNE_INLINE int swizzledOffset(unsigned row, unsigned column) {
     const unsigned byte = row * sizeof(Output);
     return byte / 128 * kBoxBytes + column * 128 + (byte % 128 ^ column % 8 * 16);
   }
 
+  template <int Columns>
   GEMMTUNE_INLINE void stage(char* piece, const unsigned* words) const {
     const unsigned lane = team_.lane;
     const unsigned firstRow = lane / 32 * 16;
     GEMMTUNE_UNROLL
-    for (int column = 0; column < kColumns; column += 8, words += 4 / kPerWord) {
+    for (int column = 0; column < Columns; column += 8, words += 4 / kPerWord) {
       char* const lines = piece + column * 128;
       if constexpr (kPerWord == 2) {
         const char* const line = lines + swizzledOffset(firstRow + lane / 8 % 2 * 8, lane % 8);

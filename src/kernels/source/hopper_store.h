@@ -23,7 +23,8 @@ struct WarpGroup : Team<A::kPerWarpGroup, B::kPerWarpGroup, 128,
   int number;  // within the group
 };
 
-// Results that are only scaled leave as pieces of D. All others take the way that every family has.
+// Finished sums leave as pieces of D. The sums of a split K, and outputs that pieces cannot hold,
+// take the way that every family has.
 template <typename Problem, typename Config>
 class HopperStore {
   using Sum = typename Problem::Sum;
@@ -43,10 +44,16 @@ class HopperStore {
     Destination output(arguments_, work, team_, row, column);
     if constexpr (Config::kDefersStores) pieces_.sendRest();
     if constexpr (Config::kSendsPieces) {
-      if (output.isAlone() && !output.epilogue.readsC()) {
-        pieces_.take(sums, output.epilogue, {row, column, static_cast<int>(work.batch)});
+      const Corner corner{row, column, static_cast<int>(work.batch)};
+      if (!Problem::kHasFeatures && output.isAlone() && !output.epilogue.readsC()) {
+        pieces_.take(sums, output.epilogue, corner);
         if constexpr (!Config::kDefersStores) pieces_.sendRest();
         return;
+      }
+      if (output.isAlone()) {
+        pieces_.finishAndSend(sums, output.epilogue, corner);
+        if constexpr (Config::kDefersStores) pieces_.forget();
+        return output.epilogue.finish();
       }
       pieces_.awaitStaging();
       team_.synchronise();
@@ -59,6 +66,23 @@ class HopperStore {
     storeInRounds(output, sums);
     output.finish(reinterpret_cast<int*>(team_.staging()));
     if constexpr (Config::kDefersStores) pieces_.forget();
+  }
+
+  // Brings the tile of C into the L2 cache, ahead of store().
+  GEMMTUNE_INLINE void expect(const TileWork& work, int row, int column) {
+    using Output = typename Problem::Output;
+    constexpr int kRowsPerLine = lesser<int>(128 / sizeof(Output), 64);
+    constexpr int kLinesPerColumn = 64 * kBlocks / kRowsPerLine;
+    if (arguments_.c == nullptr || work.splits > 1) return;
+    const KernelStrides& strides = arguments_.stridesC;
+    const Output* const c = matrixOf<Problem, const Output>(arguments_.c, strides, work.batch);
+    GEMMTUNE_ROLLED
+    for (int line = opaque(team_.lane); line < kLinesPerColumn * kColumns; line += 128) {
+      const int i = row + line % kLinesPerColumn * kRowsPerLine;
+      const int j = column + line / kLinesPerColumn;
+      if (i >= arguments_.m || j >= arguments_.n) continue;
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(c + i * strides.element + j * strides.ld));
+    }
   }
 
   // For while the tensor cores are busy with the next tile.

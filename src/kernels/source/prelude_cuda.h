@@ -86,6 +86,11 @@ GEMMTUNE_INLINE unsigned bfloatsOf(float low, float high) {
 #endif
 
 GEMMTUNE_INLINE float exponential(float x) { return expf(x); }
+// Within one unit in the last place, and with no branch.
+GEMMTUNE_INLINE float reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
 GEMMTUNE_INLINE float nearestWhole(float x) { return rintf(x); }
 GEMMTUNE_INLINE double nearestWhole(double x) { return rint(x); }
 GEMMTUNE_INLINE double sine(double angle) { return sin(angle); }
