@@ -16,3 +16,20 @@ if(GEMMTUNE_CUDA_HEADERS)
 else()
   message(STATUS "No CUDA headers were found, so the CUDA back end is left out")
 endif()
+
+find_path(GEMMTUNE_HIP_HEADERS hip/hiprtc.h HINTS $ENV{ROCM_PATH}/include /opt/rocm/include)
+if(NOT GEMMTUNE_HIP_HEADERS)
+  message(STATUS "No HIP headers were found, so the HIP back end is left out")
+endif()
+
+# Only these sources see HIP's headers.
+function(gemmtune_use_hip_headers)
+  if(NOT GEMMTUNE_HIP_HEADERS)
+    return()
+  endif()
+  set_property(SOURCE ${ARGN} APPEND PROPERTY
+    COMPILE_DEFINITIONS GEMMTUNE_WITH_HIP __HIP_PLATFORM_AMD__)
+  if(NOT GEMMTUNE_HIP_HEADERS IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -isystem${GEMMTUNE_HIP_HEADERS})
+  endif()
+endfunction()

@@ -11,16 +11,40 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "compile/cuda_sdk.h"
+#include "compile/hiprtc.h"
 #include "measure/worker.h"
 
 namespace gemmtune {
+namespace {
+
+// A crash is a result, and not worth gigabytes of core file.
+void forgoCoreFiles() {
+  const rlimit noCore{0, 0};
+  setrlimit(RLIMIT_CORE, &noCore);
+}
+
+// So that the kernel cache can run a library as it runs any compiler.
+int actAsCompiler(const auto& options, const auto& version, const auto& compile) {
+  forgoCoreFiles();
+  try {
+    if (options.version) {
+      fmt::print("{}\n", version());
+    } else {
+      replaceFile(options.output, compile(readFile(options.source)));
+    }
+  } catch (const Error& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return kFailed;
+  }
+  return 0;
+}
+
+}  // namespace
 
 int workerCommand(const std::string& device) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "gemmtune-worker");
-  // A crash is a result, and not worth gigabytes of core file.
-  const rlimit noCore{0, 0};
-  setrlimit(RLIMIT_CORE, &noCore);
+  forgoCoreFiles();
   // The worker is not in the terminal's foreground group, but may write to it.
   std::signal(SIGTTOU, SIG_IGN);
   // What a vendor's library prints must not get among the replies.
@@ -31,19 +55,16 @@ int workerCommand(const std::string& device) {
   return 0;
 }
 
-// It behaves as a compiler does, so that the kernel cache can run it like one.
 int nvrtcCommand(const NvrtcOptions& options) {
-  try {
-    if (options.version) {
-      fmt::print("{}\n", nvrtcVersionText());
-    } else {
-      replaceFile(options.output, compileWithNvrtc(readFile(options.source), options.architecture));
-    }
-  } catch (const Error& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return kFailed;
-  }
-  return 0;
+  return actAsCompiler(options, nvrtcVersionText, [&](const std::string& source) {
+    return compileWithNvrtc(source, options.architecture);
+  });
+}
+
+int hiprtcCommand(const HiprtcOptions& options) {
+  return actAsCompiler(options, hiprtcVersionText, [&](const std::string& source) {
+    return compileWithHiprtc(source, options.flags);
+  });
 }
 
 }  // namespace gemmtune

@@ -36,6 +36,18 @@ struct CheckOptions {
 };
 int checkCommand(const CheckOptions& options);
 
+struct CompileOptions {
+  std::filesystem::path config;
+  std::filesystem::path output;
+  ReadOptions reading;
+  std::string architecture;
+  std::optional<std::string> builtinLevel;
+  std::optional<size_t> sample;
+  uint64_t seed = 0;
+  bool json = false;
+};
+int compileCommand(const CompileOptions& options);
+
 struct TuneOptions {
   std::filesystem::path config;
   std::filesystem::path output;
@@ -82,5 +94,12 @@ struct NvrtcOptions {
   std::filesystem::path source, output;
 };
 int nvrtcCommand(const NvrtcOptions& options);
+
+struct HiprtcOptions {
+  bool version = false;
+  std::vector<std::string> flags;
+  std::filesystem::path source, output;
+};
+int hiprtcCommand(const HiprtcOptions& options);
 
 }  // namespace gemmtune

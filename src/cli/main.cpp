@@ -111,6 +111,21 @@ void addCommands(CLI::App& app, Action& action) {
   addBuiltin(*check, checking->builtinLevel);
   check->add_flag("--json", checking->json, "Report in JSON");
 
+  const auto [compile, building] =
+      addCommand(app, action, "compile", "Compile a config's kernels for a GPU that is absent",
+                 compileCommand);
+  addFiles(*compile, building->config, building->reading, nullptr);
+  compile->add_option("--arch", building->architecture, "Such as sm_90 or gfx942")->required();
+  compile->add_option("-o,--output", building->output, "The folder for sources and binaries")
+      ->required();
+  addReading(*compile, building->reading);
+  addBuiltin(*compile, building->builtinLevel);
+  CLI::Option* sample =
+      compile->add_option("--sample", building->sample, "Only this many multiplying kernels")
+          ->check(CLI::Range(1, 1 << 30));
+  compile->add_option("--seed", building->seed, "For another sample")->needs(sample);
+  compile->add_flag("--json", building->json, "Report in JSON");
+
   const auto [tune, tuning] =
       addCommand(app, action, "tune", "Tune a config; the same command resumes", tuneCommand);
   addFiles(*tune, tuning->config, tuning->reading, &tuning->output);
@@ -155,7 +170,10 @@ void addCommands(CLI::App& app, Action& action) {
   app.add_subcommand("parameters", "List the solution parameters")->callback([&] {
     action = parametersCommand;
   });
+}
 
+// What gemmtune runs itself as; --help does not list them.
+void addChildren(CLI::App& app, Action& action) {
   const auto [worker, device] = addCommand(app, action, "worker", "", workerCommand);
   worker->group("")->add_option("device", *device)->required();
   const auto [nvrtc, compiling] = addCommand(app, action, "nvrtc", "", nvrtcCommand);
@@ -163,6 +181,11 @@ void addCommands(CLI::App& app, Action& action) {
   nvrtc->add_option("--arch", compiling->architecture);
   nvrtc->add_option("source", compiling->source);
   nvrtc->add_option("-o", compiling->output);
+  const auto [hiprtc, compilingHip] = addCommand(app, action, "hiprtc", "", hiprtcCommand);
+  hiprtc->group("")->add_flag("--version", compilingHip->version);
+  hiprtc->add_option("--flag", compilingHip->flags)->allow_extra_args(false);
+  hiprtc->add_option("source", compilingHip->source);
+  hiprtc->add_option("-o", compilingHip->output);
 }
 
 bool isAssignment(std::string_view word) {
@@ -204,6 +227,7 @@ int run(int count, char** words) {
   app.require_subcommand(0, 1);
   Action action;
   addCommands(app, action);
+  addChildren(app, action);
   if (count > 1 && words[1][0] != '-') requireCommand(app, words[1]);
   try {
     app.parse(argumentsOf(count, words));

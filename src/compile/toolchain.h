@@ -17,7 +17,8 @@ struct Toolchain {
   std::string version;
 };
 
-// `engine` is the gemmtune program, which runs NVRTC. Throws Error if the compiler is missing.
+// `engine` is the gemmtune program, which runs NVRTC and hiprtc. Throws Error if the compiler is
+// missing.
 Toolchain findToolchain(const Target& target, const std::filesystem::path& engine);
 
 }  // namespace gemmtune

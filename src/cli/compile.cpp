@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "cli/common.h"
+#include "cli/outputs.h"
+#include "compile/headers.h"
+#include "compile/resources.h"
+#include "report/table.h"
+#include "tune/builtin_spaces.h"
+#include "tune/plan.h"
+
+namespace gemmtune {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array kPassNames{"zero", "repack", "multiply", "reduce"};
+
+struct Kernel {
+  const ProblemPlan* problem;
+  const Candidate* candidate;  // the first that uses it
+  const Pass* pass;
+};
+
+// The multiplying kernels that the seed ranks first. A hash ranks them alike on every system.
+std::set<std::string_view> sampleOf(const Plan& plan, size_t count, uint64_t seed) {
+  std::map<std::string, std::string_view> ranked;
+  for (const ProblemPlan& problem : plan.problems) {
+    for (const Candidate& candidate : problem.candidates) {
+      const std::string& source = candidate.recipe.multiply().kernel;
+      ranked.emplace(hashOf(fmt::format("{} {}", seed, source)), source);
+      if (ranked.size() > count) ranked.erase(std::prev(ranked.end()));
+    }
+  }
+  std::set<std::string_view> sample;
+  for (const auto& [rank, source] : ranked) sample.insert(source);
+  return sample;
+}
+
+std::vector<Kernel> kernelsOf(const Plan& plan, const CompileOptions& options) {
+  const auto sample = sampleOf(plan, options.sample.value_or(SIZE_MAX), options.seed);
+  std::vector<Kernel> kernels;
+  std::set<std::string_view> seen;
+  for (const ProblemPlan& problem : plan.problems) {
+    for (const Candidate& candidate : problem.candidates) {
+      if (!sample.contains(candidate.recipe.multiply().kernel)) continue;
+      for (const Pass& pass : candidate.recipe.passes) {
+        if (seen.insert(pass.kernel).second) kernels.push_back({&problem, &candidate, &pass});
+      }
+    }
+  }
+  return kernels;
+}
+
+// Writes the kernel's files. A solution's own name can be too long for one.
+Json write(const Kernel& kernel, const CompiledKernel& compiled, const Toolchain& toolchain,
+           const Target& target, const std::filesystem::path& folder) {
+  const Pass& pass = *kernel.pass;
+  const bool amd = target.backend == Backend::Hip;
+  const char* kind = kPassNames.at(static_cast<size_t>(pass.kind));
+  const std::string name = fmt::format(
+      "{}_{}_{}", kernel.problem->label,
+      pass.kind == PassKind::Multiply ? fmt::format("MT{}", fmt::join(pass.tile, "x")) : kind,
+      hashOf(pass.kernel).substr(0, 12));
+  const std::string source = folder / (name + (amd ? ".hip" : ".cu"));
+  replaceFile(source, withHeaders(toolchain.prelude + pass.kernel));
+  Json row{{"name", name},
+           {"pass", kind},
+           {"family", kernel.candidate->solution.family},
+           {"solution", kernel.candidate->name},
+           {"tile", pass.tile},
+           {"lanes", pass.lanes},
+           {"source", source}};
+  if (compiled.failure) {
+    row["failure"] = *compiled.failure;
+    return row;
+  }
+  const std::string binary = readFile(compiled.binary);
+  const std::string path = folder / (name + (amd ? ".hsaco" : ".cubin"));
+  replaceFile(path, binary);
+  const Resources used = resourcesOf(binary, kKernelEntry);
+  row["binary"] = path;
+  row["registers"] = used.registers;
+  if (amd) row["scalar_registers"] = used.scalarRegisters;
+  row["lds_bytes"] = used.sharedBytes + pass.sharedBytes;
+  if (amd) row["spilled_registers"] = used.spilledRegisters;
+  row["scratch_bytes"] = used.scratchBytes;
+  row["groups_per_unit"] = residentGroups(used, pass.lanes, pass.sharedBytes, target);
+  return row;
+}
+
+std::string tableOf(const Json& rows) {
+  Table table({"<kernel", "<family", "lanes", "registers", "LDS bytes", "spills", "scratch bytes",
+               "groups/unit"});
+  for (const Json& row : rows) {
+    std::vector<std::string> cells{row["name"].get<std::string>(),
+                                   row["family"].get<std::string>()};
+    for (const char* key : {"lanes", "registers", "lds_bytes", "spilled_registers", "scratch_bytes",
+                            "groups_per_unit"}) {
+      cells.push_back(row.contains(key) ? row[key].dump() : "-");
+    }
+    table.add(std::move(cells));
+  }
+  return table.text();
+}
+
+}  // namespace
+
+int compileCommand(const CompileOptions& options) {
+  catchInterrupts();
+  const Target target = Target::named(options.architecture);
+  if (target.backend == Backend::Cpu) {
+    throw InputError("compile is for GPUs, named like sm_90 or gfx942, and {} is a CPU's",
+                     target.architecture);
+  }
+  Config config = readConfig(options.config, options.reading);
+  Console console;
+  console.notices(config.notices);
+  if (options.builtinLevel) useBuiltinSpaces(config, target.backend, *options.builtinLevel);
+  const Toolchain toolchain = findToolchain(target, labOptions().engine);
+  const Plan plan = makePlan(config, target);
+  noteWhatIsIgnored(config, target, console);
+  console.notices(plan.refusals);
+  console.notices(plan.notices);
+
+  const std::vector<Kernel> kernels = kernelsOf(plan, options);
+  std::set<std::string> sources;
+  for (const Kernel& kernel : kernels) sources.insert(kernel.pass->kernel);
+  makeOutputFolder(options.output);
+  const CompiledKernels compiled =
+      KernelCache(toolchain, defaultCacheFolder()).compile(sources, [&](size_t done, size_t all) {
+        console.working(fmt::format("compiling: {} of {} kernels", done, all), std::nullopt);
+      });
+
+  Json rows = Json::array();
+  size_t failures = 0;
+  for (const Kernel& kernel : kernels) {
+    const CompiledKernel& result = compiled.at(kernel.pass->kernel);
+    rows.push_back(write(kernel, result, toolchain, target, options.output));
+    if (!result.failure) continue;
+    ++failures;
+    console.notice(
+        fmt::format("{}: {}", rows.back()["source"].get<std::string>(), *result.failure));
+  }
+  console.clear();
+  if (options.json) {
+    const Json report{
+        {"architecture", target.architecture}, {"compiler", toolchain.version}, {"kernels", rows}};
+    fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else {
+    fmt::print("{}, {}\n\n{}", target.architecture, toolchain.version, tableOf(rows));
+  }
+  if (failures > 0) throw Error("{} of {} kernels did not compile", failures, kernels.size());
+  return plan.refusals.empty() ? 0 : kFailed;
+}
+
+}  // namespace gemmtune
