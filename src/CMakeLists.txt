@@ -18,7 +18,7 @@ gemmtune_folder(store gemmtune_gemm SQLite::SQLite3)
 gemmtune_folder(measure gemmtune_runtime gemmtune_kernels gemmtune_compile)
 gemmtune_folder(tune gemmtune_formats gemmtune_store gemmtune_measure)
 gemmtune_folder(report gemmtune_formats gemmtune_store)
-gemmtune_use_hip_headers(compile/hiprtc.cpp)
+gemmtune_use_hip_headers(compile/hiprtc.cpp device/hip_device.cpp)
 
 # Files that the program needs wherever it runs go into it as text.
 function(gemmtune_embed folder function header root)

@@ -199,6 +199,7 @@ class CudaDriver {
     CUDA_CALL(cuEventCreate, &event, CU_EVENT_DEFAULT);
     return event;
   }
+  static constexpr bool kTimersInGraph = true;
   void recordInGraph(Event event, Stream stream) const {
     CUDA_CALL(cuEventRecordWithFlags, event, stream, CU_EVENT_RECORD_EXTERNAL);
   }

@@ -2,16 +2,16 @@
 
 #include <filesystem>
 
-#include "base/error.h"
 #include "device/cpu_device.h"
 #include "device/cuda_device.h"
+#include "device/hip_device.h"
 
 namespace gemmtune {
 
 std::unique_ptr<Device> openDevice(DeviceId id) {
   if (id.backend == Backend::Cpu) return openCpu();
   if (id.backend == Backend::Cuda) return openCuda(id.index);
-  throw Error("gemmtune cannot run kernels on AMD GPUs yet");
+  return openHip(id.index);
 }
 
 bool hardwareIsPresent(Backend backend) {

@@ -44,23 +44,21 @@ class GpuDevice : public Device {
     return std::make_unique<Kernel>(driver_, std::move(module), function, shape);
   }
 
-  // The timers are part of the graph, so the host's launching is not timed.
   Replay record(std::function<void()> work) override {
-    driver_.beginCapture(stream_.get());
-    try {
-      driver_.recordInGraph(start_.get(), stream_.get());
-      work();
-      driver_.recordInGraph(stop_.get(), stream_.get());
-    } catch (...) {
-      driver_.abandonCapture(stream_.get());
-      throw;
+    if constexpr (Driver::kTimersInGraph) {
+      // So the host's launching is not timed.
+      return timed(captured([&] {
+        driver_.recordInGraph(start_.get(), stream_.get());
+        work();
+        driver_.recordInGraph(stop_.get(), stream_.get());
+      }));
+    } else {
+      return timed([this, launch = driver_.capturesLaunches() ? captured(work) : work] {
+        driver_.record(start_.get(), stream_.get());
+        launch();
+        driver_.record(stop_.get(), stream_.get());
+      });
     }
-    const auto graph = owned(driver_.endCapture(stream_.get()));
-    return [this, executable = owned(driver_.instantiate(graph.get(), stream_.get()))] {
-      driver_.launchGraph(executable.get(), stream_.get());
-      driver_.synchronize(stream_.get());
-      return 1000.0 * driver_.millisecondsBetween(start_.get(), stop_.get());
-    };
   }
 
  private:
@@ -88,6 +86,29 @@ class GpuDevice : public Device {
   template <typename Handle>
   Owned<Handle> owned(Handle handle) {
     return {handle, [this](Handle done) { driver_.release(done); }};
+  }
+
+  // What launches the graph of `work`.
+  std::function<void()> captured(const std::function<void()>& work) {
+    driver_.beginCapture(stream_.get());
+    try {
+      work();
+    } catch (...) {
+      driver_.abandonCapture(stream_.get());
+      throw;
+    }
+    const auto graph = owned(driver_.endCapture(stream_.get()));
+    return [this, executable = owned(driver_.instantiate(graph.get(), stream_.get()))] {
+      driver_.launchGraph(executable.get(), stream_.get());
+    };
+  }
+
+  Replay timed(std::function<void()> launchWithTimers) {
+    return [this, launchWithTimers = std::move(launchWithTimers)] {
+      launchWithTimers();
+      driver_.synchronize(stream_.get());
+      return 1000.0 * driver_.millisecondsBetween(start_.get(), stop_.get());
+    };
   }
 
   Driver driver_;

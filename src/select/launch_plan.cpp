@@ -191,6 +191,17 @@ std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& 
   return std::nullopt;
 }
 
+std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape,
+                                             const DeviceInfo& device) {
+  if (const auto reason = whyNotServed(recipe, shape)) return reason;
+  const Pass& pass = recipe.multiply();
+  if (device.target.backend == Backend::Hip && pass.grid == GridRule::Tiles && !isEmpty(shape) &&
+      shareOut(recipe, shape, device.units).groups > UINT32_MAX / pass.lanes) {
+    return "it has more lanes than one HIP launch can count";
+  }
+  return std::nullopt;
+}
+
 int64_t workspaceBytes(const Recipe& recipe, const Call& call, int units) {
   KernelArguments arguments = argumentsOfCall(call);
   return plan(recipe, arguments, units);

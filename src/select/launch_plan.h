@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "gemm/call.h"
+#include "gemm/device_info.h"
 #include "gemm/grid.h"
 #include "gemm/recipe.h"
 
@@ -12,6 +13,9 @@ namespace gemmtune {
 
 // The precondition that the shape breaks, or nothing if the recipe serves it.
 std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape);
+// With the limits of the device's launches too.
+std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape,
+                                             const DeviceInfo& device);
 
 // `units` is the device's count of CPU threads or compute units. A null pointer counts as aligned.
 int64_t workspaceBytes(const Recipe& recipe, const Call& call, int units);

@@ -127,7 +127,7 @@ class ProblemSweep {
 
   std::optional<std::string_view> whyNotEntered(size_t id, const Case& subject) const {
     const Recipe& recipe = plan_.candidates[id].recipe;
-    if (const auto reason = whyNotServed(recipe, subject.shape)) return reason;
+    if (const auto reason = whyNotServed(recipe, subject.shape, run_.lab.info())) return reason;
     // What a CPU packs is bounded by its cache blocks, and does not count.
     if (recipe.multiply().grid == GridRule::CpuTasks) return std::nullopt;
     const auto shifted = [&](size_t operand, DataType type) {
