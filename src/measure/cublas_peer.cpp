@@ -6,20 +6,15 @@
 #include <cublasLt.h>
 
 #include <array>
-#include <cmath>
 #include <optional>
 
 #include "compile/cuda_sdk.h"
-#include "measure/buffers.h"
-#include "measure/probes.h"
+#include "measure/gpu_peer.h"
 
 #define CUBLAS_CALL(library, name, ...) require(GEMMTUNE_IMPORT(library, name)(__VA_ARGS__), #name)
 
 namespace gemmtune {
 namespace {
-
-constexpr int kHeuristics = 16;
-constexpr uint64_t kWorkspaceBytes = uint64_t{256} << 20;
 
 void require(cublasStatus_t status, const char* call) {
   if (status != CUBLAS_STATUS_SUCCESS) {
@@ -66,26 +61,6 @@ cublasComputeType_t computeTypeOf(const ProblemType& type) {
   const DataType sum = sumTypeOf(type);
   if (sum == DataType::I32) return CUBLAS_COMPUTE_32I;
   return formatOf(sum).bytes == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
-}
-
-// The library itself refuses the mixtures and layouts that it lacks.
-bool hasSameArithmetic(const ProblemType& type) {
-  return type.epilogue == Epilogue{} && type.batchMode != BatchMode::Pointers &&
-         !conjugatesAlone(type) && cudaTypeOf(type.a) && cudaTypeOf(type.b) &&
-         !isConverted(type.a, type.multiplyA) && !isConverted(type.b, type.multiplyB) &&
-         bytesOf(type.output) > 1 && arithmeticOf(type) == sumTypeOf(type);
-}
-
-union alignas(16) Scalar {
-  std::array<double, 2> doubles;
-  std::array<float, 2> floats;
-  int32_t integer;
-};
-
-Scalar scalarOf(DataType type, double real, double imaginary) {
-  if (type == DataType::I32) return {.integer = static_cast<int32_t>(std::lrint(real))};
-  if (formatOf(type).bytes == 8) return {.doubles = {real, imaginary}};
-  return {.floats = {static_cast<float>(real), static_cast<float>(imaginary)}};
 }
 
 // One case, in cuBLASLt's terms.
@@ -137,10 +112,8 @@ class CublasPeer : public Peer {
 
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     std::vector<std::unique_ptr<Gemm>> algorithms;
-    if (!hasSameArithmetic(subject.type)) return algorithms;
-    const Shape& shape = subject.shape;
-    for (const Strides& strides : {shape.a, shape.b, shape.c, shape.d}) {
-      if (strides.element != 1 || flopsOf(shape) == 0) return algorithms;
+    if (!isPlainProduct(subject) || !cudaTypeOf(subject.type.a) || !cudaTypeOf(subject.type.b)) {
+      return algorithms;
     }
     const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
     const Description description{handle_,
@@ -151,11 +124,11 @@ class CublasPeer : public Peer {
                                   matrixOf(separateC ? Operand::C : Operand::D, subject),
                                   matrixOf(Operand::D, subject),
                                   sumTypeOf(subject.type)};
-    std::array<cublasLtMatmulHeuristicResult_t, kHeuristics> choices{};
+    std::array<cublasLtMatmulHeuristicResult_t, kPeerHeuristics> choices{};
     int count = 0;
     const cublasStatus_t status = GEMMTUNE_IMPORT(library_, cublasLtMatmulAlgoGetHeuristic)(
         handle_.get(), description.operation.get(), description.a.get(), description.b.get(),
-        description.c.get(), description.d.get(), preferenceFor(subject).get(), kHeuristics,
+        description.c.get(), description.d.get(), preferenceFor(subject).get(), kPeerHeuristics,
         choices.data(), &count);
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) {
       return algorithms;
@@ -213,7 +186,8 @@ class CublasPeer : public Peer {
     Owned<cublasLtMatmulPreference_t> owned(
         preference, GEMMTUNE_IMPORT(library_, cublasLtMatmulPreferenceDestroy));
     CUBLAS_CALL(library_, cublasLtMatmulPreferenceSetAttribute, preference,
-                CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kWorkspaceBytes, sizeof kWorkspaceBytes);
+                CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kPeerWorkspaceBytes,
+                sizeof kPeerWorkspaceBytes);
     if (subject.type.output != sumTypeOf(subject.type)) {
       // The other ways of splitting K round each partial sum to the output type.
       const uint32_t schemes = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;

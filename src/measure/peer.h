@@ -31,4 +31,7 @@ std::unique_ptr<Peer> openCblas(const std::string& library, int threads);
 // An empty `library` is the CUDA toolkit's.
 std::unique_ptr<Peer> openCublasLt(const std::string& library);
 
+// hipBLASLt or rocBLAS. An empty `library` is the first for what it computes, else the second.
+std::unique_ptr<Peer> openRocmPeer(const std::string& library, const Device& device);
+
 }  // namespace gemmtune

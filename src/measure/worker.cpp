@@ -97,10 +97,16 @@ class Session {
         .first->second;
   }
 
+  std::unique_ptr<Peer> openPeer(const std::string& path) const {
+    if (isCpu()) return openCblas(path, info().units);
+    return info().target.backend == Backend::Hip ? openRocmPeer(path, *device_)
+                                                 : openCublasLt(path);
+  }
+
   const Library& libraryFor(const Request& request) {
     const std::string& path = request.contender.peer;
     Library& library = libraries_[path];
-    if (!library.peer) library.peer = isCpu() ? openCblas(path, info().units) : openCublasLt(path);
+    if (!library.peer) library.peer = openPeer(path);
     if (std::string subject = encode(request.subject); subject != library.algorithmsAreFor) {
       bench_->forget();
       library.algorithms = library.peer->algorithmsFor(request.subject);
