@@ -31,30 +31,39 @@ GEMMTUNE_INLINE void mapEach(Real (&values)[Count], const Function& function) {
   for (Real& value : values) value = function(value);
 }
 
-// All but the piecewise linear ones are made of one logistic function, since tanh(u) is
-// 2 logistic(2 u) - 1.
+template <typename Real>
+GEMMTUNE_INLINE Real logistic(Real x) {
+  return reciprocal(1 + exponential(-x));
+}
+
+// Near 0 a series takes over, where the difference would lose the small result.
+template <typename Real>
+GEMMTUNE_INLINE Real hyperbolicTangent(Real x) {
+  constexpr Real kNear = sizeof(Real) == 4 ? 0.25 : 0.03;
+  const Real s = x * x;
+  const Real series =
+      1 +
+      s * (Real(-1.0 / 3) + s * (Real(2.0 / 15) + s * (Real(-17.0 / 315) + s * Real(62.0 / 2835))));
+  return s < kNear * kNear ? x * series : 2 * logistic(2 * x) - 1;
+}
+
+// These are all made of the logistic function, GELU too, since 1 + tanh(u) is 2 logistic(2 u).
 template <typename Real, int Count>
-GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count], Real p, Real q) {
+GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count], Real p) {
   using Is = Activation;
   constexpr Real kCubic = 0.044715;
   constexpr Real kGeluSlope = 2 * 0.7978845608028654;
   const bool gelu = function == Is::Gelu || function == Is::GeluScaling || function == Is::DGelu;
-  const bool bounded = function == Is::Sigmoid || function == Is::Tanh;
-  const Real slope = gelu                    ? kGeluSlope
-                     : function == Is::Swish ? p
-                     : function == Is::Tanh  ? 2 * p
-                                             : 1;
-  const Real scale = function == Is::GeluScaling ? p : function == Is::Tanh ? 2 * q : 1;
-  const Real shift = function == Is::Tanh ? -q : 0;
-  const auto logistic = [&](Real x) {
-    return reciprocal(1 + exponential(-slope * x * (gelu ? 1 + kCubic * x * x : 1)));
-  };
+  const Real slope = gelu ? kGeluSlope : function == Is::Swish ? p : 1;
+  const Real scale = function == Is::GeluScaling ? p : 1;
+  const auto gate = [&](Real x) { return logistic(slope * x * (gelu ? 1 + kCubic * x * x : 1)); };
   if (function != Is::DGelu) {
-    return mapEach(values, [&](Real x) { return scale * (bounded ? 1 : x) * logistic(x) + shift; });
+    return mapEach(values,
+                   [&](Real x) { return (function == Is::Sigmoid ? 1 : scale * x) * gate(x); });
   }
   mapEach(values, [&](Real x) {
-    const Real l = logistic(x);
-    return l == 0 || l == 1 ? l : l + l * (1 - l) * kGeluSlope * x * (1 + 3 * kCubic * x * x);
+    const Real g = gate(x);
+    return g == 0 || g == 1 ? g : g + g * (1 - g) * kGeluSlope * x * (1 + 3 * kCubic * x * x);
   });
 }
 
@@ -78,8 +87,10 @@ GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p
       return mapEach(values, [&](Real x) { return x > 0 ? x : p * x; });
     case Activation::Relu:
       return mapEach(values, [](Real x) { return x < 0 ? 0 : x; });
+    case Activation::Tanh:
+      return mapEach(values, [&](Real x) { return q * hyperbolicTangent(p * x); });
     default:
-      return activateSmoothly(function, values, p, q);
+      return activateSmoothly(function, values, p);
   }
 }
 

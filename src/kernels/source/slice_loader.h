@@ -158,7 +158,7 @@ class SliceLoader {
         GEMMTUNE_UNROLL
         for (int i = 0; i < kWidth; ++i) {
           if (isInside(line, position + i, depth)) {
-            copyAsync<sizeof(T)>(to + i, from + i);
+            copyElement(to + i, from + i);
           } else {
             to[i] = {};
           }
@@ -166,6 +166,15 @@ class SliceLoader {
       } else {
         storeVector(to, gather(from, line, position, depth));
       }
+    }
+  }
+
+  // A complex number need only be aligned as its parts are.
+  static GEMMTUNE_INLINE void copyElement(T* to, const T* from) {
+    GEMMTUNE_UNROLL
+    for (unsigned byte = 0; byte < sizeof(T); byte += alignof(T)) {
+      copyAsync<alignof(T)>(reinterpret_cast<char*>(to) + byte,
+                            reinterpret_cast<const char*>(from) + byte);
     }
   }
 
