@@ -10,9 +10,9 @@ namespace {
 constexpr size_t kShortlist = 3;
 constexpr int kShortlistSamples = 2;
 
-// The first choice, and then the few that are fastest.
-std::vector<Contender> shortlist(Lab& lab, const std::vector<Contender>& algorithms,
-                                 const Case& subject, const TimingDemands& demands) {
+// The first choice, and then the others from the fastest on.
+std::vector<Contender> inOrderOfPromise(Lab& lab, const std::vector<Contender>& algorithms,
+                                        const Case& subject, const TimingDemands& demands) {
   if (algorithms.size() <= kShortlist + 1) return algorithms;
   const auto times = lab.time(algorithms, subject, demands, kShortlistSamples, SampleKind::Rough);
   std::vector<size_t> others;
@@ -21,7 +21,6 @@ std::vector<Contender> shortlist(Lab& lab, const std::vector<Contender>& algorit
   }
   std::ranges::sort(others, {},
                     [&](size_t index) { return std::ranges::min(times[index].samples); });
-  others.resize(std::min(others.size(), kShortlist));
   std::vector<Contender> kept{algorithms.front()};
   for (const size_t index : others) kept.push_back(algorithms[index]);
   return kept;
@@ -57,7 +56,9 @@ Comparison compareWithPeers(Lab& lab, const Contender& winner, double microsecon
   std::vector<std::string> names{""};
   for (const PeerAlgorithms& peer : peers) {
     comparison.peers.push_back(peer.name);
-    for (const Contender& algorithm : shortlist(lab, peer.algorithms, subject, demands)) {
+    const size_t enough = contenders.size() + 1 + kShortlist;
+    for (const Contender& algorithm : inOrderOfPromise(lab, peer.algorithms, subject, demands)) {
+      if (contenders.size() == enough) break;
       const Measurement verdict = lab.check(algorithm, subject, CheckInputs::Random);
       if (verdict.ok()) {
         contenders.push_back(algorithm);

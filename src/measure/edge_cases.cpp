@@ -96,6 +96,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
       {2 * m - 1, n + 3, k - 1, 3, Awkward, 2, 2},
       {m + 1, n - 1, k + 2, 1, Aligned, 1, 1, true},
       {m + 2, n + 1, k - 2, 2, RowMajor, 2, -1},
+      {m + 1, n + 2, slice + 1, 2, RowMajor, 2, 0},
       {band * m, 2 * n + 1, 3, 1, Dense, 1, 0},
       {2 * m + 1, band * n, 3, 1, Dense, 1, 0},
       {3, 5, slice * launch.staggerSlices * 4 * launch.splits + 1, 2, Dense, 1, 0},
@@ -108,6 +109,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     const int64_t resident =
         units * std::max(launch.groupsPerUnit, 1) / (pass.cluster[0] * pass.cluster[1]);
     edges.push_back({m + vector, n, 5 * slice, resident + 7, Aligned, 2, 0});
+    edges.push_back({m - 1, n - 1, 2 * slice, resident + 7, Awkward, 1, 0});
     edges.push_back({m - 1, n + 1, 7 * slice - 1, resident / 2 + 3, Awkward, 1, -1});
     edges.push_back({2 * m + 1, n + 1, slice * (resident / 2 + 1), 1, Aligned, 1, 1});
   }

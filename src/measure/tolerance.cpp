@@ -16,14 +16,16 @@ double roundoffOf(DataType type) {
 }
 
 // What matrix cores lose beyond rounding, for inputs in (-1, 1).
-double matrixCoreErrorOf(const ProblemType& type, double k) {
+double matrixCoreErrorOf(const ProblemType& type, double k, Backend backend) {
   const DataType multiplied = type.multiplyA;
   if (isInteger(multiplied) || multiplied == sumTypeOf(type)) return 0;
   // They truncate, so errors add up instead of cancelling: once per 8 of K, by up to 2^-23 of a
   // running sum that stays within six standard deviations of sqrt(K) / 3.
   const double truncation = k / 8 * 0x1p-23 * 2 * std::sqrt(k);
   // Hopper keeps about 14 bits of 8-bit floats' sums within each 128 of K.
-  return truncation + (bytesOf(multiplied) == 1 ? 2e-3 * std::sqrt(k) : 0);
+  const bool coarse =
+      backend == Backend::Cuda && (multiplied == DataType::F8 || multiplied == DataType::BF8);
+  return truncation + (coarse ? 2e-3 * std::sqrt(k) : 0);
 }
 
 }  // namespace
@@ -37,7 +39,7 @@ Tolerance toleranceOf(const Case& subject, Backend backend) {
   // For inputs uniform in (-1, 1), the rounding error of a K-term sum has a standard deviation of
   // about 0.1 K units. This is 40 of those.
   double ofSum = 4 * roundoff * (k + 16);
-  if (backend != Backend::Cpu) ofSum += matrixCoreErrorOf(type, k);
+  if (backend != Backend::Cpu) ofSum += matrixCoreErrorOf(type, k, backend);
 
   double addends = (std::abs(inputs.beta) + std::abs(inputs.betaImaginary)) *
                    std::abs(scalarScaleOf(Buffer::ScaleC, type)) * rangeOf(type.output);
