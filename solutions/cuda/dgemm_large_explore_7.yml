@@ -19,6 +19,9 @@
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 32, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 4, StreamK: 2}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 4, 3], DepthU: 16, PipelineStages: 5}
+            # For GPUs with 99 KiB of shared memory.
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 2], DepthU: 16, PipelineStages: 3}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 16, PipelineStages: 2, MinWorkGroupsPerCU: 2}
             # Smaller ones, for sizes that have few tiles.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 16, PipelineStages: 4, MinWorkGroupsPerCU: 2}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 4, 2], DepthU: 32, PipelineStages: 4}

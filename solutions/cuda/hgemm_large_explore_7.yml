@@ -76,7 +76,9 @@
             - {WarpGroupTile: [64, 48], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 32, PipelineStages: 4, MinWorkGroupsPerCU: 2}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 32, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 4, 2], DepthU: 64, PipelineStages: 3}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 4, 2], DepthU: 32, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 4], DepthU: 32, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 2], DepthU: 32, PipelineStages: 4, MinWorkGroupsPerCU: 2}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 64, PipelineStages: 3, MinWorkGroupsPerCU: 3}

@@ -16,5 +16,6 @@
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 1, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 32, PipelineStages: 4, MinWorkGroupsPerCU: 2}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 32, PipelineStages: 3}
       BenchmarkFinalParameters:
         - ProblemSizes:

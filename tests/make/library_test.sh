@@ -36,6 +36,17 @@ test_every_target_passes_check_for_gfx942() {
   every_target_passes_check_for gfx942
 }
 
+test_every_type_has_candidates_for_gpus_without_warp_groups() {
+  local architecture level target smokes
+  mapfile -t smokes < <(shipped_targets | grep '_tn_smoke$')
+  for level in quick 5; do
+    succeeds make_for_real "${smokes[@]/%/.yaml}" ARCH=sm_89 "EXPLORE_LEVEL=$level"
+    for architecture in sm_80 sm_89; do
+      for target in "${smokes[@]}"; do passes_check "$target" "$architecture"; done
+    done
+  done
+}
+
 test_every_header_and_footer_passes_check_without_a_notice() {
   local file option
   for file in boiler/*.yml footers/*.yml; do
