@@ -117,11 +117,12 @@ KernelText& KernelText::constants(std::initializer_list<Constant> constants,
   if (!within.empty()) fmt::format_to(out, "  struct {} {{\n", within);
   for (const Constant& constant : constants) {
     text_ += within.empty() ? "  static constexpr " : "    static constexpr ";
-    if (constant.isBool) {
-      fmt::format_to(out, "bool {} = {};\n", constant.name, constant.value != 0);
-    } else {
-      fmt::format_to(out, "int {} = {};\n", constant.name, constant.value);
-    }
+    // Appended piece by piece, since a large space comes here millions of times.
+    text_.append(constant.isBool ? "bool " : "int ").append(constant.name).append(" = ");
+    text_ += !constant.isBool      ? std::to_string(constant.value)
+             : constant.value != 0 ? "true"
+                                   : "false";
+    text_ += ";\n";
   }
   if (!within.empty()) text_ += "  };\n";
   return *this;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace gemmtune {
 namespace {
@@ -155,9 +156,13 @@ std::span<const Parameter> parameterTable() {
 }
 
 const Parameter* findParameter(std::string_view name) {
-  const auto table = parameterTable();
-  const auto row = std::ranges::find(table, name, &Parameter::name);
-  return row == table.end() ? nullptr : &*row;
+  static const auto rows = [] {
+    std::unordered_map<Name, const Parameter*> byName;
+    for (const Parameter& row : parameterTable()) byName[row.name] = &row;
+    return byName;
+  }();
+  const auto row = rows.find(name);
+  return row == rows.end() ? nullptr : row->second;
 }
 
 std::string describeValidValues(const Parameter& parameter) {

@@ -19,15 +19,16 @@ enum FactorIndex { Types, Layout, OutputOrder, LdsLayout, Block, BlockK, BlocksM
 struct TypeRow {
   const char* letters;  // Tensile's, for input, output and compute
   DataType input, output, compute;
+  DataType inputB = input;
 };
 
 constexpr TypeRow kTypes[] = {
-    {"HHH", F16, F16, F16},       {"HHS", F16, F16, F32},  {"HSS", F16, F32, F32},
-    {"BBS", BF16, BF16, F32},     {"BSS", BF16, F32, F32}, {"XSS", TF32, F32, F32},
-    {"SSS", F32, F32, F32},       {"DDD", F64, F64, F64},  {"I8II", I8, I32, I32},
-    {"I8I8I", I8, I8, I32},       {"F8SS", F8, F32, F32},  {"F8F8S", F8, F8, F32},
-    {"B8SS", BF8, F32, F32},      {"B8HS", BF8, F16, F32}, {"F8NSS", F8Fnuz, F32, F32},
-    {"B8NSS", BF8Fnuz, F32, F32},
+    {"HHH", F16, F16, F16},       {"HHS", F16, F16, F32},        {"HSS", F16, F32, F32},
+    {"BBS", BF16, BF16, F32},     {"BSS", BF16, F32, F32},       {"XSS", TF32, F32, F32},
+    {"SSS", F32, F32, F32},       {"DDD", F64, F64, F64},        {"I8II", I8, I32, I32},
+    {"I8I8I", I8, I8, I32},       {"F8SS", F8, F32, F32},        {"F8F8S", F8, F8, F32},
+    {"B8SS", BF8, F32, F32},      {"B8HS", BF8, F16, F32},       {"F8NSS", F8Fnuz, F32, F32},
+    {"B8NSS", BF8Fnuz, F32, F32}, {"F8B8SS", F8, F32, F32, BF8}, {"I8HS", I8, F16, F32},
 };
 constexpr size_t kWarpGroupBlock = 2;
 constexpr std::array<int64_t, 2> kWaves[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1},
@@ -116,15 +117,15 @@ std::string describe(const MatrixCell& cell) {
 
 ProblemType typeOf(const MatrixCell& cell) {
   const TypeRow& row = kTypes[cell[Types]];
-  const DataType stored = row.input == TF32 ? F32 : row.input;
-  return {stored,
-          stored,
-          row.input,
-          row.input,
-          row.output,
-          row.compute,
-          cell[Layout] % 2 == 1,
-          cell[Layout] >= 2};
+  const auto stored = [](DataType input) { return input == TF32 ? F32 : input; };
+  return {.a = stored(row.input),
+          .b = stored(row.inputB),
+          .multiplyA = row.input,
+          .multiplyB = row.inputB,
+          .output = row.output,
+          .compute = row.compute,
+          .transposeA = cell[Layout] % 2 == 1,
+          .transposeB = cell[Layout] >= 2};
 }
 
 std::variant<Recipe, Rejection> recipeOf(const MatrixCell& cell, const Target& target) {

@@ -69,6 +69,15 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     add(bytes, 1, split("MultipleBuffer", asynchronous));
     add(withFeatures(eight), 3, split("MultipleBufferSingleKernel"));
     add(wide, 0, {{"StreamK", 2}, {"PipelineStages", 3}});
+    add(wide, 1, {{"StreamK", 1}, {"StreamKAtomic", 1}});
+    add(half, 2, split("MultipleBufferSingleKernel", {{"AdaptiveGemmGSUA", 1}}));
+    if (family.name == "hopper") {
+      add(half, 0,
+          {{"WarpGroupTile", IntList{64, 256}},
+           {"WarpGroups", IntList{2, 1}},
+           {"Cluster", IntList{2, 1}},
+           {"DeferStores", 1}});
+    }
     if (clusters && target.computeCapability >= 90) add(half, 3, split("Cluster", asynchronous));
   }
   return samples;
