@@ -10,6 +10,7 @@
           -
             # 16 columns.
             - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
             - {ThreadTile: [4, 8], WorkGroup: [32, 2, 2], DepthU: 32, MinWorkGroupsPerCU: 4}
             # 32 columns.
             - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3}

@@ -13,6 +13,7 @@
             - {ThreadTile: [4, 8], WorkGroup: [32, 1, 4], DepthU: 32, MinWorkGroupsPerCU: 4}
             # 16 columns.
             - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
             - {ThreadTile: [4, 8], WorkGroup: [32, 2, 2], DepthU: 32, MinWorkGroupsPerCU: 4}
             - {ThreadTile: [8, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 3}
             - {ThreadTile: [4, 8], WorkGroup: [8, 2, 8], DepthU: 64, MinWorkGroupsPerCU: 4}
