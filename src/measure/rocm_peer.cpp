@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <filesystem>
 #include <map>
-#include <optional>
 
 #include "base/error.h"
 #include "base/rocm_library.h"
@@ -236,8 +236,10 @@ class FirstAble : public Peer {
   Peer* latest_ = peers_.front().get();
 };
 
-std::unique_ptr<Peer> peerIn(const SharedLibrary& library, const Device& device) {
-  if (library.find("rocblas_create_handle") == nullptr) {
+// Only its name tells which it is: in some releases each links the other, and so has its symbols.
+std::unique_ptr<Peer> peerIn(const SharedLibrary& library, const std::filesystem::path& file,
+                             const Device& device) {
+  if (file.filename().string().find("rocblas") == std::string::npos) {
     return std::make_unique<HipblasLtPeer>(library);
   }
   return std::make_unique<RocblasPeer>(library, device.stream());
@@ -257,12 +259,12 @@ std::vector<std::vector<std::string>> usualLibraries(const DeviceInfo& device) {
 }  // namespace
 
 std::unique_ptr<Peer> openRocmPeer(const std::string& library, const Device& device) {
-  if (!library.empty()) return peerIn(SharedLibrary(library), device);
+  if (!library.empty()) return peerIn(SharedLibrary(library), library, device);
   std::vector<std::unique_ptr<Peer>> peers;
   std::string reason;
   for (const auto& files : usualLibraries(device.info())) {
     try {
-      peers.push_back(peerIn(loadRocmLibrary(files), device));
+      peers.push_back(peerIn(loadRocmLibrary(files), files.front(), device));
     } catch (const Error& error) {
       reason = error.what();
     }
