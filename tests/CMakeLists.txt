@@ -38,6 +38,9 @@ target_link_options(test_kernels PRIVATE "LINKER:--export-dynamic-symbol=gemmtun
 gemmtune_tests(engine FOLDERS base cli compile device measure report select store tune
   LIBRARIES test_support)
 add_dependencies(test_engine gemmtune)
+if(GEMMTUNE_HIP_HEADERS)
+  add_subdirectory(hip_stand_in)
+endif()
 
 add_test(NAME "layout: each folder includes only what it may"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)

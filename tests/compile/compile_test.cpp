@@ -97,8 +97,8 @@ Toolchain clangWith(std::string_view prelude, Command flags) {
           std::move(flags)};
 }
 
-TEST_CASE("kernels compile for NVIDIA GPUs") {
-  const Target target = Target::named(GENERATE("sm_90", "sm_75"));
+TEST_CASE("kernels compile with the GPU vendors' run-time compilers") {
+  const Target target = Target::named(GENERATE("sm_90", "sm_75", "gfx90a"));
   Toolchain toolchain;
   try {
     toolchain = findToolchain(target, enginePath());

@@ -132,5 +132,15 @@ TEST_CASE("a large product has a task for every CPU thread, and a tiny one has o
   CHECK(tasksFor(shapeWith(32, 12, 1, 4)) == 1);
 }
 
+TEST_CASE("a HIP launch has fewer than 2^32 lanes") {
+  const Recipe recipe{.passes = {{.tile = {16, 16, 16}, .lanes = 256}}};
+  const auto serves = [&](const char* architecture, int64_t batch) {
+    return !whyNotServed(recipe, {16, 16, batch, 16}, {Target::named(architecture)});
+  };
+  CHECK(serves("gfx942", (1 << 24) - 1));
+  CHECK_FALSE(serves("gfx942", 1 << 24));
+  CHECK(serves("sm_90", 1 << 24));
+}
+
 }  // namespace
 }  // namespace gemmtune::test
