@@ -31,6 +31,9 @@ bench: build/gemmtune
 wmma_matrix: build/gemmtune
 	@bash scripts/matrix.sh
 
+selftest: build/gemmtune
+	@bash scripts/selftest.sh
+
 test:
 	@bash scripts/test.sh
 

@@ -1,6 +1,7 @@
 # What can be asked for. A misspelt goal stops make before any other goal has cost time.
 
-override commands := build/gemmtune all bench wmma_matrix test help list completions clean
+override commands := build/gemmtune all bench wmma_matrix selftest test help list completions \
+  clean
 override targets := $(shell bash scripts/targets.sh)
 override configs := $(addsuffix .yaml,$(targets))
 override goals := $(commands) $(targets) $(configs)

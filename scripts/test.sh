@@ -6,6 +6,7 @@ source scripts/lib/cmake.sh
 if [[ $GEMMTUNE ]]; then die "make test builds the engine that it tests, so leave GEMMTUNE out"; fi
 install_build_packages "$install" 'libcatch2-dev|catch2'
 install_cuda_packages "$install"
+install_hip_packages "$install"
 install_packages "$install" zsh bash-completion tmux libopenblas0-pthread ||
   notice "the tests that need these packages will be skipped"
 lock_build

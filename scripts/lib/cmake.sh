@@ -26,6 +26,7 @@ surroundings() {
   pwd -P
   echo "compiler: ${CXX-}"
   echo "CUDA: $(users_cuda_sdk || ls /usr/include/nvrtc.h 2> /dev/null)"
+  echo "ROCm: $(users_rocm || ls /usr/include/hip/hiprtc.h 2> /dev/null)"
 }
 
 is_configured() { [[ -f $stamp && -f build/CMakeCache.txt && $(< $stamp) == "$(surroundings)" ]]; }

@@ -21,7 +21,7 @@ chosen_device() {
 # results_folder TARGET DEVICE
 results_folder() { printf '%s\n' "${outdir%/}/${2/:/}/$1"; }
 
-# compose_target TARGET BACK_END: writes TARGET.yaml, and shows what it is made of.
+# compose_target TARGET BACK_END [FILE]: writes FILE or TARGET.yaml, and shows what it is made of.
 # shellcheck disable=SC2034
 compose_target() {
   local back_end=$2 stem type layout sizes spaces space fragments
@@ -35,5 +35,5 @@ compose_target() {
   done
   fragments+=("$footer")
   say "$1.yaml: ${fragments[*]}"
-  "$engine" compose "${fragments[@]}" -o "$1.yaml"
+  "$engine" compose "${fragments[@]}" -o "${3:-$1.yaml}"
 }

@@ -5,6 +5,7 @@
 source scripts/lib/messages.sh
 
 default_cuda_home=/usr/local/cuda
+default_rocm_path=/opt/rocm
 
 # What shows that the user has a package from elsewhere: a command, or a path under a prefix.
 declare -A evidence=(
@@ -23,6 +24,7 @@ declare -A evidence=(
   [bash-completion]=share/bash-completion/bash_completion
   [libopenblas0-pthread]=lib64/libopenblas.so.0
   [nvidia-cuda-dev]=include/nvrtc.h
+  [libamdhip64-dev]=include/hip/hiprtc.h
 )
 
 has_apt() { type -P apt-get dpkg-query > /dev/null; }
@@ -146,4 +148,25 @@ install_cuda_packages() {
   install_packages "$1" nvidia-cuda-dev && return
   notice "the NVIDIA GPU needs a CUDA toolkit: NVIDIA's, at CUDA_HOME or $default_cuda_home, or" \
     "nvidia-cuda-dev (Debian's non-free, Ubuntu's multiverse). DEVICE=cpu needs neither"
+}
+
+users_rocm() {
+  local home
+  for home in "${ROCM_PATH-}" "$default_rocm_path"; do
+    if [[ $home && -d $home/include ]]; then
+      printf '%s\n' "$home"
+      return
+    fi
+  done
+  return 1
+}
+
+has_amd_gpu() { [[ -e /dev/kfd ]]; }
+
+# A release's hiprtc knows only older GPUs, and clang compiles for the others.
+install_hip_packages() {
+  if users_rocm > /dev/null || ! has_amd_gpu; then return; fi
+  install_packages "$1" libamdhip64-dev 'clang-19|clang' 'lld-19|lld' && return
+  notice "the AMD GPU needs HIP: AMD's ROCm, at ROCM_PATH or $default_rocm_path, or" \
+    "libamdhip64-dev. DEVICE=cpu needs neither"
 }

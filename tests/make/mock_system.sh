@@ -16,7 +16,7 @@ use_mock_system() {
   done
   : > "$installed"
   printf '%s\n' "${build_packages[@]}" catch2 zsh bash-completion tmux libopenblas0-pthread \
-    nvidia-cuda-dev > "$offered"
+    nvidia-cuda-dev libamdhip64-dev clang-19 lld-19 > "$offered"
   mock id 'echo "${pretend_user:-0}"'
   mock dpkg-query 'grep -qFx -- "${@: -1}" "$installed" && echo "install ok installed"'
   mock apt-cache 'grep -qFx -- "$2" "$offered" && echo "  Candidate: 1.0"'
@@ -27,9 +27,9 @@ use_mock_system() {
       printf "%s\n" "$@" >> "$installed"
     fi'
   # What this machine has outside its packages must not count.
-  sed -i "s|/usr/local|$scratch/usr/local|; s|/dev/nvidiactl|$scratch/nvidiactl|" \
-    scripts/lib/packages.sh
-  unset CUDA_HOME CMAKE_PREFIX_PATH
+  sed -i "s|/usr/local|$scratch/usr/local|; s|/dev/nvidiactl|$scratch/nvidiactl|
+    s|/opt/rocm|$scratch/opt/rocm|; s|/dev/kfd|$scratch/kfd|" scripts/lib/packages.sh
+  unset CUDA_HOME ROCM_PATH CMAKE_PREFIX_PATH
   PATH=$scratch/bin
 }
 

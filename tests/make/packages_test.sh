@@ -141,3 +141,15 @@ test_the_build_goes_on_where_cuda_is_not_offered() {
   says non-free
   holds "$calls" 'cmake <--build>'
 }
+
+test_hip_is_installed_for_an_amd_gpu_with_no_rocm() {
+  succeeds make
+  : > "$scratch/kfd"
+  succeeds make DEVICE=cpu
+  mkdir -p "$scratch/my rocm/include"
+  ROCM_PATH="$scratch/my rocm" succeeds make
+  was_not_installed libamdhip64-dev
+  succeeds make
+  was_installed libamdhip64-dev
+  was_installed lld-19
+}

@@ -41,3 +41,20 @@ test_an_error_in_a_fragment_names_it_and_stops_the_run() {
   says problems/mine.yml:3
   is_absent out
 }
+
+# shellcheck disable=SC2016
+test_selftest_writes_one_file_and_goes_on_after_a_failure() {
+  mock gemmtune '
+    case $1 in
+      compose) exec "$real_engine" "$@" ;;
+      devices) echo hip:0 ;;
+      matrix) echo "the grid" ;;
+      tune) [[ $2 == *"$faulty"* ]] && echo "{\"failures\":3}" || echo "{\"failures\":0}" ;;
+    esac'
+  real_engine=$engine faulty=nothing succeeds make selftest "GEMMTUNE=$scratch/bin/gemmtune"
+  holds out/hip0/selftest.txt 'All passed'
+  real_engine=$engine faulty=dgemm fails make selftest "GEMMTUNE=$scratch/bin/gemmtune"
+  says out/hip0/selftest.txt
+  holds out/hip0/selftest.txt 'FAILED: dgemm_nn_smoke'
+  holds out/hip0/selftest.txt 'the grid'
+}
