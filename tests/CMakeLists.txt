@@ -35,6 +35,13 @@ add_dependencies(test_kernels gemmtune)
 # Simulated kernels call the simulator in the program that loads them.
 target_link_options(test_kernels PRIVATE "LINKER:--export-dynamic-symbol=gemmtune_simulate_*")
 
+# AMD's kernels. The simulator compiles them with AddressSanitizer, which the program must bring.
+gemmtune_tests(wavefronts FOLDERS wavefronts LIBRARIES test_support)
+add_dependencies(test_wavefronts gemmtune)
+target_link_options(test_wavefronts PRIVATE -fsanitize=address
+  "LINKER:--export-dynamic-symbol=gemmtune_simulate_*"
+  "LINKER:--export-dynamic-symbol=__asan_default_options")
+
 gemmtune_tests(engine FOLDERS base cli compile device measure report select store tune
   LIBRARIES test_support)
 add_dependencies(test_engine gemmtune)

@@ -1,5 +1,5 @@
 # FNUZ bf8 to fp32, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
+# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

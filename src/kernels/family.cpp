@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/amd_instructions.h"
 #include "kernels/mma_family.h"
 #include "kernels/parameter_reader.h"
 
@@ -25,6 +26,7 @@ const Family& familyFor(const Parameters& parameters, const ProblemType& type,
   if (target.backend == Backend::Cpu) return blockedFamily();
   const ParameterReader reader(parameters);
   if (!reader.list("WarpGroupTile").empty()) return hopperFamily();
+  if (amdInstructionFor(reader, type, target)) return mfmaFamily();
   return hasMmaInstruction(type, target) && suitsMma(reader) ? mmaFamily() : tiledFamily();
 }
 

@@ -37,6 +37,7 @@ const Family& blockedFamily();
 const Family& tiledFamily();
 const Family& mmaFamily();
 const Family& hopperFamily();
+const Family& mfmaFamily();
 
 // The one that a config's candidate belongs to on this target.
 const Family& familyFor(const Parameters& parameters, const ProblemType& type,

@@ -52,20 +52,25 @@ WaveLayout ParameterReader::waveLayout() const {
   const int64_t m = instruction[0];
   const int64_t n = instruction[1];
   const int64_t blocks = instruction[3];
-  const auto tileOf = [&](int64_t blocksM, int64_t tilesM, int64_t tilesN) {
+  const int64_t blocksM = blocksAlongM();
+  const auto tileOf = [&](int64_t tilesM, int64_t tilesN) {
     return std::array{std::min(m * blocksM * tilesM, kLongestSide),
                       std::min(n * (blocks / blocksM) * tilesN, kLongestSide)};
   };
   if (instruction.size() == 9) {
-    return {tileOf(instruction[4], instruction[5], instruction[6]),
-            {instruction[7], instruction[8]}};
+    return {tileOf(instruction[5], instruction[6]), {instruction[7], instruction[8]}};
   }
   const IntList& tile = list("ThreadTile");
   const int64_t alongM = std::max(list("WorkGroup")[0], m) / m;
-  const int64_t blocksM = std::min(alongM, blocks);
   const int64_t waves = threadsPerSplit() / waveSize();
   const int64_t wavesM = std::min(alongM / blocksM, waves);
-  return {tileOf(blocksM, tile[0], tile[1] / n), {wavesM, waves / wavesM}};
+  return {tileOf(tile[0], tile[1] / n), {wavesM, waves / wavesM}};
+}
+
+int64_t ParameterReader::blocksAlongM() const {
+  const IntList& instruction = list("MatrixInstruction");
+  if (instruction.size() == 9) return instruction[4];
+  return std::clamp<int64_t>(list("WorkGroup")[0] / instruction[0], 1, instruction[3]);
 }
 
 int64_t ParameterReader::threadsPerSplit() const {

@@ -32,6 +32,8 @@ class ParameterReader {
   std::array<int64_t, 2> macroTile() const;
   // For a MatrixInstruction that is not empty.
   WaveLayout waveLayout() const;
+  // Likewise: how many of the instruction's blocks lie along M.
+  int64_t blocksAlongM() const;
   int64_t waveSize() const;
   // The threads that Tensile would give one local split of that tile.
   int64_t threadsPerSplit() const;

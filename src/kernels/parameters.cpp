@@ -35,7 +35,7 @@ std::vector<Parameter> makeTable() {
            "Elements of D per thread, along M and N"),
       list("MatrixInstruction", "MI", Compile, {}, {0, 4, 9}, 1, 1024,
            "Tensile's 4- or 9-element form. Its tiles are kept, and computed with the problem's "
-           "own arithmetic, on tensor cores where they have it"),
+           "own arithmetic, on tensor cores or matrix units where they have it"),
       list("WarpGroupTile", "WGT", Compile, {}, {0, 2}, 8, 256,
            "Elements of D per warp group of 128 threads, along M (a multiple of 64) and N (of 8). "
            "It selects the Hopper family"),
@@ -84,6 +84,14 @@ std::vector<Parameter> makeTable() {
       integer("LdsPadA", "LPA", Compile, -1, -1, 128,
               "Padding elements per LDS row of A. -1: what avoids bank conflicts"),
       integer("LdsPadB", "LPB", Compile, -1, -1, 128, "The same for B"),
+      integer("LdsBlockSizePerPadA", "LBSPPA", Compile, -1, -1, 65536,
+              "Where A has K contiguous in LDS, it is padded once in this many bytes, rounded down "
+              "to a power of two of rows. 0: every row. -1: 128"),
+      integer("LdsBlockSizePerPadB", "LBSPPB", Compile, -1, -1, 65536, "The same for B"),
+      integer(
+          "InnerUnroll", "IU", Compile, 1, 1, 64,
+          "Matrix instructions along K whose operands are read from LDS together, narrowed to a "
+          "power of two that divides the slice. Wide reads can raise it"),
       integer("MinWorkGroupsPerCU", "MWG", Compile, 1, 1, 32,
               "Workgroups that must fit on one compute unit; the compiler limits registers to "
               "suit"),

@@ -73,6 +73,16 @@ void Slices::layOut(Slice& slice, const ParameterReader& parameters, int usualPa
       kVectorBytes);
 }
 
+void Slices::padInBlocks(Slice& slice, int lines) const {
+  if (lines == 1 || slice.ldsStride == depth) return;
+  slice.linesPerPad = lines;
+  slice.blockPad = slice.ldsStride - depth;
+  slice.ldsStride = depth;
+  slice.ldsBytes =
+      roundUp((int64_t{depth} * lines + slice.blockPad) * (slice.tile / lines) * slice.elementBytes,
+              kVectorBytes);
+}
+
 int Slices::registersPerLane(const ParameterReader& parameters) const {
   return std::min(kMostRegistersPerLane,
                   kRegistersPerUnit / (lanes * parameters.integer("MinWorkGroupsPerCU")));
@@ -111,6 +121,8 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
                     {"kLoadWidth", slice->loadWidth},
                     {"kDepthMajorLds", slice->depthMajorLds},
                     {"kLdsStride", slice->ldsStride},
+                    {"kLinesPerPad", slice->linesPerPad},
+                    {"kBlockPad", slice->blockPad},
                     {"kLdsBytes", static_cast<int>(slice->ldsBytes)}},
                    "Slice" + slice->name);
   }

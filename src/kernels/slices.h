@@ -19,6 +19,9 @@ struct Slice {
   int loadWidth = 1;
   int ldsStride = 0;
   int64_t ldsBytes = 0;
+  // Padding beyond the stride, after every so many lines.
+  int linesPerPad = 1;
+  int blockPad = 0;
 
   bool transposes() const { return depthContiguous && !depthMajorLds; }
   int widest() const { return kVectorBytes / elementBytes; }
@@ -32,6 +35,8 @@ struct Slices {
 
   // Padding is rounded up so that reads of `readWidth` elements stay aligned.
   void layOut(Slice& slice, const ParameterReader& parameters, int usualPad, int readWidth) const;
+  // Leaves a laid-out slice that has K contiguous in LDS its padding only once in `lines` lines.
+  void padInBlocks(Slice& slice, int lines) const;
   int64_t bytes() const { return stages * (a.ldsBytes + b.ldsBytes); }
 
   // What is left to a lane when MinWorkGroupsPerCU groups share a compute unit.

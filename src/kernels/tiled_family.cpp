@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kMostLanes = 1024;
 constexpr int kMostSumsPerLane = 255;
+// Multiply-adds cannot use accumulation registers, and the rest of the kernel needs the others.
+constexpr int kMostSumRegistersOnAmd = 128;
 // Past this, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledMultiplies = 8192;
 
@@ -83,6 +85,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                 a.lanes * b.lanes * localSplit);
   if (auto rejection = firstBroken(
           {{(sums + a.perLane + b.perLane) * sumBytes / 4 < slices.registersPerLane(parameters),
+            "a thread's tile does not fit in its registers"},
+           {target.backend != Backend::Hip || sums * sumBytes / 4 <= kMostSumRegistersOnAmd,
             "a thread's tile does not fit in its registers"},
            {sums * steps * (isComplex(type.compute) ? 4 : 1) <= kMostUnrolledMultiplies,
             "DepthU unrolls into more than 8192 multiplications per thread"}})) {

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "kernels/amd_instructions.h"
 #include "kernels/parameters.h"
 
 namespace gemmtune {
@@ -40,21 +41,31 @@ constexpr std::array<int64_t, 4> kSizes[] = {
     {33, 17, 2, 65},     {255, 257, 1, 129},  {272, 136, 1, 304}};
 constexpr int kDrawsPerPair = 60;
 
-Parameters parametersOf(const MatrixCell& cell) {
+// The K of the target's deepest instruction for such blocks, where a config has to name it.
+int64_t instructionDepth(int64_t side, const ProblemType& type, const Target& target) {
+  int depth = 0;
+  for (const AmdInstruction& one : amdInstructionsOf(target)) {
+    if (one.a == type.multiplyA && one.side == side) depth = std::max(depth, one.depth);
+  }
+  return depth > 0 ? depth : 16;
+}
+
+Parameters parametersOf(const MatrixCell& cell, const Target& target) {
   const int64_t blocksM = int64_t{1} << cell[BlocksM];
   const int64_t blocksN = int64_t{1} << cell[BlocksN];
   const auto [wavesM, wavesN] = kWaves[cell[Waves]];
   Parameters parameters{{"DepthU", int64_t{16} << cell[BlockK]},
                         {"TransposeLDS", static_cast<int64_t>(cell[LdsLayout])},
                         {"PipelineStages", 2},
-                        {"WavefrontSize", 32}};
+                        {"WavefrontSize", target.backend == Backend::Hip ? target.waveSize : 32}};
   if (cell[Block] == kWarpGroupBlock) {
     parameters["WarpGroupTile"] = IntList{64 * blocksM, 32 * blocksN};
     parameters["WarpGroups"] = IntList{wavesM, wavesN};
   } else {
     const int64_t side = int64_t{16} << cell[Block];
+    const int64_t depth = instructionDepth(side, typeOf(cell), target);
     parameters["MatrixInstruction"] =
-        IntList{side, side, 16, 1, 1, blocksM, blocksN, wavesM, wavesN};
+        IntList{side, side, depth, 1, 1, blocksM, blocksN, wavesM, wavesN};
   }
   return parameters;
 }
@@ -129,7 +140,7 @@ ProblemType typeOf(const MatrixCell& cell) {
 }
 
 std::variant<Recipe, Rejection> recipeOf(const MatrixCell& cell, const Target& target) {
-  const Parameters parameters = parametersOf(cell);
+  const Parameters parameters = parametersOf(cell, target);
   for (const auto& [name, value] : parameters) {
     if (!isValid(*findParameter(name), value)) return Rejection{name + " is out of its range"};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <ucontext.h>
 
 #include <csetjmp>
@@ -33,12 +34,16 @@ class Fiber {
   static constexpr int kStackBytes = 64 << 10;
 
   static void jump(std::jmp_buf& from, std::jmp_buf& to) {
-    if (_setjmp(from) == 0) _longjmp(to, 1);
+    if (_setjmp(from) == 0) longJump(to, 1);
   }
+
+  // The C library's own. AddressSanitizer's stand-in makes a system call, and allows one stack.
+  static inline const auto longJump = reinterpret_cast<void (*)(std::jmp_buf, int)>(
+      dlsym(dlopen("libc.so.6", RTLD_LAZY), "_longjmp"));
 
   static void settle() {
     Fiber* const volatile self = settling;
-    if (_setjmp(self->start_) == 0) _longjmp(self->caller_, 1);
+    if (_setjmp(self->start_) == 0) longJump(self->caller_, 1);
     self->body_();
   }
 

@@ -22,7 +22,48 @@ extern "C" void __ubsan_handle_type_mismatch_v1(void* /*where*/, void* /*address
   gemmtune_simulate_fault("a misaligned access");
 }
 
+// AddressSanitizer calls these before an access to memory that is not addressable. Its own would
+// end the test program.
+#define GEMMTUNE_REPORT(access, ...)                                \
+  extern "C" void __asan_report_##access(__VA_ARGS__) {             \
+    gemmtune_simulate_fault("AddressSanitizer refused a " #access); \
+  }
+#define GEMMTUNE_REPORTS(access)     \
+  GEMMTUNE_REPORT(access##1, void*)  \
+  GEMMTUNE_REPORT(access##2, void*)  \
+  GEMMTUNE_REPORT(access##4, void*)  \
+  GEMMTUNE_REPORT(access##8, void*)  \
+  GEMMTUNE_REPORT(access##16, void*) \
+  GEMMTUNE_REPORT(access##_n, void*, long)
+GEMMTUNE_REPORTS(load)
+GEMMTUNE_REPORTS(store)
+extern "C" void __asan_handle_no_return() {}
+
+// Only their bits matter here, and not every host compiler has them.
+#define _Float16 short
+#define __bf16 short
+
 namespace gemmtune {
+
+template <typename Input, typename Sums>
+Sums simulateWmma(int instruction, const Input& a, const Input& b, Sums sums) {
+  gemmtune_simulate_matrix(instruction, &a, &b, &sums);
+  return sums;
+}
+
+template <typename Input, typename Sums>
+Sums simulateWmma(int instruction, bool signedA, const Input& a, bool signedB, const Input& b,
+                  Sums sums, bool clamp) {
+  if (!signedA || !signedB || clamp) gemmtune_simulate_fault("unsigned or clamped integers");
+  return simulateWmma(instruction, a, b, sums);
+}
+
+template <typename Input, typename Sums>
+Sums simulateMfma(int instruction, const Input& a, const Input& b, Sums sums, int cbsz, int abid,
+                  int blgp) {
+  if (cbsz != 0 || abid != 0 || blgp != 0) gemmtune_simulate_fault("a broadcast between lanes");
+  return simulateWmma(instruction, a, b, sums);
+}
 
 struct Place {
   Index group, groups;
@@ -36,7 +77,7 @@ void simulateGroup(const CpuLaunch* launch, Index group, int /*thread*/) {
     Kernel(*static_cast<const Arguments*>(launch->arguments), {group, launch->groups, lane});
   };
   gemmtune_simulate_group(
-      launch->lanes, launch->sharedBytes,
+      launch->lanes, GEMMTUNE_SIMULATED_WAVE, launch->sharedBytes,
       [](void* context, int lane) { (*static_cast<decltype(run)*>(context))(lane); }, &run);
 }
 

@@ -7,14 +7,17 @@
 #include <deque>
 #include <vector>
 
+#include "simulator/address_sanitizer.h"
 #include "simulator/calls.h"
 #include "simulator/fiber.h"
+#include "simulator/matrix_units.h"
 #include "support/sandbox.h"
 
 namespace gemmtune::test {
 namespace {
 
-constexpr int kWarp = 32;
+constexpr int kWidestWave = 64;
+constexpr int kRedZoneBytes = 4096;
 constexpr int kNanByte = 0xFF;
 constexpr int kMostSharedBytes = 256 << 10;
 
@@ -45,6 +48,7 @@ struct Group {
   std::deque<Lane> lanes;
   char* shared = nullptr;
   int sharedBytes = 0;
+  int wave = 0;
   void (*kernel)(void*, int) = nullptr;
   void* context = nullptr;
   int running = 0;
@@ -52,7 +56,7 @@ struct Group {
   const char* fault = nullptr;
   // The instruction that lanes of the running warp are waiting at.
   void (*exchange)(void* const*) = nullptr;
-  std::array<void*, kWarp> offers{};
+  std::array<void*, kWidestWave> offers{};
   int exchanging = 0;
 };
 
@@ -76,7 +80,7 @@ void runWarp(int first, int end, void (Fiber::*enter)()) {
       if (group.fault != nullptr) return;
     }
     if (group.exchanging == 0) return;
-    if (group.exchanging < kWarp) {
+    if (group.exchanging < group.wave) {
       group.fault = "only some lanes came to a warp's instruction";
       return;
     }
@@ -89,8 +93,8 @@ void runGroup(int lanes) {
   group.ended = 0;
   group.fault = nullptr;
   for (auto enter = &Fiber::restart; group.ended == 0; enter = &Fiber::resume) {
-    for (int first = 0; first < lanes; first += kWarp) {
-      runWarp(first, std::min(first + kWarp, lanes), enter);
+    for (int first = 0; first < lanes; first += group.wave) {
+      runWarp(first, std::min(first + group.wave, lanes), enter);
       if (group.fault != nullptr) return;
     }
   }
@@ -99,11 +103,21 @@ void runGroup(int lanes) {
 
 }  // namespace
 
-Toolchain simulatorToolchain() {
+Toolchain simulatorToolchain(const Target& target) {
   Toolchain toolchain = findToolchain(Target::named("plain"), enginePath());
-  toolchain.prelude = "#include \"gemm/kernel_arguments.h\"\n#include <simulator/prelude.h>\n";
-  toolchain.flags.insert(toolchain.flags.end(), {"-Itests", "-O1", "-fno-strict-aliasing",
-                                                 "-fsanitize=alignment", "-nostdlib"});
+  toolchain.prelude = fmt::format("#define GEMMTUNE_SIMULATED_WAVE {}\n", target.waveSize) +
+                      builtinsOf(target.architecture) +
+                      "#include \"gemm/kernel_arguments.h\"\n#include <simulator/prelude.h>\n";
+  toolchain.flags.insert(toolchain.flags.end(),
+                         {"-Itests", "-O1", "-fno-strict-aliasing", "-fsanitize=alignment",
+                          "-nostdlib", "-Wno-psabi"});
+  if (hasAddressSanitizer()) {
+    // A lane's stack is not watched: the sanitizer is not told when lanes switch.
+    const bool clang = toolchain.version.find("clang") != std::string::npos;
+    toolchain.flags.insert(toolchain.flags.end(),
+                           {"-O0", "-fsanitize=address", clang ? "-mllvm" : "--param",
+                            clang ? "-asan-stack=0" : "asan-stack=0"});
+  }
   return toolchain;
 }
 
@@ -116,13 +130,17 @@ std::string takeSimulatorFault() {
 
 using namespace gemmtune::test;
 
-void gemmtune_simulate_group(int lanes, int sharedBytes, void (*lane)(void*, int), void* context) {
+void gemmtune_simulate_group(int lanes, int wave, int sharedBytes, void (*lane)(void*, int),
+                             void* context) {
   group.shared = reinterpret_cast<char*>(group.memory.data()) + kMostSharedBytes - sharedBytes;
   group.sharedBytes = sharedBytes;
   std::memset(group.shared, kNanByte, sharedBytes);
   group.kernel = lane;
   group.context = context;
+  group.wave = wave;
+  setAddressable(group.shared - kRedZoneBytes, kRedZoneBytes, false);
   runGroup(lanes);
+  setAddressable(group.shared - kRedZoneBytes, kRedZoneBytes, true);
   if (group.fault != nullptr) lastFault = group.fault;
 }
 
@@ -158,7 +176,7 @@ void gemmtune_simulate_warp(void* own, void (*exchange)(void* const*)) {
     gemmtune_simulate_fault("a warp's lanes came to different instructions");
   }
   group.exchange = exchange;
-  group.offers[group.running % kWarp] = own;
+  group.offers[group.running % group.wave] = own;
   group.lane().fiber.pause();
 }
 

@@ -3,7 +3,9 @@
 //   a warp's instruction waits only for that warp, which still reaches the barrier first;
 // - shared memory starts as NaN, and ends at an unmapped page;
 // - an asynchronous copy spoils its destination at once, and lands only at the wait that covers it;
-// - a misaligned access is a fault.
+// - a misaligned access is a fault;
+// - in a program that is linked with AddressSanitizer, kernels are compiled with it, and may touch
+//   neither what lies before shared memory nor what lies around and between an operand's columns.
 // It says nothing of a GPU's compiler, rounding or speed, and has neither clusters nor warp groups.
 #pragma once
 
@@ -13,7 +15,7 @@
 
 namespace gemmtune::test {
 
-Toolchain simulatorToolchain();
+Toolchain simulatorToolchain(const Target& target);
 
 // What a simulated kernel did wrong since the last call, or nothing.
 std::string takeSimulatorFault();

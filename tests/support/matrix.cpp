@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simulator/address_sanitizer.h"
 #include "support/reserved_pages.h"
 
 namespace gemmtune::test {
@@ -52,6 +53,21 @@ void Matrix::upload() {
 void Matrix::download() {
   for (auto& [first, bytes] : windows_) {
     device_.read(bytes.data(), memory_.get() + first, std::ssize(bytes));
+  }
+}
+
+void Matrix::setGapsAddressable(bool addressable) const {
+  if (!hasAddressSanitizer()) return;
+  for (const auto& [first, bytes] : windows_) {
+    setAddressable(memory_.get() + first, bytes.size(), addressable);
+  }
+  if (layout_.rows == 0) return;
+  const int64_t columnBytes =
+      ((layout_.rows - 1) * layout_.strides.element + 1) * layout_.elementBytes;
+  for (int64_t batch = 0; batch < layout_.batches; ++batch) {
+    for (int64_t column = 0; column < layout_.columns; ++column) {
+      setAddressable(memory_.get() + offsetOf({0, column, batch}), columnBytes, true);
+    }
   }
 }
 

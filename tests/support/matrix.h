@@ -51,6 +51,8 @@ class Matrix {
 
   void upload();
   void download();
+  // Tells AddressSanitizer whether what lies around and between the columns may be touched.
+  void setGapsAddressable(bool addressable) const;
 
   // Of the host's copy.
   std::vector<std::byte> bytes() const;

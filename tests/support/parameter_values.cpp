@@ -15,6 +15,7 @@ const Values& usualValuesOf(std::string_view name) {
   static const Values widths{-1, -1, 1, 2, 4};
   static const Values loads{-2, -1, -1, -1, 1, 2, 3, 4, 8};
   static const Values pads{-1, 0, 1, 2, 4, 8};
+  static const Values padBlocks{-1, 0, 128, 384, 1024, 8192};
   static const Values multiples{1, 1, 1, 1, 1, 1, 1, 2, 8};
   static const std::map<std::string_view, Values> values{
       {"WorkGroup", lists({{16, 16, 1},
@@ -74,6 +75,9 @@ const Values& usualValuesOf(std::string_view name) {
       {"TransposeLDS", {0, 1}},
       {"LdsPadA", pads},
       {"LdsPadB", pads},
+      {"LdsBlockSizePerPadA", padBlocks},
+      {"LdsBlockSizePerPadB", padBlocks},
+      {"InnerUnroll", {1, 1, 2, 3, 4}},
       {"MinWorkGroupsPerCU", {1, 2, 4}},
       {"GlobalSplitU", {-1, 1, 1, 1, 2, 3, 4, 5, 8, 9, 16, 17}},
       {"GlobalSplitUAlgorithm",
@@ -155,6 +159,21 @@ const Values& valuesOf(std::string_view name, const Family& family) {
        lists({{16, 16, 1}, {32, 4, 1}, {64, 2, 1}, {16, 4, 1}, {16, 4, 2}, {32, 2, 3}})},
       {{"mma", "ThreadTile"}, lists({{1, 16}, {2, 32}, {1, 64}, {3, 32}})},
       {{"mma", "DepthU"}, {-1, 16, 32, 32, 48, 64, 128, 256}},
+      {{"mfma", "MatrixInstruction"},
+       lists({{16, 16, 16, 1},
+              {32, 32, 1, 2},
+              {16, 16, 4, 4},
+              {16, 16, 16, 1, 1, 2, 2, 2, 2},
+              {16, 16, 4, 1, 1, 3, 2, 2, 1},
+              {16, 16, 32, 1, 1, 1, 5, 1, 3},
+              {32, 32, 8, 1, 1, 1, 1, 1, 2},
+              {32, 32, 4, 2, 1, 1, 1, 2, 1},
+              {4, 4, 4, 16, 8, 1, 3, 2, 1},
+              {16, 16, 1, 4, 2, 1, 1, 1, 2}})},
+      {{"mfma", "WorkGroup"}, lists({{16, 16, 1}, {32, 4, 1}, {64, 2, 1}, {16, 4, 2}, {32, 2, 3}})},
+      {{"mfma", "ThreadTile"}, lists({{1, 16}, {1, 32}, {2, 32}})},
+      {{"mfma", "DepthU"}, {-1, 8, 16, 32, 48, 64}},
+      {{"mfma", "LocalReadVectorWidth"}, {-1, -1, 1, 2, 8}},
       {{"hopper", "DepthU"}, {-1, -1, 64, 128, 256}},
       {{"hopper", "MinWorkGroupsPerCU"}, {1, 1, 2, 3}},
   };

@@ -64,7 +64,8 @@ Platform Platform::cpu(std::string_view vectorUnit) {
 }
 
 Platform Platform::simulator(std::string_view architecture) {
-  return {Target::named(architecture), openDevice({}), cacheOf(simulatorToolchain())};
+  const Target target = Target::named(architecture);
+  return {target, openDevice({}), cacheOf(simulatorToolchain(target))};
 }
 
 Platform Platform::cuda() {

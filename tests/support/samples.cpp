@@ -92,6 +92,19 @@ std::vector<Goal> ownGoals(const Family& family) {
             {{{"TransposeLDS", 1}}, {}, transposes},
             {{{"WorkGroup", IntList{16, 4, 2}}}}};
   }
+  if (family.name == "mfma") {
+    const auto hasDepthContiguous = [](const ProblemType& type) {
+      return type.transposeA || !type.transposeB;
+    };
+    const Parameters padded{{"TransposeLDS", 1},
+                            {"LdsPadA", 4},
+                            {"LdsPadB", 8},
+                            {"LdsBlockSizePerPadA", 512},
+                            {"LdsBlockSizePerPadB", 1024}};
+    return {{padded, {}, hasDepthContiguous},
+            {{{"TransposeLDS", 0}, {"InnerUnroll", 2}, {"DepthU", 64}}, {}, hasDepthContiguous},
+            {{{"WorkGroup", IntList{16, 4, 2}}}}};
+  }
   if (family.name != "hopper") return {};
   const auto tile = [](const IntList& each, const IntList& groups, const IntList& cluster) {
     return splitBy("MultipleBuffer",

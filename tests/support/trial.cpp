@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
+
 #include "gemm/activation.h"
 #include "simulator/simulator.h"
 
@@ -51,6 +53,13 @@ Trial::Trial(const Platform& platform, const Gemm& gemm, const Case& subject, Fi
   call_.workspaceBytes = gemm.workspaceBytes(call_);
   if (call_.workspaceBytes > 0) call_.workspace = workspace_.address();
   call_.stream = platform.device().stream();
+}
+
+void Trial::run() const {
+  const std::array matrices{&operands_.a, &operands_.b, &operands_.c(), &operands_.d};
+  for (const Matrix* matrix : matrices) matrix->setGapsAddressable(false);
+  gemm_.run(call_);
+  for (const Matrix* matrix : matrices) matrix->setGapsAddressable(true);
 }
 
 std::string Trial::fault() {

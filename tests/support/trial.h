@@ -15,7 +15,7 @@ class Trial {
   Trial(const Platform& platform, const Gemm& gemm, const Case& subject, Fit fit);
 
   const Call& call() const { return call_; }
-  void run() const { gemm_.run(call_); }
+  void run() const;
 
   // After the first run: empty if the outputs are right and nothing else was written.
   std::string fault();

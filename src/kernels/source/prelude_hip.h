@@ -7,12 +7,14 @@
 #define GEMMTUNE_UNROLL _Pragma("unroll")
 #define GEMMTUNE_ROLLED _Pragma("unroll 1")
 
-#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)                   \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(lanes, lanes))) void name(    \
-      const Arguments arguments) {                                                            \
-    function(arguments,                                                                       \
-             Place{__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_grid_size_x() / lanes, \
-                   static_cast<int>(__builtin_amdgcn_workitem_id_x())});                      \
+// A compute unit has four SIMDs, and a wave at most 64 lanes.
+#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)                    \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(lanes, lanes),                 \
+                            amdgpu_waves_per_eu((lanes * minGroupsPerUnit + 255) / 256))) void \
+  name(const Arguments arguments) {                                                            \
+    function(arguments,                                                                        \
+             Place{__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_grid_size_x() / lanes,  \
+                   static_cast<int>(__builtin_amdgcn_workitem_id_x())});                       \
   }
 
 namespace gemmtune {

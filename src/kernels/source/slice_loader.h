@@ -4,12 +4,16 @@
 // it is a set of lines, a leading dimension apart, that run along the rows or along K.
 #pragma once
 
-#include "kernels/source/basics.h"
+#include "kernels/source/registers.h"
 
 namespace gemmtune {
 
+// Two offsets can be added if either's row is a multiple of Side::kLinesPerPad.
 template <typename Side>
 GEMMTUNE_INLINE constexpr int ldsOffset(int row, int k) {
+  if constexpr (Side::kLinesPerPad > 1) {
+    k += static_cast<unsigned>(row) / Side::kLinesPerPad * Side::kBlockPad;
+  }
   return Side::kDepthMajorLds ? row * Side::kLdsStride + k : k * Side::kLdsStride + row;
 }
 
@@ -30,8 +34,9 @@ class SliceLoader {
       kTransposes && kVectorsPerLine % kSectorVectors == 0 ? kSectorVectors : kVectorsPerLine;
   // Whether a lane's copies lie a fixed distance apart.
   static constexpr int kRunsPerCopy = (Config::kLanes + kRun - 1) / kRun;
-  static constexpr bool kRegular =
-      Config::kLanes % kRun == 0 && (kRun == kVectorsPerLine || kLines % kRunsPerCopy == 0);
+  static constexpr bool kRegular = Config::kLanes % kRun == 0 &&
+                                   kRunsPerCopy % Side::kLinesPerPad == 0 &&
+                                   (kRun == kVectorsPerLine || kLines % kRunsPerCopy == 0);
 
  public:
   // `rows` is the operand's whole M or N.
@@ -96,11 +101,12 @@ class SliceLoader {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       if (!takesPart(copy)) continue;
+      const Vector<T, kWidth>& values = waiting_[copy];
       if constexpr (kTransposes) {
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kWidth; ++i) targetOf(copy, lds)[inLds(0, i)] = waiting_[copy].at[i];
+        for (int i = 0; i < kWidth; ++i) targetOf(copy, lds)[inLds(0, i)] = values.at[i];
       } else {
-        storeVector(targetOf(copy, lds), waiting_[copy]);
+        storeVector(targetOf(copy, lds), values);
       }
     }
   }
@@ -204,7 +210,7 @@ class SliceLoader {
   bool whole_ = false;
   unsigned offsets_[kCopies];
   int ldsOffsets_[kCopies];
-  Vector<T, kWidth> waiting_[kCopies] = {};
+  Packed<Vector<T, kWidth>> waiting_[kCopies] = {};
 };
 
 }  // namespace gemmtune

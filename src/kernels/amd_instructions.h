@@ -1,0 +1,33 @@
+// AMD's matrix instructions, MFMA and WMMA, as data.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gemm/device_info.h"
+#include "gemm/problem_type.h"
+#include "kernels/parameter_reader.h"
+
+namespace gemmtune {
+
+// It multiplies `blocks` independent pairs of side x depth and depth x side.
+struct AmdInstruction {
+  std::string builtin;  // after __builtin_amdgcn_
+  DataType a, b;
+  int side, depth, blocks;
+  std::string_view word;  // the builtin takes A and B as one of these, or a vector of them
+  int perLane;            // elements of A, and of B
+  int sumRun;             // a lane's sums come in runs of this many adjacent rows
+
+  bool isWmma() const { return builtin.starts_with("wmma"); }
+};
+
+// None for a target without matrix units.
+const std::vector<AmdInstruction>& amdInstructionsOf(const Target& target);
+
+// The one that MatrixInstruction names, or else the nearest that divides a wave's tile.
+std::optional<AmdInstruction> amdInstructionFor(const ParameterReader& parameters,
+                                                const ProblemType& type, const Target& target);
+
+}  // namespace gemmtune

@@ -1,0 +1,196 @@
+#include "simulator/matrix_units.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstring>
+#include <map>
+
+#include "simulator/calls.h"
+#include "support/corpus.h"
+#include "support/numbers.h"
+
+namespace gemmtune::test {
+namespace {
+
+using enum DataType;
+
+// Builtins, each with its number of blocks after a slash if it has several.
+const std::pair<const char*, const char*> kBuiltins[] = {
+    {"gfx908 gfx90a gfx942 gfx950",
+     "mfma_f32_32x32x1f32/2 mfma_f32_16x16x1f32/4 mfma_f32_4x4x1f32/16 mfma_f32_32x32x2f32 "
+     "mfma_f32_16x16x4f32 mfma_f32_32x32x4f16/2 mfma_f32_16x16x4f16/4 mfma_f32_4x4x4f16/16 "
+     "mfma_f32_32x32x8f16 mfma_f32_16x16x16f16 mfma_i32_32x32x4i8/2 mfma_i32_16x16x4i8/4 "
+     "mfma_i32_4x4x4i8/16"},
+    {"gfx908 gfx90a",
+     "mfma_f32_32x32x2bf16/2 mfma_f32_16x16x2bf16/4 mfma_f32_4x4x2bf16/16 mfma_f32_32x32x4bf16 "
+     "mfma_f32_16x16x8bf16 mfma_i32_32x32x8i8 mfma_i32_16x16x16i8"},
+    {"gfx90a gfx942 gfx950",
+     "mfma_f32_32x32x4bf16_1k/2 mfma_f32_16x16x4bf16_1k/4 mfma_f32_4x4x4bf16_1k/16 "
+     "mfma_f32_32x32x8bf16_1k mfma_f32_16x16x16bf16_1k mfma_f64_16x16x4f64"},
+    {"gfx942", "mfma_f32_32x32x4_xf32 mfma_f32_16x16x8_xf32"},
+    {"gfx942 gfx950",
+     "mfma_i32_32x32x16_i8 mfma_i32_16x16x32_i8 mfma_f32_32x32x16_fp8_fp8 "
+     "mfma_f32_32x32x16_fp8_bf8 mfma_f32_32x32x16_bf8_fp8 mfma_f32_32x32x16_bf8_bf8 "
+     "mfma_f32_16x16x32_fp8_fp8 mfma_f32_16x16x32_fp8_bf8 mfma_f32_16x16x32_bf8_fp8 "
+     "mfma_f32_16x16x32_bf8_bf8"},
+    {"gfx950",
+     "mfma_f32_32x32x16_f16 mfma_f32_16x16x32_f16 mfma_f32_32x32x16_bf16 mfma_f32_16x16x32_bf16 "
+     "mfma_i32_32x32x32_i8 mfma_i32_16x16x64_i8"},
+    {"gfx1100", "wmma_f32_16x16x16_f16_w32 wmma_f32_16x16x16_bf16_w32 wmma_i32_16x16x16_iu8_w32"},
+    {"gfx1201",
+     "wmma_f32_16x16x16_f16_w32_gfx12 wmma_f32_16x16x16_bf16_w32_gfx12 "
+     "wmma_i32_16x16x16_iu8_w32_gfx12 wmma_f32_16x16x16_fp8_fp8_w32_gfx12 "
+     "wmma_f32_16x16x16_fp8_bf8_w32_gfx12 wmma_f32_16x16x16_bf8_fp8_w32_gfx12 "
+     "wmma_f32_16x16x16_bf8_bf8_w32_gfx12"}};
+
+DataType typeNamed(const std::string& name, const std::string& architecture) {
+  static const std::map<std::string, DataType> types{{"f32", F32}, {"xf32", TF32}, {"f64", F64},
+                                                     {"f16", F16}, {"bf16", BF16}, {"i32", I32},
+                                                     {"i8", I8},   {"iu8", I8}};
+  if (name == "fp8") return architecture == "gfx942" ? F8Fnuz : F8;
+  if (name == "bf8") return architecture == "gfx942" ? BF8Fnuz : BF8;
+  return types.at(name);
+}
+
+MatrixUnitInstruction instructionOf(const std::string& architecture, const std::string& entry) {
+  const std::vector<std::string> nameAndBlocks = split(entry, '/');
+  const std::string& builtin = nameAndBlocks[0];
+  const int blocks = nameAndBlocks.size() > 1 ? std::stoi(nameAndBlocks[1]) : 1;
+  // The unit, the sums' type, the shape, and the types of A and of B.
+  std::vector<std::string> parts = split(builtin, '_');
+  int side = 0;
+  int depth = 0;
+  int length = 0;
+  std::sscanf(parts[2].c_str(), "%dx%*dx%d%n", &side, &depth, &length);
+  if (length < std::ssize(parts[2])) parts.insert(parts.begin() + 3, parts[2].substr(length));
+  const bool twoTypes = parts[3] == "fp8" || parts[3] == "bf8";
+  const bool keepsName = architecture == "gfx908" || architecture == "gfx90a";
+  const std::string renamed = fmt::format(
+      "{}_{}_{}_{}{}{}", parts[0], parts[1], parts[2].substr(0, length),
+      blocks > 1 ? fmt::format("{}b_", blocks) : "", parts[3], twoTypes ? "_" + parts[4] : "");
+  return {.architecture = architecture,
+          .builtin = builtin,
+          .mnemonic = "v_" + (keepsName ? builtin : renamed),
+          .a = typeNamed(parts[3], architecture),
+          .b = typeNamed(parts[twoTypes ? 4 : 3], architecture),
+          .sum = typeNamed(parts[1], architecture),
+          .side = side,
+          .depth = depth,
+          .blocks = blocks};
+}
+
+struct Offer {
+  const MatrixUnitInstruction* instruction;
+  const std::byte* inputs[2];
+  std::byte* sums;
+  bool copiesDiffer = false;
+};
+
+Offer& offerOf(void* const* lanes, int lane) { return *static_cast<Offer*>(lanes[lane]); }
+
+// One block of A (0) or B (1), line by line.
+std::vector<double> gather(void* const* lanes, int operand, int block) {
+  const MatrixUnitInstruction& one = *offerOf(lanes, 0).instruction;
+  const DataType type = operand == 0 ? one.a : one.b;
+  const int bytes = bytesOf(type);
+  std::vector<double> values;
+  for (int line = 0; line < one.side; ++line) {
+    for (int k = 0; k < one.depth; ++k) {
+      const auto placeOf = [&](int copy) {
+        const auto [lane, element] = one.holderOfInput(block, line, k, copy);
+        return offerOf(lanes, lane).inputs[operand] + element * bytes;
+      };
+      const double value = valueAt(type, placeOf(0));
+      values.push_back(type == TF32 ? rounded(type, value) : value);
+      if (one.copies() == 2 && std::memcmp(placeOf(0), placeOf(1), bytes) != 0) {
+        offerOf(lanes, 0).copiesDiffer = true;
+      }
+    }
+  }
+  return values;
+}
+
+template <typename Sum>
+void exchange(void* const* lanes) {
+  const MatrixUnitInstruction& one = *offerOf(lanes, 0).instruction;
+  for (int block = 0; block < one.blocks; ++block) {
+    const std::vector<double> a = gather(lanes, 0, block);
+    const std::vector<double> b = gather(lanes, 1, block);
+    for (int row = 0; row < one.side; ++row) {
+      for (int column = 0; column < one.side; ++column) {
+        const auto [lane, element] = one.holderOfSum(block, row, column);
+        Sum& sum = reinterpret_cast<Sum*>(offerOf(lanes, lane).sums)[element];
+        double total = sum;
+        for (int k = 0; k < one.depth; ++k) {
+          total += a[row * one.depth + k] * b[column * one.depth + k];
+        }
+        sum = static_cast<Sum>(total);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Holder MatrixUnitInstruction::holderOfInput(int block, int line, int k, int copy) const {
+  if (architecture == "gfx1100") return {line + 16 * copy, k};
+  if (architecture == "gfx1201") {
+    const int together = 8 / bytesOf(a);  // in a pair of registers
+    return {line + 16 * (k / together % 2), k % together + k / (2 * together) * together};
+  }
+  const int perLane = depth / (64 / (side * blocks));
+  return {line + side * (block + blocks * (k / perLane)), k % perLane};
+}
+
+Holder MatrixUnitInstruction::holderOfSum(int block, int row, int column) const {
+  if (architecture == "gfx1100") return {column + 16 * (row % 2), row / 2};
+  if (architecture == "gfx1201") return {column + 16 * (row / 8), row % 8};
+  const int height = sum == F64 ? 1 : 4;
+  const int blocksPerItem = (64 * height + side * side - 1) / (side * side);
+  const int rowsPerItem = 64 / blocksPerItem / side;
+  const int groups = side / (height * rowsPerItem);
+  return {
+      column + side * (row / height % rowsPerItem + rowsPerItem * (block % blocksPerItem)),
+      row % height + height * (row / (height * rowsPerItem) + groups * (block / blocksPerItem))};
+}
+
+const std::vector<MatrixUnitInstruction>& matrixUnitInstructions() {
+  static const std::vector<MatrixUnitInstruction> instructions = [] {
+    std::vector<MatrixUnitInstruction> all;
+    for (const auto& [architectures, entries] : kBuiltins) {
+      for (const std::string& architecture : split(architectures, ' ')) {
+        for (const std::string& entry : split(entries, ' ')) {
+          all.push_back(instructionOf(architecture, entry));
+        }
+      }
+    }
+    return all;
+  }();
+  return instructions;
+}
+
+std::string builtinsOf(std::string_view architecture) {
+  std::string text;
+  for (size_t index = 0; index < matrixUnitInstructions().size(); ++index) {
+    const MatrixUnitInstruction& one = matrixUnitInstructions()[index];
+    if (one.architecture != architecture) continue;
+    text += fmt::format("#define __builtin_amdgcn_{}(...) simulate{}({}, __VA_ARGS__)\n",
+                        one.builtin, one.wave() == 32 ? "Wmma" : "Mfma", index);
+  }
+  return text;
+}
+
+}  // namespace gemmtune::test
+
+void gemmtune_simulate_matrix(int instruction, const void* a, const void* b, void* sums) {
+  using namespace gemmtune::test;
+  const MatrixUnitInstruction& one = matrixUnitInstructions()[instruction];
+  Offer offer{&one,
+              {static_cast<const std::byte*>(a), static_cast<const std::byte*>(b)},
+              static_cast<std::byte*>(sums)};
+  gemmtune_simulate_warp(&offer, one.sum == F64   ? exchange<double>
+                                 : one.sum == I32 ? exchange<int>
+                                                  : exchange<float>);
+  if (offer.copiesDiffer) gemmtune_simulate_fault("the halves of a wave hold different operands");
+}

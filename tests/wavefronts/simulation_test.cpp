@@ -1,0 +1,149 @@
+// AMD's kernels in the simulator, under AddressSanitizer, and the simulator itself.
+#include "compile/headers.h"
+#include "simulator/address_sanitizer.h"
+#include "support/catch.h"
+#include "support/corpus.h"
+#include "support/trial.h"
+#include "tune/matrix.h"
+#include "wavefronts/instruction_samples.h"
+
+// A lane that faults is abandoned with what it holds.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }
+
+namespace gemmtune::test {
+namespace {
+
+void checkSamples(const Platform& platform, const std::vector<Sample>& samples) {
+  REQUIRE(hasAddressSanitizer());
+  REQUIRE_FALSE(samples.empty());
+  const CompiledKernels kernels = platform.compile(samples);
+  for (const Sample& sample : samples) {
+    INFO(platform.target().architecture << ": " << textOf(sample));
+    const LoadedRecipe loaded = platform.load(sample, kernels);
+    for (const Case& subject : sample.cases) {
+      INFO(textOf(subject));
+      CHECK_NO_FAULT(faultIn(platform, loaded, subject, Fit::Margins));
+    }
+  }
+}
+
+// Whole tiles and slices, and parts of both. The sums are exact.
+Case raggedCase(const Sample& sample, int64_t beyond = 3) {
+  const auto [m, n, k] = sample.recipe.multiply().tile;
+  Case subject{sample.type, denseShape(sample.type, m + beyond, n + beyond, 1, 2 * k + beyond)};
+  subject.inputs.a = subject.inputs.b = {Fill::Integers, 3};
+  return subject;
+}
+
+const MatrixUnitInstruction& instructionNamed(const std::string& architecture,
+                                              const std::string& mnemonic) {
+  const auto found = std::ranges::find_if(matrixUnitInstructions(), [&](const auto& one) {
+    return one.architecture == architecture && one.mnemonic == mnemonic;
+  });
+  REQUIRE(found != matrixUnitInstructions().end());
+  return *found;
+}
+
+TEST_CASE("the simulator's lane layouts are those of AMD's calculator") {
+  if (corpus().empty()) SKIP_BECAUSE(kNoReference);
+  const std::string architecture = GENERATE("gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1201");
+  const auto table = readTable(corpus().parent_path() / "amd-layouts" / (architecture + ".tsv"));
+  REQUIRE_FALSE(table.empty());
+  for (const Row& row : table) {
+    const auto number = [&](const char* column) { return std::stoi(row.at(column)); };
+    const MatrixUnitInstruction& one = instructionNamed(architecture, row.at("instruction"));
+    const std::string& operand = row.at("operand");
+    const int copy = one.copies() == 2 ? number("lane") / 16 : 0;
+    const Holder holder =
+        operand == "A"   ? one.holderOfInput(number("block"), number("row"), number("col"), copy)
+        : operand == "B" ? one.holderOfInput(number("block"), number("col"), number("row"), copy)
+                         : one.holderOfSum(number("block"), number("row"), number("col"));
+    const int bytes = bytesOf(operand == "D" ? one.sum : one.a);
+    INFO(one.mnemonic << ' ' << operand << '[' << number("row") << "][" << number("col") << ']');
+    REQUIRE(holder.lane == number("lane"));
+    REQUIRE(holder.element == number("register") * 4 / bytes + number("sub_element"));
+  }
+}
+
+TEST_CASE("every MFMA and WMMA instruction is right in the simulator") {
+  std::set<std::string> seen;
+  std::map<std::string, std::vector<Sample>> samples;
+  for (const MatrixUnitInstruction& one : matrixUnitInstructions()) {
+    Sample sample = sampleOf(one, seen.size());
+    INFO(one.architecture << ' ' << one.builtin);
+    CHECK_THAT(sample.recipe.multiply().kernel, containing("amdgcn_" + one.builtin + '\n'));
+    // gfx950's OCP instructions have the names of gfx942's FNUZ ones.
+    const bool again = one.architecture == "gfx950" && one.a == DataType::F8 && one.a != one.b;
+    if (!seen.insert(one.builtin).second && !again) continue;
+    sample.cases = {raggedCase(sample), raggedCase(sample, 16)};
+    samples[one.architecture].push_back(std::move(sample));
+  }
+  for (const auto& [architecture, own] : samples) {
+    checkSamples(Platform::simulator(architecture), own);
+  }
+}
+
+void checkRandomKernels(const char* architecture, const Family& family, size_t kernels) {
+  const Platform platform = Platform::simulator(architecture);
+  Dice dice(kernels);
+  checkSamples(platform, randomSamples(dice, family, platform.target(),
+                                       {.kernels = kernels, .launches = 1, .cases = 1}));
+}
+
+// Twelve kernels reach every way of splitting K.
+TEST_CASE("random MFMA kernels are right in the simulator") {
+  checkRandomKernels("gfx942", mfmaFamily(), 12);
+}
+
+TEST_CASE("random WMMA kernels are right in the simulator") {
+  checkRandomKernels("gfx1100", mfmaFamily(), 3);
+  checkRandomKernels("gfx1201", mfmaFamily(), 2);
+}
+
+TEST_CASE("random tiled kernels are right in waves of 64 and of 32") {
+  checkRandomKernels("gfx906", tiledFamily(), 2);
+  checkRandomKernels("gfx1030", tiledFamily(), 3);
+}
+
+TEST_CASE("a sample of the matrix's cells is right in the simulator") {
+  const Platform platform = Platform::simulator(GENERATE("gfx942", "gfx1201"));
+  Dice dice(platform.target().waveSize);
+  std::vector<Sample> samples;
+  for (int draw = 0; draw < 1000 && samples.size() < 4; ++draw) {
+    MatrixCell cell;
+    for (const MatrixFactor& factor : matrixFactors()) {
+      cell.push_back(dice.between(0, std::ssize(factor.values) - 1));
+    }
+    const auto built = recipeOf(cell, platform.target());
+    const auto* recipe = std::get_if<Recipe>(&built);
+    if (recipe == nullptr || recipe->multiply().kernel.find("Mfma<") == std::string::npos) continue;
+    Sample sample{gemmtune::typeOf(cell), {describe(cell)}, *recipe};
+    sample.cases = casesOf(cell);
+    std::erase_if(sample.cases, [](const Case& subject) { return subject.shape.k > 65; });
+    samples.push_back(std::move(sample));
+  }
+  checkSamples(platform, samples);
+}
+
+TEST_CASE("the simulator catches planted faults") {
+  const auto [right, planted, symptom] = GENERATE(table<std::string, std::string, std::string>({
+      {"kRun = Shape::kSumRun;", "kRun = 2 * Shape::kSumRun;", "are wrong"},
+      {"b_.finish(stageB(reading_));\n    }\n    barrier();", "b_.finish(stageB(reading_));}",
+       "are wrong"},
+      // Rows past the edge reach no sum that is stored, so no comparison would see this.
+      {"position < rows_ && line < depth", "position <= rows_ && line < depth",
+       "AddressSanitizer refused a load"},
+  }));
+  const Platform platform = Platform::simulator("gfx942");
+  Sample sample = sampleOf(instructionNamed("gfx942", "v_mfma_f32_32x32x2_f32"), 0);
+  std::string& source = sample.recipe.passes.back().kernel;
+  source = withHeaders(source);
+  REQUIRE(source.find(right) != std::string::npos);
+  source.replace(source.find(right), right.size(), planted);
+  const LoadedRecipe loaded = platform.load(sample, platform.compile({sample}));
+  CHECK_THAT(faultIn(platform, loaded, raggedCase(sample), Fit::Margins), containing(symptom));
+}
+
+}  // namespace
+}  // namespace gemmtune::test
