@@ -98,7 +98,7 @@ void Operands::writeTables(Buffer buffer) const {
                          batch * first.batchStride * place.plan.layout.elementBytes);
     }
   }
-  device_.write(arena_.data() + place.tables, pointers.data(),
+  device_.write(arena_.data() + place.tables, static_cast<const void*>(pointers.data()),
                 std::ssize(pointers) * kPointerBytes);
 }
 
