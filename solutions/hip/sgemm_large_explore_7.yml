@@ -16,9 +16,7 @@
             - {MatrixInstruction: [16, 16, 4, 1, 1, 3, 3, 2, 2], DepthU: 16, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 4, 1, 1, 6, 7, 2, 2], DepthU: 16, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 4, 1, 1, 9, 4, 1, 4], DepthU: 16, TransposeLDS: 1}
-            - {MatrixInstruction: [16, 16, 4, 1, 1, 8, 4, 2, 2], DepthU: 16, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 4, 1, 1, 14, 4, 1, 4], DepthU: 8, TransposeLDS: 1}
-            - {MatrixInstruction: [16, 16, 4, 1, 1, 8, 8, 2, 2], DepthU: 8, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 1, 4, 4, 1, 1, 1, 4], DepthU: 16, TransposeLDS: 1}
             - {MatrixInstruction: [32, 32, 1, 2, 2, 1, 2, 2, 2], DepthU: 16, TransposeLDS: 1}
             # Ordinary multiply-adds.

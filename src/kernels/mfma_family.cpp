@@ -93,11 +93,12 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
       static_cast<int>(roundUp(parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16,
                                int64_t{instruction->depth} * localSplit));
   const int steps = depth / instruction->depth / localSplit;
+  const int64_t sumRegisters = tile[0] * tile[1] / target.waveSize * sumBytes / 4;
   const int sumsPerInstruction = instruction->side * instruction->side * instruction->blocks;
   if (auto rejection = firstBroken(
           {{allWaves * target.waveSize <= kMostLanes, "the workgroup has more than 1024 threads"},
-           {sumsFit(tile[0] * tile[1] / target.waveSize * sumBytes / 4,
-                    allWaves * parameters.integer("MinWorkGroupsPerCU"), *instruction, target),
+           {sumsFit(sumRegisters, allWaves * parameters.integer("MinWorkGroupsPerCU"), *instruction,
+                    target),
             "a wave's tile does not fit in its registers"},
            {tile[0] * tile[1] / sumsPerInstruction * steps <= kMostUnrolledInstructions,
             "DepthU unrolls into more than 1024 matrix instructions per wave"}})) {
@@ -109,6 +110,14 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                 static_cast<int>(allWaves * target.waveSize));
   const int unroll = unrollOf(slices, *instruction, steps, parameters);
   const int perRead = instruction->perLane * unroll;
+  // WMMA's operands share one file of registers with the sums.
+  const int64_t operandBytes = (tile[0] + tile[1]) / instruction->side * perRead *
+                               bytesOf(type.multiplyA) *
+                               (parameters.integer("PrefetchLocalRead") > 0 ? 2 : 1);
+  if (instruction->isWmma() &&
+      sumRegisters + operandBytes / 4 + kRegistersBesideSums > kAddressableRegisters) {
+    return Rejection{"a wave's tile does not fit in its registers"};
+  }
   const int blocksM = instruction->blocks == 1 ? 1 : static_cast<int>(parameters.blocksAlongM());
   KernelText text("mfma.h", type);
   describe(text, *instruction, unroll, target);

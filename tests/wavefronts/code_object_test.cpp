@@ -30,7 +30,7 @@ std::optional<KernelCache> cacheFor(const Target& target) {
 
 // Release 19 does not decode gfx950.
 std::optional<std::string> disassemblerFor(const std::string& architecture) {
-  const std::string program = architecture == "gfx950" ? "llvm-objdump-22" : "llvm-objdump-19";
+  std::string program = architecture == "gfx950" ? "llvm-objdump-22" : "llvm-objdump-19";
   if (runCommand({"env", program, "--version"}, kHung).failure) return std::nullopt;
   return program;
 }
@@ -88,15 +88,24 @@ TEST_CASE("every MFMA and WMMA instruction compiles to itself") {
 TEST_CASE("every MFMA instruction of gfx950 compiles to itself") { checkInstructions("gfx950"); }
 
 TEST_CASE("the flagship configs compile, to the instructions that they name") {
-  using Names = std::set<std::string>;
-  const auto [config, architecture, sample,
-              named] = GENERATE(table<std::string, std::string, int, Names>({
-      {"bert_sgemm_xdlops", "gfx908", 6, {"v_mfma_f32_32x32x1f32", "v_mfma_f32_32x32x2f32"}},
-      {"bert_sgemm_xdlops", "gfx942", 4, {"v_mfma_f32_32x32x1_2b_f32", "v_mfma_f32_32x32x2_f32"}},
-      {"gsuasb", "gfx942", 1000, {"v_mfma_f32_16x16x16_f16"}},
-      {"deepbench_explore", "gfx906", 3, {}},
-      {"deepbench_explore", "gfx942", 2, {}},
-  }));
+  // Instructions, by what a solution's name says of them. It says nothing if all have the same.
+  using Named = std::map<std::string, std::string>;
+  const Named bertOn908{{"_MI32_32_1_2", "v_mfma_f32_32x32x1f32"},
+                        {"_MI32_32_2_1", "v_mfma_f32_32x32x2f32"},
+                        {"_MI16_16_1_4", "v_mfma_f32_16x16x1f32"},
+                        {"_MI16_16_4_1", "v_mfma_f32_16x16x4f32"}};
+  const Named bertOn942{{"_MI32_32_1_2", "v_mfma_f32_32x32x1_2b_f32"},
+                        {"_MI32_32_2_1", "v_mfma_f32_32x32x2_f32"},
+                        {"_MI16_16_1_4", "v_mfma_f32_16x16x1_4b_f32"},
+                        {"_MI16_16_4_1", "v_mfma_f32_16x16x4_f32"}};
+  const auto [config, architecture, sample, named] =
+      GENERATE_COPY(table<std::string, std::string, int, Named>({
+          {"bert_sgemm_xdlops", "gfx908", 6, bertOn908},
+          {"bert_sgemm_xdlops", "gfx942", 4, bertOn942},
+          {"gsuasb", "gfx942", 1000, Named{{"", "v_mfma_f32_16x16x16_f16"}}},
+          {"deepbench_explore", "gfx906", 2, {}},
+          {"deepbench_explore", "gfx942", 1, {}},
+      }));
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
   const auto disassembler = disassemblerFor(architecture);
   if (!cacheFor(Target::named(architecture)) || !disassembler) SKIP_BECAUSE(kNoTools);
@@ -107,14 +116,16 @@ TEST_CASE("the flagship configs compile, to the instructions that they name") {
   REQUIRE(outcome.status == 0);
   const auto kernels = nlohmann::json::parse(outcome.out).at("kernels");
   REQUIRE_FALSE(kernels.empty());
-  Names found;
   for (const auto& kernel : kernels) {
     if (kernel["pass"] != "multiply" || kernel["family"] == "general") continue;
-    Names own = mnemonicsIn(*disassembler, kernel["binary"]);
-    CHECK(own.size() == (named.empty() ? 0 : 1));
-    found.merge(own);
+    const std::string solution = kernel["solution"];
+    std::set<std::string> expected;
+    for (const auto& [part, mnemonic] : named) {
+      if (solution.find(part) != std::string::npos) expected.insert(mnemonic);
+    }
+    INFO(solution);
+    CHECK(mnemonicsIn(*disassembler, kernel["binary"]) == expected);
   }
-  CHECK(found == named);
 }
 
 // The kernels of a type's widest large space, by the area of their tile, largest first.
@@ -136,21 +147,20 @@ std::multimap<int64_t, Candidate, std::greater<>> largeKernels(const std::string
 }
 
 void checkForSpills(const std::string& architecture, const std::string& type,
-                    const std::string& space, size_t perFamily) {
+                    const std::string& space, size_t most) {
   const Target target = Target::named(architecture);
   const auto cache = cacheFor(target);
   if (!cache) SKIP_BECAUSE(kNoTools);
-  std::map<std::string, size_t> taken;
-  std::map<std::string, Solution> solutions;
+  std::map<std::string, Sample> samples;
   std::set<std::string> sources;
   for (const auto& [area, candidate] : largeKernels(type, space, target)) {
-    if (taken[candidate.solution.family]++ >= perFamily) continue;
+    if (sources.size() == most) break;
     sources.insert(candidate.recipe.multiply().kernel);
-    solutions[candidate.recipe.multiply().kernel] = candidate.solution;
+    samples[candidate.recipe.multiply().kernel].solution = candidate.solution;
   }
   REQUIRE_FALSE(sources.empty());
   for (const auto& [source, kernel] : cache->compile(sources)) {
-    INFO(architecture << ' ' << type << ' ' << textOf(Sample{.solution = solutions[source]}));
+    INFO(architecture << ' ' << type << ' ' << split(textOf(samples[source]), '\n').back());
     REQUIRE(kernel.failure.value_or("").empty());
     CHECK(resourcesOf(readFile(kernel.binary), kKernelEntry).scratchBytes == 0);
   }
