@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -23,8 +22,8 @@ std::string_view slice(std::string_view bytes, uint64_t start, uint64_t size) {
 
 template <typename T>
 T readAt(std::string_view bytes, uint64_t start) {
-  T value;
-  std::memcpy(&value, slice(bytes, start, sizeof value).data(), sizeof value);
+  T value{};
+  slice(bytes, start, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -90,7 +90,7 @@ T& as(Handle handle) {
 // Workers are short-lived, so nothing is freed.
 template <typename T>
 Status create(Handle* handle, T value) {
-  *handle = new T(value);
+  *handle = static_cast<Handle>(new T(value));
   return 0;
 }
 
