@@ -17,11 +17,11 @@
             - {MatrixInstruction: [16, 16, 32, 1, 1, 6, 7, 2, 2], DepthU: 64, PrefetchLocalRead: 0, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 32, 1, 1, 9, 4, 1, 4], DepthU: 64, TransposeLDS: 1}
             # Ordinary multiply-adds.
-            - {ThreadTile: [8, 4], WorkGroup: [16, 16, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 16}
-            - {ThreadTile: [4, 8], WorkGroup: [16, 16, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [32, 8, 1], DepthU: 16}
-            - {ThreadTile: [4, 6], WorkGroup: [16, 16, 1], DepthU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16}
+            - {ThreadTile: [8, 4], WorkGroup: [16, 16, 1], DepthU: 16, GlobalReadVectorWidth: 4}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 16, GlobalReadVectorWidth: 4}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 16, 1], DepthU: 16, GlobalReadVectorWidth: 4}
+            - {ThreadTile: [4, 4], WorkGroup: [32, 8, 1], DepthU: 16, GlobalReadVectorWidth: 4}
+            - {ThreadTile: [4, 6], WorkGroup: [16, 16, 1], DepthU: 16, GlobalReadVectorWidth: 4}
+            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 16, GlobalReadVectorWidth: 4}
       BenchmarkFinalParameters:
         - ProblemSizes:

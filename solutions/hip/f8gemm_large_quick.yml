@@ -8,6 +8,6 @@
             - {MatrixInstruction: [16, 16, 32, 1, 1, 4, 4, 2, 2], DepthU: 64, TransposeLDS: 1}
             - {MatrixInstruction: [16, 16, 32, 1, 1, 2, 2, 2, 2], DepthU: 128, TransposeLDS: 1}
             # Ordinary multiply-adds.
-            - {ThreadTile: [8, 4], WorkGroup: [16, 16, 1], DepthU: 16}
+            - {ThreadTile: [8, 4], WorkGroup: [16, 16, 1], DepthU: 16, GlobalReadVectorWidth: 4}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -16,6 +16,7 @@ const std::vector<DataType> kSmallTypes{F16, BF16, F8, BF8, F8Fnuz, BF8Fnuz, I8}
 
 std::vector<double> everyValueOf(DataType type) {
   std::vector<double> values;
+  values.reserve(1U << 8 * bytesOf(type));
   for (uint32_t bits = 0; bits < 1U << 8 * bytesOf(type); ++bits) {
     values.push_back(valueAt(type, reinterpret_cast<const std::byte*>(&bits)));
   }

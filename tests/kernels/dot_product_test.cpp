@@ -58,12 +58,11 @@ TEST_CASE("the host's dot-product instructions are right in every layout", "[blo
     }
     hasAny = hasAny || !samples.empty();
     const CompiledKernels kernels = platform.compile(samples);
-    for (size_t index = 0; index < samples.size(); ++index) {
+    for (const Sample& sample : samples) {
       for (int trial = 0; trial < 8; ++trial) {
-        const Case subject = randomCase(dice, samples[index].type, samples[index].recipe);
-        INFO(vectorUnit << ", " << textOf(samples[index]) << '\n' << textOf(subject));
-        CHECK_NO_FAULT(
-            faultIn(platform, platform.load(samples[index], kernels), subject, Fit::Exact));
+        const Case subject = randomCase(dice, sample.type, sample.recipe);
+        INFO(vectorUnit << ", " << textOf(sample) << '\n' << textOf(subject));
+        CHECK_NO_FAULT(faultIn(platform, platform.load(sample, kernels), subject, Fit::Exact));
       }
     }
   }

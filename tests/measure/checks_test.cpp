@@ -107,11 +107,11 @@ void passRightKernels(DeviceId device) {
   for (size_t index = 0; index < types.size(); ++index) {
     const ProblemType& type = types[index];
     INFO("type " << index << ": " << nameOf(type.a) << " to " << nameOf(type.output));
-    CHECK(lab.checkEdges(contenders[index], type).reason == "");
+    CHECK_NO_FAULT(lab.checkEdges(contenders[index], type).reason);
     for (const Case& subject : {caseOf(type, side, 7, 2, 801), caseOf(type, 5, side, 3, 9),
                                 caseOf(type, 3, 2, 1, 70001)}) {
       for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-        CHECK(lab.check(contenders[index], subject, inputs).reason == "");
+        CHECK_NO_FAULT(lab.check(contenders[index], subject, inputs).reason);
       }
     }
   }
@@ -189,7 +189,7 @@ void checkPeer(DeviceId device, const std::vector<ProblemType>& types) {
     const PeerAlgorithms peer = lab.algorithmsOf("", subject);
     CHECK_FALSE(peer.algorithms.empty());
     if (peer.algorithms.empty()) continue;
-    CHECK(lab.check(peer.algorithms.front(), subject, CheckInputs::Random).reason == "");
+    CHECK_NO_FAULT(lab.check(peer.algorithms.front(), subject, CheckInputs::Random).reason);
   }
 }
 

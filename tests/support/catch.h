@@ -19,11 +19,11 @@ inline auto containing(const std::string& text) { return Catch::Matchers::Contai
   } while (false)
 
 // For a description of what went wrong, which is empty if nothing did.
-#define CHECK_NO_FAULT(description)                             \
-  do {                                                          \
-    if (const std::string what = (description); what.empty()) { \
-      SUCCEED();                                                \
-    } else {                                                    \
-      FAIL_CHECK(what);                                         \
-    }                                                           \
+#define CHECK_NO_FAULT(description)                              \
+  do {                                                           \
+    if (const std::string& what = (description); what.empty()) { \
+      SUCCEED();                                                 \
+    } else {                                                     \
+      FAIL_CHECK(what);                                          \
+    }                                                            \
   } while (false)

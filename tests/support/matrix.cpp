@@ -136,12 +136,13 @@ void Matrix::findWindows(int64_t length) {
 
 void Matrix::makePointers() {
   std::vector<std::byte*> pointers;
+  pointers.reserve(layout_.batches);
   for (int64_t batch = 0; batch < layout_.batches; ++batch) {
     pointers.push_back(memory_.get() + offsetOf({.batch = batch}));
   }
   const int64_t bytes = layout_.batches * int64_t{sizeof(void*)};
   pointers_ = device_.allocate(bytes);
-  device_.write(pointers_.get(), pointers.data(), bytes);
+  device_.write(pointers_.get(), static_cast<const void*>(pointers.data()), bytes);
 }
 
 }  // namespace gemmtune::test
