@@ -20,10 +20,6 @@
             - {RegisterOperand: B, WarpGroupTile: [64, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
             - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, StreamK: 2}
             - {RegisterOperand: B, WarpGroupTile: [96, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
-            # Both into workspace.
-            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], DepthU: 32, WorkGroupMapping: -8, Cluster: [2, 1]}
-            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], DepthU: 32, WorkGroupMapping: -8}
-            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], DepthU: 32, WorkGroupMapping: 4, Cluster: [2, 1]}
             # From sm_80: mma.sync splits in registers, which also suits sizes with few rows.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 3, 2, 1, 4], DepthU: 32, PipelineStages: 3, GlobalSplitU: -1, MinWorkGroupsPerCU: 2}

@@ -21,9 +21,6 @@
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 1, 2], WorkGroup: [16, 4, 4], DepthU: 64, PipelineStages: 4}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 1], WorkGroup: [16, 4, 2], DepthU: 32, PipelineStages: 4, MinWorkGroupsPerCU: 3, GlobalSplitU: -1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 4, 2, 2], DepthU: 32, PipelineStages: 3, MinWorkGroupsPerCU: 2, GlobalSplitU: -1}
-            # Hopper, where there are enough columns to repay splitting into workspace.
-            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], DepthU: 32, GlobalSplitU: -1}
-            - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], DepthU: 32, GlobalSplitU: -1}
             # Hopper, with A split in registers.
             - {RegisterOperand: A, WarpGroupTile: [64, 16], WarpGroups: [2, 1], GlobalSplitU: -1}
             - {RegisterOperand: A, WarpGroupTile: [64, 64], WarpGroups: [2, 1], GlobalSplitU: -1}

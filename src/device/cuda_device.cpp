@@ -65,7 +65,8 @@ CUtensorMap encoded(const TensorMap& map) {
   std::ranges::copy(map.box, box.begin());
   CUDA_CALL(cuTensorMapEncodeTiled, &result, type, extents.size(), const_cast<void*>(map.address),
             extents.data(), strides.data(), box.data(), kSteps.data(),
-            CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+            CU_TENSOR_MAP_INTERLEAVE_NONE,
+            map.swizzled ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE,
             CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return result;
 }

@@ -6,14 +6,14 @@
 
 namespace gemmtune {
 
-// A batch of matrices that a kernel moves in boxes, by bulk copies. In shared memory the lines of a
-// box are 128 bytes, swizzled.
+// A batch of matrices that a kernel moves in boxes, by bulk copies.
 struct TensorMap {
   const void* address = nullptr;  // null: the kernel does not use it
   int elementBytes = 0;
   std::array<int64_t, 3> extents{};  // along a line, lines, batches
   std::array<int64_t, 2> strideBytes{};
   std::array<int, 2> box{};
+  bool swizzled = false;
 };
 
 struct Grid {

@@ -67,6 +67,10 @@ struct WorkspaceLayout {
 // Whole vectors and bulk copies need addresses and strides that are multiples of this.
 inline constexpr int kAlignedBytes = 16;
 
+// Of a tensor map. Coordinates are 32-bit, and a tile may reach past the edge.
+inline constexpr int kLongestBox = 256;
+inline constexpr int64_t kLongestMappedExtent = INT32_MAX / 2;
+
 enum class Repacking { Never, IfMisaligned, Always };
 
 // A matrix as the multiplying kernel finds it, which may be as a copy in workspace.
@@ -75,6 +79,7 @@ struct MatrixAccess {
   int elementBytes = 0;
   bool depthContiguous = false;
   std::array<int, 2> box{};  // of its tensor map, if it has one
+  bool swizzled = false;     // in shared memory, where the box's lines are then 128 bytes
   int run = 1;               // elements of a line whose parts are interleaved, and so read whole
 
   auto operator<=>(const MatrixAccess&) const = default;

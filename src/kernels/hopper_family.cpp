@@ -16,7 +16,6 @@ constexpr int kWarpGroup = 128;
 constexpr int kBlockRows = 64;  // of one instruction
 constexpr int kLineBytes = 128;
 constexpr int kStepBytes = 32;  // of K, in one instruction
-constexpr int kLongestBox = 256;
 constexpr int kSwizzleBytes = 8 * kLineBytes;
 constexpr int kBarrierBytes = 1024;
 // Each group on a compute unit costs this much more shared memory than it asks for.
@@ -59,6 +58,7 @@ MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int til
           bytes,
           depthContiguous,
           {kLineBytes / bytes, rows},
+          true,
           inParts ? stepDepthOf(type) : 1};
 }
 
@@ -77,10 +77,9 @@ struct Geometry {
         groupsN(static_cast<int>(parameters.list("WarpGroups")[1])),
         cluster{static_cast<int>(parameters.list("Cluster")[0]),
                 static_cast<int>(parameters.list("Cluster")[1])},
-        triple(type.multiplyA == TF32x3),
-        holdsA(triple && parameters.word("RegisterOperand") == "A"),
-        holdsB(triple && parameters.word("RegisterOperand") == "B"),
-        lineDepth(kLineBytes / elementBytesOf(type, holds())),
+        holdsA(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "A"),
+        holdsB(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "B"),
+        lineDepth(kLineBytes / bytesOf(type.multiplyA)),
         lines(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), lineDepth))),
         perUnit(parameters.integer("MinWorkGroupsPerCU")),
         promotes(type.multiplyA == F8 || type.multiplyA == BF8) {}
@@ -98,7 +97,7 @@ struct Geometry {
     return (tileM() * layersOfA() + tileN() * layersOfB()) * kLineBytes * lines;
   }
   int registers() const {
-    const int productRows = triple ? rows : promotes ? kBlockRows : 0;
+    const int productRows = holds() ? rows : promotes ? kBlockRows : 0;
     const int factors = holds() ? 2 * height() * lineDepth : 0;
     return ((rows + productRows) * columns + factors) / kWarpGroup + kRegistersBesideSums;
   }
@@ -120,7 +119,6 @@ struct Geometry {
   int rows, columns;  // of a warp group
   int groupsM, groupsN;
   std::array<int, 2> cluster;
-  bool triple;
   bool holdsA, holdsB;
   int lineDepth;  // of K in 128 bytes
   int lines;      // per row of a slice
@@ -225,7 +223,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                         geometry.multipliers() * geometry.cluster[0] * geometry.cluster[1]},
       .a = accessOf(factorA(type), type, geometry.tileM(), geometry.cluster[1], geometry.holdsA),
       .b = accessOf(factorB(type), type, geometry.tileN(), geometry.cluster[0], geometry.holdsB)};
-  recipe.preconditions.maxExtent = INT32_MAX / 2;
+  recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through a ring of at least two pieces, each 64 rows by some columns.
   const int outputBytes = bytesOf(type.output);
   const int columnBytes = kBlockRows * outputBytes;
@@ -235,10 +233,12 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const bool sendsPieces = outputBytes > 1 && stagedPieces >= 2 && !geometry.holdsB &&
                            type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
   if (sendsPieces) {
-    recipe.d = {.elementBytes = outputBytes, .box = {kLineBytes / outputBytes, pieceColumns}};
+    recipe.d = {.elementBytes = outputBytes,
+                .box = {kLineBytes / outputBytes, pieceColumns},
+                .swizzled = true};
   }
   const bool defersStores =
-      sendsPieces && type.epilogue == Epilogue{} && !geometry.promotes && !geometry.triple &&
+      sendsPieces && type.epilogue == Epilogue{} && !geometry.promotes && !geometry.holds() &&
       parameters.integer("DeferStores") != 0 &&
       geometry.registers() + geometry.rows * geometry.columns / kWarpGroup * outputBytes / 4 <=
           geometry.availableRegisters();
@@ -247,12 +247,12 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                            : shared.stagingBytes / kStagingStrideBytes;
 
   KernelText text("hopper.h", type);
+  text.macro("GEMMTUNE_X", std::to_string(parameters.integer("Experiment")));
   describeInstruction(text, recipe, geometry, type);
   text.constants({{"kLines", geometry.lines},
                   {"kDepth", geometry.lines * geometry.lineDepth},
                   {"kStages", shared.stages},
                   {"kPromotes", geometry.promotes},
-                  {"kTriple", geometry.triple},
                   {"kHolds", geometry.holds()},
                   {"kHoldsB", geometry.holdsB},
                   {"kLoaderRegisters", geometry.shiftsRegisters() ? geometry.loaderRegisters() : 0},

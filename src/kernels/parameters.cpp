@@ -44,10 +44,10 @@ std::vector<Parameter> makeTable() {
       list(
           "Cluster", "CL", Compile, {1, 1}, {2}, 1, 8,
           "Workgroups along M and N that take adjacent tiles, and load what those share only once"),
-      word("RegisterOperand", "RO", Compile, {"None", "A", "B"},
-           "For `s3gemm`: the operand that is split in registers, and so needs no workspace. With "
-           "B, "
-           "`WarpGroupTile` is a multiple of 8 x 64"),
+      word("RegisterOperand", "RO", Compile, {"A", "B"},
+           "For `s3gemm`: the operand that is split in registers. The other is split into "
+           "workspace. With "
+           "B, `WarpGroupTile` is a multiple of 8 x 64"),
       integer("DeferStores", "DS", Compile, 0, 0, 1,
               "1: where registers allow, a warp group keeps a finished tile in them, and stores it "
               "while it multiplies the next"),
@@ -82,6 +82,14 @@ std::vector<Parameter> makeTable() {
               "2 or more: slices in LDS, filled by asynchronous copies. Otherwise, and on targets "
               "without such copies, `PrefetchGlobalRead` decides; warp groups then take as many as "
               "fit"),
+      integer("Experiment", "X", Compile, 0, 0, 1024, "x"),
+      integer(
+          "BulkLoads", "BL", Compile, 0, 0, 1,
+          "1: from sm_90, bulk copies load fp32 and fp64 slices, into at least 2 stages, as with "
+          "`TransposeLDS: 1`. A misaligned operand is first copied into workspace"),
+      word("RepackOperand", "RPO", Compile, {"None", "A", "B", "AB"},
+           "An fp32 or fp64 operand that, if it has K contiguous, is first transposed into "
+           "workspace"),
       integer("TransposeLDS", "TLDS", Compile, 0, -1, 2,
               "0: M or N is contiguous in LDS. Otherwise an operand with K contiguous in memory "
               "stays so"),

@@ -22,7 +22,8 @@ Pass passOverD(PassKind kind, const ProblemType& type, const Target& target) {
           .lanes = lanes};
 }
 
-Pass repackingPass(const Recipe& recipe, const ProblemType& type) {
+Pass repackingPass(const Recipe& recipe, const ProblemType& type, const Target& target) {
+  const auto entry = target.computeCapability >= 90 ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
   return {.kind = PassKind::Repack,
           .kernel = KernelText("repack.h", type)
                         .constants({{"kLanes", kRepackLanes},
@@ -31,7 +32,7 @@ Pass repackingPass(const Recipe& recipe, const ProblemType& type) {
                                     {"kSplitsB", recipe.b.run > 1},
                                     {"kDepthContiguousA", recipe.a.depthContiguous},
                                     {"kDepthContiguousB", recipe.b.depthContiguous}})
-                        .instantiate("Repack", kRepackLanes),
+                        .instantiate("Repack", kRepackLanes, 1, entry),
           .grid = GridRule::TileLoop,
           .tile = {kRepackSide, kRepackSide, kRepackSide},
           .lanes = kRepackLanes};
@@ -44,7 +45,7 @@ void addPasses(Recipe& recipe, const ProblemType& type, const Target& target) {
   const Meeting meeting = recipe.launch.meeting;
   std::vector<Pass>& passes = recipe.passes;
   if (recipe.a.repacking != Repacking::Never || recipe.b.repacking != Repacking::Never) {
-    passes.insert(passes.begin(), repackingPass(recipe, type));
+    passes.insert(passes.begin(), repackingPass(recipe, type, target));
   }
   if (type.epilogue.amax || meeting == AddToD || meeting == AddInWorkspace ||
       meeting == LastArrival) {

@@ -17,16 +17,38 @@ constexpr int kLeastAsynchronousBytes = 4;
 constexpr int kMostCopiesPerLane = 64;
 // What repacking can add to a leading dimension.
 constexpr int64_t kMostPadding = 128;
+constexpr int kBoxAlignment = 128;  // in shared memory
+constexpr int kBarrierBytes = 16;
 
 Slice sliceOf(const std::string& name, const FactorType& factor, int tile, int depth,
-              const ParameterReader& parameters) {
-  Slice slice{name, tile, bytesOf(factor.stored), factor.depthContiguous,
-              factor.depthContiguous && parameters.integer("TransposeLDS") != 0};
-  slice.loadWidth =
-      slice.narrowed(parameters.firstSet({"GlobalLoadVectorWidth" + name,
-                                          "GlobalReadVectorWidth" + name, "GlobalReadVectorWidth"}),
-                     slice.depthContiguous ? depth : tile);
+              const ParameterReader& parameters, bool bulk, bool repacks) {
+  const bool depthContiguous = factor.depthContiguous && !repacks;
+  Slice slice{name,
+              tile,
+              bytesOf(factor.stored),
+              factor.depthContiguous && repacks,
+              depthContiguous,
+              depthContiguous && (bulk || parameters.integer("TransposeLDS") != 0)};
+  slice.loadWidth = bulk ? slice.widest()
+                         : slice.narrowed(parameters.firstSet({"GlobalLoadVectorWidth" + name,
+                                                               "GlobalReadVectorWidth" + name,
+                                                               "GlobalReadVectorWidth"}),
+                                          slice.depthContiguous ? depth : tile);
   return slice;
+}
+
+bool isInWholeVectors(const Slice& slice, int depth) {
+  return (slice.depthContiguous ? depth : slice.tile) % slice.widest() == 0;
+}
+
+std::array<int, 2> boxOf(const Slice& slice, int depth) {
+  return {slice.ldsStride, slice.depthContiguous ? slice.tile : depth};
+}
+
+MatrixAccess accessOf(const Slice& slice, int depth, bool bulk) {
+  if (!slice.repacked && !bulk) return {};
+  return {slice.repacked ? Repacking::Always : Repacking::IfMisaligned, slice.elementBytes,
+          slice.depthContiguous, bulk ? boxOf(slice, depth) : std::array{0, 0}};
 }
 
 // An asynchronous copy cannot scatter its elements.
@@ -45,16 +67,19 @@ int Slice::narrowed(std::optional<int> asked, int length) const {
 }
 
 Slices::Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
-               std::array<int, 3> tile, int groupLanes)
-    : a(sliceOf("A", factorA(type), tile[0], tile[2], parameters)),
-      b(sliceOf("B", factorB(type), tile[1], tile[2], parameters)),
+               std::array<int, 3> tile, int groupLanes, const Loading& loading)
+    : a(sliceOf("A", factorA(type), tile[0], tile[2], parameters, loading.bulk, loading.repacksA)),
+      b(sliceOf("B", factorB(type), tile[1], tile[2], parameters, loading.bulk, loading.repacksB)),
       depth(tile[2]),
       lanes(groupLanes),
       stages(parameters.integer("PipelineStages")),
+      bulk(loading.bulk),
       asynchronous(stages >= 2 && target.asynchronousCopies &&
                    asynchronousWidth(a) * a.elementBytes >= kLeastAsynchronousBytes &&
                    asynchronousWidth(b) * b.elementBytes >= kLeastAsynchronousBytes) {
-  if (asynchronous) {
+  if (bulk) {
+    stages = std::max(stages, 2);
+  } else if (asynchronous) {
     a.loadWidth = asynchronousWidth(a);
     b.loadWidth = asynchronousWidth(b);
   } else {
@@ -70,7 +95,7 @@ void Slices::layOut(Slice& slice, const ParameterReader& parameters, int usualPa
       static_cast<int>(roundUp((slice.depthMajorLds ? depth : slice.tile) + pad, alignment));
   slice.ldsBytes = roundUp(
       int64_t{slice.ldsStride} * (slice.depthMajorLds ? slice.tile : depth) * slice.elementBytes,
-      kVectorBytes);
+      bulk ? kBoxAlignment : kVectorBytes);
 }
 
 void Slices::padInBlocks(Slice& slice, int lines) const {
@@ -94,7 +119,8 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
                                                  const Target& target) const {
   const auto [shortSide, longSide] = std::minmax(a.tile, b.tile);
   const int groups = parameters.integer("MinWorkGroupsPerCU");
-  const int64_t sharedBytes = std::max(bytes(), stagingBytes);
+  const int64_t barrierOffset = std::max(bytes(), stagingBytes);
+  const int64_t sharedBytes = barrierOffset + (bulk ? stages * kBarrierBytes : 0);
   const int64_t copies =
       int64_t{a.tile} * depth / a.loadWidth + int64_t{b.tile} * depth / b.loadWidth;
   const auto rejection = firstBroken({
@@ -105,7 +131,12 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
       {sharedBytes <= target.maxSharedBytes, "it needs more LDS than a workgroup has"},
       {sharedBytes * groups <= target.maxSharedBytes && lanes * groups <= target.maxThreadsPerUnit,
        "MinWorkGroupsPerCU workgroups do not fit on a compute unit"},
-      {copies / lanes <= kMostCopiesPerLane, "a thread would make more than 64 loads per slice"},
+      {bulk || copies / lanes <= kMostCopiesPerLane,
+       "a thread would make more than 64 loads per slice"},
+      {!bulk || (isInWholeVectors(a, depth) && isInWholeVectors(b, depth)),
+       "with BulkLoads, the lines of a slice are not a multiple of 16 bytes"},
+      {!bulk || std::max({longSide, depth, a.ldsStride, b.ldsStride}) <= kLongestBox,
+       "with BulkLoads, a side of a slice is longer than 256"},
   });
   if (rejection) return *rejection;
   if (auto ofSplitting = checkSplitting(parameters, target)) return *ofSplitting;
@@ -115,6 +146,7 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
                   {"kStages", stages},
                   {"kAsynchronous", asynchronous},
                   {"kReadAhead", parameters.integer("PrefetchLocalRead") > 0}});
+  if (bulk) text.constants({{"kBarrierOffset", static_cast<int>(barrierOffset)}});
   for (const Slice* slice : {&a, &b}) {
     text.constants({{"kTile", slice->tile},
                     {"kDepthContiguous", slice->depthContiguous},
@@ -128,12 +160,22 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
   }
   describeSplitting(text, parameters);
 
-  Recipe recipe{.preconditions = parameters.asserted(),
-                .passes = {{.kernel = text.instantiate(kernelTemplate, lanes, groups),
-                            .tile = {a.tile, b.tile, depth},
-                            .lanes = lanes,
-                            .sharedBytes = static_cast<int>(sharedBytes),
-                            .localSplit = static_cast<int>(parameters.list("WorkGroup")[2])}}};
+  Recipe recipe{
+      .preconditions = parameters.asserted(),
+      .passes = {{.kernel = text.instantiate(kernelTemplate, lanes, groups,
+                                             bulk ? "GEMMTUNE_MAPPED_KERNEL" : "GEMMTUNE_KERNEL"),
+                  .tile = {a.tile, b.tile, depth},
+                  .lanes = lanes,
+                  .sharedBytes = static_cast<int>(sharedBytes),
+                  .localSplit = static_cast<int>(parameters.list("WorkGroup")[2])}},
+      .a = accessOf(a, depth, bulk),
+      .b = accessOf(b, depth, bulk)};
+  if (bulk) {
+    recipe.preconditions.maxExtent = kLongestMappedExtent;
+    return recipe;
+  }
+  // A repacked operand's leading dimension is its M or N.
+  if (a.repacked || b.repacked) recipe.preconditions.maxExtent = INT32_MAX / depth - kMostPadding;
   recipe.preconditions.unitElementStrides = true;
   recipe.preconditions.maxLdA = largestLd(a, depth);
   recipe.preconditions.maxLdB = largestLd(b, depth);

@@ -14,7 +14,8 @@ struct Slice {
   std::string name;  // as in parameters: A or B
   int tile = 0;
   int elementBytes = 0;
-  bool depthContiguous = false;  // in global memory
+  bool repacked = false;
+  bool depthContiguous = false;  // in global memory, once it is repacked
   bool depthMajorLds = false;
   int loadWidth = 1;
   int ldsStride = 0;
@@ -29,9 +30,15 @@ struct Slice {
   int narrowed(std::optional<int> asked, int length) const;
 };
 
+// What only the tiled family offers, and only for some types.
+struct Loading {
+  bool bulk = false;
+  bool repacksA = false, repacksB = false;  // into workspace, with M or N contiguous
+};
+
 struct Slices {
   Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
-         std::array<int, 3> tile, int groupLanes);
+         std::array<int, 3> tile, int groupLanes, const Loading& loading = {});
 
   // Padding is rounded up so that reads of `readWidth` elements stay aligned.
   void layOut(Slice& slice, const ParameterReader& parameters, int usualPad, int readWidth) const;
@@ -51,6 +58,7 @@ struct Slices {
   int depth;
   int lanes;
   int stages;
+  bool bulk;
   bool asynchronous;
 };
 

@@ -42,10 +42,10 @@ void addStagger(Recipe& recipe, const ParameterReader& parameters, const Problem
 }  // namespace
 
 std::vector<std::string_view> withSharedParameters(std::vector<std::string_view> own) {
-  own.insert(own.end(), {"DepthU", "PipelineStages", "MinWorkGroupsPerCU", "GlobalSplitU",
-                         "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK", "StreamKAtomic",
-                         "WorkGroupMapping", "StaggerU", "StaggerUStride", "StaggerUMapping",
-                         "OverlapLaunch", "AssertFree0ElementMultiple",
+  own.insert(own.end(), {"Experiment", "DepthU", "PipelineStages", "MinWorkGroupsPerCU",
+                         "GlobalSplitU", "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK",
+                         "StreamKAtomic", "WorkGroupMapping", "StaggerU", "StaggerUStride",
+                         "StaggerUMapping", "OverlapLaunch", "AssertFree0ElementMultiple",
                          "AssertFree1ElementMultiple", "AssertSummationElementMultiple"});
   return own;
 }

@@ -68,6 +68,21 @@ void chooseReads(Side& side, const Slice& slice, int steps, const ParameterReade
   }
 }
 
+Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
+                  const Target& target) {
+  const auto isAsStored = [&](const FactorType& factor) {
+    return factor.stored == type.a && factor.multiplied == type.a;
+  };
+  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isAsStored(factorA(type)) ||
+      !isAsStored(factorB(type)) || type.batchMode == BatchMode::Pointers) {
+    return {};
+  }
+  const std::string& repacked = parameters.word("RepackOperand");
+  return {.bulk = target.computeCapability >= 90 && parameters.integer("BulkLoads") != 0,
+          .repacksA = repacked == "A" || repacked == "AB",
+          .repacksB = repacked == "B" || repacked == "AB"};
+}
+
 std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                       const Target& target) {
   const ParameterReader parameters(given);
@@ -82,7 +97,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int sums = a.perLane * b.perLane;
   const int sumBytes = bytesOf(sumTypeOf(type));
   Slices slices(parameters, type, target, {a.lanes * a.perLane, b.lanes * b.perLane, depth},
-                a.lanes * b.lanes * localSplit);
+                a.lanes * b.lanes * localSplit, loadingOf(parameters, type, target));
   if (auto rejection = firstBroken(
           {{(sums + a.perLane + b.perLane) * sumBytes / 4 < slices.registersPerLane(parameters),
             "a thread's tile does not fit in its registers"},
@@ -93,7 +108,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return *rejection;
   }
 
-  KernelText text("tiled.h", type);
+  KernelText text(slices.bulk ? "tiled_bulk.h" : "tiled.h", type);
+  text.macro("GEMMTUNE_X", std::to_string(parameters.integer("Experiment")));
   for (const auto& [side, slice] : {std::pair{&a, &slices.a}, std::pair{&b, &slices.b}}) {
     chooseReads(*side, *slice, steps, parameters);
     slices.layOut(*slice, parameters, slice->depthContiguous ? slice->widest() : 0,
@@ -110,7 +126,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   while (b.perLane % columns != 0) --columns;
   text.constants({{"kLocalSplit", localSplit}, {"kColumnsPerRound", columns}});
 
-  auto built = slices.recipeOf(text, "Tiled", columns * columnBytes, parameters, target);
+  auto built = slices.recipeOf(text, slices.bulk ? "TiledBulk" : "Tiled", columns * columnBytes,
+                               parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
     addOrderAndSplitting(*recipe, parameters, type, target);
   }
@@ -122,7 +139,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 const Family& tiledFamily() {
   static const Family family{
       "tiled",
-      withSliceParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth"}),
+      withSliceParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
+                           "BulkLoads", "RepackOperand"}),
       build};
   return family;
 }

@@ -56,9 +56,8 @@ static_assert(TermCount == kTermCount);
 constexpr std::array kResources{Arithmetic,   MemoryTraffic, Latency, ReadsOfA,
                                 CrowdedReads, SharedA,       Output};
 
-// In the order of Term. They suit an H100: fp16 kernels that read through tensor maps, and fp32
-// ones that do not.
-constexpr Terms kTensorMapWeights{0.54, 0.11, 0.05, 0.05, 0.05, 0.95, 1.03, 0.84, 0.71,
+// In the order of Term. They suit an H100: fp16 kernels of warp groups, and tiled fp32 ones.
+constexpr Terms kWarpGroupWeights{0.54, 0.11, 0.05, 0.05, 0.05, 0.95, 1.03, 0.84, 0.71,
                                   0.25, 0.23, 0.97, 0.5,  0.39, 0.46, 1.62, 1.96, 1.99,
                                   1.86, 3.63, 1.43, 1.78, 0.28, 1.06, 0.12, 2.93, 0.33,
                                   1.08, 0.52, 1.36, 0.31, 2.14, 0.096};
@@ -182,7 +181,7 @@ Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shap
 }
 
 const Terms& usualWeightsOf(const Recipe& recipe) {
-  return recipe.a.box[0] != 0 ? kTensorMapWeights : kPlainWeights;
+  return recipe.a.swizzled ? kWarpGroupWeights : kPlainWeights;
 }
 
 double microsecondsOf(const Terms& terms, const Terms& weights, Terms* shares) {

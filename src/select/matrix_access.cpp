@@ -48,7 +48,8 @@ TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
           access.elementBytes,
           {roundUp(length, access.run), lines, single ? 1 : matrix.batches},
           {lineBytes, single ? lineBytes : matrix.strides.batch * access.elementBytes},
-          access.box};
+          access.box,
+          access.swizzled};
 }
 
 }  // namespace gemmtune

@@ -32,7 +32,7 @@ Parameters smallTileOf(const Family& family) {
 
 }  // namespace
 
-std::vector<Sample> hardSamples(const Family& family, const Target& target, bool clusters) {
+std::vector<Sample> hardSamples(const Family& family, const Target& target, bool sm90) {
   std::vector<Sample> samples;
   const auto add = [&](const ProblemType& type, size_t layout, Parameters parameters = {}) {
     if (family.reads("StreamK")) parameters.merge(smallTileOf(family));
@@ -88,7 +88,13 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
              {"Cluster", IntList{1, 2}}});
       }
     }
-    if (clusters && target.computeCapability >= 90) add(half, 3, split("Cluster", asynchronous));
+    if (!sm90 || target.computeCapability < 90) return samples;
+    if (family.name == "tiled") {
+      add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
+      add(wide, 1, split("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
+      add(typeOf(F64, F64, F64), 2, {{"BulkLoads", 1}, {"PipelineStages", 3}});
+    }
+    add(half, 3, split("Cluster", asynchronous));
   }
   return samples;
 }

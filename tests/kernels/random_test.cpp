@@ -8,7 +8,7 @@ namespace {
 void compareWithReference(const Platform& platform, const Family& family, uint64_t seed,
                           Amount amount, bool onlyExactFits = false) {
   Dice dice(seed);
-  amount.clusters = !platform.usesHostMemory();
+  amount.simulated = platform.usesHostMemory();
   const std::vector<Sample> samples = randomSamples(dice, family, platform.target(), amount);
   const CompiledKernels kernels = platform.compile(samples);
   for (const Sample& sample : samples) {

@@ -135,9 +135,6 @@ TEST_CASE("three TF32 products are as accurate as cuBLASLt's fp32", "[gpu][tripl
   if (const auto reason = whyNotOnCuda(mmaFamily())) SKIP_BECAUSE(*reason);
   std::vector<Parameters> solutions{kOneBlock};
   if (!whyNotOnCuda(hopperFamily())) {
-    for (const int depth : {16, 32}) {
-      solutions.push_back({{"WarpGroupTile", IntList{64, 64}}, {"DepthU", depth}});
-    }
     for (const char* operand : {"A", "B"}) {
       solutions.push_back({{"WarpGroupTile", IntList{64, 64}}, {"RegisterOperand", operand}});
     }

@@ -17,6 +17,8 @@
     launch->parallelFor(launch, simulateGroup<Arguments, lanes, function>);              \
   }
 
+#define GEMMTUNE_EARLY_KERNEL GEMMTUNE_KERNEL
+
 // -fsanitize=alignment calls this before an access that a GPU would refuse.
 extern "C" void __ubsan_handle_type_mismatch_v1(void* /*where*/, void* /*address*/) {
   gemmtune_simulate_fault("a misaligned access");

@@ -33,6 +33,15 @@ bool isStrided(const ProblemType& type) {
          bytesOf(type.a) == bytesOf(type.multiplyA);
 }
 
+bool isWide(const ProblemType& type) {
+  return isStrided(type) && type.a == type.multiplyA && type.b == type.multiplyB &&
+         (type.a == DataType::F32 || type.a == DataType::F64);
+}
+
+bool isWideTn(const ProblemType& type) {
+  return isWide(type) && type.transposeA && !type.transposeB;
+}
+
 bool storesInBulk(const ProblemType& type) {
   return isStrided(type) && type.epilogue == Epilogue{} && bytesOf(type.output) > 1;
 }
@@ -67,6 +76,15 @@ std::vector<Goal> splittingGoals(bool clusters) {
   return goals;
 }
 
+std::vector<Goal> bulkGoals() {
+  const Parameters bulk{{"BulkLoads", 1}, {"RepackOperand", "None"}};
+  return {{bulk, {"repacks nothing", "repacks A", "repacks B"}, isWide},
+          {{{"BulkLoads", 1}, {"RepackOperand", "AB"}}, {"repacks A", "repacks B"}, isWideTn},
+          {{{"BulkLoads", 1}, {"StreamK", 2}}, {"streams many tiles", "streams few tiles"}, isWide},
+          {splitBy("Cluster", bulk), {"Cluster", "unsplit"}, isWide},
+          {splitBy("MultipleBufferSingleKernel", bulk), {"LastArrival"}, isWide}};
+}
+
 std::vector<Goal> ownGoals(const Family& family) {
   const IntList none;
   if (family.name == "blocked") {
@@ -81,7 +99,8 @@ std::vector<Goal> ownGoals(const Family& family) {
             {{{"ThreadTile", IntList{5, 8}}, {"MatrixInstruction", none}}, {}, isPlain},
             {{{"WorkGroup", IntList{8, 8, 4}}, {"PipelineStages", 0}, {"PrefetchGlobalRead", 0}}},
             {{{"MatrixInstruction", IntList{16, 16, 4, 1, 1, 3, 2, 2, 2}}}},
-            {{{"PipelineStages", 4}, {"TransposeLDS", 0}}}};
+            {{{"PipelineStages", 4}, {"TransposeLDS", 0}}},
+            {{{"RepackOperand", "AB"}, {"BulkLoads", 0}}, {"repacks A"}, isWideTn}};
   }
   if (family.name == "mma") {
     const auto transposes = [](const ProblemType& type) {
@@ -125,11 +144,12 @@ std::vector<Goal> ownGoals(const Family& family) {
 }
 
 // The two kinds alternate, so that a few kernels have some of each.
-std::vector<Goal> goalsOf(const Family& family, bool clusters) {
+std::vector<Goal> goalsOf(const Family& family, bool sm90) {
   std::vector<Goal> goals = ownGoals(family);
+  if (family.name == "tiled" && sm90) std::ranges::copy(bulkGoals(), std::back_inserter(goals));
   if (!family.reads("StreamK")) return goals;
   size_t position = 1;
-  for (const Goal& goal : splittingGoals(clusters)) {
+  for (const Goal& goal : splittingGoals(sm90)) {
     goals.insert(goals.begin() + std::min(position, goals.size()), goal);
     position += 2;
   }
@@ -163,7 +183,10 @@ class Sampler {
     const auto built = family_.build(parameters, type, target_);
     const auto* recipe = std::get_if<Recipe>(&built);
     if (recipe == nullptr) return std::nullopt;
-    if (recipe->launch.meeting == Meeting::Cluster && !amount_.clusters) return std::nullopt;
+    if (amount_.simulated &&
+        (recipe->launch.meeting == Meeting::Cluster || recipe->a.box[0] != 0)) {
+      return std::nullopt;
+    }
     return Sample{type, {std::string(family_.name), parameters}, *recipe};
   }
 
@@ -235,7 +258,7 @@ Sample sampleOf(const Family& family, const Parameters& parameters, const Proble
 
 std::vector<Sample> randomSamples(Dice& dice, const Family& family, const Target& target,
                                   const Amount& amount) {
-  std::vector<Goal> goals = goalsOf(family, amount.clusters && target.computeCapability >= 90);
+  std::vector<Goal> goals = goalsOf(family, !amount.simulated && target.computeCapability >= 90);
   goals.resize(amount.kernels);
   Sampler sampler(dice, family, target, amount);
   std::vector<Sample> samples;

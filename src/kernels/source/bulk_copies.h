@@ -3,7 +3,7 @@
 
 #include "kernels/source/basics.h"
 
-// Unlike other kernels, such a kernel calls awaitEarlierLaunches() itself.
+// Like an early kernel, it calls awaitEarlierLaunches() itself.
 #define GEMMTUNE_MAPPED_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)                 \
   extern "C" __global__ void __launch_bounds__(lanes, minGroupsPerUnit)                            \
       name(const __grid_constant__ Arguments arguments, const __grid_constant__ TensorMaps maps) { \
@@ -24,6 +24,19 @@ struct TensorMaps {
 struct Corner {
   int position, line, batch;
 };
+
+template <typename Side>
+GEMMTUNE_INLINE Corner cornerAt(int row, int k, int batch) {
+  return Side::kDepthContiguous ? Corner{k, row, batch} : Corner{row, k, batch};
+}
+
+// True for one lane of a warp, all of whose lanes must ask.
+GEMMTUNE_INLINE bool isElected() {
+  unsigned elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected != 0;
+}
 
 GEMMTUNE_INLINE unsigned sharedAddressOf(const void* shared) {
   return static_cast<unsigned>(__cvta_generic_to_shared(shared));
@@ -88,6 +101,13 @@ GEMMTUNE_INLINE void prefetchMap(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
+// Into the L2 cache, like prefetchLine().
+GEMMTUNE_INLINE void prefetchBox(const TensorMap& map, Corner at) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.position), "r"(at.line), "r"(at.batch)
+               : "memory");
+}
+
 // What lies outside the tensor comes as zeros.
 GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, PhaseBarrier done) {
   asm volatile(
@@ -109,6 +129,14 @@ GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, P
 
 // What lies outside the tensor is left out.
 GEMMTUNE_INLINE void storeBox(const TensorMap& map, Corner at, unsigned shared) {
+#if GEMMTUNE_X & 16
+  asm volatile(
+      "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], policy; }" ::"l"(&map),
+      "r"(at.position), "r"(at.line), "r"(at.batch), "r"(shared)
+      : "memory");
+  return;
+#endif
   asm volatile(
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
       "r"(at.position), "r"(at.line), "r"(at.batch), "r"(shared)

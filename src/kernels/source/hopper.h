@@ -69,6 +69,7 @@ class Hopper {
 
   GEMMTUNE_INLINE void loadTiles() {
     TileWork work = queue_.take();
+    ring_.expect(arguments_, maps_, work, rowOf(work), columnOf(work), member_);
     awaitEarlierLaunches();
     for (;; work = queue_.take()) {
       ring_.load(arguments_, maps_, work, rowOf(work), columnOf(work), member_);
@@ -89,8 +90,6 @@ class Hopper {
       typename Store::Sums sums = {};
       if constexpr (Config::kHolds) {
         held.accumulate(sums, ring_, work.end - work.begin);
-      } else if constexpr (Config::kTriple) {
-        accumulateThrice(sums, work.end - work.begin, row, column, team.lane);
       } else if constexpr (Config::kPromotes) {
         accumulateOutside(sums, work.end - work.begin, row, column, team.lane);
       } else {
@@ -177,49 +176,6 @@ class Hopper {
         if (part == Config::kLines * kBlocks - 1) ring_.release(stage, lane);
         GEMMTUNE_UNROLL
         for (int i = 0; i < B::kPerWarpGroup / 2; ++i) sums[block][i] += products[i];
-      }
-    }
-  }
-
-  // Even steps hold high parts, and odd ones their low parts. The tensor cores sum at most 32 of K,
-  // the small products first, where truncating loses nothing of note.
-  GEMMTUNE_INLINE void accumulateThrice(typename Store::Sums& sums, int slices, int row, int column,
-                                        int lane) {
-    constexpr int kSteps = Config::kLines % 2 == 0 ? 8 : 4;
-    typename Store::Sums products = {};
-    GEMMTUNE_ROLLED
-    for (; slices > 0; --slices) {
-      unsigned address;
-      const int stage = ring_.acquire(address);
-      const auto a = describeBlock(address + row * 128);
-      const auto b = describeBlock(address + column * 128);
-      GEMMTUNE_UNROLL
-      for (int first = 0; first < 4 * Config::kLines; first += kSteps) {
-        GEMMTUNE_UNROLL
-        for (auto& block : products) pinSums(block);
-        beginProducts();
-        GEMMTUNE_UNROLL
-        for (int block = 0; block < kBlocks; ++block) {
-          GEMMTUNE_UNROLL
-          for (int step = first; step < first + kSteps; ++step) {
-            start(products[block], a, b, block, step, step ^ 1);
-          }
-          GEMMTUNE_UNROLL
-          for (int step = first; step < first + kSteps; step += 2) {
-            start(products[block], a, b, block, step, step);
-          }
-        }
-        commitProducts();
-        awaitProducts<0>();
-        if (first + kSteps == 4 * Config::kLines) ring_.release(stage, lane);
-        GEMMTUNE_UNROLL
-        for (int block = 0; block < kBlocks; ++block) {
-          pinSums(products[block]);
-          GEMMTUNE_UNROLL
-          for (int i = 0; i < B::kPerWarpGroup / 2; ++i) {
-            moveIntoSum(sums[block][i], products[block][i]);
-          }
-        }
       }
     }
   }

@@ -85,7 +85,7 @@ class HopperStore {
       const int i = row + line % kLinesPerColumn * kRowsPerLine;
       const int j = column + line / kLinesPerColumn;
       if (i >= arguments_.m || j >= arguments_.n) continue;
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(c + i * strides.element + j * strides.ld));
+      prefetchLine(c + i * strides.element + j * strides.ld);
     }
   }
 

@@ -90,9 +90,10 @@ class Mfma {
                                   SlicePipeline<Problem, Config>& pipeline) {
     const int k = localSplit_ * kSplitDepth;
     const Cell block = inTile(Instruction::blockOf(lane_) * Instruction::kSide);
-    pipeline.template feed<kSplitDepth / Instruction::kDepth / Config::kUnroll>(
-        *this, FragmentA(arguments), FragmentA::offsetOf(waveM_ * kWaveRows + block.row, k, lane_),
-        FragmentB(arguments), FragmentB::offsetOf(waveN_ * kWaveColumns + block.column, k, lane_));
+    feed<kSplitDepth / Instruction::kDepth / Config::kUnroll>(
+        pipeline, *this, FragmentA(arguments),
+        FragmentA::offsetOf(waveM_ * kWaveRows + block.row, k, lane_), FragmentB(arguments),
+        FragmentB::offsetOf(waveN_ * kWaveColumns + block.column, k, lane_));
   }
 
   // K is outermost, so that no instruction waits for the sums of the one before it.

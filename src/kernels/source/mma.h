@@ -96,8 +96,8 @@ class Mma {
   GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments,
                                   SlicePipeline<Problem, Config>& pipeline) {
     const int k = localSplit_ * kSplitDepth;
-    pipeline.template feed<kSplitDepth / FragmentA::kStepDepth>(
-        *this, FragmentA(arguments), FragmentA::offsetOf(warpM_ * kWarpRows, k, lane_),
+    feed<kSplitDepth / FragmentA::kStepDepth>(
+        pipeline, *this, FragmentA(arguments), FragmentA::offsetOf(warpM_ * kWarpRows, k, lane_),
         FragmentB(arguments), FragmentB::offsetOf(warpN_ * kWarpColumns, k, lane_));
   }
 

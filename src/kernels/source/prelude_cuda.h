@@ -7,13 +7,16 @@
 #define GEMMTUNE_UNROLL _Pragma("unroll")
 #define GEMMTUNE_ROLLED _Pragma("unroll 1")
 
-#define GEMMTUNE_KERNEL(name, Arguments, lanes, minGroupsPerUnit, function)           \
+#define GEMMTUNE_ENTRY(name, Arguments, lanes, minGroupsPerUnit, function, awaits)    \
   extern "C" __global__ void __launch_bounds__(lanes, minGroupsPerUnit)               \
       name(const Arguments arguments) {                                               \
     __builtin_assume(threadIdx.x < lanes);                                            \
-    awaitEarlierLaunches();                                                           \
+    if constexpr (awaits) awaitEarlierLaunches();                                     \
     function(arguments, Place{blockIdx.x, gridDim.x, static_cast<int>(threadIdx.x)}); \
   }
+#define GEMMTUNE_KERNEL(...) GEMMTUNE_ENTRY(__VA_ARGS__, true)
+// Such a kernel calls awaitEarlierLaunches() itself.
+#define GEMMTUNE_EARLY_KERNEL(...) GEMMTUNE_ENTRY(__VA_ARGS__, false)
 
 namespace gemmtune {
 
@@ -50,6 +53,11 @@ GEMMTUNE_INLINE void awaitEarlierLaunches() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
+
+// Into the L2 cache. Every write passes through that cache, so this may come before the wait.
+GEMMTUNE_INLINE void prefetchLine(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
 // These two are from sm_90. The barrier is for all lanes of the cluster that have not ended.

@@ -6,99 +6,136 @@
 
 namespace gemmtune {
 
-template <typename Problem, typename Config>
-struct Repack {
-  static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
-    const Index tilesOfA = copy<typename Problem::A, Config::kDepthContiguousA, Config::kSplitsA>(
-        arguments, place, arguments.repackedA, arguments.repackedStridesA);
-    // B starts at the groups that A left idle.
-    place.group = (place.group + place.groups - tilesOfA % place.groups) % place.groups;
-    copy<typename Problem::B, Config::kDepthContiguousB, Config::kSplitsB>(
-        arguments, place, arguments.repackedB, arguments.repackedStridesB);
+// One operand, in square tiles. Lines are padded to whole vectors with zeros.
+template <typename Problem, typename Config, typename Operand, bool DepthContiguous, bool Splits>
+class OperandCopy {
+  using Source = Factor<Problem, Operand>;
+  using Stored = typename Source::Stored;
+  using T = Choose<Splits, Tf32Parts<1>, typename Source::Multiplied>;
+  static constexpr bool kTransposes = DepthContiguous != Operand::kDepthContiguous;
+  // Elements are read one by one, so a warp's reads are adjacent only if its vectors are short.
+  static constexpr int kWidth = Splits ? 8 : greater<int>((kTransposes ? 16 : 4) / sizeof(T), 1);
+  static constexpr int kSide = Config::kSide;
+  static constexpr int kTurns = kSide * kSide / kWidth / Config::kLanes;
+  // A lane's vectors are on one line, or at one position. When transposing, two adjacent lanes fill
+  // a memory sector.
+  static constexpr int kRun = kTransposes ? 2 : kSide / kWidth;
+  static constexpr int kLineStep = kTransposes ? 0 : Config::kLanes / kRun;
+  static constexpr int kPositionStep = kTransposes ? Config::kLanes / kSide * kWidth : 0;
+
+ public:
+  GEMMTUNE_INLINE OperandCopy(const KernelArguments& arguments, void* target,
+                              const KernelStrides& strides)
+      : arguments_(arguments),
+        target_(static_cast<T*>(target)),
+        strides_(strides),
+        length_(DepthContiguous ? arguments.k : Source::rows(arguments)),
+        lines_(DepthContiguous ? Source::rows(arguments) : arguments.k) {}
+
+  GEMMTUNE_INLINE Index tiles() const {
+    return target_ == nullptr ? 0 : tilesPerBatch() * (strides_.batch == 0 ? 1 : arguments_.batch);
   }
 
-  // Lines are padded to whole vectors with zeros. Gives the number of square tiles.
-  template <typename Operand, bool DepthContiguous, bool Splits>
-  static GEMMTUNE_INLINE Index copy(const KernelArguments& arguments, Place place, void* target,
-                                    const KernelStrides& strides) {
-    using Source = Factor<Problem, Operand>;
-    using T = Choose<Splits, Tf32Parts<1>, typename Source::Multiplied>;
-    constexpr int kWidth = Splits ? 8 : 16 / sizeof(T);
-    constexpr int kSide = Config::kSide;
-    constexpr int kVectorsPerLine = kSide / kWidth;
-    constexpr int kTurns = kSide * kVectorsPerLine / Config::kLanes;
-    constexpr bool kTransposes = DepthContiguous != Operand::kDepthContiguous;
-    if (target == nullptr) return 0;
-
-    const Source source(arguments);
-    const Index length = DepthContiguous ? arguments.k : Source::rows(arguments);
-    const Index lines = DepthContiguous ? Source::rows(arguments) : arguments.k;
-    const Index alongStride =
-        DepthContiguous ? Source::depthStride(arguments) : Source::rowStride(arguments);
-    const Index lineStride =
-        DepthContiguous ? Source::rowStride(arguments) : Source::depthStride(arguments);
-    const Index tilesAlong = ceilDiv<Index>(length, kSide);
-    const Index tilesPerBatch = tilesAlong * ceilDiv<Index>(lines, kSide);
-    const Index tiles = tilesPerBatch * (strides.batch == 0 ? 1 : arguments.batch);
-
-    for (Index tile = place.group; tile < tiles; tile += place.groups) {
-      const Index batch = tile / tilesPerBatch;
-      const auto* const from = Source::matrix(arguments, batch);
-      T* const to = static_cast<T*>(target) + batch * strides.batch;
-      const Index firstLine = tile % tilesPerBatch / tilesAlong * kSide;
-      const Index firstPosition = tile % tilesAlong * kSide;
-      // A lane's vectors are on one line, or at one position. Adjacent lanes read adjacent
-      // addresses.
-      const unsigned lane = place.lane;
-      constexpr int kLineStep = kTransposes ? 0 : Config::kLanes / kVectorsPerLine;
-      constexpr int kPositionStep = kTransposes ? Config::kLanes / kSide * kWidth : 0;
-      const Index line = firstLine + (kTransposes ? lane % kSide : lane / kVectorsPerLine);
-      const Index position =
-          firstPosition + (kTransposes ? lane / kSide : lane % kVectorsPerLine) * kWidth;
-      const int linesLeft = lesser<Index>(lines - line, kSide);
-      const int lengthLeft = lesser<Index>(length - position, kSide);
-
-      // All loads come before any store, which could otherwise hold them up.
-      typename Source::Stored elements[kTurns][kWidth] = {};
+  // A group's first tile is where it waits for earlier launches.
+  GEMMTUNE_INLINE void copy(Index tile, unsigned lane, [[maybe_unused]] bool first) const {
+    const Index batch = tile / tilesPerBatch();
+    const Index line = tile % tilesPerBatch() / tilesAlong() * kSide + lane / kRun % kSide;
+    const Index position =
+        tile % tilesAlong() * kSide + (lane / kRun / kSide * kRun + lane % kRun) * kWidth;
+    const int linesLeft = lesser<Index>(lines_ - line, kSide);
+    const int lengthLeft = lesser<Index>(length_ - position, kSide);
+    const auto isInside = [&](int turn, int element) {
+      return turn * kLineStep < linesLeft && turn * kPositionStep + element < lengthLeft;
+    };
+    const auto sourceOf = [&](int turn, int element) {
+      return Source::matrix(arguments_, batch) + (line + turn * kLineStep) * lineStride() +
+             (position + turn * kPositionStep + element) * alongStride();
+    };
+#if __CUDA_ARCH__ >= 900
+    if (first) {
       GEMMTUNE_UNROLL
       for (int turn = 0; turn < kTurns; ++turn) {
-        const auto* element = from + (line + turn * kLineStep) * lineStride +
-                              (position + turn * kPositionStep) * alongStride;
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kWidth; ++i, element += alongStride) {
-          if (turn * kLineStep < linesLeft && turn * kPositionStep + i < lengthLeft)
-            elements[turn][i] = *element;
+        for (int i = 0; i < (kTransposes ? kWidth : 1); ++i) {
+          if (!Problem::kPointerBatch && isInside(turn, i)) prefetchLine(sourceOf(turn, i));
         }
       }
+      awaitEarlierLaunches();
+    }
+#endif
+
+    // All loads come before any store, which could otherwise hold them up.
+    const Source source(arguments_);
+    Stored elements[kTurns][kWidth] = {};
+    GEMMTUNE_UNROLL
+    for (int turn = 0; turn < kTurns; ++turn) {
+      const Stored* element = sourceOf(turn, 0);
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kTurns; ++turn) {
-        if (turn * kLineStep >= linesLeft || turn * kPositionStep >= lengthLeft) break;
-        store(to + (line + turn * kLineStep) * strides.ld + position + turn * kPositionStep, source,
-              elements[turn]);
+      for (int i = 0; i < kWidth; ++i, element += alongStride()) {
+        if (isInside(turn, i)) elements[turn][i] = *element;
       }
     }
-    return tiles;
+    T* const to = target_ + batch * strides_.batch + line * strides_.ld + position;
+    GEMMTUNE_UNROLL
+    for (int turn = 0; turn < kTurns; ++turn) {
+      if (!isInside(turn, 0)) break;
+      store(to + turn * (kLineStep * strides_.ld + kPositionStep), source, elements[turn]);
+    }
   }
 
-  template <typename T, typename Source, int Width>
-  static GEMMTUNE_INLINE void store(T* to, const Source& source,
-                                    const typename Source::Stored (&elements)[Width]) {
-    if constexpr (kSame<T, Tf32Parts<1>>) {
-      Tf32Parts<Width> parts;
+ private:
+  GEMMTUNE_INLINE Index tilesAlong() const { return ceilDiv<Index>(length_, kSide); }
+  GEMMTUNE_INLINE Index tilesPerBatch() const {
+    return tilesAlong() * ceilDiv<Index>(lines_, kSide);
+  }
+  GEMMTUNE_INLINE Index alongStride() const {
+    return DepthContiguous ? Source::depthStride(arguments_) : Source::rowStride(arguments_);
+  }
+  GEMMTUNE_INLINE Index lineStride() const {
+    return DepthContiguous ? Source::rowStride(arguments_) : Source::depthStride(arguments_);
+  }
+
+  static GEMMTUNE_INLINE void store(T* to, const Source& source, const Stored (&elements)[kWidth]) {
+    if constexpr (Splits) {
+      Tf32Parts<kWidth> parts;
       GEMMTUNE_UNROLL
-      for (int i = 0; i < Width; ++i) parts.set(i, elements[i]);
+      for (int i = 0; i < kWidth; ++i) parts.set(i, elements[i]);
       GEMMTUNE_UNROLL
-      for (int first = 0; first < 2 * Width; first += 4) {
+      for (int first = 0; first < 2 * kWidth; first += 4) {
         const unsigned* const words =
-            first < Width ? &parts.high[first] : &parts.low[first - Width];
+            first < kWidth ? &parts.high[first] : &parts.low[first - kWidth];
         storeVector(reinterpret_cast<unsigned*>(to) + first,
                     Vector<unsigned, 4>{{words[0], words[1], words[2], words[3]}});
       }
     } else {
-      Vector<T, Width> values;
+      Vector<T, kWidth> values;
       GEMMTUNE_UNROLL
-      for (int i = 0; i < Width; ++i) values.at[i] = source.multiplied(elements[i]);
+      for (int i = 0; i < kWidth; ++i) values.at[i] = source.multiplied(elements[i]);
       storeVector(to, values);
+    }
+  }
+
+  const KernelArguments& arguments_;
+  T* target_;
+  const KernelStrides& strides_;
+  Index length_, lines_;
+};
+
+template <typename Problem, typename Config>
+struct Repack {
+  static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
+    const OperandCopy<Problem, Config, typename Problem::A, Config::kDepthContiguousA,
+                      Config::kSplitsA>
+        a(arguments, arguments.repackedA, arguments.repackedStridesA);
+    const OperandCopy<Problem, Config, typename Problem::B, Config::kDepthContiguousB,
+                      Config::kSplitsB>
+        b(arguments, arguments.repackedB, arguments.repackedStridesB);
+    for (Index tile = place.group; tile < a.tiles() + b.tiles(); tile += place.groups) {
+      if (tile < a.tiles()) {
+        a.copy(tile, place.lane, tile == place.group);
+      } else {
+        b.copy(tile - a.tiles(), place.lane, tile == place.group);
+      }
     }
   }
 };

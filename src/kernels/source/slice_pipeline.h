@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/source/slice_loader.h"
-#include "kernels/source/tile_output.h"
+#include "kernels/source/tile_loop.h"
 
 namespace gemmtune {
 
@@ -19,6 +19,8 @@ class SlicePipeline {
   static constexpr int kStageBytes = A::kLdsBytes + B::kLdsBytes;
 
  public:
+  static constexpr bool kReadAhead = Config::kReadAhead;
+
   GEMMTUNE_INLINE SlicePipeline(const KernelArguments& arguments, const TileWork& work, int lane)
       : a_(FactorA::matrix(arguments, work.batch), arguments.stridesA.ld,
            Index{work.tileM} * A::kTile, arguments.m, lane),
@@ -31,47 +33,9 @@ class SlicePipeline {
         wholeSlices_(static_cast<int>(arguments.k / Config::kDepth)),
         lastDepth_(static_cast<int>(arguments.k % Config::kDepth)) {}
 
-  // The main loop. For each of a slice's steps, `a` and `b` read their part, which starts at an
-  // offset of the lane's own, and the tile multiplies them.
-  template <int Steps, typename Tile, typename FragmentA, typename FragmentB>
-  GEMMTUNE_INLINE void feed(Tile& tile, FragmentA a, int offsetA, FragmentB b, int offsetB) {
-    offsetA = opaque(offsetA);
-    offsetB = opaque(offsetB);
-    prime();
-    if constexpr (Config::kReadAhead) {
-      a.read(stageA(reading_) + offsetA, 0);
-      b.read(stageB(reading_) + offsetB, 0);
-    }
-    GEMMTUNE_ROLLED
-    for (int left = end_ - begin_; left > 0; --left) {
-      prefetch();
-      GEMMTUNE_UNROLL
-      for (int step = 0; step < Steps; ++step) {
-        if constexpr (Config::kReadAhead) {
-          // The last step's multiplying hides the barrier and the first reads of the next slice.
-          if (step == Steps - 1) advance();
-          const FragmentA currentA = a;
-          const FragmentB currentB = b;
-          a.read(stageA(reading_) + offsetA, (step + 1) % Steps);
-          b.read(stageB(reading_) + offsetB, (step + 1) % Steps);
-          tile.multiply(currentA, currentB, step);
-        } else {
-          a.read(stageA(reading_) + offsetA, step);
-          b.read(stageB(reading_) + offsetB, step);
-          tile.multiply(a, b, step);
-          if (step == Steps - 1) advance();
-        }
-      }
-    }
-  }
-
- private:
-  static GEMMTUNE_INLINE ElementA* stageA(int offset) {
-    return reinterpret_cast<ElementA*>(sharedMemory() + offset);
-  }
-  static GEMMTUNE_INLINE ElementB* stageB(int offset) {
-    return reinterpret_cast<ElementB*>(sharedMemory() + offset + A::kLdsBytes);
-  }
+  GEMMTUNE_INLINE int slices() const { return end_ - begin_; }
+  GEMMTUNE_INLINE const ElementA* sliceOfA() const { return stageA(reading_); }
+  GEMMTUNE_INLINE const ElementB* sliceOfB() const { return stageB(reading_); }
 
   GEMMTUNE_INLINE void prime() {
     GEMMTUNE_ROLLED
@@ -94,6 +58,14 @@ class SlicePipeline {
       reading_ = reading_ == (kStages - 1) * kStageBytes ? 0 : reading_ + kStageBytes;
     }
     publish();
+  }
+
+ private:
+  static GEMMTUNE_INLINE ElementA* stageA(int offset) {
+    return reinterpret_cast<ElementA*>(sharedMemory() + offset);
+  }
+  static GEMMTUNE_INLINE ElementB* stageB(int offset) {
+    return reinterpret_cast<ElementB*>(sharedMemory() + offset + A::kLdsBytes);
   }
 
   GEMMTUNE_INLINE void fetch(int offset) {
@@ -144,25 +116,13 @@ class SlicePipeline {
   int free_ = (kStages - 1) * kStageBytes;
 };
 
-// The whole kernel of a family whose `Tile` accumulates from a pipeline, and then stores its sums.
+// The whole kernel of a family whose own lanes load the slices.
 template <typename Problem, typename Config, typename Tile>
 GEMMTUNE_INLINE void computeTiles(const KernelArguments& arguments, Place place) {
-  using Split = typename Config::Split;
-  constexpr int kRows = Config::SliceA::kTile;
-  constexpr int kColumns = Config::SliceB::kTile;
-  WorkQueue<kRows, kColumns, Config::kDepth, Split> queue(arguments, place.group, place.groups);
-  for (;; barrier()) {
-    const TileWork work = queue.take();
-    Tile tile(place.lane);
+  loopOverTiles<Problem, Config, Tile>(arguments, place, [&](Tile& tile, const TileWork& work) {
     SlicePipeline<Problem, Config> pipeline(arguments, work, place.lane);
     tile.accumulate(arguments, pipeline);
-
-    TileOutput<Problem, Split, Team<kRows, kColumns, Config::kLanes, 1>> output(
-        arguments, work, {place.lane, 0}, Index{work.tileM} * kRows, Index{work.tileN} * kColumns);
-    tile.store(output);
-    output.finish(reinterpret_cast<int*>(sharedMemory()));
-    if (!Split::kStreams || queue.isEmpty()) return;
-  }
+  });
 }
 
 }  // namespace gemmtune

@@ -4,6 +4,9 @@
 
 #include "kernels/source/basics.h"
 
+#ifndef GEMMTUNE_X
+#define GEMMTUNE_X 0
+#endif
 namespace gemmtune {
 
 struct TileWork {
@@ -14,6 +17,10 @@ struct TileWork {
   unsigned firstGroup;  // of those, under Stream-K
   // Its slices are [begin, end). It starts at `start` and wraps round.
   int begin, start, end;
+
+  GEMMTUNE_INLINE int sliceAt(int turn) const {
+    return start + turn < end ? start + turn : start + turn - (end - begin);
+  }
 };
 
 // Tiles are taken across a band, `width` tiles wide, before moving along it. Groups that run

@@ -54,31 +54,43 @@ class Tiled {
     constexpr unsigned kLanesPerSplit = A::kLanes * B::kLanes;
     localSplit_ = lane / kLanesPerSplit;
     lane %= kLanesPerSplit;
+    // NVIDIA's LDS serves a 16-byte read in half the time if adjacent lanes share their addresses,
+    // or lanes two apart do.
+#ifdef __AMDGCN__
+    constexpr unsigned kPair = 1;
+#else
+    constexpr unsigned kPair = (GEMMTUNE_X & 1) == 0 && B::kLanes % 2 == 0 ? 2 : 1;
+#endif
+    const unsigned pair = lane / kPair;
     if constexpr (A::kLanes % 8 == 0 && B::kLanes % 4 == 0) {
       // 32 lanes cover 8 x 4, so that each of their LDS reads is at most 128 bytes.
-      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + lane % 8;
-      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + lane / 8 % 4;
+      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + pair % 8;
+      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + pair / 8 * kPair % 4 + lane % kPair;
     } else {
-      laneM_ = lane % A::kLanes;
-      laneN_ = lane / A::kLanes;
+      laneM_ = pair % A::kLanes;
+      laneN_ = pair / A::kLanes * kPair + lane % kPair;
     }
   }
 
-  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments,
-                                  SlicePipeline<Problem, Config>& pipeline) {
+  template <typename Pipeline>
+  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, Pipeline& pipeline) {
     const int k = localSplit_ * kSteps;
-    pipeline.template feed<kSteps>(
-        *this, FragmentA(arguments), ldsOffset<SliceA>(FragmentA::rowOf(laneM_, 0), k),
-        FragmentB(arguments), ldsOffset<SliceB>(FragmentB::rowOf(laneN_, 0), k));
+    feed<kSteps>(pipeline, *this, FragmentA(arguments),
+                 ldsOffset<SliceA>(FragmentA::rowOf(laneM_, 0), k), FragmentB(arguments),
+                 ldsOffset<SliceB>(FragmentB::rowOf(laneN_, 0), k));
   }
 
-  // Back and forth, so that each multiply-add shares an operand with the one before it.
+  // Back and forth, so that each multiply-add shares an operand with the one before it. The shared
+  // one is the one read along K, whose register bank changes from step to step.
   GEMMTUNE_INLINE void multiply(const FragmentA& a, const FragmentB& b, int step) {
+    constexpr bool kSharesA = A::kReadDepth > B::kReadDepth;
+    constexpr int kRun = kSharesA ? B::kPerLane : A::kPerLane;
     GEMMTUNE_UNROLL
-    for (int j = 0; j < B::kPerLane; ++j) {
+    for (int shared = 0; shared < (kSharesA ? A::kPerLane : B::kPerLane); ++shared) {
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < A::kPerLane; ++turn) {
-        const int i = j % 2 == 0 ? turn : A::kPerLane - 1 - turn;
+      for (int turn = 0; turn < kRun; ++turn) {
+        const int other = shared % 2 == 0 ? turn : kRun - 1 - turn;
+        const int i = kSharesA ? shared : other, j = kSharesA ? other : shared;
         multiplyAdd(sums_[j][i], a.at[step % A::kReadDepth][i], b.at[step % B::kReadDepth][j]);
       }
     }
