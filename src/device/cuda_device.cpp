@@ -171,11 +171,11 @@ class CudaDriver {
     CUDA_CALL(cuModuleLoadData, &module, binary.data());
     return module;
   }
-  Function findFunction(Module module, const char* entry, int sharedBytes) const {
+  Function findFunction(Module module, const char* entry) const {
     Function function = nullptr;
     CUDA_CALL(cuModuleGetFunction, &function, module, entry);
     CUDA_CALL(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-              sharedBytes);
+              attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
     return function;
   }
   // A kernel that takes no tensor maps has no second parameter, and the driver then reads none.
@@ -196,16 +196,17 @@ class CudaDriver {
       attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
       attributes[count++].value.programmaticStreamSerializationAllowed = 1;
     }
-    const CUlaunchConfig config{static_cast<unsigned>(grid.groups),
-                                1,
-                                1,
-                                static_cast<unsigned>(shape.lanes),
-                                1,
-                                1,
-                                static_cast<unsigned>(shape.sharedBytes),
-                                stream,
-                                attributes.data(),
-                                count};
+    const CUlaunchConfig config{
+        static_cast<unsigned>(grid.groups),
+        1,
+        1,
+        static_cast<unsigned>(shape.lanes),
+        1,
+        1,
+        static_cast<unsigned>(std::max(shape.sharedBytes, grid.leastSharedBytes)),
+        stream,
+        attributes.data(),
+        count};
     CUDA_CALL(cuLaunchKernelEx, &config, function, parameters.data(), nullptr);
 #else
     if (grid.cluster > 1 || grid.maps[0].box[0] != 0) {

@@ -41,7 +41,7 @@ class GpuDevice : public Device {
   std::unique_ptr<LoadedKernel> load(std::string_view binary, const char* entry,
                                      GroupShape shape) override {
     auto module = owned(driver_.loadModule(binary));
-    const auto function = driver_.findFunction(module.get(), entry, shape.sharedBytes);
+    const auto function = driver_.findFunction(module.get(), entry);
     return std::make_unique<Kernel>(driver_, std::move(module), function, shape);
   }
 

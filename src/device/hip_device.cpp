@@ -161,7 +161,7 @@ class HipDriver {
     return module.release();
   }
   // Unlike CUDA, HIP gives a launch all of the LDS without being asked.
-  Function findFunction(Module module, const char* entry, int /*sharedBytes*/) const {
+  Function findFunction(Module module, const char* entry) const {
     Function function = nullptr;
     HIP_CALL(hipModuleGetFunction, &function, module->handle, entry);
     return function;

@@ -20,6 +20,7 @@ struct Grid {
   int64_t groups = 0;
   int cluster = 1;                  // groups
   bool overlaps = false;            // it may start while the launch before it ends
+  int leastSharedBytes = 0;         // that a group reserves, even if it uses less
   std::array<TensorMap, 3> maps{};  // of A, B and D
 };
 

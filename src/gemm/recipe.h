@@ -32,13 +32,14 @@ struct Preconditions {
 // Values that the kernels take at launch, and that so need no compiling.
 struct LaunchValues {
   int splits = 1;
-  bool splitsToFill = false;  // only as many of them as it takes to occupy the device
+  int splitsToFill = 0;  // unless 0: only as many of them as occupy the device this many times
   Meeting meeting = Meeting::None;
   bool adaptive = false;  // a second kernel instead, where the last arrival would have long to sum
   int streamK = 0;        // Tensile's modes 1 to 3
   int groupsPerUnit = 0;  // that loop over the tiles. 0: a group per tile
   int leastResident = 1;  // groups that the compiler has made fit on a unit
   bool overlaps = false;
+  int sharedBytesToSpread = 0;  // a unit's, if groups are to reserve their share of it
   int tileBand = 1;
   int staggerCount = 0;
   int staggerSlices = 1;
@@ -66,6 +67,9 @@ struct WorkspaceLayout {
 
 // Whole vectors and bulk copies need addresses and strides that are multiples of this.
 inline constexpr int kAlignedBytes = 16;
+
+// On NVIDIA GPUs, each group costs this much more shared memory than it asks for.
+inline constexpr int kReservedSharedBytes = 1024;
 
 // Of a tensor map. Coordinates are 32-bit, and a tile may reach past the edge.
 inline constexpr int kLongestBox = 256;

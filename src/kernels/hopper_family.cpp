@@ -18,8 +18,6 @@ constexpr int kLineBytes = 128;
 constexpr int kStepBytes = 32;  // of K, in one instruction
 constexpr int kSwizzleBytes = 8 * kLineBytes;
 constexpr int kBarrierBytes = 1024;
-// Each group on a compute unit costs this much more shared memory than it asks for.
-constexpr int kReservedBytes = 1024;
 constexpr int kMostStages = 32;
 constexpr int kStagingStrideBytes = (kBlockRows + 4) * 4;
 constexpr int kRegistersBesideSums = 26;
@@ -164,8 +162,8 @@ struct SharedLayout {
 
 SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
                     const Target& target) {
-  const int room =
-      (target.maxSharedBytes + kReservedBytes) / geometry.perUnit - kReservedBytes - kBarrierBytes;
+  const int room = (target.maxSharedBytes + kReservedSharedBytes) / geometry.perUnit -
+                   kReservedSharedBytes - kBarrierBytes;
   const auto staging = [&](int columns) {
     return static_cast<int>(roundUp(int64_t{columns} * kStagingStrideBytes, kSwizzleBytes));
   };
@@ -213,7 +211,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   if (auto rejection = checkSplitting(parameters, target)) return *rejection;
   const SharedLayout shared = layOut(geometry, parameters, target);
   const int sharedBytes = shared.barrierOffset + kBarrierBytes;
-  if ((sharedBytes + kReservedBytes) * geometry.perUnit > target.maxSharedBytes + kReservedBytes) {
+  if ((sharedBytes + kReservedSharedBytes) * geometry.perUnit >
+      target.maxSharedBytes + kReservedSharedBytes) {
     return Rejection{"it needs more LDS than a workgroup has"};
   }
 
@@ -247,7 +246,6 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                            : shared.stagingBytes / kStagingStrideBytes;
 
   KernelText text("hopper.h", type);
-  text.macro("GEMMTUNE_X", std::to_string(parameters.integer("Experiment")));
   describeInstruction(text, recipe, geometry, type);
   text.constants({{"kLines", geometry.lines},
                   {"kDepth", geometry.lines * geometry.lineDepth},

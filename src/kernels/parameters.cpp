@@ -82,7 +82,6 @@ std::vector<Parameter> makeTable() {
               "2 or more: slices in LDS, filled by asynchronous copies. Otherwise, and on targets "
               "without such copies, `PrefetchGlobalRead` decides; warp groups then take as many as "
               "fit"),
-      integer("Experiment", "X", Compile, 0, 0, 1024, "x"),
       integer(
           "BulkLoads", "BL", Compile, 0, 0, 1,
           "1: from sm_90, bulk copies load fp32 and fp64 slices, into at least 2 stages, as with "
@@ -107,8 +106,9 @@ std::vector<Parameter> makeTable() {
       integer("MinWorkGroupsPerCU", "MWG", Compile, 1, 1, 32,
               "Workgroups that must fit on one compute unit; the compiler limits registers to "
               "suit"),
-      integer("GlobalSplitU", "GSU", Launch, 1, -1, 4096,
-              "Workgroups that share one tile's K. -1: as many as fill the device"),
+      integer(
+          "GlobalSplitU", "GSU", Launch, 1, -16, 4096,
+          "Workgroups that share one tile's K. -n: as many as fill the device n times, up to 132"),
       word("GlobalSplitUAlgorithm", "GSUA", Compile,
            {"SingleBuffer", "MultipleBuffer", "MultipleBufferSingleKernel", "Cluster"},
            "How the splits meet: by atomic additions; in workspace, summed by a second kernel; "
@@ -132,6 +132,9 @@ std::vector<Parameter> makeTable() {
       integer("OverlapLaunch", "OL", Launch, 1, 0, 1,
               "1: from sm_90, a kernel starts while the one before it ends, and waits for that one "
               "before it touches memory"),
+      integer("SpreadGroups", "SG", Launch, 0, 0, 1,
+              "1: where launches overlap, each workgroup reserves so much shared memory that no "
+              "compute unit takes more than its share of them"),
       integer("WorkGroupMapping", "WGM", Launch, 8, -1024, 1024,
               "Tiles are taken in bands this many wide along N; negative: along M"),
       integer("StaggerU", "SU", Launch, 32, 0, 1024,

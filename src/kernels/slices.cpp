@@ -18,7 +18,7 @@ constexpr int kMostCopiesPerLane = 64;
 // What repacking can add to a leading dimension.
 constexpr int64_t kMostPadding = 128;
 constexpr int kBoxAlignment = 128;  // in shared memory
-constexpr int kBarrierBytes = 16;
+constexpr int kBarrierBytes = 8;
 
 Slice sliceOf(const std::string& name, const FactorType& factor, int tile, int depth,
               const ParameterReader& parameters, bool bulk, bool repacks) {

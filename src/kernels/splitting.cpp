@@ -42,10 +42,10 @@ void addStagger(Recipe& recipe, const ParameterReader& parameters, const Problem
 }  // namespace
 
 std::vector<std::string_view> withSharedParameters(std::vector<std::string_view> own) {
-  own.insert(own.end(), {"Experiment", "DepthU", "PipelineStages", "MinWorkGroupsPerCU",
-                         "GlobalSplitU", "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK",
-                         "StreamKAtomic", "WorkGroupMapping", "StaggerU", "StaggerUStride",
-                         "StaggerUMapping", "OverlapLaunch", "AssertFree0ElementMultiple",
+  own.insert(own.end(), {"DepthU", "PipelineStages", "MinWorkGroupsPerCU", "GlobalSplitU",
+                         "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK", "StreamKAtomic",
+                         "WorkGroupMapping", "StaggerU", "StaggerUStride", "StaggerUMapping",
+                         "OverlapLaunch", "SpreadGroups", "AssertFree0ElementMultiple",
                          "AssertFree1ElementMultiple", "AssertSummationElementMultiple"});
   return own;
 }
@@ -74,14 +74,17 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
   const int band = parameters.integer("WorkGroupMapping");
   launch.tileBand = std::abs(band) <= 1 ? 1 : band;
   launch.overlaps = target.computeCapability >= 90 && parameters.integer("OverlapLaunch") != 0;
+  if (launch.overlaps && parameters.integer("SpreadGroups") != 0) {
+    launch.sharedBytesToSpread = target.maxSharedBytes + kReservedSharedBytes;
+  }
   launch.leastResident = parameters.integer("MinWorkGroupsPerCU");
 
   const Meeting meeting = askedMeeting(parameters);
   launch.streamK = streamModeOf(parameters);
-  launch.splitsToFill = launch.streamK == 0 && parameters.integer("GlobalSplitU") == -1;
+  launch.splitsToFill = launch.streamK == 0 ? std::max(-parameters.integer("GlobalSplitU"), 0) : 0;
   if (launch.streamK != 0) {
     launch.groupsPerUnit = launch.leastResident;
-  } else if (launch.splitsToFill) {
+  } else if (launch.splitsToFill > 0) {
     launch.splits = meeting == Meeting::Cluster ? kLargestCluster : kMostAutomaticSplits;
   } else {
     launch.splits = std::max(parameters.integer("GlobalSplitU"), 1);

@@ -109,7 +109,6 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   }
 
   KernelText text(slices.bulk ? "tiled_bulk.h" : "tiled.h", type);
-  text.macro("GEMMTUNE_X", std::to_string(parameters.integer("Experiment")));
   for (const auto& [side, slice] : {std::pair{&a, &slices.a}, std::pair{&b, &slices.b}}) {
     chooseReads(*side, *slice, steps, parameters);
     slices.layOut(*slice, parameters, slice->depthContiguous ? slice->widest() : 0,

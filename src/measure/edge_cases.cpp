@@ -74,7 +74,7 @@ Case caseOf(const Edge& edge, const Preconditions& needs, const ProblemType& typ
 int64_t slicesFor(const LaunchValues& launch) {
   // Splits that only fill the device come by the slice count, at four slices or more each.
   constexpr int kSlicesForFiveSplits = 21;
-  return launch.splitsToFill ? kSlicesForFiveSplits : std::max(9, 2 * launch.splits + 1);
+  return launch.splitsToFill > 0 ? kSlicesForFiveSplits : std::max(9, 2 * launch.splits + 1);
 }
 
 std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int units) {

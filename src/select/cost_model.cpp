@@ -49,7 +49,8 @@ double residentGroupsOf(const Recipe& recipe, const Target& target, double wante
   const Pass& pass = recipe.multiply();
   const double registers = std::min(
       {wantedRegisters, 255.0, kRegistersPerUnit / pass.lanes / recipe.launch.leastResident});
-  return std::max(std::floor(std::min({(target.maxSharedBytes + 1024.0) / (pass.sharedBytes + 1024),
+  return std::max(std::floor(std::min({1.0 * (target.maxSharedBytes + kReservedSharedBytes) /
+                                           (pass.sharedBytes + kReservedSharedBytes),
                                        1.0 * target.maxThreadsPerUnit / pass.lanes,
                                        kRegistersPerUnit / (pass.lanes * registers)})),
                   1.0);
@@ -106,7 +107,9 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   if (recipe.launch.groupsPerUnit == 0) {
     const double places = recipe.launch.leastResident > 1 ? recipe.launch.leastResident : resident;
     cost.rounds = std::ceil(share / places);
-    if (2 * share > places) cost.bunchedTiles = cost.rounds * places - cost.tiles;
+    if (2 * share > places && recipe.launch.sharedBytesToSpread == 0) {
+      cost.bunchedTiles = cost.rounds * places - cost.tiles;
+    }
     const auto takesOneRound = [&](double factor) {
       return cost.tiles <= residentGroupsOf(recipe, device.target, registers * factor);
     };

@@ -11,6 +11,9 @@
 namespace gemmtune {
 namespace {
 
+// A part-empty last round matters little among more groups per unit than this.
+constexpr int kMostSpreadGroups = 16;
+constexpr int kSharedGranuleBytes = 128;
 // Enough looping groups to even out the load.
 constexpr int64_t kLoopingGroupsPerUnit = 64;
 constexpr int64_t kRegionAlignment = 256;
@@ -162,6 +165,14 @@ int64_t busyGroupsOf(const Pass& pass, const KernelArguments& arguments) {
   return 0;
 }
 
+// Groups that start while another launch ends would crowd onto the first units to come free. With
+// this much each, one more than a unit's share does not fit.
+int sharedBytesThatSpread(const LaunchValues& launch, int64_t groups, int units) {
+  const int64_t share = ceilDiv(groups, units);
+  if (launch.sharedBytesToSpread == 0 || share > kMostSpreadGroups) return 0;
+  return launch.sharedBytesToSpread / (share + 1) - kReservedSharedBytes + kSharedGranuleBytes;
+}
+
 void useRepackedOperands(KernelArguments& arguments) {
   if (arguments.repackedA != nullptr) {
     arguments.a = arguments.repackedA;
@@ -239,6 +250,7 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
     const Sharing sharing = shareOut(recipe, sizesOf(arguments), units);
     grid.groups = sharing.groups;
     grid.cluster = sharing.cluster;
+    grid.leastSharedBytes = sharedBytesThatSpread(recipe.launch, sharing.groups, units);
     useRepackedOperands(launch.arguments);
     grid.maps = {mapOf(recipe.a, placedA(launch.arguments)),
                  mapOf(recipe.b, placedB(launch.arguments)),

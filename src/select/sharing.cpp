@@ -43,8 +43,9 @@ Sharing shareOut(const Recipe& recipe, const Shape& shape, int units) {
   const int64_t resident = std::max(units * std::max(launch.groupsPerUnit, 1) / members, 1);
 
   Sharing sharing;
-  const int64_t most =
-      launch.splitsToFill ? std::min(resident / tiles, slices / kLeastSlicesPerSplit) : slices;
+  const int64_t most = launch.splitsToFill > 0 ? std::min(resident * launch.splitsToFill / tiles,
+                                                          slices / kLeastSlicesPerSplit)
+                                               : slices;
   sharing.splits = static_cast<int>(std::clamp<int64_t>(most, 1, launch.splits));
   int64_t clusters = tiles * sharing.splits;
   if (launch.streamK != 0 && slices > 1) {

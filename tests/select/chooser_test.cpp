@@ -180,7 +180,7 @@ RecordedLibrary readRecordedLibrary(DataType number) {
           launch.splitsToFill >> launch.leastResident >> pass.localSplit;
       if (launch.splits > 1) {
         launch.meeting =
-            launch.splitsToFill || !isHopper ? Meeting::SecondKernel : Meeting::Cluster;
+            launch.splitsToFill > 0 || !isHopper ? Meeting::SecondKernel : Meeting::Cluster;
       }
       library.offers.push_back({recipe});
     } else if (int64_t m = 0, n = 0, batch = 0, k = 0;

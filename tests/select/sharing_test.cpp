@@ -54,11 +54,19 @@ TEST_CASE("each meeting asks for the workspace that it uses") {
 
 TEST_CASE("automatic splits fill the device once, and are not short") {
   const Recipe recipe =
-      recipeWith({.splits = 132, .splitsToFill = true, .meeting = Meeting::SecondKernel});
+      recipeWith({.splits = 132, .splitsToFill = 1, .meeting = Meeting::SecondKernel});
   CHECK(shared(recipe, 10, 1000).splits == 13);
   CHECK(shared(recipe, 67, 1000).splits == 1);
   CHECK(shared(recipe, 500, 1000).splits == 1);
   CHECK(shared(recipe, 10, 12).splits == 3);
+}
+
+TEST_CASE("automatic splits can fill the device several times") {
+  const Recipe recipe =
+      recipeWith({.splits = 132, .splitsToFill = 3, .meeting = Meeting::SecondKernel});
+  CHECK(shared(recipe, 40, 1000).splits == 9);
+  CHECK(shared(recipe, 132, 1000).splits == 3);
+  CHECK(shared(recipe, 1, 1000).splits == 132);
 }
 
 TEST_CASE("an adaptive split takes a second kernel for many splits, or few and deep tiles") {

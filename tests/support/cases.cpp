@@ -140,7 +140,7 @@ std::set<std::string> pathsOf(const Case& subject, const Recipe& recipe, int uni
     if (taken) paths.insert(path);
   };
   add(launch.adaptive, "adaptive " + meeting);
-  add(launch.splitsToFill && sharing.splits > 1, "splits to fill");
+  add(launch.splitsToFill > 0 && sharing.splits > 1, "splits to fill");
   add(sharing.streamedTiles > 0 && !loops, "streams few tiles");
   // Modes 2 and 3 must have tiles that are not streamed, too.
   add(sharing.streamedTiles > 0 && loops &&

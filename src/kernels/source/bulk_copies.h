@@ -101,13 +101,6 @@ GEMMTUNE_INLINE void prefetchMap(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-// Into the L2 cache, like prefetchLine().
-GEMMTUNE_INLINE void prefetchBox(const TensorMap& map, Corner at) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
-               "r"(at.position), "r"(at.line), "r"(at.batch)
-               : "memory");
-}
-
 // What lies outside the tensor comes as zeros.
 GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, PhaseBarrier done) {
   asm volatile(
@@ -129,14 +122,6 @@ GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, P
 
 // What lies outside the tensor is left out.
 GEMMTUNE_INLINE void storeBox(const TensorMap& map, Corner at, unsigned shared) {
-#if GEMMTUNE_X & 16
-  asm volatile(
-      "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], policy; }" ::"l"(&map),
-      "r"(at.position), "r"(at.line), "r"(at.batch), "r"(shared)
-      : "memory");
-  return;
-#endif
   asm volatile(
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
       "r"(at.position), "r"(at.line), "r"(at.batch), "r"(shared)

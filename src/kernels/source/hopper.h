@@ -69,7 +69,6 @@ class Hopper {
 
   GEMMTUNE_INLINE void loadTiles() {
     TileWork work = queue_.take();
-    ring_.expect(arguments_, maps_, work, rowOf(work), columnOf(work), member_);
     awaitEarlierLaunches();
     for (;; work = queue_.take()) {
       ring_.load(arguments_, maps_, work, rowOf(work), columnOf(work), member_);

@@ -37,28 +37,29 @@ class HopperRing {
     }
   }
 
-  // These two are for one lane. The tile starts at `row` and `column`; `member` is the group's
-  // place in its cluster.
+  // For one lane. The tile starts at `row` and `column`; `member` is the group's place in its
+  // cluster.
   GEMMTUNE_INLINE void load(const KernelArguments& arguments, const TensorMaps& maps,
                             const TileWork& work, int row, int column, int member) {
+    const int batchA = arguments.stridesA.batch == 0 ? 0 : work.batch;
+    const int batchB = arguments.stridesB.batch == 0 ? 0 : work.batch;
+    const int memberM = member % A::kMembers;
+    const int memberN = member / A::kMembers;
+    constexpr int kAlongM = (1 << A::kMembers) - 1;
+    constexpr int kAlongN = ((1 << kMembers) - 1) / kAlongM;
     GEMMTUNE_ROLLED
     for (int turn = 0; turn < work.end - work.begin; ++turn, advance()) {
+      const int slice = work.sliceAt(turn);
       empty(stage_).await(parity_ ^ 1);
       full(stage_).arriveExpecting(kStageBytes);
-      requestSlice<false>(arguments, maps, work, turn, row, column, member);
-    }
-  }
-
-  // Brings the first slices into the L2 cache, while the launch before is still running.
-  GEMMTUNE_INLINE void expect(const KernelArguments& arguments, const TensorMaps& maps,
-                              const TileWork& work, int row, int column, int member) const {
-    constexpr int kMode = GEMMTUNE_X & 12;
-    constexpr int kSlices = kMode == 4   ? 0
-                            : kMode == 8 ? kStages
-                                         : ceilDiv(kMode == 12 ? 32768 : 65536, kStageBytes);
-    GEMMTUNE_ROLLED
-    for (int turn = 0; turn < lesser(work.end - work.begin, kSlices); ++turn) {
-      requestSlice<true>(arguments, maps, work, turn, row, column, member);
+      GEMMTUNE_UNROLL
+      for (int line = 0; line < Config::kLines; ++line) {
+        const int k = slice * Config::kDepth + line * (Config::kDepth / Config::kLines);
+        const unsigned sheet = stageAddress() + line * kSheetBytes;
+        loadSheet<A, B::kMembers>(sheet, maps.a, row, k, batchA, memberN, kAlongN << memberM);
+        loadSheet<B, A::kMembers>(sheet + kOffsetOfB, maps.b, column, k, batchB, memberM,
+                                  kAlongM << memberN * A::kMembers);
+      }
     }
   }
 
@@ -94,31 +95,10 @@ class HopperRing {
     parity_ ^= 1;
   }
 
-  template <bool OnlyToCache>
-  GEMMTUNE_INLINE void requestSlice(const KernelArguments& arguments, const TensorMaps& maps,
-                                    const TileWork& work, int turn, int row, int column,
-                                    int member) const {
-    const int batchA = arguments.stridesA.batch == 0 ? 0 : work.batch;
-    const int batchB = arguments.stridesB.batch == 0 ? 0 : work.batch;
-    const int memberM = member % A::kMembers;
-    const int memberN = member / A::kMembers;
-    constexpr int kAlongM = (1 << A::kMembers) - 1;
-    constexpr int kAlongN = ((1 << kMembers) - 1) / kAlongM;
-    GEMMTUNE_UNROLL
-    for (int line = 0; line < Config::kLines; ++line) {
-      const int k = work.sliceAt(turn) * Config::kDepth + line * (Config::kDepth / Config::kLines);
-      const unsigned sheet = stageAddress() + line * kSheetBytes;
-      requestSheet<OnlyToCache, A, B::kMembers>(sheet, maps.a, row, k, batchA, memberN,
-                                                kAlongN << memberM);
-      requestSheet<OnlyToCache, B, A::kMembers>(sheet + kOffsetOfB, maps.b, column, k, batchB,
-                                                memberM, kAlongM << memberN * A::kMembers);
-    }
-  }
-
   // The groups that share the sheet take its boxes in turn, and each sends its own to them all.
-  template <bool OnlyToCache, typename Side, int Sharers>
-  GEMMTUNE_INLINE void requestSheet(unsigned sheet, const TensorMap& map, int firstRow, int k,
-                                    int batch, int sharer, int sharers) const {
+  template <typename Side, int Sharers>
+  GEMMTUNE_INLINE void loadSheet(unsigned sheet, const TensorMap& map, int firstRow, int k,
+                                 int batch, int sharer, int sharers) const {
     constexpr int kTurns = ceilDiv(Side::kTile / Side::kBoxRows, Sharers);
     GEMMTUNE_UNROLL
     for (int turn = 0; turn < Side::kLayers * kTurns; ++turn) {
@@ -127,12 +107,9 @@ class HopperRing {
       const int depth = k + layer * (Config::kDepth / Config::kLines / Side::kLayers);
       const Corner at = cornerAt<Side>(firstRow + row, depth, batch);
       const unsigned to = sheet + (layer * Side::kTile + row) * 128;
-      if (row >= Side::kTile) continue;
-      if constexpr (OnlyToCache) {
-        prefetchBox(map, at);
-      } else if constexpr (Sharers == 1) {
+      if constexpr (Sharers == 1) {
         loadBox(to, map, at, full(stage_));
-      } else {
+      } else if (row < Side::kTile) {
         loadBox(to, map, at, full(stage_), sharers);
       }
     }

@@ -4,9 +4,6 @@
 
 #include "kernels/source/basics.h"
 
-#ifndef GEMMTUNE_X
-#define GEMMTUNE_X 0
-#endif
 namespace gemmtune {
 
 struct TileWork {

@@ -54,21 +54,13 @@ class Tiled {
     constexpr unsigned kLanesPerSplit = A::kLanes * B::kLanes;
     localSplit_ = lane / kLanesPerSplit;
     lane %= kLanesPerSplit;
-    // NVIDIA's LDS serves a 16-byte read in half the time if adjacent lanes share their addresses,
-    // or lanes two apart do.
-#ifdef __AMDGCN__
-    constexpr unsigned kPair = 1;
-#else
-    constexpr unsigned kPair = (GEMMTUNE_X & 1) == 0 && B::kLanes % 2 == 0 ? 2 : 1;
-#endif
-    const unsigned pair = lane / kPair;
     if constexpr (A::kLanes % 8 == 0 && B::kLanes % 4 == 0) {
       // 32 lanes cover 8 x 4, so that each of their LDS reads is at most 128 bytes.
-      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + pair % 8;
-      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + pair / 8 * kPair % 4 + lane % kPair;
+      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + lane % 8;
+      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + lane / 8 % 4;
     } else {
-      laneM_ = pair % A::kLanes;
-      laneN_ = pair / A::kLanes * kPair + lane % kPair;
+      laneM_ = lane % A::kLanes;
+      laneN_ = lane / A::kLanes;
     }
   }
 

@@ -15,8 +15,6 @@ class BulkPipeline {
   using Element = typename Problem::A::Stored;
   static constexpr int kStages = Config::kStages;
   static constexpr int kStageBytes = A::kLdsBytes + B::kLdsBytes;
-  static constexpr bool kLags = (GEMMTUNE_X & 2) != 0;
-  static constexpr int kAhead = kLags ? kStages - 1 : kStages;
 
  public:
   static constexpr bool kReadAhead = Config::kReadAhead;
@@ -30,7 +28,6 @@ class BulkPipeline {
     }
     if (lane < kStages) {
       full(lane).initialise(1);
-      if constexpr (kLags) empty(lane).initialise(Config::kLanes / 32);
       publishBarriers();
     }
     barrier();
@@ -55,17 +52,9 @@ class BulkPipeline {
   }
 
   GEMMTUNE_INLINE void prime() {
-    if ((GEMMTUNE_X & 4) == 0 && firstWarp_ && isElected()) {
-      GEMMTUNE_ROLLED
-      for (int turn = 0; turn < lesser(slices(), (GEMMTUNE_X & 8) ? 3 * kStages : kStages);
-           ++turn) {
-        prefetchBox(maps_.a, cornerOfA(turn));
-        prefetchBox(maps_.b, cornerOfB(turn));
-      }
-    }
     awaitEarlierLaunches();
     GEMMTUNE_ROLLED
-    for (; turn_ < kAhead; ++turn_) {
+    for (; turn_ < kStages; ++turn_) {
       if (firstWarp_ && turn_ < slices()) fetch((stage_ + turn_) % kStages);
     }
     if (slices() > 0) full(stage_).await(parity_);
@@ -74,23 +63,13 @@ class BulkPipeline {
   GEMMTUNE_INLINE void prefetch() const {}
 
   GEMMTUNE_INLINE void advance() {
-    if constexpr (kLags) {
-      __syncwarp();
-      if (isElected()) empty(stage_).arrive();
-      if (firstWarp_ && turn_ < slices()) {
-        const int before = stage_ == 0 ? kStages - 1 : stage_ - 1;
-        empty(before).await(stage_ == 0 ? parity_ ^ 1 : parity_);
-        fetch(before);
-      }
-    } else {
-      barrier();
-      if (firstWarp_ && turn_ < slices()) fetch(stage_);
-    }
+    barrier();
+    if (firstWarp_ && turn_ < slices()) fetch(stage_);
     if (++stage_ == kStages) {
       stage_ = 0;
       parity_ ^= 1;
     }
-    if (++turn_ - kAhead < slices()) full(stage_).await(parity_);
+    if (++turn_ - kStages < slices()) full(stage_).await(parity_);
   }
 
  private:
@@ -98,30 +77,24 @@ class BulkPipeline {
   static GEMMTUNE_INLINE PhaseBarrier full(int stage) {
     return {base() + Config::kBarrierOffset + 8 * stage};
   }
-  static GEMMTUNE_INLINE PhaseBarrier empty(int stage) { return full(kStages + stage); }
 
   template <typename Side>
   static constexpr int kBoxBytes =
       Side::kLdsStride * (Side::kDepthContiguous ? Side::kTile : Config::kDepth) * sizeof(Element);
 
   template <typename Side>
-  GEMMTUNE_INLINE Corner cornerOf(int turn, unsigned tile, const KernelStrides& strides) const {
-    return cornerAt<Side>(tile * Side::kTile, work_.sliceAt(turn) * Config::kDepth,
+  GEMMTUNE_INLINE Corner cornerOf(unsigned tile, const KernelStrides& strides) const {
+    return cornerAt<Side>(tile * Side::kTile, work_.sliceAt(turn_) * Config::kDepth,
                           strides.batch == 0 ? 0 : work_.batch);
-  }
-  GEMMTUNE_INLINE Corner cornerOfA(int turn) const {
-    return cornerOf<A>(turn, work_.tileM, arguments_.stridesA);
-  }
-  GEMMTUNE_INLINE Corner cornerOfB(int turn) const {
-    return cornerOf<B>(turn, work_.tileN, arguments_.stridesB);
   }
 
   GEMMTUNE_INLINE void fetch(int stage) const {
     if (!isElected()) return;
     const unsigned address = base() + stage * kStageBytes;
     full(stage).arriveExpecting(kBoxBytes<A> + kBoxBytes<B>);
-    loadBox(address, maps_.a, cornerOfA(turn_), full(stage));
-    loadBox(address + A::kLdsBytes, maps_.b, cornerOfB(turn_), full(stage));
+    loadBox(address, maps_.a, cornerOf<A>(work_.tileM, arguments_.stridesA), full(stage));
+    loadBox(address + A::kLdsBytes, maps_.b, cornerOf<B>(work_.tileN, arguments_.stridesB),
+            full(stage));
   }
 
   const KernelArguments& arguments_;
