@@ -46,8 +46,7 @@ std::vector<Parameter> makeTable() {
           "Workgroups along M and N that take adjacent tiles, and load what those share only once"),
       word("RegisterOperand", "RO", Compile, {"A", "B"},
            "For `s3gemm`: the operand that is split in registers. The other is split into "
-           "workspace. With "
-           "B, `WarpGroupTile` is a multiple of 8 x 64"),
+           "workspace. With B, `WarpGroupTile` is a multiple of 8 x 64"),
       integer("DeferStores", "DS", Compile, 0, 0, 1,
               "1: where registers allow, a warp group keeps a finished tile in them, and stores it "
               "while it multiplies the next"),
@@ -131,7 +130,7 @@ std::vector<Parameter> makeTable() {
               "groups always do so"),
       integer("OverlapLaunch", "OL", Launch, 1, 0, 1,
               "1: from sm_90, a kernel starts while the one before it ends, and waits for that one "
-              "before it touches memory"),
+              "before it loads or stores anything"),
       integer("SpreadGroups", "SG", Launch, 0, 0, 1,
               "1: where launches overlap, each workgroup reserves so much shared memory that no "
               "compute unit takes more than its share of them"),

@@ -89,6 +89,25 @@ TEST_CASE("passes with nothing to do are not launched") {
   CHECK(groups(0, {shapeWith(65, 32, 0, 1000)}) == 0);
 }
 
+TEST_CASE("spread groups reserve shared memory so that a unit fits its share and no more") {
+  constexpr int kUnits = 132;
+  constexpr int kUnitBytes = 228 * 1024;
+  const auto reserved = [](int unitBytes, int64_t tiles) {
+    const Recipe recipe{.launch = {.sharedBytesToSpread = unitBytes},
+                        .passes = {{.tile = {64, 32, 16}}}};
+    const Call call{shapeWith(64 * tiles, 32, 1, 64)};
+    return launchOf(recipe, recipe.passes[0], argumentsFor(recipe, call, kUnits), kUnits)
+        .grid.leastSharedBytes;
+  };
+  for (const int64_t tiles : {1, 132, 133, 264, 265, 500, 1000, 16 * 132}) {
+    // The driver adds its own part, and allots in steps of 128 bytes.
+    const int64_t allotted = roundUp(reserved(kUnitBytes, tiles) + kReservedSharedBytes, 128);
+    CHECK(kUnitBytes / allotted == ceilDiv(tiles, kUnits));
+  }
+  CHECK(reserved(kUnitBytes, 16 * 132 + 1) == 0);
+  CHECK(reserved(0, 132) == 0);
+}
+
 TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits their workspace") {
   Dice dice(1);
   for (int trial = 0; trial < 1000; ++trial) {
