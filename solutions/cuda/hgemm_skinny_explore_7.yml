@@ -102,6 +102,13 @@
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 3, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 3, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 2, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}

@@ -9,7 +9,7 @@
         - Groups:
           -
             # Hopper. The larger operand is split in registers, and the other into workspace.
-            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2]}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2], DepthU: 64}
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
             - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8}
             - {RegisterOperand: A, WarpGroupTile: [64, 128], WarpGroups: [2, 1], WorkGroupMapping: -8, Cluster: [2, 1]}

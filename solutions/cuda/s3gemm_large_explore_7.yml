@@ -9,7 +9,7 @@
         - Groups:
           -
             # Hopper. The larger operand is split in registers, and the other into workspace.
-            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2]}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2], DepthU: 64}
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
             - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8}
             - {RegisterOperand: A, WarpGroupTile: [64, 128], WarpGroups: [2, 1], WorkGroupMapping: -8, Cluster: [2, 1]}
@@ -21,6 +21,17 @@
             - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, StreamK: 2}
             - {RegisterOperand: B, WarpGroupTile: [96, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
             - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [2, 1]}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2]}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: -8, Cluster: [1, 2], DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, DepthU: 64, StreamK: 2}
+            - {RegisterOperand: B, WarpGroupTile: [96, 64], WarpGroups: [1, 3], WorkGroupMapping: 8, Cluster: [1, 2], DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [48, 64], WarpGroups: [1, 2]}
+            - {RegisterOperand: B, WarpGroupTile: [48, 64], WarpGroups: [1, 2], DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 1], GlobalSplitU: -1, MinWorkGroupsPerCU: 3}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], GlobalSplitU: -1}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], GlobalSplitU: -1, DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], GlobalSplitU: -1, DepthU: 64}
             # From sm_80: mma.sync splits in registers, which also suits sizes with few rows.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 3, 2, 1, 4], DepthU: 32, PipelineStages: 3, GlobalSplitU: -1, MinWorkGroupsPerCU: 2}

@@ -9,7 +9,7 @@
         - Groups:
           -
             # Hopper. The larger operand is split in registers, and the other into workspace.
-            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2]}
+            - {RegisterOperand: B, WarpGroupTile: [128, 64], WarpGroups: [1, 2], WorkGroupMapping: 8, Cluster: [1, 2], DepthU: 64}
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], GlobalSplitU: -1}
             # From sm_80: mma.sync splits in registers, which also suits sizes with few rows.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 3}

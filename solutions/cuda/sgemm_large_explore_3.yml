@@ -2,6 +2,7 @@
     - # Benchmark group
       BenchmarkCommonParameters:
         - StaggerU: [0]
+        - SpreadGroups: [1]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
         - PipelineStages: [2]
@@ -12,13 +13,17 @@
             - {ThreadTile: [8, 12], WorkGroup: [32, 12, 1], DepthU: 16, MinWorkGroupsPerCU: 1}
             - {ThreadTile: [8, 8], WorkGroup: [32, 4, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
             - {ThreadTile: [8, 12], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 3}
+            # With an operand transposed first, where it has K contiguous.
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4, RepackOperand: A}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: AB}
             # Smaller ones with a local split, for sizes that have few tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1}
             - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3}
             - {ThreadTile: [8, 12], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
             # For few rows: narrow tiles, and a split K to fill the GPU.
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
       BenchmarkFinalParameters:
         - ProblemSizes:

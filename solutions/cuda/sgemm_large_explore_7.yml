@@ -2,6 +2,7 @@
     - # Benchmark group
       BenchmarkCommonParameters:
         - StaggerU: [0]
+        - SpreadGroups: [1]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
         - PipelineStages: [2, 3, 4]
@@ -25,7 +26,21 @@
             - {ThreadTile: [8, 8], WorkGroup: [32, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 2}
             - {ThreadTile: [8, 8], WorkGroup: [8, 16, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 6}
+            # With an operand transposed first, where it has K contiguous.
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4, RepackOperand: A}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 16, MinWorkGroupsPerCU: 2, RepackOperand: B, GlobalReadVectorWidthA: 2}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: B}
+            - {ThreadTile: [8, 12], WorkGroup: [32, 12, 1], DepthU: 16, MinWorkGroupsPerCU: 1, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1, RepackOperand: AB}
+            # 80 columns, for an N that wider tiles would mostly pad.
+            - {ThreadTile: [8, 10], WorkGroup: [32, 8, 1], DepthU: 32, MinWorkGroupsPerCU: 1, BulkLoads: 1}
+            - {ThreadTile: [8, 10], WorkGroup: [16, 8, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1}
+            - {ThreadTile: [8, 10], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 2, TransposeLDS: 1, GlobalReadVectorWidthA: 2}
             # Smaller ones with a local split, for sizes that have few tiles.
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1}
             - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3}
             - {ThreadTile: [8, 12], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
             - {ThreadTile: [8, 12], WorkGroup: [8, 8, 4], DepthU: 32, MinWorkGroupsPerCU: 1}
@@ -36,60 +51,60 @@
             - {ThreadTile: [4, 4], WorkGroup: [8, 8, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
             # For few rows: narrow tiles, and a split K to fill the GPU.
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
-            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 3}
+            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 4}
-            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 5}
+            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -3}
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
-            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 7}
-            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 10}
+            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
+            - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -2,6 +2,7 @@
     - # Benchmark group
       BenchmarkCommonParameters:
         - StaggerU: [0]
+        - SpreadGroups: [1]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
         - PipelineStages: [2]

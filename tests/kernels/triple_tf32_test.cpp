@@ -139,7 +139,8 @@ TEST_CASE("three TF32 products are as accurate as cuBLASLt's fp32", "[gpu][tripl
       solutions.push_back({{"WarpGroupTile", IntList{64, 64}}, {"RegisterOperand", operand}});
     }
     solutions.push_back(solutions.back());
-    solutions.back().insert({{"GlobalSplitU", -1}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}});
+    solutions.back().insert(
+        {{"DepthU", 64}, {"GlobalSplitU", -1}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}});
   }
   const Platform platform = Platform::cuda();
   const auto kernels = tripleKernels(platform, solutions);
