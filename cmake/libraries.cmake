@@ -28,9 +28,11 @@ target_include_directories(gemmtune_runtime_library PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(gemmtune_runtime_library PRIVATE GEMMTUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gemmtune_runtime_library PRIVATE gemmtune_runtime)
-# Unlike the engine's code, this is on the path of a program's every call.
+# Unlike the engine's code, these are on the path of a program's every call.
 if(NOT CMAKE_BUILD_TYPE)
-  target_compile_options(gemmtune_runtime_library PRIVATE -O2 -fno-semantic-interposition)
+  foreach(target gemmtune_runtime_library gemmtune_select)
+    target_compile_options(${target} PRIVATE -O2 -fno-semantic-interposition)
+  endforeach()
 endif()
 
 gemmtune_shared_library(gemmtune_blas blas blas)
