@@ -39,9 +39,9 @@ bool takesMatrixLoads(const Slice& slice, const FactorType& factor) {
          (slice.depthMajorLds ? slice.elementBytes <= 4 : slice.elementBytes == 2);
 }
 
-MatrixAccess realigned(const Slice& slice, const FactorType& factor) {
-  if (factor.stored != factor.multiplied) return {};
-  return {Repacking::IfMisaligned, slice.elementBytes, slice.depthContiguous};
+void realign(MatrixAccess& access, const Slice& slice, const FactorType& factor) {
+  if (access.repacking != Repacking::Never || factor.stored != factor.multiplied) return;
+  access = {Repacking::IfMisaligned, slice.elementBytes, slice.depthContiguous};
 }
 
 std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
@@ -68,7 +68,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                stepDepth * localSplit));
   Slices slices(parameters, type, target,
                 {static_cast<int>(tile[0] * waves[0]), static_cast<int>(tile[1] * waves[1]), depth},
-                static_cast<int>(waves[0] * waves[1] * localSplit * kWarp));
+                static_cast<int>(waves[0] * waves[1] * localSplit * kWarp),
+                loadingOf(parameters, type, target));
   const int64_t blocks = tile[0] * tile[1] / (kBlock * kBlock);
   if (auto rejection =
           firstBroken({{sumRegisters + kRegistersBesideSums <= slices.registersPerLane(parameters),
@@ -78,7 +79,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return *rejection;
   }
 
-  KernelText text("mma.h", type);
+  KernelText text(slices.bulk ? "mma_bulk.h" : "mma.h", type);
   for (const size_t side : {0, 1}) {
     Slice& slice = side == 0 ? slices.a : slices.b;
     const bool whole = takesMatrixLoads(slice, side == 0 ? factorA(type) : factorB(type));
@@ -100,11 +101,11 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                   {"kColumnsPerRound", static_cast<int>(columns)},
                   {"kStagingStride", stagingStride}});
 
-  auto built = slices.recipeOf(text, "Mma", columns * columnBytes, parameters, target);
+  auto built = slices.recipeOf(text, slices.bulk ? "MmaBulk" : "Mma", columns * columnBytes, parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
     if (parameters.integer("RepackMisaligned") != 0 && type.batchMode != BatchMode::Pointers) {
-      recipe->a = realigned(slices.a, factorA(type));
-      recipe->b = realigned(slices.b, factorB(type));
+      realign(recipe->a, slices.a, factorA(type));
+      realign(recipe->b, slices.b, factorB(type));
     }
     addOrderAndSplitting(*recipe, parameters, type, target);
   }
@@ -128,7 +129,7 @@ bool suitsMma(const ParameterReader& parameters) {
 }
 
 const Family& mmaFamily() {
-  static const Family family{"mma", withSliceParameters({"RepackMisaligned"}), build};
+  static const Family family{"mma", withSliceParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), build};
   return family;
 }
 

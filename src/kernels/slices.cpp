@@ -66,6 +66,21 @@ int Slice::narrowed(std::optional<int> asked, int length) const {
   return std::gcd(static_cast<int>(std::bit_floor(static_cast<unsigned>(most))), length);
 }
 
+Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
+                  const Target& target) {
+  const auto isAsStored = [&](const FactorType& factor) {
+    return factor.stored == type.a && factor.multiplied == type.a;
+  };
+  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isAsStored(factorA(type)) ||
+      !isAsStored(factorB(type)) || type.batchMode == BatchMode::Pointers) {
+    return {};
+  }
+  const std::string& repacked = parameters.word("RepackOperand");
+  return {.bulk = target.computeCapability >= 90 && parameters.integer("BulkLoads") != 0,
+          .repacksA = repacked == "A" || repacked == "AB",
+          .repacksB = repacked == "B" || repacked == "AB"};
+}
+
 Slices::Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
                std::array<int, 3> tile, int groupLanes, const Loading& loading)
     : a(sliceOf("A", factorA(type), tile[0], tile[2], parameters, loading.bulk, loading.repacksA)),

@@ -30,11 +30,13 @@ struct Slice {
   int narrowed(std::optional<int> asked, int length) const;
 };
 
-// What only the tiled family offers, and only for some types.
+// What only fp32 and fp64 operands can have.
 struct Loading {
   bool bulk = false;
   bool repacksA = false, repacksB = false;  // into workspace, with M or N contiguous
 };
+
+Loading loadingOf(const ParameterReader& parameters, const ProblemType& type, const Target& target);
 
 struct Slices {
   Slices(const ParameterReader& parameters, const ProblemType& type, const Target& target,

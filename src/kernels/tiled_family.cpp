@@ -68,21 +68,6 @@ void chooseReads(Side& side, const Slice& slice, int steps, const ParameterReade
   }
 }
 
-Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
-                  const Target& target) {
-  const auto isAsStored = [&](const FactorType& factor) {
-    return factor.stored == type.a && factor.multiplied == type.a;
-  };
-  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isAsStored(factorA(type)) ||
-      !isAsStored(factorB(type)) || type.batchMode == BatchMode::Pointers) {
-    return {};
-  }
-  const std::string& repacked = parameters.word("RepackOperand");
-  return {.bulk = target.computeCapability >= 90 && parameters.integer("BulkLoads") != 0,
-          .repacksA = repacked == "A" || repacked == "AB",
-          .repacksB = repacked == "B" || repacked == "AB"};
-}
-
 std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                       const Target& target) {
   const ParameterReader parameters(given);

@@ -92,6 +92,8 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     if (family.name == "tiled") {
       add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
       add(wide, 1, split("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
+    }
+    if (family.reads("BulkLoads")) {
       add(typeOf(F64, F64, F64), 2, {{"BulkLoads", 1}, {"PipelineStages", 3}});
     }
     add(half, 3, split("Cluster", asynchronous));

@@ -87,6 +87,7 @@ std::vector<Goal> bulkGoals() {
 
 std::vector<Goal> ownGoals(const Family& family) {
   const IntList none;
+  const Goal repacked{{{"RepackOperand", "AB"}, {"BulkLoads", 0}}, {"repacks A"}, isWideTn};
   if (family.name == "blocked") {
     return {{{{"PackA", 0}, {"PackB", 0}}},
             {{{"PackA", 1}, {"PackB", 1}}},
@@ -100,7 +101,7 @@ std::vector<Goal> ownGoals(const Family& family) {
             {{{"WorkGroup", IntList{8, 8, 4}}, {"PipelineStages", 0}, {"PrefetchGlobalRead", 0}}},
             {{{"MatrixInstruction", IntList{16, 16, 4, 1, 1, 3, 2, 2, 2}}}},
             {{{"PipelineStages", 4}, {"TransposeLDS", 0}}},
-            {{{"RepackOperand", "AB"}, {"BulkLoads", 0}}, {"repacks A"}, isWideTn}};
+            repacked};
   }
   if (family.name == "mma") {
     const auto transposes = [](const ProblemType& type) {
@@ -109,7 +110,8 @@ std::vector<Goal> ownGoals(const Family& family) {
     return {{{{"PipelineStages", 3}, {"TransposeLDS", 1}}, {"repacks A", "repacks B"}, isStrided},
             {{{"TransposeLDS", 0}}, {}, transposes},
             {{{"TransposeLDS", 1}}, {}, transposes},
-            {{{"WorkGroup", IntList{16, 4, 2}}}}};
+            {{{"WorkGroup", IntList{16, 4, 2}}}},
+            repacked};
   }
   if (family.name == "mfma") {
     const auto hasDepthContiguous = [](const ProblemType& type) {
@@ -146,7 +148,7 @@ std::vector<Goal> ownGoals(const Family& family) {
 // The two kinds alternate, so that a few kernels have some of each.
 std::vector<Goal> goalsOf(const Family& family, bool sm90) {
   std::vector<Goal> goals = ownGoals(family);
-  if (family.name == "tiled" && sm90) std::ranges::copy(bulkGoals(), std::back_inserter(goals));
+  if (family.reads("BulkLoads") && sm90) std::ranges::copy(bulkGoals(), std::back_inserter(goals));
   if (!family.reads("StreamK")) return goals;
   size_t position = 1;
   for (const Goal& goal : splittingGoals(sm90)) {

@@ -93,8 +93,8 @@ class Mma {
         warpN_(lane / 32 / A::kWarps % B::kWarps),
         localSplit_(Config::kLocalSplit == 1 ? 0 : lane / 32 / A::kWarps / B::kWarps) {}
 
-  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments,
-                                  SlicePipeline<Problem, Config>& pipeline) {
+  template <typename Pipeline>
+  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, Pipeline& pipeline) {
     const int k = localSplit_ * kSplitDepth;
     feed<kSplitDepth / FragmentA::kStepDepth>(
         pipeline, *this, FragmentA(arguments), FragmentA::offsetOf(warpM_ * kWarpRows, k, lane_),

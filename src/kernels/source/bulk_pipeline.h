@@ -1,0 +1,122 @@
+// From sm_90, bulk copies can fill the ring of LDS stages. The lanes then spend no instructions on
+// addresses or on edges.
+#pragma once
+
+#include "kernels/source/bulk_copies.h"
+#include "kernels/source/tile_loop.h"
+
+namespace gemmtune {
+
+// One lane starts the copies, between its products. A box is a slice with its padding.
+template <typename Problem, typename Config>
+class BulkPipeline {
+  using A = typename Config::SliceA;
+  using B = typename Config::SliceB;
+  using Element = typename Problem::A::Stored;
+  static constexpr int kStages = Config::kStages;
+  static constexpr int kStageBytes = A::kLdsBytes + B::kLdsBytes;
+
+ public:
+  static constexpr bool kReadAhead = Config::kReadAhead;
+
+  // For every lane of the group.
+  GEMMTUNE_INLINE BulkPipeline(const KernelArguments& arguments, const TensorMaps& maps, int lane)
+      : arguments_(arguments), maps_(maps), firstWarp_(__shfl_sync(~0U, lane / 32, 0) == 0) {
+    if (lane == 0 && arguments.k > 0) {
+      prefetchMap(maps.a);
+      prefetchMap(maps.b);
+    }
+    if (lane < kStages) {
+      full(lane).initialise(1);
+      publishBarriers();
+    }
+    barrier();
+  }
+
+  GEMMTUNE_INLINE void begin(const TileWork& work) {
+    work_ = work;
+    turn_ = 0;
+    if constexpr (Config::Split::kStreams) {
+      // The last tile's sums may have passed through the stages.
+      publishToBulkCopies();
+      barrier();
+    }
+  }
+
+  GEMMTUNE_INLINE int slices() const { return work_.end - work_.begin; }
+  GEMMTUNE_INLINE const Element* sliceOfA() const {
+    return reinterpret_cast<const Element*>(sharedMemory() + stage_ * kStageBytes);
+  }
+  GEMMTUNE_INLINE const Element* sliceOfB() const {
+    return sliceOfA() + A::kLdsBytes / sizeof(Element);
+  }
+
+  GEMMTUNE_INLINE void prime() {
+    awaitEarlierLaunches();
+    GEMMTUNE_ROLLED
+    for (; turn_ < kStages; ++turn_) {
+      if (firstWarp_ && turn_ < slices()) fetch((stage_ + turn_) % kStages);
+    }
+    if (slices() > 0) full(stage_).await(parity_);
+  }
+
+  GEMMTUNE_INLINE void prefetch() const {}
+
+  GEMMTUNE_INLINE void advance() {
+    barrier();
+    if (firstWarp_ && turn_ < slices()) fetch(stage_);
+    if (++stage_ == kStages) {
+      stage_ = 0;
+      parity_ ^= 1;
+    }
+    if (++turn_ - kStages < slices()) full(stage_).await(parity_);
+  }
+
+ private:
+  static GEMMTUNE_INLINE unsigned base() { return sharedAddressOf(sharedMemory()); }
+  static GEMMTUNE_INLINE PhaseBarrier full(int stage) {
+    return {base() + Config::kBarrierOffset + 8 * stage};
+  }
+
+  template <typename Side>
+  static constexpr int kBoxBytes =
+      Side::kLdsStride * (Side::kDepthContiguous ? Side::kTile : Config::kDepth) * sizeof(Element);
+
+  template <typename Side>
+  GEMMTUNE_INLINE Corner cornerOf(unsigned tile, const KernelStrides& strides) const {
+    return cornerAt<Side>(tile * Side::kTile, work_.sliceAt(turn_) * Config::kDepth,
+                          strides.batch == 0 ? 0 : work_.batch);
+  }
+
+  GEMMTUNE_INLINE void fetch(int stage) const {
+    if (!isElected()) return;
+    const unsigned address = base() + stage * kStageBytes;
+    full(stage).arriveExpecting(kBoxBytes<A> + kBoxBytes<B>);
+    loadBox(address, maps_.a, cornerOf<A>(work_.tileM, arguments_.stridesA), full(stage));
+    loadBox(address + A::kLdsBytes, maps_.b, cornerOf<B>(work_.tileN, arguments_.stridesB),
+            full(stage));
+  }
+
+  const KernelArguments& arguments_;
+  const TensorMaps& maps_;
+  bool firstWarp_;
+  TileWork work_ = {};
+  int turn_ = 0;  // of the next slice to fetch
+  int stage_ = 0;
+  unsigned parity_ = 0;
+};
+
+template <typename Problem, typename Config, typename Tile>
+struct LoadedInBulk {
+  static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
+                                  Place place) {
+    __builtin_assume(place.lane >= 0 && place.lane < Config::kLanes);
+    BulkPipeline<Problem, Config> pipeline(arguments, maps, place.lane);
+    loopOverTiles<Problem, Config, Tile>(arguments, place, [&](Tile& tile, const TileWork& work) {
+      pipeline.begin(work);
+      tile.accumulate(arguments, pipeline);
+    });
+  }
+};
+
+}  // namespace gemmtune
