@@ -19,6 +19,10 @@
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 32, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 4, StreamK: 2}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 4, 3], DepthU: 16, PipelineStages: 5}
+            # Hopper.
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 32, PipelineStages: 3, BulkLoads: 1}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 5, BulkLoads: 1, StreamK: 3}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 3, 3, 2, 4], DepthU: 16, PipelineStages: 4, BulkLoads: 1}
             # For GPUs with 99 KiB of shared memory.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 2], DepthU: 16, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 16, PipelineStages: 2, MinWorkGroupsPerCU: 2}

@@ -32,5 +32,10 @@
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 32, PipelineStages: 4, WorkGroup: [16, 16, 2], GlobalSplitU: -1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 32, PipelineStages: 4, WorkGroup: [16, 16, 2], GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 32, PipelineStages: 4, WorkGroup: [16, 16, 2], GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
+            # Hopper.
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 1], DepthU: 32, PipelineStages: 6, WorkGroup: [16, 16, 2], BulkLoads: 1, GlobalSplitU: -1}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 1, 1], DepthU: 128, PipelineStages: 4, WorkGroup: [16, 16, 8], BulkLoads: 1}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 1], DepthU: 32, PipelineStages: 6, WorkGroup: [16, 16, 2], BulkLoads: 1}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 64, PipelineStages: 4, WorkGroup: [16, 16, 2], BulkLoads: 1}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -36,8 +36,6 @@
             - {WarpGroupTile: [64, 128], WarpGroups: [3, 1], WorkGroupMapping: -4, Cluster: [1, 1]}
             - {WarpGroupTile: [64, 128], WarpGroups: [3, 1], WorkGroupMapping: -16, Cluster: [1, 1]}
             - {WarpGroupTile: [64, 128], WarpGroups: [3, 1], WorkGroupMapping: 8, Cluster: [1, 1]}
-            - {WarpGroupTile: [128, 96], WarpGroups: [2, 1], WorkGroupMapping: -8}
-            - {WarpGroupTile: [128, 104], WarpGroups: [2, 1], WorkGroupMapping: -8}
             - {WarpGroupTile: [128, 112], WarpGroups: [2, 1], WorkGroupMapping: -8}
             # Hopper: smaller ones, for sizes that have few tiles or few rows.
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}

@@ -3,9 +3,9 @@
       BenchmarkCommonParameters:
         - StaggerU: [0]
         - SpreadGroups: [1]
+        - PipelineStages: [3]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
-        - PipelineStages: [3]
         - GlobalSplitU: [1, -1, -2, -3, -4]
         - Groups:
           -
@@ -26,6 +26,12 @@
             - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 4}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1}
+            - {ThreadTile: [8, 8], WorkGroup: [4, 8, 8], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1}
+            # Shorter pipelines, which start sooner.
+            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4, BulkLoads: 1, PipelineStages: 2}
+            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 8], DepthU: 64, MinWorkGroupsPerCU: 2, BulkLoads: 1, PipelineStages: 2}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 8], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1, PipelineStages: 2}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 4, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1, PipelineStages: 2}
             # Small sizes, where the threads of one workgroup share K.
             - {ThreadTile: [4, 8], WorkGroup: [8, 2, 16], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, SpreadGroups: 0}
             - {ThreadTile: [4, 4], WorkGroup: [4, 4, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, SpreadGroups: 0}

@@ -1,4 +1,4 @@
-// How slices of A and B pass through LDS, for the families that load them with their own lanes.
+// How slices of A and B pass through LDS, for the families that multiply with their own lanes.
 #pragma once
 
 #include "kernels/family.h"
