@@ -132,7 +132,8 @@ GEMMTUNE_ENCODE(LaunchValues, splits, splitsToFill, meeting, adaptive, streamK, 
                 leastResident, overlaps, sharedBytesToSpread, tileBand, staggerCount, staggerSlices,
                 staggerMapping, cacheBlock, threadSplit)
 GEMMTUNE_ENCODE(WorkspaceLayout, elementBytes, countersPerTile, packedA, packedB, sums, packedBytes)
-GEMMTUNE_ENCODE(MatrixAccess, repacking, elementBytes, depthContiguous, box, swizzled, run)
+GEMMTUNE_ENCODE(MatrixAccess, repacking, elementBytes, depthContiguous, box, swizzled, run,
+                byPointers)
 GEMMTUNE_ENCODE(Pass, kind, kernel, grid, tile, lanes, sharedBytes, cluster, localSplit)
 GEMMTUNE_ENCODE(Recipe, preconditions, launch, workspace, passes, a, b, d)
 

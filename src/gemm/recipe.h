@@ -85,6 +85,7 @@ struct MatrixAccess {
   std::array<int, 2> box{};  // of its tensor map, if it has one
   bool swizzled = false;     // in shared memory, where the box's lines are then 128 bytes
   int run = 1;               // elements of a line whose parts are interleaved, and so read whole
+  bool byPointers = false;   // one for each batch, so that the batch stride says nothing
 
   auto operator<=>(const MatrixAccess&) const = default;
 };

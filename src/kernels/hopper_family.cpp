@@ -45,9 +45,9 @@ MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int til
   const int bytes = elementBytesOf(type, held);
   const bool inParts = type.multiplyA == TF32x3 && !held;
   const bool depthContiguous = factor.depthContiguous || (bytes != 2 && !held);
+  const bool byPointers = type.batchMode == BatchMode::Pointers;
   const bool usable = !inParts && depthContiguous == factor.depthContiguous &&
-                      factor.stored == (held ? F32 : factor.multiplied) &&
-                      type.batchMode != BatchMode::Pointers;
+                      factor.stored == (held ? F32 : factor.multiplied) && !byPointers;
   // The groups that share a slice each load a part of it.
   int rows =
       depthContiguous ? std::clamp(tile / sharers / 8 * 8, 8, kLongestBox) : kLineBytes / bytes;
@@ -57,7 +57,8 @@ MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int til
           depthContiguous,
           {kLineBytes / bytes, rows},
           true,
-          inParts ? stepDepthOf(type) : 1};
+          inParts ? stepDepthOf(type) : 1,
+          byPointers};
 }
 
 // The most that divides `columns`, is a multiple of 8, and is no more than `most`.

@@ -101,7 +101,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                   {"kColumnsPerRound", static_cast<int>(columns)},
                   {"kStagingStride", stagingStride}});
 
-  auto built = slices.recipeOf(text, slices.bulk ? "MmaBulk" : "Mma", columns * columnBytes, parameters, target);
+  auto built = slices.recipeOf(text, slices.bulk ? "MmaBulk" : "Mma", columns * columnBytes,
+                               parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
     if (parameters.integer("RepackMisaligned") != 0 && type.batchMode != BatchMode::Pointers) {
       realign(recipe->a, slices.a, factorA(type));
@@ -129,7 +130,8 @@ bool suitsMma(const ParameterReader& parameters) {
 }
 
 const Family& mmaFamily() {
-  static const Family family{"mma", withSliceParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), build};
+  static const Family family{
+      "mma", withSliceParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), build};
   return family;
 }
 

@@ -68,11 +68,9 @@ int Slice::narrowed(std::optional<int> asked, int length) const {
 
 Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
                   const Target& target) {
-  const auto isAsStored = [&](const FactorType& factor) {
-    return factor.stored == type.a && factor.multiplied == type.a;
-  };
-  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isAsStored(factorA(type)) ||
-      !isAsStored(factorB(type)) || type.batchMode == BatchMode::Pointers) {
+  const bool isOfOneType = type.b == type.a && type.multiplyA == type.a && type.multiplyB == type.a;
+  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isOfOneType ||
+      type.batchMode == BatchMode::Pointers) {
     return {};
   }
   const std::string& repacked = parameters.word("RepackOperand");

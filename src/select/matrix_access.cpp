@@ -33,8 +33,7 @@ Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
   if (access.repacking == Repacking::Never || (!always && isAligned(access, matrix))) return {};
   const auto [length, lines] = extentsOf(access, matrix);
   const int64_t ld = roundUp(length, kCacheLineBytes / access.elementBytes);
-  // A batch that is given by pointers has no stride to tell by.
-  const bool shared = !always && matrix.strides.batch == 0;
+  const bool shared = !access.byPointers && matrix.strides.batch == 0;
   return {{1, ld, shared ? 0 : ld * lines},
           ld * lines * (shared ? 1 : matrix.batches) * access.elementBytes};
 }

@@ -170,8 +170,8 @@ RecordedLibrary readRecordedLibrary(DataType number) {
     if (kind == "solution") {
       Recipe recipe{.workspace = {.elementBytes = 4}};
       if (isHopper) {
-        recipe.a = {Repacking::IfMisaligned, 2, false, {64, 64}};
-        recipe.b = {Repacking::IfMisaligned, 2, true, {64, 64}};
+        recipe.a = {Repacking::IfMisaligned, 2, false, {64, 64}, true};
+        recipe.b = {Repacking::IfMisaligned, 2, true, {64, 64}, true};
       }
       Pass& pass = recipe.passes.emplace_back();
       LaunchValues& launch = recipe.launch;

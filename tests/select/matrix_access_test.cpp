@@ -48,10 +48,14 @@ TEST_CASE("a repacked matrix has lines of whole cache lines, and a shared batch 
   CHECK(shared.bytes == 128 * 50 * 2);
 }
 
-TEST_CASE("a matrix that is always repacked has all its batches copied, whatever its strides") {
-  const Repacked turned = repackingOf({Repacking::Always, 4, true}, placed({1, 104, 0}));
+TEST_CASE("a batch stride of 0 means one copy, unless the batches are given by pointers") {
+  MatrixAccess access{Repacking::Always, 4, true};
+  const Repacked turned = repackingOf(access, placed({1, 104, 0}));
   CHECK(turned.strides.ld == 64);
-  CHECK(turned.bytes == 3 * 64 * 100 * 4);
+  CHECK(turned.bytes == 64 * 100 * 4);
+
+  access.byPointers = true;
+  CHECK(repackingOf(access, placed({1, 104, 0})).bytes == 3 * 64 * 100 * 4);
 }
 
 TEST_CASE("a tensor map has the matrix's lines, and no batch stride of 0") {

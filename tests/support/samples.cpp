@@ -145,10 +145,14 @@ std::vector<Goal> ownGoals(const Family& family) {
            storesInBulk}};
 }
 
-// The two kinds alternate, so that a few kernels have some of each.
+// The kinds are mixed, so that a few kernels have some of each.
 std::vector<Goal> goalsOf(const Family& family, bool sm90) {
   std::vector<Goal> goals = ownGoals(family);
-  if (family.reads("BulkLoads") && sm90) std::ranges::copy(bulkGoals(), std::back_inserter(goals));
+  if (family.reads("BulkLoads") && sm90) {
+    const std::vector<Goal> bulk = bulkGoals();
+    goals.insert(goals.begin() + 1, bulk.front());
+    goals.insert(goals.end(), bulk.begin() + 1, bulk.end());
+  }
   if (!family.reads("StreamK")) return goals;
   size_t position = 1;
   for (const Goal& goal : splittingGoals(sm90)) {

@@ -111,9 +111,9 @@ class Hopper {
   // 64 rows of the warp group's sums, over one step of each operand.
   template <typename Sums>
   static GEMMTUNE_INLINE void start(Sums& sums, unsigned long long a, unsigned long long b,
-                                    int block, int stepA, int stepB, bool adds = true) {
-    startProduct(sums, a + (block * 64 * 128 / 16 + offsetOf<A>(stepA)),
-                 b + (Ring::kOffsetOfB / 16 + offsetOf<B>(stepB)), adds);
+                                    int block, int step, bool adds = true) {
+    startProduct(sums, a + (block * 64 * 128 / 16 + offsetOf<A>(step)),
+                 b + (Ring::kOffsetOfB / 16 + offsetOf<B>(step)), adds);
   }
 
   // One slice's products stay in flight while the next slice's are issued.
@@ -133,7 +133,7 @@ class Hopper {
       for (int step = 0; step < 4 * Config::kLines; ++step) {
         GEMMTUNE_UNROLL
         for (int block = 0; block < kBlocks; ++block) {
-          start(sums[block], a, b, block, step, step);
+          start(sums[block], a, b, block, step);
         }
       }
       commitProducts();
@@ -167,7 +167,7 @@ class Hopper {
         GEMMTUNE_UNROLL
         for (int turn = 0; turn < 4; ++turn) {
           const int step = part / kBlocks * 4 + turn;
-          start(products, a, b, block, step, step, turn > 0);
+          start(products, a, b, block, step, turn > 0);
         }
         commitProducts();
         awaitProducts<0>();
