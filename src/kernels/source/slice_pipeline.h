@@ -119,10 +119,12 @@ class SlicePipeline {
 // The whole kernel of a family whose own lanes load the slices.
 template <typename Problem, typename Config, typename Tile>
 GEMMTUNE_INLINE void computeTiles(const KernelArguments& arguments, Place place) {
-  loopOverTiles<Problem, Config, Tile>(arguments, place, [&](Tile& tile, const TileWork& work) {
+  // Unless this is inlined early, ROCm 5's compiler keeps the sums in scratch memory.
+  const auto accumulate = [&](Tile& tile, const TileWork& work) __attribute__((always_inline)) {
     SlicePipeline<Problem, Config> pipeline(arguments, work, place.lane);
     tile.accumulate(arguments, pipeline);
-  });
+  };
+  loopOverTiles<Problem, Config, Tile>(arguments, place, accumulate);
 }
 
 }  // namespace gemmtune
