@@ -33,8 +33,10 @@ FinishedRun finishedRunIn(const std::filesystem::path& folder) {
   const auto file = folder / "results.db";
   const auto run = exists(file) ? Results(file, Access::Read).finishedRun() : std::nullopt;
   if (!run || run->winners.empty()) {
-    throw InputError("{} has no winners to compare: run gemmtune tune to its end first",
-                     folder.string());
+    throw InputError(
+        "{} has no winners to compare: run gemmtune tune to its end first, on a config that times "
+        "its candidates and does not only check them",
+        folder.string());
   }
   return *run;
 }

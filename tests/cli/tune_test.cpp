@@ -114,7 +114,7 @@ TEST_CASE("SyncsPerBenchmark: 0 checks every candidate and writes no logic") {
   CHECK(logicIn(out).empty());
   const Outcome comparing = runEngine({"compare", out});
   CHECK(comparing.status == 2);
-  CHECK_THAT(comparing.err, containing("no winners to compare"));
+  CHECK_THAT(comparing.err, containing("no winners to compare") && containing("only check"));
 }
 
 TEST_CASE("sizes that cannot be measured are skipped with the cause, and the others are tuned") {
