@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -11,6 +10,7 @@
 #include "gemm/speed.h"
 #include "measure/comparison.h"
 #include "measure/cpu_peaks.h"
+#include "report/figures.h"
 #include "report/report.h"
 #include "report/table.h"
 #include "store/results.h"
@@ -22,9 +22,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 struct Row {
-  ProblemType type;
-  Shape shape;
+  Case subject;
   Comparison comparison;
+  std::optional<double> ofRoofline;
 
   double ratio() const { return comparison.best->median() / comparison.ours.median(); }
 };
@@ -63,11 +63,11 @@ std::optional<Results> storeFor(const std::filesystem::path& folder, const Finis
   }
 }
 
-void storeCpuPeaks(const DeviceInfo& device, Results& store) {
-  if (device.target.backend != Backend::Cpu) return;
-  if (const auto gflops = measurePeakGflops(device)) {
-    store.setPeaks({*gflops, measureReadBandwidth(device)});
-  }
+std::optional<MeasuredPeaks> measureCpuPeaks(const DeviceInfo& device) {
+  if (device.target.backend != Backend::Cpu) return std::nullopt;
+  const auto gflops = measurePeakGflops(device);
+  if (!gflops) return std::nullopt;
+  return MeasuredPeaks{*gflops, measureReadBandwidth(device)};
 }
 
 std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::string>& peers, Lab& lab,
@@ -91,7 +91,7 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
     const auto status =
         fmt::format("comparing size {} of {}, {}", ++position, run.winners.size(), describe(shape));
     console.working(status, timeLeft.seconds());
-    const Row row{winner.subject.type, shape,
+    const Row row{winner.subject,
                   compareWithPeers(lab, contenderOf(winner.recipe, kernels), winner.microseconds,
                                    winner.subject, run.timing, peers)};
     timeLeft.advance(workOf(winner));
@@ -102,7 +102,7 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
       continue;
     }
     console.finished(fmt::format("{}: ratio {:.3f}{}", status, row.ratio(),
-                                 ratioLabel(differsFromPeers(row.type))));
+                                 ratioLabel(differsFromPeers(row.subject.type))));
     rows.push_back(row);
     const Comparison& times = row.comparison;
     if (store) store->addComparison(winner, {times.bestPeer, times.ours, *times.best});
@@ -112,14 +112,33 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
   return rows;
 }
 
-double geometricMean(const std::vector<Row>& rows) {
-  double logarithms = 0;
-  for (const Row& row : rows) logarithms += std::log(row.ratio());
-  return std::exp(logarithms / static_cast<double>(rows.size()));
+void placeUnderRoofline(std::vector<Row>& rows, const RunRecord& device) {
+  for (Row& row : rows) {
+    if (const auto roofline = rooflineOf(device, row.subject.type)) {
+      row.ofRoofline = roofline->reachedBy(row.subject, row.comparison.ours.median());
+    }
+  }
+}
+
+double ratioOf(const std::vector<Row>& rows) {
+  GeometricMean mean;
+  for (const Row& row : rows) mean.add(row.ratio());
+  return mean.value();
+}
+
+std::optional<double> ofRoofline(const std::vector<Row>& rows) {
+  GeometricMean mean;
+  for (const Row& row : rows) mean.add(row.ofRoofline.value_or(0));
+  return mean.count() > 0 ? std::optional(mean.value()) : std::nullopt;
+}
+
+std::string percentText(std::optional<double> fraction) {
+  return fraction ? fmt::format("{:.0f}%", 100 * *fraction) : "-";
 }
 
 bool arithmeticDiffers(const std::vector<Row>& rows) {
-  return std::ranges::any_of(rows, differsFromPeers, &Row::type);
+  return std::ranges::any_of(rows,
+                             [](const Row& row) { return differsFromPeers(row.subject.type); });
 }
 
 std::string peerNamesOf(const std::vector<Row>& rows) {
@@ -131,39 +150,45 @@ std::string peerNamesOf(const std::vector<Row>& rows) {
 
 void printJson(const std::vector<Row>& rows, const DeviceInfo& device) {
   Json list = Json::array();
-  for (const auto& [type, shape, times] : rows) {
+  for (const auto& [subject, times, reached] : rows) {
+    const Shape& shape = subject.shape;
     Json& row = list.emplace_back(Json{{"size", {shape.m, shape.n, shape.batch, shape.k}},
                                        {"us", times.ours.median()},
                                        {"peer_us", times.best->median()},
                                        {"peer", times.bestPeer}});
     if (times.firstChoice) row["peer_first_us"] = times.firstChoice->median();
+    if (reached) row["of_roofline"] = *reached;
   }
-  const Json report{{"device", device.name},
-                    {"peer", peerNamesOf(rows)},
-                    {"ratio", geometricMean(rows)},
-                    {"different_arithmetic", arithmeticDiffers(rows)},
-                    {"rows", list}};
+  Json report{{"device", device.name},
+              {"peer", peerNamesOf(rows)},
+              {"ratio", ratioOf(rows)},
+              {"different_arithmetic", arithmeticDiffers(rows)},
+              {"rows", list}};
+  if (const auto reached = ofRoofline(rows)) report["of_roofline"] = *reached;
   fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 void printTable(const std::vector<Row>& rows, const Lab& lab) {
-  Table table({"M", "N", "batch", "K", "us", "spread", "GFLOP/s", "peer us", "spread",
-               "first choice us", "ratio"});
+  Table table({"M", "N", "batch", "K", "us", "spread", "GFLOP/s", "of roofline", "peer us",
+               "spread", "first choice us", "ratio"});
   for (const Row& row : rows) {
-    const auto& [type, shape, times] = row;
+    const auto& [subject, times, reached] = row;
+    const Shape& shape = subject.shape;
     table.add({std::to_string(shape.m), std::to_string(shape.n), std::to_string(shape.batch),
                std::to_string(shape.k), fmt::format("{:.1f}", times.ours.median()),
                fmt::format("{:.1f}%", 100 * times.ours.spread()),
-               fmt::format("{:.1f}", gflopsOf(type, shape, times.ours.median())),
-               fmt::format("{:.1f}", times.best->median()),
+               fmt::format("{:.1f}", gflopsOf(subject.type, shape, times.ours.median())),
+               percentText(reached), fmt::format("{:.1f}", times.best->median()),
                fmt::format("{:.1f}%", 100 * times.best->spread()),
                times.firstChoice ? fmt::format("{:.1f}", times.firstChoice->median()) : "-",
                fmt::format("{:.3f}", row.ratio())});
   }
   fmt::print(
       "{}\npeer: {}\n\n{}\nratio: {:.3f} (the peer's time over ours; geometric mean of {}){}\n",
-      describe(lab.device(), lab.info()), peerNamesOf(rows), table.text(), geometricMean(rows),
+      describe(lab.device(), lab.info()), peerNamesOf(rows), table.text(), ratioOf(rows),
       rows.size(), ratioLabel(arithmeticDiffers(rows)));
+  if (const auto reached = ofRoofline(rows))
+    fmt::print("of the roofline: {}\n", percentText(reached));
 }
 
 }  // namespace
@@ -179,9 +204,11 @@ int compareCommand(const CompareOptions& options) {
   Console console;
   std::optional<Results> store = storeFor(options.output, run, lab.info(), console);
   const Descriptor lock = waitForDevice(lab, console);
-  if (store) storeCpuPeaks(lab.info(), *store);
+  const auto peaks = measureCpuPeaks(lab.info());
+  if (store && peaks) store->setPeaks(*peaks);
   const auto peers = options.peers.empty() ? std::vector<std::string>{""} : options.peers;
-  const std::vector<Row> rows = compareAll(run, peers, lab, store, console);
+  std::vector<Row> rows = compareAll(run, peers, lab, store, console);
+  placeUnderRoofline(rows, {.device = lab.info(), .peaks = peaks});
   if (options.json) {
     printJson(rows, lab.info());
   } else {

@@ -83,6 +83,12 @@ std::optional<Roofline> rooflineFrom(const TypePeaks& tflops, double gigabytesPe
 
 }  // namespace
 
+double Roofline::reachedBy(const Case& subject, double microseconds) const {
+  const double roof = gflopsAt(intensityOf(subject));
+  if (roof <= 0 || microseconds <= 0) return 0;
+  return gflopsOf(subject.type, subject.shape, microseconds) / roof;
+}
+
 std::optional<Roofline> rooflineOf(const RunRecord& run, const ProblemType& type) {
   if (run.peaks) {
     const double fp32 = run.peaks->fp32Gflops / 1000;

@@ -16,6 +16,8 @@ struct Roofline {
   double gflopsAt(double intensity) const {
     return std::min(gflops, intensity * gigabytesPerSecond);
   }
+  // The fraction of it that a size reaches in that time.
+  double reachedBy(const Case& subject, double microseconds) const;
 };
 
 // From published or measured peaks. Nothing where neither is known.

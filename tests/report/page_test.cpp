@@ -216,6 +216,15 @@ TEST_CASE("compare puts the vendor's times on the page") {
   CHECK_THAT(page, containing("OpenBLAS"));
   if (run.device.target.architecture.starts_with("avx")) {
     CHECK_THAT(page, containing("measured by gemmtune compare"));
+    const Json& row = comparison.at("rows").at(0);
+    const Case& subject = run.sizes.at(0).subject;
+    const double roof = rooflineOf(run, subject.type)->gflopsAt(intensityOf(subject));
+    const double gflops = 2.0 * subject.shape.m * subject.shape.n * subject.shape.k /
+                          row.at("us").get<double>() / 1000;
+    CHECK(isAbout(row.at("of_roofline"), gflops / roof));
+    const double other = comparison.at("rows").at(1).at("of_roofline");
+    CHECK(isAbout(comparison.at("of_roofline"), std::sqrt(gflops / roof * other)));
+    CHECK_THAT(runEngine({"compare", out}).out, containing("\nof the roofline: "));
   }
 }
 

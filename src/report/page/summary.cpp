@@ -50,8 +50,7 @@ Html rooflineTile(const std::vector<ProblemView>& problems) {
   for (const ProblemView& problem : problems) {
     if (!problem.roofline) continue;
     for (const SizeRecord* size : problem.sizes) {
-      share.add(speedOf(*size, shownTime(*size)) /
-                problem.roofline->gflopsAt(intensityOf(size->subject)));
+      share.add(problem.roofline->reachedBy(size->subject, shownTime(*size).median()));
     }
   }
   if (share.count() == 0) return tileOf("Of the roofline", html("–"), html("peaks not known"));
