@@ -30,15 +30,19 @@ Toolchain hostToolchain(const Target& target) {
   if (target.architecture == "avx512") {
     toolchain.flags.insert(toolchain.flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl"});
   }
-  if (target.architecture.starts_with("avx")) {
-    toolchain.flags.insert(toolchain.flags.end(), {"-mavx2", "-mfma"});
-  }
   try {
     toolchain.version = versionOf(toolchain.program);
   } catch (const Error& error) {
     throw Error(
         "CPU kernels need a C++ compiler: {}. Install g++ or clang, or name one in GEMMTUNE_CXX",
         error.what());
+  }
+  if (target.architecture.starts_with("avx")) {
+    // Intel's Skylake cores decode a loop afresh if one of its branches touches a 32-byte boundary.
+    const std::string alignBranches = "-mbranches-within-32B-boundaries";
+    const bool clang = toolchain.version.find("clang") != std::string::npos;
+    toolchain.flags.insert(toolchain.flags.end(),
+                           {"-mavx2", "-mfma", clang ? alignBranches : "-Wa," + alignBranches});
   }
   return toolchain;
 }
