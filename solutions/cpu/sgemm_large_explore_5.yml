@@ -10,6 +10,7 @@
             - {RegisterTile: [3, 4]}
             # For 32.
             - {RegisterTile: [3, 8]}
+            - {RegisterTile: [3, 9]}
             - {RegisterTile: [4, 6]}
           -
             # A block of A stays in the second cache.
@@ -18,6 +19,6 @@
             - {CacheBlock: [80, 3072, 1024], PackB: 1}
             - {CacheBlock: [384, 3072, 512], PackB: 1}
             # With few rows, B is used too little to repay packing.
-            - {CacheBlock: [64, 768, 2048], PackB: 0}
+            - {CacheBlock: [64, 3072, 2048], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

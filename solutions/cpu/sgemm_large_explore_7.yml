@@ -10,6 +10,7 @@
             - {RegisterTile: [3, 4]}
             # For 32.
             - {RegisterTile: [3, 8]}
+            - {RegisterTile: [3, 9]}
             - {RegisterTile: [4, 6]}
             - {RegisterTile: [2, 12]}
             - {RegisterTile: [5, 5]}
@@ -24,7 +25,7 @@
             - {CacheBlock: [192, 1024, 384], PackB: 1}
             - {CacheBlock: [480, 3072, 768], PackB: 1}
             # With few rows, B is used too little to repay packing.
-            - {CacheBlock: [64, 768, 2048], PackB: 0}
+            - {CacheBlock: [64, 3072, 2048], PackB: 0}
             - {CacheBlock: [128, 3072, 512], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -120,6 +120,10 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     };
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
+    if (recipe.workspace.packedA && !recipe.workspace.packedB) {
+      // A row left over, in a block deep enough for it to be multiplied as dot products.
+      edges.push_back({m + 1, n + 1, past(2) / 2, 1, Awkward, -1, 2});
+    }
     if (launch.splits > 1) {
       // Work for two threads, and work for many, with too few tiles of D for either.
       const auto forTwo = static_cast<int64_t>(1.25 * kLeastFlopsPerThread) / ((m + 1) * (n + 1));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/source/cpu_task.h"
+#include "kernels/source/leftover_rows.h"
 #include "kernels/source/task_output.h"
 
 namespace gemmtune {
@@ -11,6 +12,8 @@ class Blocked {
   using Task = CpuTask<Problem, Config>;
   using Word = typename Task::Word;
   using Panel = typename Task::Panel;
+  using Lanes = typename Task::Lanes;
+  using Leftover = LeftoverRows<Problem, Config>;
   using Output =
       Choose<Config::kBuffered, BufferedOutput<Problem, Config>, DirectOutput<Problem, Config>>;
   static constexpr int kRows = Task::kRows;
@@ -41,9 +44,15 @@ class Blocked {
   // A panel of B stays in the first cache while the block of A passes from the second.
   static GEMMTUNE_INLINE void addBlock(const Task& task, const CacheBlock& block, Output& output) {
     const Index steps = Task::SourceA::stepsIn(block.depth);
-    const Index turns = ceilDiv<Index>(block.rows, kRows) * (steps / Config::kUnroll);
+    const int leftover = Leftover::countIn(block.rows, steps);
+    const Index turns = ceilDiv<Index>(block.rows - leftover, kRows) * (steps / Config::kUnroll);
     const bool packsB = kPacksByPanel && block.row == task.firstRow;
     task.packA(block);
+    if (leftover > 0) {
+      const Index first = block.rows - leftover;
+      Leftover::transpose(task.packedA + first / kRows * kRows * steps + first % kRows, leftover,
+                          steps);
+    }
     for (Index j = 0; j < task.columns; j += kColumns) {
       if (packsB) task.packB(j, lesser<Index>(kColumns, task.columns - j), block);
       const Panel panel = task.panelOfB(j, block);
@@ -72,6 +81,11 @@ class Blocked {
         return addTile<Vectors - 1>(a, b, steps, tile, output, ahead);
       }
     }
+    if constexpr (Leftover::kApplies) {
+      if (const int leftover = Leftover::countIn(tile.rows, steps); leftover > 0) {
+        return multiplyWithLeftover<Vectors - 1>(a, leftover, b, steps, tile, output, ahead);
+      }
+    }
     multiply<Vectors>(a, b, steps, tile, output, ahead);
   }
 
@@ -87,6 +101,30 @@ class Blocked {
     // What the prefetches read is read again, rather than kept in registers that the loop needs.
     asm volatile("" ::: "memory");
     output.store(kernel.sums, tile);
+  }
+
+  template <int Whole>
+  static __attribute__((noinline)) void multiplyWithLeftover(const Word* a, int leftover,
+                                                             const Panel& b, Index steps,
+                                                             const RegisterTile& tile,
+                                                             Output& output, Lookahead& lookahead) {
+    output.template prefetch<Whole + 1>(tile);
+    Lanes sums[kColumns][Whole + 1];
+    if constexpr (Whole > 0) {
+      Lookahead ahead = lookahead;
+      MicroKernel<Config, typename Task::Product, Whole> kernel;
+      kernel.multiply(a, b, steps, ahead);
+      lookahead = ahead;
+      GEMMTUNE_UNROLL
+      for (int j = 0; j < kColumns; ++j) {
+        GEMMTUNE_UNROLL
+        for (int v = 0; v < Whole; ++v) sums[j][v] = kernel.sums[j][v];
+      }
+    }
+    Lanes last[kColumns];
+    Leftover::multiply(a + Whole * Task::kLanes, leftover, b, steps, last);
+    for (int j = 0; j < kColumns; ++j) sums[j][Whole] = last[j];
+    output.store(sums, tile);
   }
 };
 

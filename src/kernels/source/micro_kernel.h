@@ -71,10 +71,7 @@ class MicroKernel {
     Lanes fromA[Vectors];
     loadA(fromA);
     GEMMTUNE_UNROLL
-    for (int j = 0; j < kColumns; ++j) {
-      GEMMTUNE_UNROLL
-      for (int v = 0; v < Vectors; ++v) Product::multiplyAdd(sums[j][v], fromA[v], b.at(k, j));
-    }
+    for (int j = 0; j < kColumns; ++j) addColumn(j, fromA, b.at(k, j));
     if constexpr (Product::kTurns) {
       GEMMTUNE_UNROLL
       for (int v = 0; v < Vectors; ++v) fromA[v] = Product::turned(fromA[v]);
@@ -86,6 +83,20 @@ class MicroKernel {
         }
       }
     }
+  }
+
+  GEMMTUNE_INLINE void addColumn(int j, const Lanes (&fromA)[Vectors], const Word& b) {
+    // This saves the broadcast, but loads once for each vector. A few columns of it balance the
+    // instructions with the loads.
+    if constexpr (Product::kReadsMemory) {
+      if (j % (Vectors + 1) == 0) {
+        GEMMTUNE_UNROLL
+        for (int v = 0; v < Vectors; ++v) Product::multiplyAddFromMemory(sums[j][v], fromA[v], b);
+        return;
+      }
+    }
+    GEMMTUNE_UNROLL
+    for (int v = 0; v < Vectors; ++v) Product::multiplyAdd(sums[j][v], fromA[v], b);
   }
 };
 

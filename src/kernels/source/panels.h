@@ -75,20 +75,23 @@ class PanelB<Problem, Config, T, false> {
 
  public:
   // Columns past the edge repeat the last one. They only reach sums that are not stored.
-  GEMMTUNE_INLINE PanelB(const T* b, Index ld, Index first, Index columns)
-      : step_(!Problem::B::kDepthContiguous ? ld : 1) {
+  GEMMTUNE_INLINE PanelB(const T* b, Index ld, Index first, Index columns) : ld_(ld) {
     GEMMTUNE_UNROLL
     for (int j = 0; j < kColumns; ++j) {
       columns_[j] = b + lesser(first + j, columns - 1) * (!Problem::B::kDepthContiguous ? 1 : ld);
     }
   }
 
-  GEMMTUNE_INLINE const T& at(int k, int j) const { return columns_[j][offset_ + k * step_]; }
-  GEMMTUNE_INLINE void nextRun() { offset_ += Config::kUnroll * step_; }
+  GEMMTUNE_INLINE const T* column(int j) const { return columns_[j] + offset_; }
+  GEMMTUNE_INLINE const T& at(int k, int j) const { return column(j)[k * step()]; }
+  GEMMTUNE_INLINE void nextRun() { offset_ += Config::kUnroll * step(); }
 
  private:
+  // A constant where it can be, or each step of a run takes a register.
+  GEMMTUNE_INLINE Index step() const { return Problem::B::kDepthContiguous ? 1 : ld_; }
+
   const T* columns_[kColumns];
-  Index step_;
+  Index ld_;
   Index offset_ = 0;
 };
 

@@ -60,15 +60,24 @@ class DirectOutput {
       GEMMTUNE_UNROLL
       for (int v = 0; v < Vectors; ++v) storeLanes(spilled[j] + v * kLanes, sums[j][v]);
     }
-    for (int j = 0; j < tile.columns; ++j) storeColumn(spilled[j], tile, tile.column + j);
+    for (int j = 0; j < tile.columns; ++j) storeColumn<Lanes>(spilled[j], tile, tile.column + j);
   }
 
   GEMMTUNE_INLINE void finish() const {}
 
  private:
+  template <typename Lanes>
   GEMMTUNE_INLINE void storeColumn(const Sum* sums, const RegisterTile& tile, Index column) const {
     const PlainTarget<Sum> target = target_;
-    for (int i = 0; i < tile.rows; ++i) {
+    int i = 0;
+    for (; elementD_ == 1 && elementC_ == 1 && i + kLanes <= tile.rows; i += kLanes) {
+      const Index row = tile.row + i;
+      const Lanes oldC =
+          target.c != nullptr ? loadLanes<Lanes>(target.c + row + column * target.ldc) : Lanes{};
+      storeLanes(target.d + row + column * target.ldd,
+                 target.result(loadLanes<Lanes>(sums + i), oldC));
+    }
+    for (; i < tile.rows; ++i) {
       const Index row = tile.row + i;
       const Sum oldC = target.c != nullptr ? target.c[row * elementC_ + column * target.ldc] : 0;
       target.d[row * elementD_ + column * target.ldd] = target.result(sums[i], oldC);

@@ -37,13 +37,14 @@ GEMMTUNE_INLINE void storeLanes(void* to, Lanes lanes) {
   __builtin_memcpy(to, &lanes, sizeof lanes);
 }
 
-template <typename Lanes, typename Real>
-GEMMTUNE_INLINE void addProduct(Lanes& sums, Lanes a, Real b) {
+// `b` is a vector too, or one number for every lane.
+template <typename Lanes, typename Multiplier>
+GEMMTUNE_INLINE void addProduct(Lanes& sums, Lanes a, Multiplier b) {
 #if defined(__FMA__)
   // Left to themselves, compilers move the sums from register to register, and spill.
   if constexpr (sizeof(Lanes) <= kX86Bytes) {
     const Lanes fromB = b - Lanes{};
-    if constexpr (kSame<Real, float>) {
+    if constexpr (sizeof a[0] == sizeof(float)) {
       asm("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(fromB));
     } else {
       asm("vfmadd231pd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(fromB));
@@ -61,8 +62,9 @@ struct VectorProduct {
   using Word = WordType;
   using Piece = PieceType;
   static constexpr int kDepth = sizeof(Word) / sizeof(Piece);
-  static constexpr bool kTurns = false;  // whether a step has a second half, on turned(a)
-  static constexpr int kOffsetB = 0;     // added to every piece of B
+  static constexpr bool kTurns = false;        // whether a step has a second half, on turned(a)
+  static constexpr int kOffsetB = 0;           // added to every piece of B
+  static constexpr bool kReadsMemory = false;  // whether it has multiplyAddFromMemory()
 
   template <typename Multiplied>
   static GEMMTUNE_INLINE Piece pieceOf(Multiplied element) {
@@ -76,9 +78,21 @@ struct VectorProduct {
 
 template <typename Sum, int Bytes>
 struct RealProduct : VectorProduct<Sum, Sum, Sum, Bytes> {
+  static constexpr bool kReadsMemory = Bytes == 64 && kX86Bytes == 64;
+
   template <typename Lanes>
   static GEMMTUNE_INLINE void multiplyAdd(Lanes& sums, Lanes a, Sum b) {
     addProduct(sums, a, b);
+  }
+
+  // AVX-512 can broadcast as it multiplies.
+  template <typename Lanes>
+  static GEMMTUNE_INLINE void multiplyAddFromMemory(Lanes& sums, Lanes a, const Sum& b) {
+    if constexpr (kSame<Sum, float>) {
+      asm("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(sums) : "v"(a), "m"(b));
+    } else {
+      asm("vfmadd231pd %2%{1to8%}, %1, %0" : "+v"(sums) : "v"(a), "m"(b));
+    }
   }
 };
 
