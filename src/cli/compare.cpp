@@ -112,11 +112,12 @@ std::vector<Row> compareAll(const FinishedRun& run, const std::vector<std::strin
   return rows;
 }
 
-void placeUnderRoofline(std::vector<Row>& rows, const RunRecord& device) {
+void placeUnderRoofline(std::vector<Row>& rows, const DeviceInfo& device,
+                        const std::optional<MeasuredPeaks>& peaks) {
   for (Row& row : rows) {
-    if (const auto roofline = rooflineOf(device, row.subject.type)) {
-      row.ofRoofline = roofline->reachedBy(row.subject, row.comparison.ours.median());
-    }
+    const auto roofline = rooflineOf(device, peaks, row.subject.type);
+    if (!roofline || flopsOf(row.subject.shape) == 0) continue;
+    row.ofRoofline = roofline->reachedBy(row.subject, row.comparison.ours.median());
   }
 }
 
@@ -126,7 +127,7 @@ double ratioOf(const std::vector<Row>& rows) {
   return mean.value();
 }
 
-std::optional<double> ofRoofline(const std::vector<Row>& rows) {
+std::optional<double> meanOfRoofline(const std::vector<Row>& rows) {
   GeometricMean mean;
   for (const Row& row : rows) mean.add(row.ofRoofline.value_or(0));
   return mean.count() > 0 ? std::optional(mean.value()) : std::nullopt;
@@ -164,7 +165,7 @@ void printJson(const std::vector<Row>& rows, const DeviceInfo& device) {
               {"ratio", ratioOf(rows)},
               {"different_arithmetic", arithmeticDiffers(rows)},
               {"rows", list}};
-  if (const auto reached = ofRoofline(rows)) report["of_roofline"] = *reached;
+  if (const auto reached = meanOfRoofline(rows)) report["of_roofline"] = *reached;
   fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
@@ -187,7 +188,7 @@ void printTable(const std::vector<Row>& rows, const Lab& lab) {
       "{}\npeer: {}\n\n{}\nratio: {:.3f} (the peer's time over ours; geometric mean of {}){}\n",
       describe(lab.device(), lab.info()), peerNamesOf(rows), table.text(), ratioOf(rows),
       rows.size(), ratioLabel(arithmeticDiffers(rows)));
-  if (const auto reached = ofRoofline(rows))
+  if (const auto reached = meanOfRoofline(rows))
     fmt::print("of the roofline: {}\n", percentText(reached));
 }
 
@@ -208,7 +209,7 @@ int compareCommand(const CompareOptions& options) {
   if (store && peaks) store->setPeaks(*peaks);
   const auto peers = options.peers.empty() ? std::vector<std::string>{""} : options.peers;
   std::vector<Row> rows = compareAll(run, peers, lab, store, console);
-  placeUnderRoofline(rows, {.device = lab.info(), .peaks = peaks});
+  placeUnderRoofline(rows, lab.info(), peaks);
   if (options.json) {
     printJson(rows, lab.info());
   } else {

@@ -11,9 +11,10 @@ std::vector<ProblemView> problemsOf(const RunRecord& run) {
     auto problem = std::ranges::find(problems, type, &ProblemView::type);
     if (problem == problems.end()) {
       const auto space = std::ranges::find(run.spaces, type, &SpaceSummary::type);
-      problem = problems.insert(
-          problem,
-          {type, {}, rooflineOf(run, type), space != run.spaces.end() ? space->candidates : 0});
+      problem = problems.insert(problem, {type,
+                                          {},
+                                          rooflineOf(run.device, run.peaks, type),
+                                          space != run.spaces.end() ? space->candidates : 0});
     }
     problem->sizes.push_back(&size);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/roofline.h"
+#include "store/run_record.h"
 
 namespace gemmtune {
 

@@ -89,17 +89,19 @@ double Roofline::reachedBy(const Case& subject, double microseconds) const {
   return gflopsOf(subject.type, subject.shape, microseconds) / roof;
 }
 
-std::optional<Roofline> rooflineOf(const RunRecord& run, const ProblemType& type) {
-  if (run.peaks) {
-    const double fp32 = run.peaks->fp32Gflops / 1000;
-    return rooflineFrom({fp32, fp32 / 2}, run.peaks->gigabytesPerSecond,
+std::optional<Roofline> rooflineOf(const DeviceInfo& device,
+                                   const std::optional<MeasuredPeaks>& measured,
+                                   const ProblemType& type) {
+  if (measured) {
+    const double fp32 = measured->fp32Gflops / 1000;
+    return rooflineFrom({fp32, fp32 / 2}, measured->gigabytesPerSecond,
                         "measured by gemmtune compare, with fp64 at half the rate of fp32", type);
   }
-  const std::string& name = run.device.name;
+  const std::string& name = device.name;
   // The H200 NVL has as many units as the SXM, and a lower clock.
   if (name.ends_with("NVL")) return std::nullopt;
   for (const KnownGpu& gpu : kKnownGpus) {
-    if (gpu.units != run.device.units || name.find(gpu.inName) == name.npos) continue;
+    if (gpu.units != device.units || name.find(gpu.inName) == name.npos) continue;
     return rooflineFrom(gpu.tflops, 1000 * gpu.terabytesPerSecond, gpu.source, type);
   }
   return std::nullopt;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "store/run_record.h"
+#include "store/results.h"
 
 namespace gemmtune {
 
@@ -21,7 +21,9 @@ struct Roofline {
 };
 
 // From published or measured peaks. Nothing where neither is known.
-std::optional<Roofline> rooflineOf(const RunRecord& run, const ProblemType& type);
+std::optional<Roofline> rooflineOf(const DeviceInfo& device,
+                                   const std::optional<MeasuredPeaks>& measured,
+                                   const ProblemType& type);
 
 // Operations per byte, if A, B, D and, unless beta is 0, C each cross the memory bus once.
 double intensityOf(const Case& subject);

@@ -134,15 +134,15 @@ TEST_CASE("there is a roofline only where the peaks are known") {
   using enum DataType;
   const RunRecord h100{StoredRun::h100()};
   const auto typed = [](DataType a, DataType b) { return ProblemType{a, b, a, b}; };
-  CHECK(isAbout(rooflineOf(h100, {})->gflopsAt(1000), 66900));
-  CHECK(isAbout(rooflineOf(h100, {})->gflopsAt(2), 6700));
-  CHECK(isAbout(rooflineOf(h100, typed(ComplexF32, ComplexF32))->gflops, 66900 / 4.0));
-  CHECK(rooflineOf(h100, typed(F8, BF8)));
-  CHECK_FALSE(rooflineOf(h100, typed(F8, F16)));
-  CHECK_FALSE(rooflineOf({{.name = h100.device.name, .units = 16}}, {}));
-  CHECK_FALSE(rooflineOf({{.name = "NVIDIA H200 NVL", .units = 132}}, {}));
-  CHECK(isAbout(rooflineOf({.peaks = {{100, 10}}}, typed(F64, F64))->gflops, 50));
-  CHECK_FALSE(rooflineOf({.peaks = {{100, 10}}}, typed(BF16, BF16)));
+  CHECK(isAbout(rooflineOf(h100.device, {}, {})->gflopsAt(1000), 66900));
+  CHECK(isAbout(rooflineOf(h100.device, {}, {})->gflopsAt(2), 6700));
+  CHECK(isAbout(rooflineOf(h100.device, {}, typed(ComplexF32, ComplexF32))->gflops, 66900 / 4.0));
+  CHECK(rooflineOf(h100.device, {}, typed(F8, BF8)));
+  CHECK_FALSE(rooflineOf(h100.device, {}, typed(F8, F16)));
+  CHECK_FALSE(rooflineOf({.name = h100.device.name, .units = 16}, {}, {}));
+  CHECK_FALSE(rooflineOf({.name = "NVIDIA H200 NVL", .units = 132}, {}, {}));
+  CHECK(isAbout(rooflineOf({}, MeasuredPeaks{100, 10}, typed(F64, F64))->gflops, 50));
+  CHECK_FALSE(rooflineOf({}, MeasuredPeaks{100, 10}, typed(BF16, BF16)));
 
   Case subject = kSquare;
   CHECK(isAbout(intensityOf(subject), 2000 / 12.0));
@@ -218,7 +218,8 @@ TEST_CASE("compare puts the vendor's times on the page") {
     CHECK_THAT(page, containing("measured by gemmtune compare"));
     const Json& row = comparison.at("rows").at(0);
     const Case& subject = run.sizes.at(0).subject;
-    const double roof = rooflineOf(run, subject.type)->gflopsAt(intensityOf(subject));
+    const double roof =
+        rooflineOf(run.device, run.peaks, subject.type)->gflopsAt(intensityOf(subject));
     const double gflops = 2.0 * subject.shape.m * subject.shape.n * subject.shape.k /
                           row.at("us").get<double>() / 1000;
     CHECK(isAbout(row.at("of_roofline"), gflops / roof));
@@ -252,7 +253,7 @@ void storeVariedRun(const fs::path& folder, int day, int sizes,
   };
   for (const DataType element : types) {
     const ProblemType type{element, element, element, element, element};
-    const Roofline roofline = rooflineOf({stored.run.info}, type).value_or(Roofline{5000, 3000});
+    const Roofline roofline = rooflineOf(stored.run.info, {}, type).value_or(Roofline{5000, 3000});
     stored.run.spaces.push_back({type, 400, {{"it needs more LDS than a workgroup has", 96}}});
     for (int index = 0; index < sizes; ++index) {
       const Case subject = StoredRun::caseOf(side() + index, side(), side(), type);
