@@ -19,6 +19,6 @@
             - {CacheBlock: [80, 3072, 1024], PackB: 1}
             - {CacheBlock: [384, 3072, 512], PackB: 1}
             # With few rows, B is used too little to repay packing.
-            - {CacheBlock: [64, 3072, 2048], PackB: 0}
+            - {CacheBlock: [64, 1536, 2048], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -25,7 +25,7 @@
             - {CacheBlock: [192, 1024, 384], PackB: 1}
             - {CacheBlock: [480, 3072, 768], PackB: 1}
             # With few rows, B is used too little to repay packing.
-            - {CacheBlock: [64, 3072, 2048], PackB: 0}
+            - {CacheBlock: [64, 1536, 2048], PackB: 0}
             - {CacheBlock: [128, 3072, 512], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -13,6 +13,6 @@
             # A block of A stays in the second cache.
             - {CacheBlock: [128, 3072, 512], PackB: 1}
             # With few rows, B is used too little to repay packing.
-            - {CacheBlock: [64, 3072, 2048], PackB: 0}
+            - {CacheBlock: [64, 1536, 2048], PackB: 0}
       BenchmarkFinalParameters:
         - ProblemSizes:

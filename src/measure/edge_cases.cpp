@@ -120,9 +120,14 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     };
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
-    if (recipe.workspace.packedA && !recipe.workspace.packedB) {
-      // A row left over, in a block deep enough for it to be multiplied as dot products.
-      edges.push_back({m + 1, n + 1, past(2) / 2, 1, Awkward, -1, 2});
+    if (recipe.workspace.packedA && !recipe.workspace.packedB && !type.transposeB) {
+      // The most rows that are multiplied as dot products, for vectors of each width, in the
+      // deepest block of K and in one that ends in part of a vector.
+      for (const int64_t lanes : {4, 8, 16}) {
+        if (m % lanes != 0) continue;
+        edges.push_back({m - lanes / 2 - 1, n + 1, past(2) / 2, 1, Awkward, -1, 2});
+        edges.push_back({m - lanes / 2 - 1, n + 1, past(2) / 2 - 1, 1, Dense, 1, 0});
+      }
     }
     if (launch.splits > 1) {
       // Work for two threads, and work for many, with too few tiles of D for either.

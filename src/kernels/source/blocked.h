@@ -50,8 +50,8 @@ class Blocked {
     task.packA(block);
     if (leftover > 0) {
       const Index first = block.rows - leftover;
-      Leftover::transpose(task.packedA + first / kRows * kRows * steps + first % kRows, leftover,
-                          steps);
+      Word* const panel = task.packedA + first / kRows * kRows * Task::panelSteps(steps);
+      Leftover::transpose(panel + first % kRows, leftover, steps);
     }
     for (Index j = 0; j < task.columns; j += kColumns) {
       if (packsB) task.packB(j, lesser<Index>(kColumns, task.columns - j), block);
