@@ -17,7 +17,7 @@
             - {CacheBlock: [128, 3072, 512], PackB: 1}
             - {CacheBlock: [192, 3072, 384], PackB: 1}
             - {CacheBlock: [80, 3072, 1024], PackB: 1}
-            - {CacheBlock: [384, 3072, 512], PackB: 1}
+            - {CacheBlock: [256, 3072, 512], PackB: 1}
             # With few rows, B is used too little to repay packing.
             - {CacheBlock: [64, 1536, 2048], PackB: 0}
       BenchmarkFinalParameters:

@@ -19,6 +19,7 @@
             - {CacheBlock: [128, 3072, 512], PackB: 1}
             - {CacheBlock: [192, 3072, 384], PackB: 1}
             - {CacheBlock: [240, 3072, 256], PackB: 1}
+            - {CacheBlock: [256, 3072, 512], PackB: 1}
             - {CacheBlock: [384, 3072, 512], PackB: 1}
             - {CacheBlock: [96, 3072, 768], PackB: 1}
             - {CacheBlock: [80, 3072, 1024], PackB: 1}

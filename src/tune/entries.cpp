@@ -93,7 +93,8 @@ std::vector<Entry> entriesOf(const ProblemPlan& plan, const Settings& settings,
     for (const Shape& shape : group.group->sizes) {
       if (!groups.contains(shape)) {
         entries.push_back({{.subject = caseOf(plan.problem->type, *group.group, shape, settings),
-                            .checkAll = settings.checkEveryCandidate}});
+                            .checkAll = settings.checkEveryCandidate,
+                            .sharedCores = device.target.backend == Backend::Cpu}});
       }
       groups[shape].push_back(&group);
     }

@@ -15,6 +15,7 @@ struct Cut {
 constexpr size_t kSmallestHeat = 6;
 constexpr size_t kLargestHeat = 16;
 constexpr double kHeatMargin = 1.3;
+constexpr double kHeatMarginOnSharedCores = 2;
 constexpr Cut kFinalCut{3, 1.05};
 // Over an incumbent, however steady the samples are.
 constexpr double kLeastGain = 0.01;
@@ -58,7 +59,8 @@ class Judge {
     CandidateIds field = survivors();
     const size_t heat = std::clamp(field.size() / 8, kSmallestHeat, kLargestHeat);
     if (field.size() > 1 && !race_.screened) {
-      field = round(field, track, Effort::Screen, {heat, kHeatMargin});
+      const double margin = race_.sharedCores ? kHeatMarginOnSharedCores : kHeatMargin;
+      field = round(field, track, Effort::Screen, {heat, margin});
     }
     if (field.size() > kFinalCut.most) field = round(field, track, Effort::Heat, kFinalCut);
     if (race_.incumbent && !failures_.contains(*race_.incumbent) &&

@@ -22,6 +22,7 @@ struct Race {
   std::optional<Case> cropped;  // raced on instead, where a launch is slow
   bool checkAll = false;        // not only the winner
   bool screened = false;        // the entrants are already the best of a screen
+  bool sharedCores = false;     // so the device's pace may halve or double between samples
   // One of the entrants. It wins unless another is faster by more than the noise.
   std::optional<size_t> incumbent;
 };

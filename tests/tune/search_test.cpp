@@ -37,7 +37,9 @@ class FakeMeasurer : public Measurer {
     for (size_t turn = 0; turn < rounds * candidates.size(); ++turn) {
       const size_t place = (turn + turn / candidates.size()) % candidates.size();
       const size_t id = candidates[place];
-      measurements[place].samples.push_back(times_[id] * scale * (samples++ < slowsAt ? 1 : 1.2));
+      const double luck = samples == luckyAt ? 0.6 : 1;
+      measurements[place].samples.push_back(times_[id] * scale * luck *
+                                            (samples++ < slowsAt ? 1 : 1.2));
       if (untimeable.contains(id)) measurements[place] = {Status::BadTiming};
       ++samplesOf[id];
       if (subject.shape == kLarge.shape) timedLarge.insert(id);
@@ -57,6 +59,7 @@ class FakeMeasurer : public Measurer {
   std::set<std::tuple<size_t, Shape, CheckInputs>> wrong;
   std::set<size_t> wrongAtEdges, untimeable;
   size_t slowsAt = SIZE_MAX;  // from this sample on, the device takes 20% longer
+  size_t luckyAt = SIZE_MAX;  // this sample alone takes 40% less
 
   size_t samples = 0;
   std::map<size_t, size_t> samplesOf;
@@ -133,6 +136,19 @@ TEST_CASE("a device that slows at any moment gives the same winner in either ord
     CAPTURE(fastest, misleadingMoments);
     CHECK(misleadingMoments.empty());
     std::ranges::reverse(times);
+  }
+}
+
+TEST_CASE("on shared cores, one lucky sample does not put the fastest out") {
+  std::vector<double> times(24);
+  std::iota(times.begin(), times.end(), 100);
+  for (size_t moment = 0; moment < times.size(); ++moment) {
+    FakeMeasurer device(times);
+    device.luckyAt = moment;
+    Race race = device.race();
+    race.sharedCores = true;
+    Failures failures;
+    CHECK(runRace(device, race, failures).winner == 0);
   }
 }
 
