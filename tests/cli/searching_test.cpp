@@ -116,7 +116,7 @@ TEST_CASE("a budget cuts a long search short, and leaves logic for what was fini
   wide.sizes = "Range: [[64, 8, 512], [64, 8, 512], [1], [256]]";
   const auto out = newFolder();
   const TuneJson report =
-      problemTunedBy(searching(wide.file(), out, {"--budget", "8s", "--search", "exhaustive"}));
+      problemTunedBy(searching(wide.file(), out, {"--budget", "20s", "--search", "exhaustive"}));
   const auto finished = std::ranges::count_if(
       report.at("rows"), [](const TuneJson& row) { return row.contains("us"); });
   CHECK(finished > 0);

@@ -78,12 +78,13 @@ struct VectorProduct {
 
 template <typename Sum, int Bytes>
 struct RealProduct : VectorProduct<Sum, Sum, Sum, Bytes> {
-  static constexpr bool kReadsMemory = Bytes == 64 && kX86Bytes == 64;
-
   template <typename Lanes>
   static GEMMTUNE_INLINE void multiplyAdd(Lanes& sums, Lanes a, Sum b) {
     addProduct(sums, a, b);
   }
+
+#if defined(__AVX512BW__)
+  static constexpr bool kReadsMemory = Bytes == 64;
 
   // AVX-512 can broadcast as it multiplies.
   template <typename Lanes>
@@ -94,6 +95,7 @@ struct RealProduct : VectorProduct<Sum, Sum, Sum, Bytes> {
       asm("vfmadd231pd %2%{1to8%}, %1, %0" : "+v"(sums) : "v"(a), "m"(b));
     }
   }
+#endif
 };
 
 // Two real steps on interleaved parts: a b = a real(b) + (i a) imaginary(b).
