@@ -40,11 +40,17 @@ open_zsh() {
   open_shell 'zsh -f' 'bindkey -e; autoload compinit; compinit -u -D'
 }
 
+clear_screen() {
+  terminal send-keys C-u "clear; echo clear''ed $((++attempt))" Enter
+  screen_shows "cleared $attempt"
+}
+
 # completes TYPED TEXT...: the screen shows every TEXT after TYPED and two TABs.
 completes() {
   local text
-  terminal send-keys C-u "clear; echo clear''ed $((++attempt))" Enter
-  screen_shows "cleared $attempt"
+  clear_screen
   terminal send-keys "$1" Tab Tab
   for text in "${@:2}"; do screen_shows "$text"; done
+  # The second TAB's make may still be writing in the checkout.
+  clear_screen
 }
