@@ -129,8 +129,8 @@ GEMMTUNE_ENCODE(Solution, family, parameters)
 GEMMTUNE_ENCODE(Preconditions, multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
                 maxLdB, maxExtent, extension)
 GEMMTUNE_ENCODE(LaunchValues, splits, splitsToFill, meeting, adaptive, streamK, groupsPerUnit,
-                leastResident, overlaps, sharedBytesToSpread, tileBand, staggerCount, staggerSlices,
-                staggerMapping, cacheBlock, threadSplit)
+                leastResident, overlaps, sharedBytesToSpread, earlyPrefetchBytes, tileBand,
+                staggerCount, staggerSlices, staggerMapping, cacheBlock, threadSplit)
 GEMMTUNE_ENCODE(WorkspaceLayout, elementBytes, countersPerTile, packedA, packedB, sums, packedBytes)
 GEMMTUNE_ENCODE(MatrixAccess, repacking, elementBytes, depthContiguous, box, swizzled, run,
                 byPointers)

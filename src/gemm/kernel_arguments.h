@@ -82,6 +82,8 @@ struct KernelArguments {
   // The order of tiles and of K slices.
   int tileBand;
   int staggerCount, staggerSlices, staggerMapping;
+  // How many slices a group brings into L2 before it waits for earlier launches.
+  int earlySlicesA, earlySlicesB;
 
   // Where a repacking pass puts A and B. Null for one that is used as it is.
   void* repackedA;

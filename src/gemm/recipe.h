@@ -40,6 +40,7 @@ struct LaunchValues {
   int leastResident = 1;  // groups that the compiler has made fit on a unit
   bool overlaps = false;
   int sharedBytesToSpread = 0;  // a unit's, if groups are to reserve their share of it
+  int earlyPrefetchBytes = 0;   // of each operand, per group
   int tileBand = 1;
   int staggerCount = 0;
   int staggerSlices = 1;

@@ -134,6 +134,9 @@ std::vector<Parameter> makeTable() {
       integer("SpreadGroups", "SG", Launch, 0, 0, 1,
               "1: where launches overlap, each workgroup reserves so much shared memory that no "
               "compute unit takes more than its share of them"),
+      integer("EarlyPrefetch", "EP", Launch, 0, 0, 1024,
+              "Where launches overlap and slices come by bulk copies, the KiB of each operand that "
+              "a workgroup brings into L2 while it waits"),
       integer("WorkGroupMapping", "WGM", Launch, 8, -1024, 1024,
               "Tiles are taken in bands this many wide along N; negative: along M"),
       integer("StaggerU", "SU", Launch, 32, 0, 1024,

@@ -1,5 +1,7 @@
 #include "kernels/passes.h"
 
+#include <algorithm>
+
 #include "kernels/kernel_text.h"
 
 namespace gemmtune {
@@ -9,6 +11,11 @@ constexpr int kGpuLanes = 128;
 constexpr int kRepackLanes = 256;
 constexpr int kRepackSide = 64;
 
+// For a kernel that has work to do before it waits for earlier launches.
+std::string_view earlyEntry(const Target& target) {
+  return target.computeCapability >= 90 ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
+}
+
 Pass passOverD(PassKind kind, const ProblemType& type, const Target& target) {
   const bool zero = kind == PassKind::Zero;
   const int lanes = target.backend == Backend::Cpu ? 1 : kGpuLanes;
@@ -16,14 +23,23 @@ Pass passOverD(PassKind kind, const ProblemType& type, const Target& target) {
   return {.kind = kind,
           .kernel = KernelText(zero ? "zero.h" : "combine.h", type)
                         .constants({{"kLanes", lanes}, {"kWidth", width}})
-                        .instantiate(zero ? "Zero" : "Combine", lanes),
+                        .instantiate(zero ? "Zero" : "Combine", lanes, 1,
+                                     zero ? "GEMMTUNE_KERNEL" : earlyEntry(target)),
           .grid = GridRule::LaneLoop,
           .tile = {width, 1, 1},
           .lanes = lanes};
 }
 
+// A tile that is transposed passes through shared memory, with its lines padded.
+int stagingBytesOf(const MatrixAccess& access, const FactorType& factor) {
+  if (access.repacking == Repacking::Never || access.depthContiguous == factor.depthContiguous) {
+    return 0;
+  }
+  const int bytes = bytesOf(factor.multiplied);
+  return kRepackSide * (kRepackSide * bytes + std::max(bytes, 4));
+}
+
 Pass repackingPass(const Recipe& recipe, const ProblemType& type, const Target& target) {
-  const auto entry = target.computeCapability >= 90 ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
   return {.kind = PassKind::Repack,
           .kernel = KernelText("repack.h", type)
                         .constants({{"kLanes", kRepackLanes},
@@ -32,10 +48,12 @@ Pass repackingPass(const Recipe& recipe, const ProblemType& type, const Target& 
                                     {"kSplitsB", recipe.b.run > 1},
                                     {"kDepthContiguousA", recipe.a.depthContiguous},
                                     {"kDepthContiguousB", recipe.b.depthContiguous}})
-                        .instantiate("Repack", kRepackLanes, 1, entry),
+                        .instantiate("Repack", kRepackLanes, 1, earlyEntry(target)),
           .grid = GridRule::TileLoop,
           .tile = {kRepackSide, kRepackSide, kRepackSide},
-          .lanes = kRepackLanes};
+          .lanes = kRepackLanes,
+          .sharedBytes = std::max(stagingBytesOf(recipe.a, factorA(type)),
+                                  stagingBytesOf(recipe.b, factorB(type)))};
 }
 
 }  // namespace

@@ -42,11 +42,12 @@ void addStagger(Recipe& recipe, const ParameterReader& parameters, const Problem
 }  // namespace
 
 std::vector<std::string_view> withSharedParameters(std::vector<std::string_view> own) {
-  own.insert(own.end(), {"DepthU", "PipelineStages", "MinWorkGroupsPerCU", "GlobalSplitU",
-                         "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK", "StreamKAtomic",
-                         "WorkGroupMapping", "StaggerU", "StaggerUStride", "StaggerUMapping",
-                         "OverlapLaunch", "SpreadGroups", "AssertFree0ElementMultiple",
-                         "AssertFree1ElementMultiple", "AssertSummationElementMultiple"});
+  own.insert(own.end(),
+             {"DepthU", "PipelineStages", "MinWorkGroupsPerCU", "GlobalSplitU",
+              "GlobalSplitUAlgorithm", "AdaptiveGemmGSUA", "StreamK", "StreamKAtomic",
+              "WorkGroupMapping", "StaggerU", "StaggerUStride", "StaggerUMapping", "OverlapLaunch",
+              "SpreadGroups", "EarlyPrefetch", "AssertFree0ElementMultiple",
+              "AssertFree1ElementMultiple", "AssertSummationElementMultiple"});
   return own;
 }
 
@@ -76,6 +77,9 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
   launch.overlaps = target.computeCapability >= 90 && parameters.integer("OverlapLaunch") != 0;
   if (launch.overlaps && parameters.integer("SpreadGroups") != 0) {
     launch.sharedBytesToSpread = target.maxSharedBytes + kReservedSharedBytes;
+  }
+  if (launch.overlaps && recipe.a.box[0] != 0) {
+    launch.earlyPrefetchBytes = parameters.integer("EarlyPrefetch") << 10;
   }
   launch.leastResident = parameters.integer("MinWorkGroupsPerCU");
 

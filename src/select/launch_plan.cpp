@@ -30,6 +30,14 @@ int staggerCountOf(const Recipe& recipe, int64_t k, int splits) {
   return count;
 }
 
+// `side` is 0 for A and 1 for B.
+int earlySlicesOf(const Recipe& recipe, const MatrixAccess& access, size_t side) {
+  if (recipe.launch.earlyPrefetchBytes == 0) return 0;
+  const std::array<int, 3>& tile = recipe.multiply().tile;
+  return static_cast<int>(
+      ceilDiv(recipe.launch.earlyPrefetchBytes, tile[side] * tile[2] * access.elementBytes));
+}
+
 KernelStrides forKernel(const Strides& strides) {
   return {strides.element, strides.ld, strides.batch};
 }
@@ -127,6 +135,8 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.repackedB = take(b.bytes);
   arguments.repackedStridesA = a.strides;
   arguments.repackedStridesB = b.strides;
+  arguments.earlySlicesA = a.bytes == 0 ? earlySlicesOf(recipe, recipe.a, 0) : 0;
+  arguments.earlySlicesB = b.bytes == 0 ? earlySlicesOf(recipe, recipe.b, 1) : 0;
   // A bulk copy is not trusted to stop within a vector.
   arguments.hasMapOfD = recipe.d.box[0] != 0 && isAligned(recipe.d, placedD(arguments)) &&
                         arguments.m * recipe.d.elementBytes % kAlignedBytes == 0;

@@ -92,11 +92,16 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     if (family.name == "tiled") {
       add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
       add(wide, 1, split("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
+      // Its sums cross the cluster one by one, since the tile's rows are not whole vectors.
+      add(wide, 0,
+          split("Cluster", {{"WorkGroup", IntList{1, 16, 2}}, {"ThreadTile", IntList{7, 2}}}));
     }
     if (family.reads("BulkLoads")) {
       add(typeOf(F64, F64, F64), 2, {{"BulkLoads", 1}, {"PipelineStages", 3}});
+      add(typeOf(F64, F64, F64), 1, split("Cluster", {{"BulkLoads", 1}, {"EarlyPrefetch", 64}}));
     }
     add(half, 3, split("Cluster", asynchronous));
+    add(withFeatures(half), 0, split("Cluster", {{"EarlyPrefetch", 64}}));
   }
   return samples;
 }

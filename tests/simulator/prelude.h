@@ -112,9 +112,10 @@ void atomicRaise(Integer* most, Integer value) {
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 // Groups run one by one, so there are no clusters.
-void clusterBarrier();
+void shareWithCluster();
+void awaitCluster();
 template <typename T>
-const T* inGroupOfCluster(const T* shared, int member);
+T loadInCluster(const T* shared, int member, bool wanted);
 
 inline float exponential(float x) { return __builtin_expf(x); }
 inline float nearestWhole(float x) { return __builtin_rintf(x); }

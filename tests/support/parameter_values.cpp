@@ -88,6 +88,7 @@ const Values& usualValuesOf(std::string_view name) {
       {"RepackMisaligned", {0, 1}},
       {"RegisterOperand", {"A", "B"}},
       {"SpreadGroups", {0, 1}},
+      {"EarlyPrefetch", {0, 1, 64}},
       {"BulkLoads", {0, 1}},
       {"RepackOperand", {"None", "None", "A", "B", "AB"}},
       {"DeferStores", {0, 1, 1}},

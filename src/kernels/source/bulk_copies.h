@@ -110,6 +110,13 @@ GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, P
       : "memory");
 }
 
+// Into the L2 cache, which is allowed before the wait for earlier launches.
+GEMMTUNE_INLINE void prefetchBox(const TensorMap& map, Corner at) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.position), "r"(at.line), "r"(at.batch)
+               : "memory");
+}
+
 // To the same place in each group of the cluster whose bit is set.
 GEMMTUNE_INLINE void loadBox(unsigned shared, const TensorMap& map, Corner at, PhaseBarrier done,
                              unsigned short members) {

@@ -2,7 +2,7 @@
 // addresses or on edges.
 #pragma once
 
-#include "kernels/source/bulk_copies.h"
+#include "kernels/source/early_prefetch.h"
 #include "kernels/source/tile_loop.h"
 
 namespace gemmtune {
@@ -52,6 +52,7 @@ class BulkPipeline {
   }
 
   GEMMTUNE_INLINE void prime() {
+    if (!Config::Split::kStreams && firstWarp_ && isElected()) prefetchEarly();
     awaitEarlierLaunches();
     GEMMTUNE_ROLLED
     for (; turn_ < kStages; ++turn_) {
@@ -85,7 +86,16 @@ class BulkPipeline {
   template <typename Side>
   GEMMTUNE_INLINE Corner cornerOf(unsigned tile, const KernelStrides& strides) const {
     return cornerAt<Side>(tile * Side::kTile, work_.sliceAt(turn_) * Config::kDepth,
-                          strides.batch == 0 ? 0 : work_.batch);
+                          work_.batchOf(strides));
+  }
+
+  GEMMTUNE_INLINE void prefetchEarly() const {
+    prefetchSlices<A, Config::kDepth, A::kTile, Config::kDepth>(
+        maps_.a, work_, work_.tileM * A::kTile, work_.batchOf(arguments_.stridesA), work_.tileN,
+        ceilDiv<Index>(arguments_.n, B::kTile), arguments_.earlySlicesA);
+    prefetchSlices<B, Config::kDepth, B::kTile, Config::kDepth>(
+        maps_.b, work_, work_.tileN * B::kTile, work_.batchOf(arguments_.stridesB), work_.tileM,
+        ceilDiv<Index>(arguments_.m, A::kTile), arguments_.earlySlicesB);
   }
 
   GEMMTUNE_INLINE void fetch(int stage) const {

@@ -14,12 +14,18 @@ struct Combine {
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
     forEachVectorOfD<kWidth, Config::kLanes>(
         arguments, place, [&](Index row, Index column, Index batch) {
-          const Sum* const first = partialAt<Sum>(arguments, row, column, batch);
+          const Sum* first = partialAt<Sum>(arguments, row, column, batch);
           Vector<Sum, kWidth> sums[1] = {};
-          addCopies<8>(sums, arguments.partials, [&](int /*i*/, int copy) {
-            return loadVector<kWidth>(first + copy * partialStride(arguments));
-          });
+#if __CUDA_ARCH__ >= 900
+          // The divisions that find the vector are done by then.
+          first = opaque(first);
+          awaitEarlierLaunches();
+#endif
           Epilogue<Problem, kWidth> epilogue(arguments, batch);
+          addCopies<8>(sums, arguments.partials, [&](int /*i*/, int copy, bool exists) {
+            const Sum* const from = first + copy * partialStride(arguments);
+            return exists ? loadVector<kWidth>(from) : Vector<Sum, kWidth>{};
+          });
           epilogue.store(row, column, sums[0]);
           epilogue.finish();
         });

@@ -151,6 +151,39 @@ class Epilogue {
   // For a family's own stores, where the problem has no features and C is not read.
   GEMMTUNE_INLINE Compute scaled(Sum sum) const { return alpha_ * convert<Compute>(sum); }
 
+  // Whether storeScaled() does all that store() would. It takes a fraction of the instructions,
+  // which are much of a small size's time.
+  GEMMTUNE_INLINE bool onlyScales() const {
+    return !Problem::kHasFeatures && !readsC() && hasAdjacentRows();
+  }
+
+  // A tile of D, with `rows` that lie inside it.
+  struct ScaledTarget {
+    Output* d;
+    int rows;
+    bool inVectors;
+  };
+
+  GEMMTUNE_INLINE ScaledTarget scaledTarget(Index row, Index column, int rows) const {
+    Output* const d = d_ + row + column * arguments_.stridesD.ld;
+    return {d, rows, rows % Width == 0 && takesVectors<Width>(d, arguments_.stridesD.ld)};
+  }
+
+  GEMMTUNE_INLINE void storeScaled(const ScaledTarget& tile, int row, int column, Sums sums,
+                                   bool inside) const {
+    Outputs values;
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) values.at[i] = convert<Output>(scaled(sums.at[i]));
+    if (!inside) return;
+    // Shown that the row's low bits are zero, NVIDIA's compiler takes the vector apart.
+    Output* const to = tile.d + column * arguments_.stridesD.ld + opaque(row);
+    if (tile.inVectors) return storeVector(to, values);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      if (i == 0 || row + i < tile.rows) to[i] = values.at[i];
+    }
+  }
+
   GEMMTUNE_INLINE void finish() const {
     if constexpr (Problem::kAmax) {
       // Magnitudes are ordered as their bits are.

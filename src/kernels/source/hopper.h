@@ -47,7 +47,7 @@ class Hopper {
       kernel.multiplyTiles(
           {{place.lane % 128, kernel.member_ * kMultipliers + warpGroup}, warpGroup});
       // Other groups may yet arrive at this one's barriers.
-      if constexpr (Ring::kMembers > 1) clusterBarrier();
+      if constexpr (Ring::kMembers > 1) awaitCluster();
     }
   }
 
@@ -69,6 +69,7 @@ class Hopper {
 
   GEMMTUNE_INLINE void loadTiles() {
     TileWork work = queue_.take();
+    Ring::prefetch(arguments_, maps_, work, rowOf(work), columnOf(work));
     awaitEarlierLaunches();
     for (;; work = queue_.take()) {
       ring_.load(arguments_, maps_, work, rowOf(work), columnOf(work), member_);

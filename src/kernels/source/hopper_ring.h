@@ -4,8 +4,7 @@
 // one of them has both TF32 parts, it takes two layers of 128 bytes.
 #pragma once
 
-#include "kernels/source/bulk_copies.h"
-#include "kernels/source/tile_order.h"
+#include "kernels/source/early_prefetch.h"
 
 namespace gemmtune {
 
@@ -31,18 +30,30 @@ class HopperRing {
       publishBarriers();
     }
     if constexpr (kMembers > 1) {
-      clusterBarrier();
+      awaitCluster();
     } else {
       barrier();
     }
+  }
+
+  // For one lane, before it waits for earlier launches.
+  static GEMMTUNE_INLINE void prefetch(const KernelArguments& arguments, const TensorMaps& maps,
+                                       const TileWork& work, int row, int column) {
+    constexpr int kBoxDepth = Config::kDepth / Config::kLines;
+    prefetchSlices<A, Config::kDepth, A::kBoxRows, kBoxDepth>(
+        maps.a, work, row, work.batchOf(arguments.stridesA), work.tileN,
+        ceilDiv<Index>(arguments.n, B::kTile * B::kMembers), arguments.earlySlicesA);
+    prefetchSlices<B, Config::kDepth, B::kBoxRows, kBoxDepth>(
+        maps.b, work, column, work.batchOf(arguments.stridesB), work.tileM,
+        ceilDiv<Index>(arguments.m, A::kTile * A::kMembers), arguments.earlySlicesB);
   }
 
   // For one lane. The tile starts at `row` and `column`; `member` is the group's place in its
   // cluster.
   GEMMTUNE_INLINE void load(const KernelArguments& arguments, const TensorMaps& maps,
                             const TileWork& work, int row, int column, int member) {
-    const int batchA = arguments.stridesA.batch == 0 ? 0 : work.batch;
-    const int batchB = arguments.stridesB.batch == 0 ? 0 : work.batch;
+    const int batchA = work.batchOf(arguments.stridesA);
+    const int batchB = work.batchOf(arguments.stridesB);
     const int memberM = member % A::kMembers;
     const int memberN = member / A::kMembers;
     constexpr int kAlongM = (1 << A::kMembers) - 1;

@@ -18,16 +18,18 @@ GEMMTUNE_INLINE Sum* partialAt(const KernelArguments& arguments, Index row, Inde
          (batch * arguments.n + column) * arguments.partialLd;
 }
 
-// Adds load(i, copy) to sums[i] for every copy, in a fixed order. `Together` copies of all the sums
-// are loaded before any is added, so that their latencies overlap.
+// Adds load(i, copy, exists) to sums[i] for every copy, in a fixed order. `Together` copies of all
+// the sums are loaded before any is added, so that their latencies overlap. A copy that does not
+// exist must load as zeros.
 template <int Together, typename Sum, int Width, int Count, typename Load>
 GEMMTUNE_INLINE void addCopies(Vector<Sum, Width> (&sums)[Count], int copies, const Load& load) {
   GEMMTUNE_ROLLED
   for (int first = 0; first < copies; first += Together) {
-    Vector<Sum, Width> parts[Together * Count] = {};
+    Vector<Sum, Width> parts[Together * Count];
     GEMMTUNE_UNROLL
     for (int part = 0; part < Together * Count; ++part) {
-      if (first + part / Count < copies) parts[part] = load(part % Count, first + part / Count);
+      const int copy = first + part / Count;
+      parts[part] = load(part % Count, copy, copy < copies);
     }
     GEMMTUNE_UNROLL
     for (int part = 0; part < Together * Count; ++part) {

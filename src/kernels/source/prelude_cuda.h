@@ -55,20 +55,60 @@ GEMMTUNE_INLINE void awaitEarlierLaunches() {
 #endif
 }
 
+// Lets the next launch begin sooner still. That is for a pass that another of ours follows, since
+// a stranger's kernel may take it that all but the last launch have ended.
+GEMMTUNE_INLINE void admitNextLaunch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 // Into the L2 cache. Every write passes through that cache, so this may come before the wait.
 GEMMTUNE_INLINE void prefetchLine(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
-// These two are from sm_90. The barrier is for all lanes of the cluster that have not ended.
-GEMMTUNE_INLINE void clusterBarrier() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+// Clusters are from sm_90. This waits for all the cluster's lanes that have not ended. It makes no
+// store visible, which would mean waiting for those to global memory.
+GEMMTUNE_INLINE void awaitCluster() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
+// The same, after which the cluster sees this lane's stores to its group's shared memory.
+GEMMTUNE_INLINE void shareWithCluster() {
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+#else
+  asm volatile("fence.acq_rel.cluster;" ::: "memory");
+#endif
+  awaitCluster();
+}
+
+// From the same place in another group's shared memory. Zeros, and no branch, if it is not wanted.
 template <typename T>
-GEMMTUNE_INLINE const T* inGroupOfCluster(const T* shared, int member) {
-  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(member));
-  return shared;
+GEMMTUNE_INLINE T loadInCluster(const T* shared, int member, bool wanted) {
+  union {
+    unsigned words[sizeof(T) / 4];
+    T value;
+  } loaded{{}};
+  unsigned* const words = loaded.words;
+  auto address = reinterpret_cast<const unsigned*>(shared);
+  asm("mapa.u64 %0, %0, %1;" : "+l"(address) : "r"(wanted ? member : 0));
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+                 : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
+                 : "l"(address), "r"(int{wanted})
+                 : "memory");
+  } else {
+    GEMMTUNE_UNROLL
+    for (unsigned word = 0; word < sizeof(T) / 4; ++word) {
+      asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.b32 %0, [%1]; }"
+                   : "+r"(words[word])
+                   : "l"(address + word), "r"(int{wanted})
+                   : "memory");
+    }
+  }
+  return loaded.value;
 }
 
 #if __CUDA_ARCH__ >= 800

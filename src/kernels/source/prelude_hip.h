@@ -79,8 +79,9 @@ GEMMTUNE_INLINE double nearestWhole(double x) { return __builtin_rint(x); }
 
 // Only ever instantiated for targets with clusters.
 template <typename T>
-GEMMTUNE_INLINE const T* inGroupOfCluster(const T* shared, int member);
-GEMMTUNE_INLINE void clusterBarrier() {}
+GEMMTUNE_INLINE T loadInCluster(const T* shared, int member, bool wanted);
+GEMMTUNE_INLINE void shareWithCluster() {}
+GEMMTUNE_INLINE void awaitCluster() {}
 
 // The instruction takes turns, not radians.
 GEMMTUNE_INLINE double sine(double angle) {

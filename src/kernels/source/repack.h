@@ -11,17 +11,20 @@ template <typename Problem, typename Config, typename Operand, bool DepthContigu
 class OperandCopy {
   using Source = Factor<Problem, Operand>;
   using Stored = typename Source::Stored;
-  using T = Choose<Splits, Tf32Parts<1>, typename Source::Multiplied>;
+  using Multiplied = typename Source::Multiplied;
+  using T = Choose<Splits, Tf32Parts<1>, Multiplied>;
   static constexpr bool kTransposes = DepthContiguous != Operand::kDepthContiguous;
-  // Elements are read one by one, so a warp's reads are adjacent only if its vectors are short.
-  static constexpr int kWidth = Splits ? 8 : greater<int>((kTransposes ? 16 : 4) / sizeof(T), 1);
   static constexpr int kSide = Config::kSide;
-  static constexpr int kTurns = kSide * kSide / kWidth / Config::kLanes;
-  // A lane's vectors are on one line, or at one position. When transposing, two adjacent lanes fill
-  // a memory sector.
-  static constexpr int kRun = kTransposes ? 2 : kSide / kWidth;
-  static constexpr int kLineStep = kTransposes ? 0 : Config::kLanes / kRun;
-  static constexpr int kPositionStep = kTransposes ? Config::kLanes / kSide * kWidth : 0;
+  static constexpr int kPerLane = kSide * kSide / Config::kLanes;
+  // A lane writes a vector of each of several lines. Elements are read one by one, so a warp's
+  // reads of the same vectors are adjacent only if those are short.
+  static constexpr int kWidth =
+      Splits ? 4 : greater<int>((kTransposes ? 16 : 4) / sizeof(Multiplied), 1);
+  static constexpr int kTurns = kPerLane / kWidth;
+  static constexpr int kLineStep = kSide / kTurns;
+  // When transposing, a lane reads a run of one line instead, and the tile turns in shared memory.
+  static constexpr int kReadWidth = kTransposes ? kPerLane : kWidth;
+  static constexpr int kStagedStride = kSide + greater<int>(4 / sizeof(Multiplied), 1);
 
  public:
   GEMMTUNE_INLINE OperandCopy(const KernelArguments& arguments, void* target,
@@ -39,51 +42,65 @@ class OperandCopy {
   // A group's first tile is where it waits for earlier launches.
   GEMMTUNE_INLINE void copy(Index tile, unsigned lane, [[maybe_unused]] bool first) const {
     const Index batch = tile / tilesPerBatch();
-    const Index line = tile % tilesPerBatch() / tilesAlong() * kSide + lane / kRun % kSide;
-    const Index position =
-        tile % tilesAlong() * kSide + (lane / kRun / kSide * kRun + lane % kRun) * kWidth;
-    const int linesLeft = lesser<Index>(lines_ - line, kSide);
-    const int lengthLeft = lesser<Index>(length_ - position, kSide);
-    const auto isInside = [&](int turn, int element) {
-      return turn * kLineStep < linesLeft && turn * kPositionStep + element < lengthLeft;
+    const Index firstLine = tile % tilesPerBatch() / tilesAlong() * kSide;
+    const Index firstPosition = tile % tilesAlong() * kSide;
+    const Spot size{static_cast<int>(lesser<Index>(lines_ - firstLine, kSide)),
+                    static_cast<int>(lesser<Index>(length_ - firstPosition, kSide))};
+    const Spot written{static_cast<int>(lane / (kSide / kWidth)),
+                       static_cast<int>(lane % (kSide / kWidth) * kWidth)};
+    const Spot read = kTransposes ? Spot{static_cast<int>(lane % kSide),
+                                         static_cast<int>(lane / kSide * kPerLane)}
+                                  : written;
+    const auto isInside = [&](Spot spot, int turn, int element) {
+      return turn * kLineStep < size.line - spot.line && element < size.position - spot.position;
     };
     const auto sourceOf = [&](int turn, int element) {
-      return Source::matrix(arguments_, batch) + (line + turn * kLineStep) * lineStride() +
-             (position + turn * kPositionStep + element) * alongStride();
+      return Source::matrix(arguments_, batch) +
+             (firstLine + read.line + turn * kLineStep) * lineStride() +
+             (firstPosition + read.position + element) * alongStride();
     };
 #if __CUDA_ARCH__ >= 900
     if (first) {
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kTurns; ++turn) {
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < (kTransposes ? kWidth : 1); ++i) {
-          if (!Problem::kPointerBatch && isInside(turn, i)) prefetchLine(sourceOf(turn, i));
-        }
+      for (int i = 0; i < kPerLane; i += kTransposes ? 1 : kWidth) {
+        if (Problem::kPointerBatch || !isInside(read, i / kReadWidth, i % kReadWidth)) continue;
+        prefetchLine(sourceOf(i / kReadWidth, i % kReadWidth));
       }
       awaitEarlierLaunches();
     }
 #endif
 
     // All loads come before any store, which could otherwise hold them up.
-    const Source source(arguments_);
-    Stored elements[kTurns][kWidth] = {};
+    Stored elements[kPerLane] = {};
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn < kTurns; ++turn) {
+    for (int turn = 0; turn < kPerLane / kReadWidth; ++turn) {
       const Stored* element = sourceOf(turn, 0);
       GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i, element += alongStride()) {
-        if (isInside(turn, i)) elements[turn][i] = *element;
+      for (int i = 0; i < kReadWidth; ++i, element += alongStride()) {
+        if (isInside(read, turn, i)) elements[turn * kReadWidth + i] = *element;
       }
     }
-    T* const to = target_ + batch * strides_.batch + line * strides_.ld + position;
+    const Source source(arguments_);
+    Multiplied values[kPerLane];
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kPerLane; ++i) values[i] = source.multiplied(elements[i]);
+    if constexpr (kTransposes) exchange(values, read, written);
+
+    T* const line =
+        target_ + batch * strides_.batch + (firstLine + written.line) * strides_.ld + firstPosition;
     GEMMTUNE_UNROLL
     for (int turn = 0; turn < kTurns; ++turn) {
-      if (!isInside(turn, 0)) break;
-      store(to + turn * (kLineStep * strides_.ld + kPositionStep), source, elements[turn]);
+      // The parts of 8 elements are stored together, and so padded together.
+      if (!isInside({written.line, written.position & (Splits ? ~7 : ~0)}, turn, 0)) break;
+      store(line + turn * kLineStep * strides_.ld, written.position, &values[turn * kWidth]);
     }
   }
 
  private:
+  struct Spot {
+    int line, position;
+  };
+
   GEMMTUNE_INLINE Index tilesAlong() const { return ceilDiv<Index>(length_, kSide); }
   GEMMTUNE_INLINE Index tilesPerBatch() const {
     return tilesAlong() * ceilDiv<Index>(lines_, kSide);
@@ -95,23 +112,37 @@ class OperandCopy {
     return DepthContiguous ? Source::rowStride(arguments_) : Source::depthStride(arguments_);
   }
 
-  static GEMMTUNE_INLINE void store(T* to, const Source& source, const Stored (&elements)[kWidth]) {
+  // From the elements that a lane read to those that it writes.
+  static GEMMTUNE_INLINE void exchange(Multiplied (&values)[kPerLane], Spot read, Spot written) {
+    const auto staged = [](Spot spot) {
+      return reinterpret_cast<Multiplied*>(sharedMemory()) + spot.line * kStagedStride +
+             spot.position;
+    };
+    barrier();
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kPerLane; ++i) staged(read)[i] = values[i];
+    barrier();
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kPerLane; ++i) {
+      values[i] = staged(written)[i / kWidth * kLineStep * kStagedStride + i % kWidth];
+    }
+  }
+
+  static GEMMTUNE_INLINE void store(T* line, int position, const Multiplied* values) {
     if constexpr (Splits) {
       Tf32Parts<kWidth> parts;
       GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i) parts.set(i, elements[i]);
-      GEMMTUNE_UNROLL
-      for (int first = 0; first < 2 * kWidth; first += 4) {
-        const unsigned* const words =
-            first < kWidth ? &parts.high[first] : &parts.low[first - kWidth];
-        storeVector(reinterpret_cast<unsigned*>(to) + first,
-                    Vector<unsigned, 4>{{words[0], words[1], words[2], words[3]}});
-      }
+      for (int i = 0; i < kWidth; ++i) parts.set(i, values[i]);
+      // The high parts of 8 elements come first, and then their low parts.
+      using Words = Vector<unsigned, kWidth>;
+      unsigned* const to = reinterpret_cast<unsigned*>(line + position / 8 * 8) + position % 8;
+      storeVector(to, bitCast<Vector<Words, 2>>(parts).at[0]);
+      storeVector(to + 8, bitCast<Vector<Words, 2>>(parts).at[1]);
     } else {
-      Vector<T, kWidth> values;
+      Vector<T, kWidth> vector;
       GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i) values.at[i] = source.multiplied(elements[i]);
-      storeVector(to, values);
+      for (int i = 0; i < kWidth; ++i) vector.at[i] = values[i];
+      storeVector(line + position, vector);
     }
   }
 
@@ -124,6 +155,9 @@ class OperandCopy {
 template <typename Problem, typename Config>
 struct Repack {
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
+#if __CUDA_ARCH__ >= 900
+    admitNextLaunch();
+#endif
     const OperandCopy<Problem, Config, typename Problem::A, Config::kDepthContiguousA,
                       Config::kSplitsA>
         a(arguments, arguments.repackedA, arguments.repackedStridesA);

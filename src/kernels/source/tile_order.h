@@ -18,6 +18,11 @@ struct TileWork {
   GEMMTUNE_INLINE int sliceAt(int turn) const {
     return start + turn < end ? start + turn : start + turn - (end - begin);
   }
+
+  // In an operand's tensor map, which has one batch if all of them share it.
+  GEMMTUNE_INLINE int batchOf(const KernelStrides& strides) const {
+    return strides.batch == 0 ? 0 : batch;
+  }
 };
 
 // Tiles are taken across a band, `width` tiles wide, before moving along it. Groups that run

@@ -74,21 +74,35 @@ class TileOutput {
       return Cell{static_cast<int>(index % kVectorsPerColumn * kWidth),
                   static_cast<int>(index / kVectorsPerColumn)};
     };
-    // In a cluster, each group finishes a share of the tile from what all of them staged.
-    const int members = Split::kInCluster ? work_.splits : 1;
-    synchroniseStaging();
-    deliver<Split::kInCluster ? 1 : kInFlight, Split::kInCluster ? 8 : lesser(Copies, 2)>(
-        team_.lane + (Split::kInCluster ? work_.split * Team::kLanes : 0), members * Team::kLanes,
-        kVectorsPerColumn * StagedColumns, members * Copies, Split::kInCluster || isAlone(),
-        [&](unsigned index) { return cellOf(inBlock(index)); },
-        [&](unsigned index, unsigned copy) {
-          const Cell cell = inBlock(index);
-          const Sum* from =
-              staged + (copy % Copies * StagedColumns + cell.column) * Stride + cell.row;
-          if constexpr (Split::kInCluster) from = inGroupOfCluster(from, copy / Copies);
-          return loadVector<kWidth>(from);
-        });
-    synchroniseStaging();
+    const auto cellAt = [&](unsigned index) { return cellOf(inBlock(index)); };
+    const auto addressOf = [&](unsigned index, unsigned copy) {
+      const Cell cell = inBlock(index);
+      return staged + (copy * StagedColumns + cell.column) * Stride + cell.row;
+    };
+    constexpr int kCount = kVectorsPerColumn * StagedColumns;
+    if constexpr (Split::kInCluster) {
+      // The groups take the tile's vectors in turn, 32 at a time, from what all of them staged.
+      constexpr int kVectors = kCount > 4 * Team::kLanes ? 2 : 1;
+      const unsigned lane = team_.lane;
+      shareWithCluster();
+      deliver<kVectors, 8 / kVectors>(
+          (lane / 32 * work_.splits + work_.split) * 32 + lane % 32, work_.splits * Team::kLanes,
+          kCount, work_.splits * Copies, true, cellAt,
+          [&](unsigned index, unsigned copy, bool wanted) {
+            return loadInCluster(reinterpret_cast<const Sums*>(addressOf(index, copy % Copies)),
+                                 copy / Copies, wanted);
+          });
+      awaitCluster();
+    } else {
+      constexpr int kVectors = lesser(kInFlight, ceilDiv(kCount, Team::kLanes));
+      team_.synchronise();
+      deliver<kVectors, lesser(Copies, 8 / greater(kVectors, kInFlight == 1 ? 4 : 1))>(
+          team_.lane, Team::kLanes, kCount, Copies, isAlone(), cellAt,
+          [&](unsigned index, unsigned copy, bool wanted) {
+            return wanted ? loadVector<kWidth>(addressOf(index, copy)) : Sums{};
+          });
+      team_.synchronise();
+    }
   }
 
   // `flag` is a word of shared memory that nothing else is using.
@@ -109,14 +123,6 @@ class TileOutput {
   // activation would be too much code for that, and over 128 registers of sums leave no room.
   static constexpr int kInFlight =
       Problem::kActivation || kRows * Team::kColumns * sizeof(Sum) > 512 * Team::kLanes ? 1 : 4;
-
-  GEMMTUNE_INLINE void synchroniseStaging() const {
-    if constexpr (Split::kInCluster) {
-      clusterBarrier();
-    } else {
-      team_.synchronise();
-    }
-  }
 
   GEMMTUNE_INLINE bool usesSlots() const { return Split::kStreams && Split::kLastArrival; }
   GEMMTUNE_INLINE Index partialLd() const { return usesSlots() ? kRows : arguments_.partialLd; }
@@ -154,8 +160,9 @@ class TileOutput {
     };
     deliver<kInFlight, 2>(
         team_.lane, Team::kLanes, kRows / kWidth * Team::kColumns, work_.splits, true, cellOf,
-        [&](unsigned index, unsigned copy) {
+        [&](unsigned index, unsigned copy, bool wanted) {
           const Cell cell = cellOf(index);
+          if (!wanted) return Sums{};
           return loadVector<kWidth>(partial(copy) + cell.row + cell.column * partialLd());
         });
   }
@@ -164,6 +171,8 @@ class TileOutput {
   template <int Vectors, int CopiesTogether, typename CellOf, typename Load>
   GEMMTUNE_INLINE void deliver(unsigned first, unsigned step, unsigned count, int copies,
                                bool finished, const CellOf& cellOf, const Load& load) {
+    const bool onlyScales = finished && epilogue.onlyScales();
+    const auto target = epilogue.scaledTarget(row_, column_, rows);
     GEMMTUNE_ROLLED
     for (; first < count; first += Vectors * step) {
       Cell cells[Vectors];
@@ -173,14 +182,24 @@ class TileOutput {
       for (int i = 0; i < Vectors; ++i) {
         cells[i] = cellOf(first + i * step);
         inside[i] = first + i * step < count && cells[i].row < rows && cells[i].column < columns;
-        if (inside[i] && finished) {
-          oldC[i] = epilogue.loadC(row_ + cells[i].row, column_ + cells[i].column);
+      }
+      if (finished && epilogue.readsC()) {
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < Vectors; ++i) {
+          if (inside[i]) oldC[i] = epilogue.loadC(row_ + cells[i].row, column_ + cells[i].column);
         }
       }
       Sums sums[Vectors] = {};
-      addCopies<CopiesTogether>(sums, copies, [&](int i, int copy) {
-        return inside[i] ? load(first + i * step, copy) : Sums{};
+      addCopies<CopiesTogether>(sums, copies, [&](int i, int copy, bool exists) {
+        return load(first + i * step, copy, exists && inside[i]);
       });
+      if (onlyScales) {
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < Vectors; ++i) {
+          epilogue.storeScaled(target, cells[i].row, cells[i].column, sums[i], inside[i]);
+        }
+        continue;
+      }
       GEMMTUNE_UNROLL
       for (int i = 0; i < Vectors; ++i) {
         if (!inside[i]) continue;
