@@ -21,6 +21,7 @@ constexpr int kBarrierBytes = 1024;
 constexpr int kMostStages = 32;
 constexpr int kStagingStrideBytes = (kBlockRows + 4) * 4;
 constexpr int kRegistersBesideSums = 26;
+constexpr int kRegistersToDefer = 6;  // beside the deferred pieces
 
 // wgmma's name for it. Empty if it has none.
 std::string_view spellingOf(DataType type) {
@@ -81,7 +82,10 @@ struct Geometry {
         lineDepth(kLineBytes / bytesOf(type.multiplyA)),
         lines(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), lineDepth))),
         perUnit(parameters.integer("MinWorkGroupsPerCU")),
-        promotes(type.multiplyA == F8 || type.multiplyA == BF8) {}
+        outputBytes(bytesOf(type.output)),
+        promotes(type.multiplyA == F8 || type.multiplyA == BF8),
+        defers(parameters.integer("DeferStores") != 0 && type.epilogue == Epilogue{} && !promotes &&
+               !holds()) {}
 
   bool holds() const { return holdsA || holdsB; }
   // Of a warp group's instructions, whose rows are the held operand's.
@@ -107,11 +111,18 @@ struct Geometry {
   int shiftedRegisters() const {
     return (evenRegisters() * (multipliers() + 1) - loaderRegisters()) / multipliers() / 8 * 8;
   }
+  int registersOfOutput(int elements) const { return elements * outputBytes / 4 / kWarpGroup; }
   bool shiftsRegisters() const {
-    return registers() + 16 > evenRegisters() && evenRegisters() < 255;
+    const int deferred = defers ? registersOfOutput(rows * columns) : 0;
+    return registers() + deferred + 16 > evenRegisters() && evenRegisters() < 255;
   }
-  int availableRegisters() const {
-    return shiftsRegisters() ? shiftedRegisters() : evenRegisters();
+  // Of a finished tile: as many as the next tile's sums leave room for.
+  int deferredPieces(int pieceColumns) const {
+    if (!defers) return 0;
+    const int spare = (shiftsRegisters() ? shiftedRegisters() : evenRegisters()) - registers() -
+                      kRegistersToDefer;
+    return std::clamp(spare / registersOfOutput(kBlockRows * pieceColumns), 0,
+                      rows / kBlockRows * (columns / pieceColumns));
   }
   int lanes() const { return multipliers() * kWarpGroup + (shiftsRegisters() ? kWarpGroup : 32); }
 
@@ -122,7 +133,8 @@ struct Geometry {
   int lineDepth;  // of K in 128 bytes
   int lines;      // per row of a slice
   int perUnit;
-  bool promotes;
+  int outputBytes;
+  bool promotes, defers;
 };
 
 std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterReader& parameters,
@@ -225,7 +237,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
       .b = accessOf(factorB(type), type, geometry.tileN(), geometry.cluster[0], geometry.holdsB)};
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through a ring of at least two pieces, each 64 rows by some columns.
-  const int outputBytes = bytesOf(type.output);
+  const int outputBytes = geometry.outputBytes;
   const int columnBytes = kBlockRows * outputBytes;
   const int pieceColumns =
       pieceOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
@@ -237,11 +249,6 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                 .box = {kLineBytes / outputBytes, pieceColumns},
                 .swizzled = true};
   }
-  const bool defersStores =
-      sendsPieces && type.epilogue == Epilogue{} && !geometry.promotes && !geometry.holds() &&
-      parameters.integer("DeferStores") != 0 &&
-      geometry.registers() + geometry.rows * geometry.columns / kWarpGroup * outputBytes / 4 <=
-          geometry.availableRegisters();
   // Each staged column has 4 sums of padding.
   const int mostPerRound = geometry.holdsB ? shared.stagingBytes / (kBlockRows * 4) - 4
                                            : shared.stagingBytes / kStagingStrideBytes;
@@ -261,7 +268,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                   {"kBarrierOffset", shared.barrierOffset},
                   {"kColumnsPerRound", pieceOf(geometry.width(), mostPerRound)},
                   {"kSendsPieces", sendsPieces},
-                  {"kDefersStores", defersStores},
+                  {"kDeferredPieces", sendsPieces ? geometry.deferredPieces(pieceColumns) : 0},
                   {"kPieceColumns", pieceColumns},
                   {"kStagedPieces", stagedPieces}});
   const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perGroup,

@@ -48,8 +48,8 @@ std::vector<Parameter> makeTable() {
            "For `s3gemm`: the operand that is split in registers. The other is split into "
            "workspace. With B, `WarpGroupTile` is a multiple of 8 x 64"),
       integer("DeferStores", "DS", Compile, 0, 0, 1,
-              "1: where registers allow, a warp group keeps a finished tile in them, and stores it "
-              "while it multiplies the next"),
+              "1: a warp group keeps as much of a finished tile in registers as they allow, and "
+              "stores that while it multiplies the next"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
       integer("DepthU", "DU", Compile, -1, -16, 1024,

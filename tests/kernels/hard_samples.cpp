@@ -78,6 +78,11 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
            {"WarpGroups", IntList{2, 1}},
            {"Cluster", IntList{2, 1}},
            {"DeferStores", 1}});
+      // Its registers hold only a part of a finished tile.
+      add(bfloat, 0,
+          {{"WarpGroupTile", IntList{128, 160}},
+           {"WarpGroups", IntList{2, 1}},
+           {"DeferStores", 1}});
       for (const size_t layout : {0, 3}) {
         const ProblemType triple{F32, F32, TF32x3, TF32x3};
         add(triple, layout, {{"RegisterOperand", "A"}, {"WarpGroups", IntList{2, 1}}});
@@ -100,8 +105,10 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
       add(typeOf(F64, F64, F64), 2, {{"BulkLoads", 1}, {"PipelineStages", 3}});
       add(typeOf(F64, F64, F64), 1, split("Cluster", {{"BulkLoads", 1}, {"EarlyPrefetch", 64}}));
     }
-    add(half, 3, split("Cluster", asynchronous));
-    add(withFeatures(half), 0, split("Cluster", {{"EarlyPrefetch", 64}}));
+    add(withFeatures(half), 0, split("Cluster"));
+    Parameters prefetching = asynchronous;
+    prefetching.insert({"EarlyPrefetch", 64});
+    add(half, 3, split("Cluster", prefetching));
   }
   return samples;
 }

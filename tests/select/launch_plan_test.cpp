@@ -108,6 +108,23 @@ TEST_CASE("spread groups reserve shared memory so that a unit fits its share and
   CHECK(reserved(0, 132) == 0);
 }
 
+TEST_CASE("an early prefetch takes whole slices, and none of an operand yet to be repacked") {
+  const auto slices = [](int bytes, int64_t m) {
+    const MatrixAccess access{.repacking = Repacking::IfMisaligned, .elementBytes = 2};
+    Recipe recipe{.launch = {.earlyPrefetchBytes = bytes},
+                  .passes = {{.tile = {64, 16, 128}}},
+                  .a = access,
+                  .b = access};
+    recipe.b.depthContiguous = true;
+    const KernelArguments plan = argumentsFor(recipe, {shapeWith(m, 16, 1, 4096)}, 132);
+    return std::pair{plan.earlySlicesA, plan.earlySlicesB};
+  };
+  CHECK(slices(0, 64) == std::pair{0, 0});
+  CHECK(slices(1 << 10, 64) == std::pair{1, 1});
+  CHECK(slices(32 << 10, 64) == std::pair{2, 8});
+  CHECK(slices(32 << 10, 63) == std::pair{0, 8});
+}
+
 TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits their workspace") {
   Dice dice(1);
   for (int trial = 0; trial < 1000; ++trial) {

@@ -21,6 +21,9 @@ class Hopper {
                           typename Config::Split>;
   static constexpr int kMultipliers = A::kWarpGroups * B::kWarpGroups;
   static constexpr int kBlocks = A::kPerWarpGroup / 64;
+  // A launch that prefetches lets the next begin only this near to the end. That one's prefetches
+  // then keep memory busy between the two, and do not compete with these loads.
+  static constexpr int kSlicesAfterAdmitting = Config::kStages * 3 / 2;
 
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
@@ -67,10 +70,14 @@ class Hopper {
 
   GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || queue_.isEmpty(); }
 
+  GEMMTUNE_INLINE bool prefetches() const {
+    return arguments_.earlySlicesA + arguments_.earlySlicesB > 0;
+  }
+
   GEMMTUNE_INLINE void loadTiles() {
     TileWork work = queue_.take();
     Ring::prefetch(arguments_, maps_, work, rowOf(work), columnOf(work));
-    awaitEarlierLaunches();
+    awaitEarlierLaunches(!prefetches());
     for (;; work = queue_.take()) {
       ring_.load(arguments_, maps_, work, rowOf(work), columnOf(work), member_);
       if (isDone()) break;
@@ -82,18 +89,24 @@ class Hopper {
     const int column = team.number / A::kWarpGroups * B::kPerWarpGroup;
     Store store(arguments_, maps_.d, team);
     const HeldTripleProducts<Config> held(team.number, team.lane, row, column);
-    TileWork work = queue_.take();
-    awaitEarlierLaunches();
+    int slices = queue_.slicesOfNext();
+    awaitEarlierLaunches(!prefetches() || Config::kHolds || slices < kSlicesAfterAdmitting);
     if constexpr (Config::kHolds) held.begin();
-    for (;; work = queue_.take()) {
-      store.expect(work, rowOf(work) + row, columnOf(work) + column);
+    for (;; slices = queue_.slicesOfNext()) {
+      if (arguments_.c != nullptr) {
+        const TileWork next = queue_.peek();
+        store.expect(next, rowOf(next) + row, columnOf(next) + column);
+      }
       typename Store::Sums sums = {};
+      TileWork work;
       if constexpr (Config::kHolds) {
-        held.accumulate(sums, ring_, work.end - work.begin);
+        work = queue_.take();
+        held.accumulate(sums, ring_, slices);
       } else if constexpr (Config::kPromotes) {
-        accumulateOutside(sums, work.end - work.begin, row, column, team.lane);
+        work = queue_.take();
+        accumulateOutside(sums, slices, row, column, team.lane);
       } else {
-        accumulate(sums, work.end - work.begin, row, column, team.lane, store);
+        work = accumulate(sums, slices, row, column, team.lane, store);
       }
       store.store(work, rowOf(work) + row, columnOf(work) + column, sums);
       if (isDone()) break;
@@ -117,14 +130,16 @@ class Hopper {
                  b + (Ring::kOffsetOfB / 16 + offsetOf<B>(step)), adds);
   }
 
-  // One slice's products stay in flight while the next slice's are issued.
-  GEMMTUNE_INLINE void accumulate(typename Store::Sums& sums, int slices, int row, int column,
-                                  int lane, Store& store) {
+  // One slice's products stay in flight while the next slice's are issued. The tile is taken from
+  // the queue during the last ones, since the tensor cores would otherwise wait for its divisions.
+  GEMMTUNE_INLINE TileWork accumulate(typename Store::Sums& sums, int slices, int row, int column,
+                                      int lane, Store& store) {
     int previous = -1;
     GEMMTUNE_UNROLL
     for (auto& block : sums) pinSums(block);
     GEMMTUNE_ROLLED
     for (; slices > 0; --slices) {
+      if (slices == kSlicesAfterAdmitting) admitNextLaunch();
       unsigned address;
       const int stage = ring_.acquire(address);
       const auto a = describeBlock(address + row * 128);
@@ -143,10 +158,13 @@ class Hopper {
       previous = stage;
       store.proceed();
     }
+    const TileWork work = queue_.take();
+    asm volatile("" ::"r"(work.tileM), "r"(work.tileN), "r"(work.batch) : "memory");
     awaitProducts<0>();
     if (previous >= 0) ring_.release(previous, lane);
     GEMMTUNE_UNROLL
     for (auto& block : sums) pinSums(block);
+    return work;
   }
 
   // Tensor cores keep only about 14 bits of a sum of 8-bit floats, so each sheet starts from zero
@@ -155,6 +173,7 @@ class Hopper {
                                          int column, int lane) {
     GEMMTUNE_ROLLED
     for (; slices > 0; --slices) {
+      if (slices == kSlicesAfterAdmitting) admitNextLaunch();
       unsigned address;
       const int stage = ring_.acquire(address);
       const auto a = describeBlock(address + row * 128);

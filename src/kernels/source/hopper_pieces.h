@@ -19,6 +19,7 @@ class HopperPieces {
   static constexpr int kColumns = Config::kPieceColumns;
   static constexpr int kPiecesPerBlock = Team::kColumns / kColumns;
   static constexpr int kPieces = ceilDiv(Team::kRows, 64) * kPiecesPerBlock;
+  static constexpr int kFirstDeferred = kPieces - Config::kDeferredPieces;
   static constexpr int kPerWord = sizeof(Output) == 2 ? 2 : 1;
   static constexpr int kSumsPerPiece = kColumns / 2;
   static constexpr int kWordsPerPiece = kSumsPerPiece / kPerWord;
@@ -30,30 +31,30 @@ class HopperPieces {
   GEMMTUNE_INLINE HopperPieces(const KernelArguments& arguments, const TensorMap& map, Team team)
       : arguments_(arguments), map_(map), team_(team) {}
 
-  // For sums that only need scaling. Every piece of the tile before must have been sent.
+  // For sums that only need scaling. The last Config::kDeferredPieces stay in registers for now,
+  // and those of the tile before must have been sent.
   template <typename Sums, typename Epilogue>
-  GEMMTUNE_INLINE void take(const Sums& sums, const Epilogue& epilogue, Corner corner) {
-    GEMMTUNE_UNROLL
-    for (int piece = 0; piece < kPieces; ++piece) {
-      Compute values[kSumsPerPiece];
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kSumsPerPiece; ++i) values[i] = epilogue.scaled(sumsOf(sums, piece)[i]);
-      pack(&words_[piece * kWordsPerPiece], values);
+  GEMMTUNE_INLINE void scaleAndSend(const Sums& sums, const Epilogue& epilogue, Corner corner) {
+    // The tensor cores idle meanwhile, so even these multiplications show.
+    if (kPerWord == 2 && arguments_.alpha == 1) {
+      packAll(sums, [](auto sum) { return convert<Compute>(sum); });
+      asm volatile("");  // keeps the branch
+    } else {
+      packAll(sums, [&](auto sum) { return epilogue.scaled(sum); });
     }
     team_.forgetLane();
     corner_ = corner;
-    next_ = 0;
+    GEMMTUNE_ROLLED
+    for (next_ = 0; next_ != kFirstDeferred;) sendNext<0, kFirstDeferred>();
   }
 
-  GEMMTUNE_INLINE void sendNext() {
-    if (next_ == kPieces) return;
-    char* const slot = takeSlot();
-    // Registers cannot be indexed, so every piece has its own stores.
-    GEMMTUNE_UNROLL
-    for (int each = 0; each < kPieces; ++each) {
-      if (isPass(each, next_)) stage<kColumns>(slot, &words_[each * kWordsPerPiece]);
-    }
-    send(slot, cornerOf(corner_, next_++));
+  GEMMTUNE_INLINE void sendNextDeferred() {
+    if (kFirstDeferred < kPieces && next_ != kPieces) sendNext<kFirstDeferred, kPieces>();
+  }
+
+  GEMMTUNE_INLINE void sendDeferred() {
+    GEMMTUNE_ROLLED
+    while (kFirstDeferred < kPieces && next_ != kPieces) sendNextDeferred();
   }
 
   // For sums that need the whole epilogue. That is too much code to have more than once, and takes
@@ -86,11 +87,6 @@ class HopperPieces {
     }
   }
 
-  GEMMTUNE_INLINE void sendRest() {
-    GEMMTUNE_ROLLED
-    while (next_ != kPieces) sendNext();
-  }
-
   // Tells the compiler that the words need no registers before this point.
   GEMMTUNE_INLINE void forget() {
     GEMMTUNE_UNROLL
@@ -106,6 +102,28 @@ class HopperPieces {
   template <typename Sums>
   static GEMMTUNE_INLINE const auto* sumsOf(const Sums& sums, int piece) {
     return &sums[piece / kPiecesPerBlock][piece % kPiecesPerBlock * kSumsPerPiece];
+  }
+
+  template <typename Sums, typename Scale>
+  GEMMTUNE_INLINE void packAll(const Sums& sums, const Scale& scale) {
+    GEMMTUNE_UNROLL
+    for (int piece = 0; piece < kPieces; ++piece) {
+      Compute values[kSumsPerPiece];
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kSumsPerPiece; ++i) values[i] = scale(sumsOf(sums, piece)[i]);
+      pack(&words_[piece * kWordsPerPiece], values);
+    }
+  }
+
+  // The next piece is one of these. Registers cannot be indexed, so each has its own stores.
+  template <int First, int End>
+  GEMMTUNE_INLINE void sendNext() {
+    char* const slot = takeSlot();
+    GEMMTUNE_UNROLL
+    for (int each = First; each < End; ++each) {
+      if (isPass(each, next_)) stage<kColumns>(slot, &words_[each * kWordsPerPiece]);
+    }
+    send(slot, cornerOf(corner_, next_++));
   }
 
   // Registers cannot be indexed, so this halves the range until it knows the strip.

@@ -46,17 +46,15 @@ class HopperStore {
   GEMMTUNE_INLINE void store(const TileWork& work, int row, int column, const Sums& sums) {
     team_.forgetLane();
     Destination output(arguments_, work, team_, row, column);
-    if constexpr (Config::kDefersStores) pieces_.sendRest();
+    pieces_.sendDeferred();
     if constexpr (Config::kSendsPieces) {
       const Corner corner{row, column, static_cast<int>(work.batch)};
       if (!Problem::kHasFeatures && output.isAlone() && !output.epilogue.readsC()) {
-        pieces_.take(sums, output.epilogue, corner);
-        if constexpr (!Config::kDefersStores) pieces_.sendRest();
-        return;
+        return pieces_.scaleAndSend(sums, output.epilogue, corner);
       }
       if (output.isAlone()) {
         pieces_.finishAndSend(sums, output.epilogue, corner);
-        if constexpr (Config::kDefersStores) pieces_.forget();
+        pieces_.forget();
         return output.epilogue.finish();
       }
       pieces_.awaitStaging();
@@ -69,15 +67,15 @@ class HopperStore {
     }
     storeInRounds(output, sums);
     output.finish(reinterpret_cast<int*>(team_.staging()));
-    if constexpr (Config::kDefersStores) pieces_.forget();
+    pieces_.forget();
   }
 
-  // Brings the tile of C into the L2 cache, ahead of store().
+  // Brings the tile of C, which must be there, into the L2 cache ahead of store().
   GEMMTUNE_INLINE void expect(const TileWork& work, int row, int column) {
     using Output = typename Problem::Output;
     constexpr int kRowsPerLine = lesser<int>(128 / sizeof(Output), 64);
     constexpr int kLinesPerColumn = ceilDiv(kRows, kRowsPerLine);
-    if (arguments_.c == nullptr || work.splits > 1) return;
+    if (work.splits > 1) return;
     const KernelStrides& strides = arguments_.stridesC;
     const Output* const c = matrixOf<Problem, const Output>(arguments_.c, strides, work.batch);
     GEMMTUNE_ROLLED
@@ -90,12 +88,10 @@ class HopperStore {
   }
 
   // For while the tensor cores are busy with the next tile.
-  GEMMTUNE_INLINE void proceed() {
-    if constexpr (Config::kDefersStores) pieces_.sendNext();
-  }
+  GEMMTUNE_INLINE void proceed() { pieces_.sendNextDeferred(); }
 
   GEMMTUNE_INLINE void finish() {
-    if constexpr (Config::kDefersStores) pieces_.sendRest();
+    pieces_.sendDeferred();
     if constexpr (Config::kSendsPieces) pieces_.awaitStaging();
   }
 

@@ -47,20 +47,21 @@ GEMMTUNE_INLINE void atomicRaise(Integer* most, Integer value) {
 // Orders this lane's accesses to global memory, as other groups see them.
 GEMMTUNE_INLINE void fence() { __threadfence(); }
 
-// From sm_90 a launch may begin while the one before it is running. It must then touch no global
-// memory until this returns. Only then does it let the next launch begin.
-GEMMTUNE_INLINE void awaitEarlierLaunches() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-#endif
-}
-
-// Lets the next launch begin sooner still. That is for a pass that another of ours follows, since
-// a stranger's kernel may take it that all but the last launch have ended.
+// From sm_90 a launch may begin once every group of the one before it has said this, or has ended.
+// A call's last pass says it only after its own wait, since a stranger's kernel that follows may
+// take it that all earlier launches have ended.
 GEMMTUNE_INLINE void admitNextLaunch() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
+}
+
+// A kernel must touch no global memory until this returns.
+GEMMTUNE_INLINE void awaitEarlierLaunches(bool admitsNext = true) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+  if (admitsNext) admitNextLaunch();
 }
 
 // Into the L2 cache. Every write passes through that cache, so this may come before the wait.

@@ -76,6 +76,16 @@ class WorkQueue {
 
   GEMMTUNE_INLINE bool isEmpty() const { return !hasItem() && streamed_ == streamEnd_; }
 
+  // The next work, without taking it.
+  GEMMTUNE_INLINE TileWork peek() const { return WorkQueue(*this).take(); }
+
+  // Where K is not split, this needs none of the divisions that place a tile.
+  GEMMTUNE_INLINE int slicesOfNext() const {
+    if (!Split::kStreams && arguments_.splits == 1) return slices();
+    const TileWork work = peek();
+    return work.end - work.begin;
+  }
+
  private:
   GEMMTUNE_INLINE unsigned tilesM() const { return ceilDiv<Index>(arguments_.m, TileM); }
   GEMMTUNE_INLINE unsigned tilesN() const { return ceilDiv<Index>(arguments_.n, TileN); }
