@@ -6,6 +6,7 @@
         - StaggerU: [0]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
+        - EarlyPrefetch: [0, 32]
         - Groups:
           -
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 1], DepthU: 32, PipelineStages: 6, WorkGroup: [16, 16, 2]}
@@ -48,5 +49,6 @@
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 1, 1], DepthU: 128, PipelineStages: 4, WorkGroup: [16, 16, 8], BulkLoads: 1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 1], DepthU: 32, PipelineStages: 6, WorkGroup: [16, 16, 2], BulkLoads: 1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 64, PipelineStages: 4, WorkGroup: [16, 16, 2], BulkLoads: 1}
+            - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 1, 1], DepthU: 64, PipelineStages: 4, WorkGroup: [16, 16, 4], MinWorkGroupsPerCU: 2, BulkLoads: 1, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -37,12 +37,16 @@
             - {WarpGroupTile: [64, 128], WarpGroups: [3, 1], WorkGroupMapping: -16, Cluster: [1, 1]}
             - {WarpGroupTile: [64, 128], WarpGroups: [3, 1], WorkGroupMapping: 8, Cluster: [1, 1]}
             - {WarpGroupTile: [128, 112], WarpGroups: [2, 1], WorkGroupMapping: -8}
+            - {WarpGroupTile: [64, 160], WarpGroups: [2, 1], WorkGroupMapping: -8}
+            - {WarpGroupTile: [64, 160], WarpGroups: [2, 1], WorkGroupMapping: -8, Cluster: [2, 1]}
             # Hopper: smaller ones, for sizes that have few tiles or few rows.
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
-            - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2}
+            - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], Cluster: [1, 2], EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [2, 1], EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2, EarlyPrefetch: 64}
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 2}
-            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, EarlyPrefetch: 64}
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
@@ -50,6 +54,9 @@
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 48], MinWorkGroupsPerCU: 2, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
+            # Hopper: a split K, for the fewest tiles.
+            - {WarpGroupTile: [64, 64], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 128], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             # Other GPUs.
             - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 16, MinWorkGroupsPerCU: 1}
             - {ThreadTile: [4, 8], WorkGroup: [16, 16, 1], DepthU: 16, MinWorkGroupsPerCU: 2}

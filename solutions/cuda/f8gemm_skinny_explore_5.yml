@@ -3,6 +3,7 @@
       BenchmarkCommonParameters:
         - TransposeLDS: [1]
         - StaggerU: [0]
+        - EarlyPrefetch: [32]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
         - Groups:
@@ -47,6 +48,15 @@
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], DepthU: 256}
+            - {WarpGroupTile: [64, 128], DepthU: 256, Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 1, DepthU: 256, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 256, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 1, DepthU: 256, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 128], DepthU: 256, Cluster: [1, 2], EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2], EarlyPrefetch: 0}
             # Hopper: a split K, for sizes that have few tiles.
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
@@ -54,28 +64,30 @@
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
-            - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
-            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
-            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 256, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
-            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             # Other GPUs.
             - {ThreadTile: [4, 4], WorkGroup: [16, 4, 2], DepthU: 32, MinWorkGroupsPerCU: 2, GlobalSplitU: -1}
       BenchmarkFinalParameters:

@@ -5,6 +5,7 @@
         - StaggerU: [0]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
+        - EarlyPrefetch: [0, 32, 64]
         - Groups:
           -
             # Hopper: a tile of 64 rows per workgroup, with deep slices.
@@ -63,6 +64,8 @@
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], DepthU: 256}
+            - {WarpGroupTile: [64, 128], DepthU: 256, Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2]}
             # Hopper: a split K, for sizes that have few tiles.
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
@@ -100,6 +103,8 @@
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 3, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 256, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             # Other GPUs.
             - {ThreadTile: [4, 4], WorkGroup: [16, 4, 2], DepthU: 32, MinWorkGroupsPerCU: 2, GlobalSplitU: -1}
       BenchmarkFinalParameters:

@@ -7,6 +7,7 @@
         - StaggerU: [0]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
+        - EarlyPrefetch: [0, 32, 64]
         - Groups:
           -
             # Hopper: a tile of 64 rows per workgroup, with deep slices.
@@ -65,6 +66,11 @@
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], DepthU: 128}
+            - {WarpGroupTile: [64, 128], DepthU: 128, Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 48], DepthU: 128, Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 80], DepthU: 128, Cluster: [2, 1]}
+            - {WarpGroupTile: [64, 96], DepthU: 128}
             # Hopper: a split K, for sizes that have few tiles.
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
@@ -109,6 +115,11 @@
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 3, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {WarpGroupTile: [64, 96], WarpGroups: [2, 1], GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster}
+            - {WarpGroupTile: [64, 96], DepthU: 128, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster}
+            - {WarpGroupTile: [64, 128], DepthU: 128, GlobalSplitU: -1}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 2, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}

@@ -34,15 +34,21 @@
             # Hopper: smaller ones, for sizes that have few tiles or few rows.
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
-            - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2}
+            - {WarpGroupTile: [64, 192], WarpGroups: [2, 1], EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], Cluster: [1, 2], EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [2, 1], EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2, EarlyPrefetch: 64}
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 2}
-            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, EarlyPrefetch: 64}
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 1, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
+            # Hopper: a split K, for the fewest tiles.
+            - {WarpGroupTile: [64, 64], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
+            - {WarpGroupTile: [64, 128], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 64, PipelineStages: 4, MinWorkGroupsPerCU: 2}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 64, PipelineStages: 3}

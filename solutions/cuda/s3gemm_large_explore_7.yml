@@ -32,6 +32,12 @@
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], GlobalSplitU: -1}
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], GlobalSplitU: -1, DepthU: 64}
             - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], GlobalSplitU: -1, DepthU: 64}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], DepthU: 32, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 3], DepthU: 64, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 2], DepthU: 64, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {RegisterOperand: A, WarpGroupTile: [64, 48], WarpGroups: [2, 1], EarlyPrefetch: 64}
+            - {RegisterOperand: B, WarpGroupTile: [40, 64], WarpGroups: [1, 1], GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
+            - {RegisterOperand: B, WarpGroupTile: [64, 64], WarpGroups: [1, 2], GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, SpreadGroups: 1}
             # From sm_80: mma.sync splits in registers, which also suits sizes with few rows.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 3}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 3, 2, 1, 4], DepthU: 32, PipelineStages: 3, GlobalSplitU: -1, MinWorkGroupsPerCU: 2}

@@ -34,6 +34,10 @@
             - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: B}
             - {ThreadTile: [8, 12], WorkGroup: [32, 12, 1], DepthU: 16, MinWorkGroupsPerCU: 1, RepackOperand: AB}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [16, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, RepackOperand: AB, StreamK: 3}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1, RepackOperand: AB}
+            - {ThreadTile: [8, 8], WorkGroup: [32, 16, 1], DepthU: 32, MinWorkGroupsPerCU: 1, BulkLoads: 1, RepackOperand: AB}
             # 80 columns, for an N that wider tiles would mostly pad.
             - {ThreadTile: [8, 10], WorkGroup: [32, 8, 1], DepthU: 32, MinWorkGroupsPerCU: 1, BulkLoads: 1}
             - {ThreadTile: [8, 10], WorkGroup: [16, 8, 1], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1}
@@ -49,6 +53,9 @@
             - {ThreadTile: [8, 8], WorkGroup: [16, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 1}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 32, MinWorkGroupsPerCU: 1}
             - {ThreadTile: [4, 4], WorkGroup: [8, 8, 4], DepthU: 32, MinWorkGroupsPerCU: 2}
+            - {ThreadTile: [8, 12], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 2, BulkLoads: 1, EarlyPrefetch: 32}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1, GlobalSplitU: -3, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
+            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 4], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             # For few rows: narrow tiles, and a split K to fill the GPU.
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 2}
             - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -2}
@@ -106,5 +113,7 @@
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: 6}
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4}
             - {ThreadTile: [16, 4], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -6}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, GlobalSplitU: -4, GlobalSplitUAlgorithm: Cluster}
+            - {ThreadTile: [12, 9], WorkGroup: [3, 8, 16], DepthU: 64, MinWorkGroupsPerCU: 1, BulkLoads: 1, GlobalSplitU: -1, EarlyPrefetch: 32}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -21,8 +21,8 @@
             - {ThreadTile: [8, 8], WorkGroup: [16, 8, 1], DepthU: 16, MinWorkGroupsPerCU: 3}
             - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1}
             # Small sizes, where the threads of one workgroup share K.
-            - {ThreadTile: [4, 8], WorkGroup: [8, 2, 16], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, SpreadGroups: 0}
-            - {ThreadTile: [4, 4], WorkGroup: [4, 4, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, SpreadGroups: 0}
+            - {ThreadTile: [4, 8], WorkGroup: [8, 2, 16], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, SpreadGroups: 0, EarlyPrefetch: 32}
+            - {ThreadTile: [4, 4], WorkGroup: [4, 4, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, SpreadGroups: 0, EarlyPrefetch: 32}
             # For a misaligned operand, which bulk loads would copy first.
             - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1}
             - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1}

@@ -5,6 +5,7 @@
         - TransposeLDS: [1]
         - RepackMisaligned: [1]
         - StaggerU: [0]
+        - EarlyPrefetch: [32]
         - GlobalSplitUAlgorithm: [MultipleBuffer]
       ForkParameters:
         - Groups:
@@ -22,7 +23,7 @@
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
-            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: -1}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: -1, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 8, GlobalSplitUAlgorithm: Cluster}
