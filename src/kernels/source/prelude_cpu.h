@@ -47,6 +47,11 @@ void atomicRaise(Integer* most, Integer value) {
   }
 }
 
+template <typename T>
+T opaque(T value) {
+  return value;
+}
+
 inline float exponential(float x) { return __builtin_expf(x); }
 inline float nearestWhole(float x) { return __builtin_rintf(x); }
 inline double nearestWhole(double x) { return __builtin_rint(x); }
