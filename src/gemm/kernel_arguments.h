@@ -82,8 +82,6 @@ struct KernelArguments {
   // The order of tiles and of K slices.
   int tileBand;
   int staggerCount, staggerSlices, staggerMapping;
-  // How many slices a group brings into L2 before it waits for earlier launches.
-  int earlySlicesA, earlySlicesB;
 
   // Where a repacking pass puts A and B. Null for one that is used as it is.
   void* repackedA;
@@ -98,6 +96,9 @@ struct KernelArguments {
   Index threadWorkspaceBytes, packedBOffset, sumsOffset;
 
   EpilogueOperands epilogue;
+
+  // How many slices a group brings into L2 before it waits for earlier launches.
+  int earlySlicesA, earlySlicesB;
 };
 
 // A CPU kernel is called once, and spreads its groups over the caller's threads.

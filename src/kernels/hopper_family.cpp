@@ -84,8 +84,10 @@ struct Geometry {
         perUnit(parameters.integer("MinWorkGroupsPerCU")),
         outputBytes(bytesOf(type.output)),
         promotes(type.multiplyA == F8 || type.multiplyA == BF8),
-        defers(parameters.integer("DeferStores") != 0 && type.epilogue == Epilogue{} && !promotes &&
-               !holds()) {}
+        mayHavePieces(outputBytes > 1 && !holdsB && type.batchMode != BatchMode::Pointers &&
+                      !meetsInCluster(parameters)),
+        defers(mayHavePieces && parameters.integer("DeferStores") != 0 &&
+               type.epilogue == Epilogue{} && !promotes && !holds()) {}
 
   bool holds() const { return holdsA || holdsB; }
   // Of a warp group's instructions, whose rows are the held operand's.
@@ -134,7 +136,9 @@ struct Geometry {
   int lines;      // per row of a slice
   int perUnit;
   int outputBytes;
-  bool promotes, defers;
+  bool promotes;
+  bool mayHavePieces;  // of D, if the staging area holds them
+  bool defers;
 };
 
 std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterReader& parameters,
@@ -242,8 +246,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int pieceColumns =
       pieceOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
   const int stagedPieces = shared.stagingBytes / (pieceColumns * columnBytes);
-  const bool sendsPieces = outputBytes > 1 && stagedPieces >= 2 && !geometry.holdsB &&
-                           type.batchMode != BatchMode::Pointers && !meetsInCluster(parameters);
+  const bool sendsPieces = geometry.mayHavePieces && stagedPieces >= 2;
   if (sendsPieces) {
     recipe.d = {.elementBytes = outputBytes,
                 .box = {kLineBytes / outputBytes, pieceColumns},

@@ -1,5 +1,6 @@
 #include "select/launch_plan.h"
 
+#include <cstddef>
 #include <string>
 
 #include "base/rounding.h"
@@ -27,6 +28,13 @@ int64_t groupsOf(const Recipe& recipe, size_t pass, const Call& call, int units)
 
 std::string objection(const Recipe& recipe, const Shape& shape) {
   return std::string(whyNotServed(recipe, shape).value_or("none"));
+}
+
+TEST_CASE("the arguments stay where stored kernels read them") {
+  CHECK(offsetof(KernelArguments, meeting) == 200);
+  CHECK(offsetof(KernelArguments, repackedA) == 264);
+  CHECK(offsetof(KernelArguments, epilogue) == 392);
+  CHECK(offsetof(KernelArguments, earlySlicesA) == 512);
 }
 
 TEST_CASE("each precondition that a shape breaks is named") {

@@ -21,8 +21,8 @@ class Hopper {
                           typename Config::Split>;
   static constexpr int kMultipliers = A::kWarpGroups * B::kWarpGroups;
   static constexpr int kBlocks = A::kPerWarpGroup / 64;
-  // A launch that prefetches lets the next begin only this near to the end. That one's prefetches
-  // then keep memory busy between the two, and do not compete with these loads.
+  // A group that prefetches lets the next launch begin only this near to the end of its first tile.
+  // That one's prefetches then keep memory busy between the two, and do not compete with its loads.
   static constexpr int kSlicesAfterAdmitting = Config::kStages * 3 / 2;
 
  public:

@@ -56,7 +56,7 @@ GEMMTUNE_INLINE void admitNextLaunch() {
 #endif
 }
 
-// A kernel must touch no global memory until this returns.
+// A kernel must neither load nor store global memory until this returns.
 GEMMTUNE_INLINE void awaitEarlierLaunches(bool admitsNext = true) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -70,7 +70,8 @@ GEMMTUNE_INLINE void prefetchLine(const void* global) {
 }
 
 // Clusters are from sm_90. This waits for all the cluster's lanes that have not ended. It makes no
-// store visible, which would mean waiting for those to global memory.
+// store visible, which would mean waiting for those to global memory. Nor does it wait for loads,
+// so a lane must have used what it read from another group.
 GEMMTUNE_INLINE void awaitCluster() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }

@@ -156,7 +156,7 @@ template <typename Problem, typename Config>
 struct Repack {
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
 #if __CUDA_ARCH__ >= 900
-    admitNextLaunch();
+    admitNextLaunch();  // before the wait, since the next launch is always this call's
 #endif
     const OperandCopy<Problem, Config, typename Problem::A, Config::kDepthContiguousA,
                       Config::kSplitsA>
