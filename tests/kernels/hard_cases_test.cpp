@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/rounding.h"
 #include "device/host.h"
+#include "kernels/chain.h"
 #include "kernels/hard_samples.h"
 #include "kernels/streams.h"
 #include "support/catch.h"
@@ -110,6 +111,15 @@ class Ordeal {
     expectSerialResults(platform_, sample_, loaded_, simulated_ ? 25 : 1001);
   }
 
+  // The odd side has its operands repacked.
+  void callsThatFeedEachOther() const {
+    if (!canChain(sample_.type)) return;
+    const int64_t side = simulated_ ? 32 : 384;
+    for (const int64_t each : {side, side - 1}) {
+      expectChainedResult(platform_, sample_.type, loaded_, each, simulated_ ? 3 : 41);
+    }
+  }
+
   void tooLittleWorkspace() const {
     const Shape shape = dense(37, 11, 2, splitK_).shape;
     const int64_t needed = loaded_.workspaceBytes({shape});
@@ -166,7 +176,8 @@ const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
                                &Ordeal::moreGroupsThanOneGridSideHolds,
                                &Ordeal::moreBatchesThanOneGridSideHolds,
                                &Ordeal::inPlaceManyTimes,
-                               &Ordeal::streamsAtOnce};
+                               &Ordeal::streamsAtOnce,
+                               &Ordeal::callsThatFeedEachOther};
 
 void runOn(const Platform& platform, const Family& family,
            const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}) {
