@@ -40,12 +40,14 @@ int elementBytesOf(const ProblemType& type, bool held) {
 
 int stepDepthOf(const ProblemType& type) { return kStepBytes / bytesOf(type.multiplyA); }
 
-// Only 16-bit operands and held ones can be read with M or N contiguous.
-MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int tile, int sharers,
-                      bool held) {
+// Only held operands, and 16-bit ones in whole blocks, can be read with M or N contiguous.
+MatrixAccess accessOf(const FactorType& factor, const ProblemType& type, int perWarpGroup,
+                      int warpGroups, int sharers, bool held) {
+  const int tile = perWarpGroup * warpGroups;
   const int bytes = elementBytesOf(type, held);
   const bool inParts = type.multiplyA == TF32x3 && !held;
-  const bool depthContiguous = factor.depthContiguous || (bytes != 2 && !held);
+  const bool depthContiguous =
+      factor.depthContiguous || (bytes != 2 && !held) || perWarpGroup % kBlockRows != 0;
   const bool byPointers = type.batchMode == BatchMode::Pointers;
   const bool usable = !inParts && depthContiguous == factor.depthContiguous &&
                       factor.stored == (held ? F32 : factor.multiplied) && !byPointers;
@@ -79,20 +81,21 @@ struct Geometry {
                 static_cast<int>(parameters.list("Cluster")[1])},
         holdsA(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "A"),
         holdsB(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "B"),
+        exchanges(holds() ? holdsB : rows % kBlockRows != 0),
         lineDepth(kLineBytes / bytesOf(type.multiplyA)),
         lines(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), lineDepth))),
         perUnit(parameters.integer("MinWorkGroupsPerCU")),
         outputBytes(bytesOf(type.output)),
         promotes(type.multiplyA == F8 || type.multiplyA == BF8),
-        mayHavePieces(outputBytes > 1 && !holdsB && type.batchMode != BatchMode::Pointers &&
+        mayHavePieces(outputBytes > 1 && !exchanges && type.batchMode != BatchMode::Pointers &&
                       !meetsInCluster(parameters)),
         defers(mayHavePieces && parameters.integer("DeferStores") != 0 &&
                type.epilogue == Epilogue{} && !promotes && !holds()) {}
 
   bool holds() const { return holdsA || holdsB; }
-  // Of a warp group's instructions, whose rows are the held operand's.
-  int height() const { return holdsB ? columns : rows; }
-  int width() const { return holdsB ? rows : columns; }
+  // Of a warp group's instructions.
+  int height() const { return exchanges ? columns : rows; }
+  int width() const { return exchanges ? rows : columns; }
   int layersOfA() const { return holdsB ? 2 : 1; }
   int layersOfB() const { return holdsA ? 2 : 1; }
   int multipliers() const { return groupsM * groupsN; }
@@ -102,9 +105,9 @@ struct Geometry {
     return (tileM() * layersOfA() + tileN() * layersOfB()) * kLineBytes * lines;
   }
   int registers() const {
-    const int productRows = holds() ? rows : promotes ? kBlockRows : 0;
+    const int productRows = holds() ? height() : promotes ? kBlockRows : 0;
     const int factors = holds() ? 2 * height() * lineDepth : 0;
-    return ((rows + productRows) * columns + factors) / kWarpGroup + kRegistersBesideSums;
+    return ((height() + productRows) * width() + factors) / kWarpGroup + kRegistersBesideSums;
   }
   // What each lane gets at launch. A compute unit has four register files, and a warp uses one.
   int evenRegisters() const { return std::min(512 / ((multipliers() + 1) * perUnit) / 8 * 8, 255); }
@@ -132,8 +135,9 @@ struct Geometry {
   int groupsM, groupsN;
   std::array<int, 2> cluster;
   bool holdsA, holdsB;
-  int lineDepth;  // of K in 128 bytes
-  int lines;      // per row of a slice
+  bool exchanges;  // the instructions' rows are D's columns
+  int lineDepth;   // of K in 128 bytes
+  int lines;       // per row of a slice
   int perUnit;
   int outputBytes;
   bool promotes;
@@ -150,10 +154,11 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
       {!spellingOf(type.multiplyA).empty() && !spellingOf(type.multiplyB).empty(),
        "warp groups cannot multiply this type"},
       {geometry.height() % kBlockRows == 0 && geometry.width() % 8 == 0,
-       geometry.holdsB ? "with B in registers, WarpGroupTile is not a multiple of 8 x 64"
-                       : "WarpGroupTile is not a multiple of 64 x 8"},
-      {type.multiplyA != I8 || geometry.columns <= 32 || geometry.columns % 16 == 0,
-       "with int8, a WarpGroupTile of over 32 columns needs a multiple of 16"},
+       !geometry.holds() ? "WarpGroupTile is not a multiple of 64 x 8 or of 8 x 64"
+       : geometry.holdsB ? "with B in registers, WarpGroupTile is not a multiple of 8 x 64"
+                         : "with A in registers, WarpGroupTile is not a multiple of 64 x 8"},
+      {type.multiplyA != I8 || geometry.width() <= 32 || geometry.width() % 16 == 0,
+       "with int8, a side of WarpGroupTile that is over 32 needs a multiple of 16"},
       {!wideB || geometry.columns % kBlockRows == 0,
        "with a transposed 16-bit B, WarpGroupTile needs a multiple of 64 columns"},
       {geometry.multipliers() <= 4, "there are more than 4 multiplying warp groups"},
@@ -203,15 +208,20 @@ SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
 void describeInstruction(KernelText& text, const Recipe& recipe, const Geometry& geometry,
                          const ProblemType& type) {
   const bool integers = type.multiplyA == I8;
-  std::string modes = integers ? "" : ", 1, 1";
-  if (recipe.a.elementBytes == 2) {
-    modes += fmt::format(", {:d}, {:d}", !recipe.a.depthContiguous, !recipe.b.depthContiguous);
+  std::array spellings{spellingOf(type.multiplyA), spellingOf(type.multiplyB)};
+  std::array transposed{!recipe.a.depthContiguous, !recipe.b.depthContiguous};
+  if (geometry.exchanges) {
+    std::ranges::reverse(spellings);
+    std::ranges::reverse(transposed);
   }
+  std::string modes = integers ? "" : ", 1, 1";
+  if (recipe.a.elementBytes == 2)
+    modes += fmt::format(", {:d}, {:d}", transposed[0], transposed[1]);
   // The operands that follow the sums.
   const int held = 3 + geometry.width() / 2;
-  text.macro("GEMMTUNE_WGMMA", fmt::format("\"m64n{}k{}.{}.{}.{}\"", geometry.width(),
-                                           stepDepthOf(type), integers ? "s32" : "f32",
-                                           spellingOf(type.multiplyA), spellingOf(type.multiplyB)))
+  text.macro("GEMMTUNE_WGMMA",
+             fmt::format("\"m64n{}k{}.{}.{}.{}\"", geometry.width(), stepDepthOf(type),
+                         integers ? "s32" : "f32", spellings[0], spellings[1]))
       .macro("GEMMTUNE_WGMMA_MODES", '"' + modes + '"')
       .macro("GEMMTUNE_WGMMA_HELD",
              fmt::format("\"{{%{}, %{}, %{}, %{}}}\"", held, held + 1, held + 2, held + 3))
@@ -233,12 +243,13 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return Rejection{"it needs more LDS than a workgroup has"};
   }
 
-  Recipe recipe{
-      .preconditions = parameters.asserted(),
-      .workspace = {.countersPerTile =
-                        geometry.multipliers() * geometry.cluster[0] * geometry.cluster[1]},
-      .a = accessOf(factorA(type), type, geometry.tileM(), geometry.cluster[1], geometry.holdsA),
-      .b = accessOf(factorB(type), type, geometry.tileN(), geometry.cluster[0], geometry.holdsB)};
+  Recipe recipe{.preconditions = parameters.asserted(),
+                .workspace = {.countersPerTile = geometry.multipliers() * geometry.cluster[0] *
+                                                 geometry.cluster[1]},
+                .a = accessOf(factorA(type), type, geometry.rows, geometry.groupsM,
+                              geometry.cluster[1], geometry.holdsA),
+                .b = accessOf(factorB(type), type, geometry.columns, geometry.groupsN,
+                              geometry.cluster[0], geometry.holdsB)};
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through a ring of at least two pieces, each 64 rows by some columns.
   const int outputBytes = geometry.outputBytes;
@@ -253,8 +264,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                 .swizzled = true};
   }
   // Each staged column has 4 sums of padding.
-  const int mostPerRound = geometry.holdsB ? shared.stagingBytes / (kBlockRows * 4) - 4
-                                           : shared.stagingBytes / kStagingStrideBytes;
+  const int mostPerRound = geometry.exchanges ? shared.stagingBytes / (kBlockRows * 4) - 4
+                                              : shared.stagingBytes / kStagingStrideBytes;
 
   KernelText text("hopper.h", type);
   describeInstruction(text, recipe, geometry, type);
@@ -263,7 +274,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                   {"kStages", shared.stages},
                   {"kPromotes", geometry.promotes},
                   {"kHolds", geometry.holds()},
-                  {"kHoldsB", geometry.holdsB},
+                  {"kExchanges", geometry.exchanges},
                   {"kLoaderRegisters", geometry.shiftsRegisters() ? geometry.loaderRegisters() : 0},
                   {"kMultiplierRegisters", std::min(geometry.shiftedRegisters(), 256)},
                   {"kStagingOffset", shared.stagingOffset},

@@ -37,8 +37,8 @@ std::vector<Parameter> makeTable() {
            "Tensile's 4- or 9-element form. Its tiles are kept, and computed with the problem's "
            "own arithmetic, on tensor cores or matrix units where they have it"),
       list("WarpGroupTile", "WGT", Compile, {}, {0, 2}, 8, 256,
-           "Elements of D per warp group of 128 threads, along M (a multiple of 64) and N (of 8). "
-           "It selects the Hopper family"),
+           "Elements of D per warp group of 128 threads, along M and N: multiples of 64 and 8, in "
+           "either order. It selects the Hopper family"),
       list("WarpGroups", "WGS", Compile, {1, 1}, {2}, 1, 4,
            "Multiplying warp groups along M and N"),
       list(

@@ -83,6 +83,12 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
           {{"WarpGroupTile", IntList{128, 160}},
            {"WarpGroups", IntList{2, 1}},
            {"DeferStores", 1}});
+      // With so many rows, the operands are exchanged.
+      const Parameters exchanged{{"WarpGroupTile", IntList{48, 128}},
+                                 {"WarpGroups", IntList{2, 1}}};
+      add(half, 1, exchanged);
+      add(bfloat, 2, split("MultipleBuffer", exchanged));
+      add({F8, BF8, F8, BF8}, 1, exchanged);
       for (const size_t layout : {0, 3}) {
         const ProblemType triple{F32, F32, TF32x3, TF32x3};
         add(triple, layout, {{"RegisterOperand", "A"}, {"WarpGroups", IntList{2, 1}}});

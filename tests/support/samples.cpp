@@ -140,6 +140,7 @@ std::vector<Goal> ownGoals(const Family& family) {
            isHalfInBulk},
           {tile({128, 128}, {2, 1}, {1, 2}), shared},
           {tile({64, 64}, {1, 2}, {2, 2}), shared},
+          {tile({48, 128}, {2, 1}, {1, 2}), shared},
           {tile({64, 128}, {2, 1}, {1, 1}),
            {"bulk stores", "bulk stores of several tiles"},
            storesInBulk}};

@@ -20,7 +20,9 @@ class Hopper {
   using Queue = WorkQueue<A::kTile * A::kMembers, B::kTile * B::kMembers, Config::kDepth,
                           typename Config::Split>;
   static constexpr int kMultipliers = A::kWarpGroups * B::kWarpGroups;
-  static constexpr int kBlocks = A::kPerWarpGroup / 64;
+  // An instruction has 64 rows of one operand, and any multiple of 8 of the other.
+  static constexpr int kBlocks = Choose<Config::kExchanges, B, A>::kPerWarpGroup / 64;
+  static constexpr int kSumsPerBlock = Choose<Config::kExchanges, A, B>::kPerWarpGroup / 2;
   // A group that prefetches lets the next launch begin only this near to the end of its first tile.
   // That one's prefetches then keep memory busy between the two, and do not compete with its loads.
   static constexpr int kSlicesAfterAdmitting = Config::kStages * 3 / 2;
@@ -126,8 +128,14 @@ class Hopper {
   template <typename Sums>
   static GEMMTUNE_INLINE void start(Sums& sums, unsigned long long a, unsigned long long b,
                                     int block, int step, bool adds = true) {
-    startProduct(sums, a + (block * 64 * 128 / 16 + offsetOf<A>(step)),
-                 b + (Ring::kOffsetOfB / 16 + offsetOf<B>(step)), adds);
+    const int toA = offsetOf<A>(step);
+    const int toB = Ring::kOffsetOfB / 16 + offsetOf<B>(step);
+    const int toBlock = block * 64 * 128 / 16;
+    if constexpr (Config::kExchanges) {
+      startProduct(sums, b + (toB + toBlock), a + toA, adds);
+    } else {
+      startProduct(sums, a + (toA + toBlock), b + toB, adds);
+    }
   }
 
   // One slice's products stay in flight while the next slice's are issued. The tile is taken from
@@ -181,7 +189,7 @@ class Hopper {
       GEMMTUNE_UNROLL
       for (int part = 0; part < Config::kLines * kBlocks; ++part) {
         const int block = part % kBlocks;
-        Sum products[B::kPerWarpGroup / 2];
+        Sum products[kSumsPerBlock];
         pinSums(products);
         beginProducts();
         GEMMTUNE_UNROLL
@@ -194,7 +202,7 @@ class Hopper {
         pinSums(products);
         if (part == Config::kLines * kBlocks - 1) ring_.release(stage, lane);
         GEMMTUNE_UNROLL
-        for (int i = 0; i < B::kPerWarpGroup / 2; ++i) sums[block][i] += products[i];
+        for (int i = 0; i < kSumsPerBlock; ++i) sums[block][i] += products[i];
       }
     }
   }

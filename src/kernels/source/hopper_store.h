@@ -31,8 +31,7 @@ class HopperStore {
   using Destination = TileOutput<Problem, typename Config::Split, WarpGroup<Config>>;
   static constexpr int kRows = Config::A::kPerWarpGroup;
   static constexpr int kColumns = Config::B::kPerWarpGroup;
-  // With B in registers, the instructions' rows are D's columns.
-  static constexpr bool kTransposed = Config::kHoldsB;
+  static constexpr bool kTransposed = Config::kExchanges;
   static constexpr int kBlocks = (kTransposed ? kColumns : kRows) / 64;
   static constexpr int kWidth = kTransposed ? kRows : kColumns;
 

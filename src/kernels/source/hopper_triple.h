@@ -13,8 +13,9 @@ namespace gemmtune {
 template <typename Config>
 class HeldTripleProducts {
   using Ring = HopperRing<Config>;
-  using Held = Choose<Config::kHoldsB, typename Config::B, typename Config::A>;
-  using Shared = Choose<Config::kHoldsB, typename Config::A, typename Config::B>;
+  static constexpr bool kHoldsB = Config::kExchanges;
+  using Held = Choose<kHoldsB, typename Config::B, typename Config::A>;
+  using Shared = Choose<kHoldsB, typename Config::A, typename Config::B>;
   static constexpr int kBlocks = Held::kPerWarpGroup / 64;
   static constexpr int kWarpGroups = Held::kWarpGroups * Shared::kWarpGroups;
   static constexpr int kSteps = 4;  // in a sheet
@@ -27,8 +28,8 @@ class HeldTripleProducts {
   GEMMTUNE_INLINE HeldTripleProducts(int warpGroup, int lane, int row, int column)
       : warpGroup_(warpGroup),
         lane_(lane),
-        heldRow_((Config::kHoldsB ? column : row) + lane / 32 * 16),
-        sharedOffset_(Config::kHoldsB ? row * 128 : Ring::kOffsetOfB + column * 128) {}
+        heldRow_((kHoldsB ? column : row) + lane / 32 * 16),
+        sharedOffset_(kHoldsB ? row * 128 : Ring::kOffsetOfB + column * 128) {}
 
   // Before the first tile and after the last.
   GEMMTUNE_INLINE void begin() const {
@@ -47,7 +48,7 @@ class HeldTripleProducts {
       GEMMTUNE_UNROLL
       for (int sheet = 0; sheet < Config::kLines; ++sheet, address += Ring::kSheetBytes) {
         Factors factors;
-        read(factors, address + (Config::kHoldsB ? Ring::kOffsetOfB : 0));
+        read(factors, address + (kHoldsB ? Ring::kOffsetOfB : 0));
         awaitTurn();
         start(products, factors, describeBlock(address + sharedOffset_));
         passTurn();
