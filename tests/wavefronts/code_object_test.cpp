@@ -132,12 +132,12 @@ TEST_CASE("the flagship configs compile, to the instructions that they name") {
   }
 }
 
-// The multiplying kernels of a type's widest large space, which holds those of the other levels.
+// The multiplying kernels of a type's default large space, which holds those of the lower levels.
 std::map<std::string, Solution> largeKernels(const std::string& type, const std::string& space,
                                              const Target& target) {
   const Config config =
       compose({"boiler/header.yml", "types/" + type + ".yml",
-               "solutions/hip/" + space + "_large_explore_7.yml", "problems/smoke.yml"})
+               "solutions/hip/" + space + "_large_explore_5.yml", "problems/smoke.yml"})
           .config;
   const Problem& problem = config.problems.front();
   std::map<std::string, Solution> kernels;
