@@ -30,6 +30,39 @@ Parameters smallTileOf(const Family& family) {
   return {{"WorkGroup", IntList{8, 4, 1}}, {"ThreadTile", IntList{4, 2}}, {"DepthU", 4}};
 }
 
+Parameters splitInThree(const char* algorithm, Parameters others = {}) {
+  others.insert({{"GlobalSplitU", 3}, {"GlobalSplitUAlgorithm", algorithm}});
+  return others;
+}
+
+void addHopperTiles(const auto& add) {
+  const auto tile = [](const IntList& each, const IntList& groups, Parameters others = {}) {
+    others.insert({{"WarpGroupTile", each}, {"WarpGroups", groups}});
+    return others;
+  };
+  const ProblemType half = typeOf(F16, F16, F32);
+  const ProblemType bfloat = typeOf(BF16, BF16, F32);
+  add(half, 0, tile({64, 256}, {2, 1}, {{"Cluster", IntList{2, 1}}, {"DeferStores", 1}}));
+  // Its registers hold only a part of a finished tile.
+  add(bfloat, 0, tile({128, 160}, {2, 1}, {{"DeferStores", 1}}));
+  for (const size_t layout : {0, 3}) {
+    const ProblemType triple{F32, F32, TF32x3, TF32x3};
+    add(triple, layout, tile({64, 64}, {2, 1}, {{"RegisterOperand", "A"}}));
+    add(triple, layout,
+        tile({40, 64}, {1, 2}, {{"RegisterOperand", "B"}, {"Cluster", IntList{1, 2}}}));
+  }
+
+  // With these rows, the operands are exchanged.
+  const Parameters exchanged = tile({48, 128}, {2, 1});
+  add(bfloat, 1, tile({160, 128}, {1, 2}, {{"PipelineStages", 4}}));
+  add(bfloat, 2, splitInThree("MultipleBuffer", exchanged));
+  add({F8, BF8, F8, BF8}, 1, exchanged);
+  add(typeOf(I8, I32, I32), 0, exchanged);
+  add(withFeatures(typeOf(F8, F8, F32)), 3, splitInThree("MultipleBufferSingleKernel", exchanged));
+  add(half, 0, tile({40, 64}, {1, 1}, {{"StreamK", 2}}));
+  add(half, 1, splitInThree("Cluster", tile({40, 64}, {1, 2})));
+}
+
 }  // namespace
 
 std::vector<Sample> hardSamples(const Family& family, const Target& target, bool sm90) {
@@ -58,63 +91,35 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     add(withFeatures(eight), 3, small);
     add(byPointers(bfloat), 1);
   } else {
-    const auto split = [](const char* algorithm, Parameters others = {}) {
-      others.insert({{"GlobalSplitU", 3}, {"GlobalSplitUAlgorithm", algorithm}});
-      return others;
-    };
     const Parameters asynchronous{{"PipelineStages", 3}, {"TransposeLDS", 1}};
     add(half, 0, {{"RepackMisaligned", 1}});
-    add(wide, 3, split("SingleBuffer", asynchronous));
-    add(byPointers(bfloat), 2, split("SingleBuffer"));
-    add(bytes, 1, split("MultipleBuffer", asynchronous));
-    add(withFeatures(eight), 3, split("MultipleBufferSingleKernel"));
+    add(wide, 3, splitInThree("SingleBuffer", asynchronous));
+    add(byPointers(bfloat), 2, splitInThree("SingleBuffer"));
+    add(bytes, 1, splitInThree("MultipleBuffer", asynchronous));
+    add(withFeatures(eight), 3, splitInThree("MultipleBufferSingleKernel"));
     add(wide, 0, {{"StreamK", 2}, {"PipelineStages", 3}});
     add(wide, 1, {{"StreamK", 1}, {"StreamKAtomic", 1}});
-    add(half, 2, split("MultipleBufferSingleKernel", {{"AdaptiveGemmGSUA", 1}}));
-    if (wide.multiplyA == TF32) add({F32, F32, TF32x3, TF32x3}, 0, split("MultipleBuffer"));
-    if (family.name == "hopper") {
-      add(half, 0,
-          {{"WarpGroupTile", IntList{64, 256}},
-           {"WarpGroups", IntList{2, 1}},
-           {"Cluster", IntList{2, 1}},
-           {"DeferStores", 1}});
-      // Its registers hold only a part of a finished tile.
-      add(bfloat, 0,
-          {{"WarpGroupTile", IntList{128, 160}},
-           {"WarpGroups", IntList{2, 1}},
-           {"DeferStores", 1}});
-      // With so many rows, the operands are exchanged.
-      const Parameters exchanged{{"WarpGroupTile", IntList{48, 128}},
-                                 {"WarpGroups", IntList{2, 1}}};
-      add(half, 1, exchanged);
-      add(bfloat, 2, split("MultipleBuffer", exchanged));
-      add({F8, BF8, F8, BF8}, 1, exchanged);
-      for (const size_t layout : {0, 3}) {
-        const ProblemType triple{F32, F32, TF32x3, TF32x3};
-        add(triple, layout, {{"RegisterOperand", "A"}, {"WarpGroups", IntList{2, 1}}});
-        add(triple, layout,
-            {{"RegisterOperand", "B"},
-             {"WarpGroupTile", IntList{40, 64}},
-             {"WarpGroups", IntList{1, 2}},
-             {"Cluster", IntList{1, 2}}});
-      }
-    }
+    add(half, 2, splitInThree("MultipleBufferSingleKernel", {{"AdaptiveGemmGSUA", 1}}));
+    if (wide.multiplyA == TF32) add({F32, F32, TF32x3, TF32x3}, 0, splitInThree("MultipleBuffer"));
+    if (family.name == "hopper") addHopperTiles(add);
     if (!sm90 || target.computeCapability < 90) return samples;
     if (family.name == "tiled") {
       add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
-      add(wide, 1, split("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
+      add(wide, 1, splitInThree("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
       // Its sums cross the cluster one by one, since the tile's rows are not whole vectors.
       add(wide, 0,
-          split("Cluster", {{"WorkGroup", IntList{1, 16, 2}}, {"ThreadTile", IntList{7, 2}}}));
+          splitInThree("Cluster",
+                       {{"WorkGroup", IntList{1, 16, 2}}, {"ThreadTile", IntList{7, 2}}}));
     }
     if (family.reads("BulkLoads")) {
       add(typeOf(F64, F64, F64), 2, {{"BulkLoads", 1}, {"PipelineStages", 3}});
-      add(typeOf(F64, F64, F64), 1, split("Cluster", {{"BulkLoads", 1}, {"EarlyPrefetch", 64}}));
+      add(typeOf(F64, F64, F64), 1,
+          splitInThree("Cluster", {{"BulkLoads", 1}, {"EarlyPrefetch", 64}}));
     }
-    add(withFeatures(half), 0, split("Cluster"));
+    add(withFeatures(half), 0, splitInThree("Cluster"));
     Parameters prefetching = asynchronous;
     prefetching.insert({"EarlyPrefetch", 64});
-    add(half, 3, split("Cluster", prefetching));
+    add(half, 3, splitInThree("Cluster", prefetching));
   }
   return samples;
 }
