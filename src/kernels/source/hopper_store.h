@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/source/hopper_pieces.h"
+#include "kernels/source/hopper_transposed.h"
 #include "kernels/source/tile_output.h"
 
 namespace gemmtune {
@@ -58,6 +59,12 @@ class HopperStore {
       }
       pieces_.awaitStaging();
       team_.synchronise();
+    }
+    if constexpr (kTransposed && sizeof(typename Problem::Output) > 1) {
+      if (output.isAlone() && output.epilogue.onlyScales() &&
+          storeTransposed<Problem>(arguments_, sums, output, team_.lane, row, column)) {
+        return;
+      }
     }
     if constexpr (Config::Split::kInCluster) {
       // The staging areas lie over the ring, which other warp groups may still be reading.
