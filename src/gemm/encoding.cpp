@@ -134,7 +134,8 @@ GEMMTUNE_ENCODE(LaunchValues, splits, splitsToFill, meeting, adaptive, streamK, 
 GEMMTUNE_ENCODE(WorkspaceLayout, elementBytes, countersPerTile, packedA, packedB, sums, packedBytes)
 GEMMTUNE_ENCODE(MatrixAccess, repacking, elementBytes, depthContiguous, box, swizzled, run,
                 byPointers)
-GEMMTUNE_ENCODE(Pass, kind, kernel, grid, tile, lanes, sharedBytes, cluster, localSplit)
+GEMMTUNE_ENCODE(Pass, kind, kernel, grid, tile, lanes, sharedBytes, cluster, localSplit,
+                inWarpGroups)
 GEMMTUNE_ENCODE(Recipe, preconditions, launch, workspace, passes, a, b, d)
 
 template <typename Type>

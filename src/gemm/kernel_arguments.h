@@ -56,6 +56,26 @@ enum class Meeting {
   Cluster,         // through the shared memory of a cluster of groups
 };
 
+// For x below 2^31, x / value is x * multiplier >> shift.
+struct Divisor {
+  unsigned value, multiplier, shift;
+};
+
+// The order of a GPU's tiles and of their slices of K. A cluster's tiles count as one.
+struct TileOrder {
+  unsigned tilesM, tilesN;
+  unsigned slices;  // per tile
+  unsigned items;   // the splits of all batches' tiles
+  Divisor tilesPerBatch, splits;
+
+  bool bandsRunAlongM;
+  unsigned lastBand;
+  Divisor tilesPerBand, bandWidth, lastBandWidth;
+
+  Divisor staggerCount;
+  int staggerSlices, staggerMapping;
+};
+
 struct KernelArguments {
   // With batches given as arrays of pointers, these four point to the arrays.
   const void* a;
@@ -79,9 +99,7 @@ struct KernelArguments {
   unsigned streamedTiles;
   bool streamFirst;
 
-  // The order of tiles and of K slices.
-  int tileBand;
-  int staggerCount, staggerSlices, staggerMapping;
+  TileOrder order;
 
   // Where a repacking pass puts A and B. Null for one that is used as it is.
   void* repackedA;

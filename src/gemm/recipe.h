@@ -115,6 +115,7 @@ struct Pass {
   int sharedBytes = 0;
   std::array<int, 2> cluster{1, 1};  // groups along M and N that take adjacent tiles together
   int localSplit = 1;  // parts of a group that each sum a share of K for the whole tile
+  bool inWarpGroups = false;
 
   auto operator<=>(const Pass&) const = default;
 };

@@ -308,7 +308,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        .tile = {geometry.tileM(), geometry.tileN(), geometry.lines * geometry.lineDepth},
        .lanes = geometry.lanes(),
        .sharedBytes = sharedBytes,
-       .cluster = geometry.cluster}};
+       .cluster = geometry.cluster,
+       .inWarpGroups = true}};
   const int persistent = parameters.integer("PersistentKernel");
   recipe.launch.groupsPerUnit = persistent < 0 ? geometry.perUnit : persistent;
   addOrderAndSplitting(recipe, parameters, type, target);

@@ -88,6 +88,9 @@ std::vector<Parameter> makeTable() {
       word("RepackOperand", "RPO", Compile, {"None", "A", "B", "AB"},
            "An fp32 or fp64 operand that, if it has K contiguous, is first transposed into "
            "workspace"),
+      integer("StageVectors", "SV", Compile, 0, 0, 1,
+              "1: 4-byte sums that leave through LDS, as those of a local split do, are written in "
+              "vectors. That is quicker, but ties the compiler's choice of registers"),
       integer("TransposeLDS", "TLDS", Compile, 0, -1, 2,
               "0: M or N is contiguous in LDS. Otherwise an operand with K contiguous in memory "
               "stays so"),

@@ -18,6 +18,8 @@ constexpr int kMostCopiesPerLane = 64;
 // What repacking can add to a leading dimension.
 constexpr int64_t kMostPadding = 128;
 constexpr int kBoxAlignment = 128;  // in shared memory
+constexpr int kSwizzledLineBytes = 128;
+constexpr int kSwizzledLines = 8;
 constexpr int kBarrierBytes = 8;
 
 Slice sliceOf(const std::string& name, const FactorType& factor, int tile, int depth,
@@ -48,7 +50,7 @@ std::array<int, 2> boxOf(const Slice& slice, int depth) {
 MatrixAccess accessOf(const Slice& slice, int depth, bool bulk) {
   if (!slice.repacked && !bulk) return {};
   return {slice.repacked ? Repacking::Always : Repacking::IfMisaligned, slice.elementBytes,
-          slice.depthContiguous, bulk ? boxOf(slice, depth) : std::array{0, 0}};
+          slice.depthContiguous, bulk ? boxOf(slice, depth) : std::array{0, 0}, slice.swizzled};
 }
 
 // An asynchronous copy cannot scatter its elements.
@@ -121,6 +123,20 @@ void Slices::padInBlocks(Slice& slice, int lines) const {
               kVectorBytes);
 }
 
+bool Slices::maySwizzle(const Slice& slice, const ParameterReader& parameters) const {
+  return bulk && slice.depthContiguous && depth * slice.elementBytes % kSwizzledLineBytes == 0 &&
+         !parameters.firstSet({"LdsPad" + slice.name});
+}
+
+void Slices::swizzle(Slice& slice) {
+  slice.swizzled = true;
+  slice.ldsStride = kSwizzledLineBytes / slice.elementBytes;
+  slice.ldsBytes = roundUp(slice.tile, kSwizzledLines) * depth * slice.elementBytes;
+  for (Slice* each : {&a, &b}) {
+    each->ldsBytes = roundUp(each->ldsBytes, kSwizzledLines * kSwizzledLineBytes);
+  }
+}
+
 int Slices::registersPerLane(const ParameterReader& parameters) const {
   return std::min(kMostRegistersPerLane,
                   kRegistersPerUnit / (lanes * parameters.integer("MinWorkGroupsPerCU")));
@@ -134,6 +150,8 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
   const int groups = parameters.integer("MinWorkGroupsPerCU");
   const int64_t barrierOffset = std::max(bytes(), stagingBytes);
   const int64_t sharedBytes = barrierOffset + (bulk ? stages * kBarrierBytes : 0);
+  const int longestBoxSide =
+      std::max(std::ranges::max(boxOf(a, depth)), std::ranges::max(boxOf(b, depth)));
   const int64_t copies =
       int64_t{a.tile} * depth / a.loadWidth + int64_t{b.tile} * depth / b.loadWidth;
   const auto rejection = firstBroken({
@@ -148,7 +166,7 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
        "a thread would make more than 64 loads per slice"},
       {!bulk || (isInWholeVectors(a, depth) && isInWholeVectors(b, depth)),
        "with BulkLoads, the lines of a slice are not a multiple of 16 bytes"},
-      {!bulk || std::max({longSide, depth, a.ldsStride, b.ldsStride}) <= kLongestBox,
+      {!bulk || longestBoxSide <= kLongestBox,
        "with BulkLoads, a side of a slice is longer than 256"},
   });
   if (rejection) return *rejection;
@@ -168,6 +186,7 @@ std::variant<Recipe, Rejection> Slices::recipeOf(KernelText& text, std::string_v
                     {"kLdsStride", slice->ldsStride},
                     {"kLinesPerPad", slice->linesPerPad},
                     {"kBlockPad", slice->blockPad},
+                    {"kSwizzled", slice->swizzled},
                     {"kLdsBytes", static_cast<int>(slice->ldsBytes)}},
                    "Slice" + slice->name);
   }

@@ -23,6 +23,7 @@ struct Slice {
   // Padding beyond the stride, after every so many lines.
   int linesPerPad = 1;
   int blockPad = 0;
+  bool swizzled = false;  // in boxes of 128 bytes of K, instead of padded
 
   bool transposes() const { return depthContiguous && !depthMajorLds; }
   int widest() const { return kVectorBytes / elementBytes; }
@@ -46,6 +47,10 @@ struct Slices {
   void layOut(Slice& slice, const ParameterReader& parameters, int usualPad, int readWidth) const;
   // Leaves a laid-out slice that has K contiguous in LDS its padding only once in `lines` lines.
   void padInBlocks(Slice& slice, int lines) const;
+  // For laid-out slices. Bulk copies of padded lines would straddle the lines of the cache, and
+  // take up to twice as long.
+  bool maySwizzle(const Slice& slice, const ParameterReader& parameters) const;
+  void swizzle(Slice& slice);
   int64_t bytes() const { return stages * (a.ldsBytes + b.ldsBytes); }
 
   // What is left to a lane when MinWorkGroupsPerCU groups share a compute unit.

@@ -1,5 +1,6 @@
 // The portable GPU family's geometry and rules.
 #include <algorithm>
+#include <bit>
 
 #include "kernels/slices.h"
 #include "kernels/splitting.h"
@@ -8,6 +9,7 @@ namespace gemmtune {
 namespace {
 
 constexpr int kMostLanes = 1024;
+constexpr int kBanks = 32;
 constexpr int kMostSumsPerLane = 255;
 // Multiply-adds cannot use accumulation registers, and the rest of the kernel needs the others.
 constexpr int kMostSumRegistersOnAmd = 128;
@@ -68,6 +70,44 @@ void chooseReads(Side& side, const Slice& slice, int steps, const ParameterReade
   }
 }
 
+// A lane finds its place in a swizzled line by one XOR, with a number that it works out once.
+bool readsSwizzled(const Side& side, const Slice& slice, int steps) {
+  return (side.lanes % 8 == 0 || std::has_single_bit<unsigned>(side.lanes)) &&
+         std::has_single_bit<unsigned>(steps) && steps >= slice.widest();
+}
+
+// The lanes that have adjacent numbers.
+struct Patch {
+  int alongM, alongN;
+  // Two neighbours then share their elements of A, and NVIDIA's LDS serves them as one.
+  bool pairs;
+};
+
+Patch patchOf(const Side& a, const Side& b, const Slices& slices, const Target& target) {
+  // Pairs cost a large tile 1% unless it is read along K.
+  const bool readsMuch =
+      a.perLane * b.perLane < 64 || slices.a.depthMajorLds || slices.b.depthMajorLds;
+  const bool pairs = target.backend == Backend::Cuda && b.lanes % 2 == 0 && readsMuch;
+  // Each read of 8 x 4 lanes is at most 128 bytes.
+  if (a.lanes % 8 == 0 && b.lanes % 4 == 0) return {8, 4, pairs};
+  return {a.lanes, b.lanes, pairs};
+}
+
+// Of a column of 4-byte sums in LDS: what spreads one store of `width` of them over the most banks.
+int stagedStrideOf(const Side& a, const Patch& patch, int width) {
+  const int rows = a.lanes * a.perLane;
+  const int pair = patch.pairs ? 2 : 1;
+  const auto conflicts = [&](int pad) {
+    std::array<int, kBanks> uses{};
+    for (int lane = 0; lane < kBanks / width; ++lane) {
+      const int column = lane / pair / patch.alongM * pair + lane % pair;
+      ++uses[(lane / pair % patch.alongM * a.vectorWidth + column * (rows + pad)) % kBanks];
+    }
+    return std::ranges::max(uses);
+  };
+  return rows + std::ranges::min({0, 4, 8, 16}, {}, conflicts);
+}
+
 std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                       const Target& target) {
   const ParameterReader parameters(given);
@@ -104,11 +144,28 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                     {"kReadDepth", side->readDepth}},
                    slice->name);
   }
+  for (const auto& [side, slice] : {std::pair{&a, &slices.a}, std::pair{&b, &slices.b}}) {
+    if (slices.maySwizzle(*slice, parameters) && readsSwizzled(*side, *slice, steps)) {
+      slices.swizzle(*slice);
+    }
+  }
+  const Patch patch = patchOf(a, b, slices, target);
+  const bool stagesVectors =
+      parameters.integer("StageVectors") != 0 && sumBytes == 4 && a.vectorWidth > 1;
+  const int stagedStride = sumBytes == 4 && target.backend == Backend::Cuda
+                               ? stagedStrideOf(a, patch, stagesVectors ? a.vectorWidth : 1)
+                               : slices.a.tile;
   // Each lane passes as many columns through LDS at a time as fit where the slices were.
-  const int64_t columnBytes = int64_t{slices.lanes} * a.perLane * sumBytes;
+  const int64_t columnBytes = int64_t{b.lanes} * localSplit * stagedStride * sumBytes;
   auto columns = static_cast<int>(std::clamp<int64_t>(slices.bytes() / columnBytes, 1, b.perLane));
   while (b.perLane % columns != 0) --columns;
-  text.constants({{"kLocalSplit", localSplit}, {"kColumnsPerRound", columns}});
+  text.constants({{"kLocalSplit", localSplit},
+                  {"kPatchM", patch.alongM},
+                  {"kPatchN", patch.alongN},
+                  {"kPairsLanes", patch.pairs},
+                  {"kStagesVectors", stagesVectors},
+                  {"kStagedStride", stagedStride},
+                  {"kColumnsPerRound", columns}});
 
   auto built = slices.recipeOf(text, slices.bulk ? "TiledBulk" : "Tiled", columns * columnBytes,
                                parameters, target);
@@ -124,7 +181,7 @@ const Family& tiledFamily() {
   static const Family family{
       "tiled",
       withSliceParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
-                           "BulkLoads", "RepackOperand"}),
+                           "BulkLoads", "RepackOperand", "StageVectors"}),
       build};
   return family;
 }

@@ -181,7 +181,7 @@ Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shap
 }
 
 const Terms& usualWeightsOf(const Recipe& recipe) {
-  return recipe.a.swizzled ? kWarpGroupWeights : kPlainWeights;
+  return recipe.multiply().inWarpGroups ? kWarpGroupWeights : kPlainWeights;
 }
 
 double microsecondsOf(const Terms& terms, const Terms& weights, Terms* shares) {

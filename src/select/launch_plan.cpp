@@ -7,6 +7,7 @@
 #include "select/cpu_tasks.h"
 #include "select/matrix_access.h"
 #include "select/sharing.h"
+#include "select/tile_ordering.h"
 
 namespace gemmtune {
 namespace {
@@ -21,14 +22,6 @@ constexpr int64_t kRegionAlignment = 256;
 constexpr int kLeastCountersPerGroup = 128;
 
 bool isEmpty(const Shape& shape) { return shape.m == 0 || shape.n == 0 || shape.batch == 0; }
-
-// As in Tensile: no more starting places than the split's slices hold.
-int staggerCountOf(const Recipe& recipe, int64_t k, int splits) {
-  const int64_t slices = sliceCountOf(recipe, k) / splits;
-  int count = std::max(recipe.launch.staggerCount, 1);
-  while (count > 1 && slices < int64_t{count} * recipe.launch.staggerSlices) count /= 2;
-  return count;
-}
 
 // `side` is 0 for A and 1 for B.
 int earlySlicesOf(const Recipe& recipe, const MatrixAccess& access, size_t side) {
@@ -115,10 +108,7 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.counterCount = sharing.counters;
   arguments.streamedTiles = sharing.streamedTiles;
   arguments.streamFirst = recipe.launch.streamK != 3;
-  arguments.tileBand = recipe.launch.tileBand;
-  arguments.staggerCount = staggerCountOf(recipe, arguments.k, sharing.splits);
-  arguments.staggerSlices = recipe.launch.staggerSlices;
-  arguments.staggerMapping = recipe.launch.staggerMapping;
+  arguments.order = tileOrderOf(recipe, sizesOf(arguments), sharing.splits);
 
   int64_t used = sharing.partialBytes;
   const auto take = [&](int64_t bytes) -> void* {

@@ -35,6 +35,21 @@ Parameters splitInThree(const char* algorithm, Parameters others = {}) {
   return others;
 }
 
+void addSwizzledTiles(const auto& add) {
+  const auto tile = [](const IntList& each, const IntList& lanes, int depth, Parameters others) {
+    others.insert(
+        {{"ThreadTile", each}, {"WorkGroup", lanes}, {"DepthU", depth}, {"BulkLoads", 1}});
+    return others;
+  };
+  const ProblemType single;
+  // Rows that do not fill their last set of 8, and splits that share a line.
+  add(single, 1, tile({3, 5}, {2, 4, 16}, 64, {{"LocalReadVectorWidth", 2}}));
+  // A split of several lines.
+  add(single, 1, tile({2, 2}, {8, 2, 2}, 128, {{"StreamK", 2}}));
+  add(single, 0, tile({12, 3}, {3, 8, 4}, 32, splitInThree("Cluster", {{"StageVectors", 1}})));
+  add(single, 0, tile({4, 4}, {16, 1, 8}, 64, {{"StageVectors", 1}, {"EarlyPrefetch", 64}}));
+}
+
 void addHopperTiles(const auto& add) {
   const auto tile = [](const IntList& each, const IntList& groups, Parameters others = {}) {
     others.insert({{"WarpGroupTile", each}, {"WarpGroups", groups}});
@@ -106,6 +121,7 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     if (family.name == "tiled") {
       add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
       add(wide, 1, splitInThree("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));
+      addSwizzledTiles(add);
       // Its sums cross the cluster one by one, since the tile's rows are not whole vectors.
       add(wide, 0,
           splitInThree("Cluster",

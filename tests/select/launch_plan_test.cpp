@@ -32,9 +32,9 @@ std::string objection(const Recipe& recipe, const Shape& shape) {
 
 TEST_CASE("the arguments stay where stored kernels read them") {
   CHECK(offsetof(KernelArguments, meeting) == 200);
-  CHECK(offsetof(KernelArguments, repackedA) == 264);
-  CHECK(offsetof(KernelArguments, epilogue) == 392);
-  CHECK(offsetof(KernelArguments, earlySlicesA) == 512);
+  CHECK(offsetof(KernelArguments, repackedA) == 352);
+  CHECK(offsetof(KernelArguments, epilogue) == 480);
+  CHECK(offsetof(KernelArguments, earlySlicesA) == 600);
 }
 
 TEST_CASE("each precondition that a shape breaks is named") {

@@ -7,7 +7,8 @@
 
 namespace gemmtune {
 
-// One lane starts the copies, between its products. A box is a slice with its padding.
+// One lane starts the copies, between its products. A box is a slice with its padding, or 128 bytes
+// of a swizzled slice's K.
 template <typename Problem, typename Config>
 class BulkPipeline {
   using A = typename Config::SliceA;
@@ -80,31 +81,39 @@ class BulkPipeline {
   }
 
   template <typename Side>
-  static constexpr int kBoxBytes =
-      Side::kLdsStride * (Side::kDepthContiguous ? Side::kTile : Config::kDepth) * sizeof(Element);
+  static constexpr int kBoxDepth = Side::kSwizzled ? Side::kLdsStride : Config::kDepth;
+  template <typename Side>
+  static constexpr int kBoxes = Config::kDepth / kBoxDepth<Side>;
+  template <typename Side>
+  static constexpr int kLoadedBytes = kBoxes<Side> * Side::kLdsStride * sizeof(Element) *
+                                      (Side::kDepthContiguous ? Side::kTile : Config::kDepth);
 
   template <typename Side>
-  GEMMTUNE_INLINE Corner cornerOf(unsigned tile, const KernelStrides& strides) const {
-    return cornerAt<Side>(tile * Side::kTile, work_.sliceAt(turn_) * Config::kDepth,
-                          work_.batchOf(strides));
+  GEMMTUNE_INLINE void load(unsigned address, const TensorMap& map, unsigned tile,
+                            const KernelStrides& strides, int stage) const {
+    GEMMTUNE_UNROLL
+    for (int box = 0; box < kBoxes<Side>; ++box) {
+      const int k = work_.sliceAt(turn_) * Config::kDepth + box * kBoxDepth<Side>;
+      loadBox(address + box * (Side::kLdsBytes / kBoxes<Side>), map,
+              cornerAt<Side>(tile * Side::kTile, k, work_.batchOf(strides)), full(stage));
+    }
   }
 
   GEMMTUNE_INLINE void prefetchEarly() const {
-    prefetchSlices<A, Config::kDepth, A::kTile, Config::kDepth>(
+    prefetchSlices<A, Config::kDepth, A::kTile, kBoxDepth<A>>(
         maps_.a, work_, work_.tileM * A::kTile, work_.batchOf(arguments_.stridesA), work_.tileN,
-        ceilDiv<Index>(arguments_.n, B::kTile), arguments_.earlySlicesA);
-    prefetchSlices<B, Config::kDepth, B::kTile, Config::kDepth>(
+        arguments_.order.tilesN, arguments_.earlySlicesA);
+    prefetchSlices<B, Config::kDepth, B::kTile, kBoxDepth<B>>(
         maps_.b, work_, work_.tileN * B::kTile, work_.batchOf(arguments_.stridesB), work_.tileM,
-        ceilDiv<Index>(arguments_.m, A::kTile), arguments_.earlySlicesB);
+        arguments_.order.tilesM, arguments_.earlySlicesB);
   }
 
   GEMMTUNE_INLINE void fetch(int stage) const {
     if (!isElected()) return;
     const unsigned address = base() + stage * kStageBytes;
-    full(stage).arriveExpecting(kBoxBytes<A> + kBoxBytes<B>);
-    loadBox(address, maps_.a, cornerOf<A>(work_.tileM, arguments_.stridesA), full(stage));
-    loadBox(address + A::kLdsBytes, maps_.b, cornerOf<B>(work_.tileN, arguments_.stridesB),
-            full(stage));
+    full(stage).arriveExpecting(kLoadedBytes<A> + kLoadedBytes<B>);
+    load<A>(address, maps_.a, work_.tileM, arguments_.stridesA, stage);
+    load<B>(address + A::kLdsBytes, maps_.b, work_.tileN, arguments_.stridesB, stage);
   }
 
   const KernelArguments& arguments_;

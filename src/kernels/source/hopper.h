@@ -17,8 +17,7 @@ class Hopper {
   using B = typename Config::B;
   using Ring = HopperRing<Config>;
   using Store = HopperStore<Problem, Config>;
-  using Queue = WorkQueue<A::kTile * A::kMembers, B::kTile * B::kMembers, Config::kDepth,
-                          typename Config::Split>;
+  using Queue = WorkQueue<typename Config::Split>;
   static constexpr int kMultipliers = A::kWarpGroups * B::kWarpGroups;
   // An instruction has 64 rows of one operand, and any multiple of 8 of the other.
   static constexpr int kBlocks = Choose<Config::kExchanges, B, A>::kPerWarpGroup / 64;
@@ -139,7 +138,7 @@ class Hopper {
   }
 
   // One slice's products stay in flight while the next slice's are issued. The tile is taken from
-  // the queue during the last ones, since the tensor cores would otherwise wait for its divisions.
+  // the queue during the last ones, since the tensor cores would otherwise wait for that.
   GEMMTUNE_INLINE TileWork accumulate(typename Store::Sums& sums, int slices, int row, int column,
                                       int lane, Store& store) {
     int previous = -1;

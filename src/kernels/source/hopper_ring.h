@@ -41,11 +41,11 @@ class HopperRing {
                                        const TileWork& work, int row, int column) {
     constexpr int kBoxDepth = Config::kDepth / Config::kLines;
     prefetchSlices<A, Config::kDepth, A::kBoxRows, kBoxDepth>(
-        maps.a, work, row, work.batchOf(arguments.stridesA), work.tileN,
-        ceilDiv<Index>(arguments.n, B::kTile * B::kMembers), arguments.earlySlicesA);
+        maps.a, work, row, work.batchOf(arguments.stridesA), work.tileN, arguments.order.tilesN,
+        arguments.earlySlicesA);
     prefetchSlices<B, Config::kDepth, B::kBoxRows, kBoxDepth>(
-        maps.b, work, column, work.batchOf(arguments.stridesB), work.tileM,
-        ceilDiv<Index>(arguments.m, A::kTile * A::kMembers), arguments.earlySlicesB);
+        maps.b, work, column, work.batchOf(arguments.stridesB), work.tileM, arguments.order.tilesM,
+        arguments.earlySlicesB);
   }
 
   // For one lane. The tile starts at `row` and `column`; `member` is the group's place in its

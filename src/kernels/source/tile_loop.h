@@ -46,7 +46,7 @@ GEMMTUNE_INLINE void loopOverTiles(const KernelArguments& arguments, Place place
   using Split = typename Config::Split;
   constexpr int kRows = Config::SliceA::kTile;
   constexpr int kColumns = Config::SliceB::kTile;
-  WorkQueue<kRows, kColumns, Config::kDepth, Split> queue(arguments, place.group, place.groups);
+  WorkQueue<Split> queue(arguments, place.group, place.groups);
   for (;; barrier()) {
     const TileWork work = queue.take();
     Tile tile(place.lane);

@@ -25,21 +25,31 @@ struct TileWork {
   }
 };
 
-// Tiles are taken across a band, `width` tiles wide, before moving along it. Groups that run
-// together then share rows and columns in the cache.
-GEMMTUNE_INLINE void placeInBand(unsigned tile, unsigned width, unsigned tilesAlong,
-                                 unsigned tilesAcross, unsigned& along, unsigned& across) {
-  width = lesser(width, tilesAcross);
-  const unsigned firstAcross = tile / (width * tilesAlong) * width;
-  const unsigned inBand = tile - firstAcross * tilesAlong;
-  const unsigned bandWidth = lesser(width, tilesAcross - firstAcross);
-  along = inBand / bandWidth;
-  across = firstAcross + inBand % bandWidth;
+// A true division takes hundreds of cycles, which a group would spend before its first load.
+GEMMTUNE_INLINE unsigned operator/(unsigned x, Divisor by) {
+  return static_cast<unsigned long long>(x) * by.multiplier >> by.shift;
+}
+
+GEMMTUNE_INLINE unsigned operator%(unsigned x, Divisor by) { return x - x / by * by.value; }
+
+// Tiles are taken across a band before moving along it. Groups that run together then share rows
+// and columns in the cache.
+GEMMTUNE_INLINE void placeInBand(TileWork& work, unsigned tile, const TileOrder& order) {
+  const unsigned band = tile / order.tilesPerBand;
+  const unsigned inBand = tile % order.tilesPerBand;
+  const unsigned alongWhole = inBand / order.bandWidth, alongLast = inBand / order.lastBandWidth;
+  const unsigned acrossWhole = inBand % order.bandWidth, acrossLast = inBand % order.lastBandWidth;
+  const bool last = band == order.lastBand;
+  const unsigned along = last ? alongLast : alongWhole;
+  const unsigned across = band * order.bandWidth.value + (last ? acrossLast : acrossWhole);
+  work.tileM = order.bandsRunAlongM ? along : across;
+  work.tileN = order.bandsRunAlongM ? across : along;
 }
 
 // Things dealt out in runs as evenly as possible, the longer runs first.
 struct Deal {
-  GEMMTUNE_INLINE Deal(unsigned things, unsigned takers)
+  template <typename Takers>
+  GEMMTUNE_INLINE Deal(unsigned things, Takers takers)
       : share(things / takers), longer(things % takers) {}
 
   GEMMTUNE_INLINE unsigned firstOf(unsigned taker) const {
@@ -52,7 +62,7 @@ struct Deal {
   unsigned share, longer;
 };
 
-template <int TileM, int TileN, int Depth, typename Split>
+template <typename Split>
 class WorkQueue {
  public:
   GEMMTUNE_INLINE WorkQueue(const KernelArguments& arguments, unsigned group, unsigned groups)
@@ -79,62 +89,53 @@ class WorkQueue {
   // The next work, without taking it.
   GEMMTUNE_INLINE TileWork peek() const { return WorkQueue(*this).take(); }
 
-  // Where K is not split, this needs none of the divisions that place a tile.
+  // Where K is not split, this need not place the tile.
   GEMMTUNE_INLINE int slicesOfNext() const {
-    if (!Split::kStreams && arguments_.splits == 1) return slices();
+    if (!Split::kStreams && order().splits.value == 1) return slices();
     const TileWork work = peek();
     return work.end - work.begin;
   }
 
  private:
-  GEMMTUNE_INLINE unsigned tilesM() const { return ceilDiv<Index>(arguments_.m, TileM); }
-  GEMMTUNE_INLINE unsigned tilesN() const { return ceilDiv<Index>(arguments_.n, TileN); }
-  GEMMTUNE_INLINE unsigned slices() const { return ceilDiv<Index>(arguments_.k, Depth); }
+  GEMMTUNE_INLINE const TileOrder& order() const { return arguments_.order; }
+  GEMMTUNE_INLINE unsigned slices() const { return order().slices; }
   GEMMTUNE_INLINE Deal streamDeal() const { return {arguments_.streamedTiles * slices(), groups_}; }
-
-  GEMMTUNE_INLINE bool hasItem() const {
-    return item_ <
-           tilesM() * tilesN() * static_cast<unsigned>(arguments_.batch) * arguments_.splits;
-  }
+  GEMMTUNE_INLINE bool hasItem() const { return item_ < order().items; }
 
   GEMMTUNE_INLINE TileWork atTile(unsigned tile, unsigned batch) const {
     TileWork work = {};
-    work.serial = batch * tilesM() * tilesN() + tile;
+    work.serial = batch * order().tilesPerBatch.value + tile;
     work.batch = batch;
-    if (arguments_.tileBand > 0) {
-      placeInBand(tile, arguments_.tileBand, tilesM(), tilesN(), work.tileM, work.tileN);
-    } else {
-      placeInBand(tile, -arguments_.tileBand, tilesN(), tilesM(), work.tileN, work.tileM);
-    }
+    placeInBand(work, tile, order());
     return work;
   }
 
   // An item is one split of one tile.
   GEMMTUNE_INLINE TileWork workOf(unsigned item) const {
-    const unsigned tiles = tilesM() * tilesN();
-    const unsigned splits = arguments_.splits;
+    const Divisor tiles = order().tilesPerBatch;
+    const Divisor splits = order().splits;
     // A cluster's groups have adjacent numbers.
     TileWork work = Split::kInCluster ? atTile(item / splits % tiles, item / splits / tiles)
                                       : atTile(item % tiles, item / tiles / splits);
     work.split = (Split::kInCluster ? item : item / tiles) % splits;
-    work.splits = splits;
+    work.splits = splits.value;
     const Deal deal(slices(), splits);
     work.begin = deal.firstOf(work.split);
     work.end = deal.firstOf(work.split + 1);
 
-    const int mapping = arguments_.staggerMapping;
+    const int mapping = order().staggerMapping;
     const unsigned id = mapping == 0   ? work.tileM
                         : mapping == 1 ? work.tileN
                         : mapping == 2 ? work.batch
                                        : item;
-    work.start = work.begin + id % arguments_.staggerCount * arguments_.staggerSlices;
+    work.start = work.begin + id % order().staggerCount * order().staggerSlices;
     return work;
   }
 
   GEMMTUNE_INLINE TileWork takeStreamed() {
     const unsigned serial = streamed_ / slices();
     const unsigned first = serial * slices();
-    TileWork work = atTile(serial % (tilesM() * tilesN()), serial / (tilesM() * tilesN()));
+    TileWork work = atTile(serial % order().tilesPerBatch, serial / order().tilesPerBatch);
     work.firstGroup = streamDeal().takerOf(first);
     work.split = group_ - work.firstGroup;
     work.splits = streamDeal().takerOf(first + slices() - 1) + 1 - work.firstGroup;

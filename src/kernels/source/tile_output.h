@@ -66,8 +66,10 @@ class TileOutput {
   }
 
   // `staged` is in shared memory: `Copies` blocks, which are to be added, of StagedRows x
-  // StagedColumns. `cellOf` says where a cell of a block lies in the team's part.
-  template <int StagedRows, int StagedColumns, int Stride, int Copies, typename CellOf>
+  // StagedColumns. `cellOf` says where a cell of a block lies in the team's part. With
+  // `SwapsPairs`, each even row was staged after the next one.
+  template <int StagedRows, int StagedColumns, int Stride, int Copies, bool SwapsPairs = false,
+            typename CellOf>
   GEMMTUNE_INLINE void drain(const Sum* staged, const CellOf& cellOf) {
     constexpr int kVectorsPerColumn = StagedRows / kWidth;
     const auto inBlock = [](unsigned index) {
@@ -79,6 +81,12 @@ class TileOutput {
       const Cell cell = inBlock(index);
       return staged + (copy * StagedColumns + cell.column) * Stride + cell.row;
     };
+    const auto inOrder = [](Sums loaded) {
+      Sums sums;
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kWidth; ++i) sums.at[i] = loaded.at[SwapsPairs ? i ^ 1 : i];
+      return sums;
+    };
     constexpr int kCount = kVectorsPerColumn * StagedColumns;
     if constexpr (Split::kInCluster) {
       // The groups take the tile's vectors in turn, 32 at a time, from what all of them staged.
@@ -89,8 +97,9 @@ class TileOutput {
           (lane / 32 * work_.splits + work_.split) * 32 + lane % 32, work_.splits * Team::kLanes,
           kCount, work_.splits * Copies, true, cellAt,
           [&](unsigned index, unsigned copy, bool wanted) {
-            return loadInCluster(reinterpret_cast<const Sums*>(addressOf(index, copy % Copies)),
-                                 copy / Copies, wanted);
+            return inOrder(
+                loadInCluster(reinterpret_cast<const Sums*>(addressOf(index, copy % Copies)),
+                              copy / Copies, wanted));
           });
       awaitCluster();
     } else {
@@ -99,7 +108,7 @@ class TileOutput {
       deliver<kVectors, lesser(Copies, 8 / greater(kVectors, kInFlight == 1 ? 4 : 1))>(
           team_.lane, Team::kLanes, kCount, Copies, isAlone(), cellAt,
           [&](unsigned index, unsigned copy, bool wanted) {
-            return wanted ? loadVector<kWidth>(addressOf(index, copy)) : Sums{};
+            return inOrder(wanted ? loadVector<kWidth>(addressOf(index, copy)) : Sums{});
           });
       team_.synchronise();
     }

@@ -2,37 +2,9 @@
 #pragma once
 
 #include "kernels/source/slice_pipeline.h"
+#include "kernels/source/tiled_fragment.h"
 
 namespace gemmtune {
-
-// A lane's elements of one operand, for Side::kReadDepth steps of K.
-template <typename Source, typename Slice, typename Side>
-struct Fragment {
-  GEMMTUNE_INLINE explicit Fragment(const KernelArguments& arguments) : source(arguments) {}
-
-  // Lanes interleave their vectors, so that neighbours read neighbouring LDS banks.
-  static GEMMTUNE_INLINE constexpr int rowOf(int lane, int element) {
-    constexpr int kWidth = Side::kVectorWidth;
-    return (element / kWidth * Side::kLanes + lane) * kWidth + element % kWidth;
-  }
-
-  // `lds` points at the lane's first element. Steps that are already held are not read again.
-  GEMMTUNE_INLINE void read(const typename Source::Stored* lds, int step) {
-    if (step % Side::kReadDepth != 0) return;
-    constexpr int kWidth = Side::kVectorWidth * Side::kReadDepth;  // one of the two is 1
-    GEMMTUNE_UNROLL
-    for (int element = 0; element < Side::kPerLane; element += Side::kVectorWidth) {
-      const auto vector = loadVector<kWidth>(lds + ldsOffset<Slice>(rowOf(0, element), step));
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        at[i % Side::kReadDepth][element + i / Side::kReadDepth] = source.wide(vector.at[i]);
-      }
-    }
-  }
-
-  Source source;
-  typename Source::Wide at[Side::kReadDepth][Side::kPerLane];
-};
 
 template <typename Problem, typename Config>
 class Tiled {
@@ -41,9 +13,11 @@ class Tiled {
   using B = typename Config::B;
   using SliceA = typename Config::SliceA;
   using SliceB = typename Config::SliceB;
-  using FragmentA = Fragment<Factor<Problem, typename Problem::A>, SliceA, A>;
-  using FragmentB = Fragment<Factor<Problem, typename Problem::B>, SliceB, B>;
-  static constexpr int kSteps = Config::kDepth / Config::kLocalSplit;
+  // Whole reads are a step, so that each is made a whole step ahead.
+  static constexpr int kStepDepth = lesser(A::kReadDepth, B::kReadDepth);
+  static constexpr int kSplitDepth = Config::kDepth / Config::kLocalSplit;
+  using FragmentA = Fragment<Factor<Problem, typename Problem::A>, SliceA, A, kStepDepth>;
+  using FragmentB = Fragment<Factor<Problem, typename Problem::B>, SliceB, B, kStepDepth>;
 
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, Place place) {
@@ -54,42 +28,31 @@ class Tiled {
     constexpr unsigned kLanesPerSplit = A::kLanes * B::kLanes;
     localSplit_ = lane / kLanesPerSplit;
     lane %= kLanesPerSplit;
-    if constexpr (A::kLanes % 8 == 0 && B::kLanes % 4 == 0) {
-      // 32 lanes cover 8 x 4, so that each of their LDS reads is at most 128 bytes.
-      laneM_ = lane / 32 % (A::kLanes / 8) * 8 + lane % 8;
-      laneN_ = lane / 32 / (A::kLanes / 8) * 4 + lane / 8 % 4;
-    } else {
-      laneM_ = lane % A::kLanes;
-      laneN_ = lane / A::kLanes;
-    }
+    // Lanes fill a patch pair by pair along M, and patches fill the tile along M.
+    constexpr unsigned kPair = Config::kPairsLanes ? 2 : 1;
+    constexpr unsigned kPatchM = Config::kPatchM, kPatchN = Config::kPatchN;
+    const unsigned patch = lane / (kPatchM * kPatchN);
+    laneM_ = patch % (A::kLanes / kPatchM) * kPatchM + lane / kPair % kPatchM;
+    laneN_ = patch / (A::kLanes / kPatchM) * kPatchN +
+             lane / (kPair * kPatchM) % (kPatchN / kPair) * kPair + lane % kPair;
   }
 
   template <typename Pipeline>
   GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, Pipeline& pipeline) {
-    const int k = localSplit_ * kSteps;
-    feed<kSteps>(pipeline, *this, FragmentA(arguments),
-                 ldsOffset<SliceA>(FragmentA::rowOf(laneM_, 0), k), FragmentB(arguments),
-                 ldsOffset<SliceB>(FragmentB::rowOf(laneN_, 0), k));
+    const int k = localSplit_ * kSplitDepth;
+    feed<kSplitDepth / kStepDepth>(pipeline, *this, FragmentA(arguments, laneM_, k),
+                                   FragmentA::offsetOf(FragmentA::rowOf(laneM_, 0), k),
+                                   FragmentB(arguments, laneN_, k),
+                                   FragmentB::offsetOf(FragmentB::rowOf(laneN_, 0), k));
   }
 
-  // Back and forth, so that each multiply-add shares an operand with the one before it. The shared
-  // one is the one read along K, whose register bank changes from step to step.
   GEMMTUNE_INLINE void multiply(const FragmentA& a, const FragmentB& b, int step) {
-    constexpr bool kSharesA = A::kReadDepth > B::kReadDepth;
-    constexpr int kRun = kSharesA ? B::kPerLane : A::kPerLane;
     GEMMTUNE_UNROLL
-    for (int shared = 0; shared < (kSharesA ? A::kPerLane : B::kPerLane); ++shared) {
-      GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kRun; ++turn) {
-        const int other = shared % 2 == 0 ? turn : kRun - 1 - turn;
-        const int i = kSharesA ? shared : other, j = kSharesA ? other : shared;
-        multiplyAdd(sums_[j][i], a.at[step % A::kReadDepth][i], b.at[step % B::kReadDepth][j]);
-      }
-    }
+    for (int k = 0; k < kStepDepth; ++k) addProducts(a, b, step * kStepDepth + k);
 #ifdef __AMDGCN__
     // The stores to LDS that come next can branch. AMD's compiler would put off all of the slice's
     // multiplying until after them, and keep every operand in a register until then.
-    if (step == kSteps - (Config::kReadAhead ? 2 : 1)) {
+    if (step == kSplitDepth / kStepDepth - (Config::kReadAhead ? 2 : 1)) {
       GEMMTUNE_UNROLL
       for (int j = 0; j < B::kPerLane; ++j) {
         GEMMTUNE_UNROLL
@@ -112,6 +75,22 @@ class Tiled {
   }
 
  private:
+  // Back and forth, so that each multiply-add shares an operand with the one before it. The shared
+  // one is the one read along K, whose register bank changes with k.
+  GEMMTUNE_INLINE void addProducts(const FragmentA& a, const FragmentB& b, int k) {
+    constexpr bool kSharesA = A::kReadDepth > B::kReadDepth;
+    constexpr int kRun = kSharesA ? B::kPerLane : A::kPerLane;
+    GEMMTUNE_UNROLL
+    for (int shared = 0; shared < (kSharesA ? A::kPerLane : B::kPerLane); ++shared) {
+      GEMMTUNE_UNROLL
+      for (int turn = 0; turn < kRun; ++turn) {
+        const int other = shared % 2 == 0 ? turn : kRun - 1 - turn;
+        const int i = kSharesA ? shared : other, j = kSharesA ? other : shared;
+        multiplyAdd(sums_[j][i], a.at[k % A::kReadDepth][i], b.at[k % B::kReadDepth][j]);
+      }
+    }
+  }
+
   GEMMTUNE_INLINE void storeFromRegisters(const PlainTarget<Sum>& target, int rows,
                                           int columns) const {
     constexpr int kWidth = A::kVectorWidth;
@@ -145,10 +124,8 @@ class Tiled {
   // Serves any D, and is where local splits meet. In each round every lane gives some columns.
   template <typename Output>
   GEMMTUNE_INLINE void storeThroughLds(Output& output) const {
-    constexpr int kRows = SliceA::kTile;
+    constexpr int kStride = Config::kStagedStride;
     constexpr int kPerRound = Config::kColumnsPerRound;
-    // Wide stores would tie the sums to adjacent registers, and so to the banks that A is in.
-    using Staged = Choose<kIsComplex<Sum>, Sum, volatile Sum>;
     Sum* const staged = reinterpret_cast<Sum*>(sharedMemory());
     barrier();
     GEMMTUNE_ROLLED
@@ -158,18 +135,33 @@ class Tiled {
         if (!isPass(each, first)) continue;
         GEMMTUNE_UNROLL
         for (int j = 0; j < kPerRound; ++j) {
-          Staged* const column =
-              staged + ((localSplit_ * kPerRound + j) * B::kLanes + laneN_) * kRows;
-          GEMMTUNE_UNROLL
-          for (int i = 0; i < A::kPerLane; ++i)
-            column[FragmentA::rowOf(laneM_, i)] = sums_[each + j][i];
+          stage(staged + ((localSplit_ * kPerRound + j) * B::kLanes + laneN_) * kStride,
+                sums_[each + j]);
         }
       }
-      output.template drain<kRows, kPerRound * B::kLanes, kRows, Config::kLocalSplit>(
-          staged, [&](Cell cell) {
-            return Cell{cell.row,
-                        FragmentB::rowOf(cell.column % B::kLanes, first + cell.column / B::kLanes)};
-          });
+      output.template drain<SliceA::kTile, kPerRound * B::kLanes, kStride, Config::kLocalSplit,
+                            Config::kStagesVectors>(staged, [&](Cell cell) {
+        return Cell{cell.row,
+                    FragmentB::rowOf(cell.column % B::kLanes, first + cell.column / B::kLanes)};
+      });
+    }
+  }
+
+  // A wide store ties sums to adjacent registers. Swapping their pairs keeps each out of the
+  // register bank that its element of A is in.
+  GEMMTUNE_INLINE void stage(Sum* column, const Sum (&sums)[A::kPerLane]) const {
+    if constexpr (Config::kStagesVectors) {
+      GEMMTUNE_UNROLL
+      for (int first = 0; first < A::kPerLane; first += A::kVectorWidth) {
+        Vector<Sum, A::kVectorWidth> vector;
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < A::kVectorWidth; ++i) vector.at[i ^ 1] = sums[first + i];
+        storeVector(column + FragmentA::rowOf(laneM_, first), vector);
+      }
+    } else {
+      Choose<kIsComplex<Sum>, Sum, volatile Sum>* const oneByOne = column;
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < A::kPerLane; ++i) oneByOne[FragmentA::rowOf(laneM_, i)] = sums[i];
     }
   }
 

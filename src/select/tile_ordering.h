@@ -1,0 +1,16 @@
+// Works out, once per call, what every group would otherwise divide for to find its tile.
+#pragma once
+
+#include "gemm/kernel_arguments.h"
+#include "gemm/recipe.h"
+#include "gemm/shape.h"
+
+namespace gemmtune {
+
+// `value` is from 1 to 2^31 - 1.
+Divisor divisorOf(unsigned value);
+
+// The shape must not be empty.
+TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits);
+
+}  // namespace gemmtune

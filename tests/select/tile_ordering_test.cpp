@@ -1,0 +1,27 @@
+#include "select/tile_ordering.h"
+
+#include "support/catch.h"
+#include "support/dice.h"
+
+namespace gemmtune::test {
+namespace {
+
+TEST_CASE("a divisor's multiplier gives the quotient of anything below 2^31") {
+  Dice dice(1);
+  for (int bits = 0; bits <= 31; ++bits) {
+    const int64_t power = int64_t{1} << bits;
+    for (const int64_t value : {power - 1, power, power + 1, dice.between(power, 2 * power)}) {
+      if (value < 1 || value > INT32_MAX) continue;
+      const Divisor divisor = divisorOf(value);
+      // Errors are largest just under the last multiple.
+      const int64_t last = INT32_MAX / value * value;
+      for (const int64_t x : {int64_t{0}, value - 1, value, last - 1, last, int64_t{INT32_MAX}}) {
+        INFO(x << " / " << value);
+        REQUIRE(x * divisor.multiplier >> divisor.shift == x / value);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemmtune::test
