@@ -63,11 +63,12 @@ CUtensorMap encoded(const TensorMap& map) {
   std::ranges::copy(map.extents, extents.begin());
   std::ranges::copy(map.strideBytes, strides.begin());
   std::ranges::copy(map.box, box.begin());
-  CUDA_CALL(cuTensorMapEncodeTiled, &result, type, extents.size(), const_cast<void*>(map.address),
-            extents.data(), strides.data(), box.data(), kSteps.data(),
-            CU_TENSOR_MAP_INTERLEAVE_NONE,
-            map.swizzled ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE,
-            CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  CUDA_CALL(
+      cuTensorMapEncodeTiled, &result, type, extents.size(), const_cast<void*>(map.address),
+      extents.data(), strides.data(), box.data(), kSteps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+      map.swizzled ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE,
+      map.fetchesAhead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return result;
 }
 #endif

@@ -14,6 +14,7 @@ struct TensorMap {
   std::array<int64_t, 2> strideBytes{};
   std::array<int, 2> box{};
   bool swizzled = false;
+  bool fetchesAhead = false;  // the cache takes 256 bytes of a line at a time, not 128
 };
 
 struct Grid {

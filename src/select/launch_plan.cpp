@@ -252,9 +252,10 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
     grid.cluster = sharing.cluster;
     grid.leastSharedBytes = sharedBytesThatSpread(recipe.launch, sharing.groups, units);
     useRepackedOperands(launch.arguments);
-    grid.maps = {mapOf(recipe.a, placedA(launch.arguments)),
-                 mapOf(recipe.b, placedB(launch.arguments)),
-                 arguments.hasMapOfD ? mapOf(recipe.d, placedD(arguments)) : TensorMap{}};
+    const int depth = pass.tile[2];
+    grid.maps = {mapOf(recipe.a, placedA(launch.arguments), depth),
+                 mapOf(recipe.b, placedB(launch.arguments), depth),
+                 arguments.hasMapOfD ? mapOf(recipe.d, placedD(arguments), depth) : TensorMap{}};
   }
   return launch;
 }

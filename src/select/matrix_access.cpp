@@ -38,17 +38,21 @@ Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
           ld * lines * (shared ? 1 : matrix.batches) * access.elementBytes};
 }
 
-TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
+TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int sliceDepth) {
   const auto [length, lines] = extentsOf(access, matrix);
   if (access.box[0] == 0 || length == 0 || lines == 0) return {.box = access.box};
   const bool single = matrix.batches == 1 || matrix.strides.batch == 0;
   const int64_t lineBytes = matrix.strides.ld * access.elementBytes;
+  // The rest is then the same group's next slice. Elsewhere, fetching it costs up to 10%.
+  const bool fetchesAhead =
+      access.depthContiguous && sliceDepth * access.elementBytes <= kCacheLineBytes;
   return {matrix.address,
           access.elementBytes,
           {roundUp(length, access.run), lines, single ? 1 : matrix.batches},
           {lineBytes, single ? lineBytes : matrix.strides.batch * access.elementBytes},
           access.box,
-          access.swizzled};
+          access.swizzled,
+          fetchesAhead};
 }
 
 }  // namespace gemmtune

@@ -23,6 +23,6 @@ struct Repacked {
 Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix);
 
 // The matrix must be aligned. One that all batches share is mapped as a single batch.
-TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix);
+TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int sliceDepth);
 
 }  // namespace gemmtune

@@ -59,7 +59,7 @@ TEST_CASE("a batch stride of 0 means one copy, unless the batches are given by p
 }
 
 TEST_CASE("a tensor map has the matrix's lines, and no batch stride of 0") {
-  const TensorMap map = mapOf(kHalves, placed());
+  const TensorMap map = mapOf(kHalves, placed(), 64);
   CHECK(map.address == kMemory.data());
   CHECK(map.extents == std::array<int64_t, 3>{100, 50, 3});
   CHECK(map.strideBytes == std::array<int64_t, 2>{208, 10400});
@@ -67,14 +67,22 @@ TEST_CASE("a tensor map has the matrix's lines, and no batch stride of 0") {
 
   MatrixAccess alongK = kHalves;
   alongK.depthContiguous = true;
-  const TensorMap shared = mapOf(alongK, placed({1, 56, 0}));
+  const TensorMap shared = mapOf(alongK, placed({1, 56, 0}), 64);
   CHECK(shared.extents == std::array<int64_t, 3>{50, 100, 1});
   CHECK(shared.strideBytes[1] > 0);
 
   PlacedMatrix empty = placed();
   empty.depth = 0;
-  CHECK(mapOf(kHalves, empty).address == nullptr);
-  CHECK(mapOf({Repacking::IfMisaligned, 2}, placed()).address == nullptr);
+  CHECK(mapOf(kHalves, empty, 64).address == nullptr);
+  CHECK(mapOf({Repacking::IfMisaligned, 2}, placed(), 64).address == nullptr);
+}
+
+TEST_CASE("a tensor map fetches ahead only where that is the next slice") {
+  MatrixAccess alongK = kHalves;
+  alongK.depthContiguous = true;
+  CHECK(mapOf(alongK, placed({1, 56, 0}), 64).fetchesAhead);
+  CHECK_FALSE(mapOf(alongK, placed({1, 56, 0}), 128).fetchesAhead);
+  CHECK_FALSE(mapOf(kHalves, placed(), 64).fetchesAhead);
 }
 
 }  // namespace

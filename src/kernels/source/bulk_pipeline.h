@@ -27,8 +27,9 @@ class BulkPipeline {
       prefetchMap(maps.a);
       prefetchMap(maps.b);
     }
-    if (lane < kStages) {
-      full(lane).initialise(1);
+    if (lane == 0) {
+      GEMMTUNE_UNROLL
+      for (int stage = 0; stage < kStages; ++stage) full(stage).initialise(1);
       publishBarriers();
     }
     barrier();

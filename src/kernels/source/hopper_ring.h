@@ -23,10 +23,15 @@ class HopperRing {
 
   // For every lane of the group, and of the cluster if it shares slices.
   GEMMTUNE_INLINE void initialise(int lane) const {
-    if (lane < kStages) {
-      full(lane).initialise(1);
-      // A stage is filled by all the cluster's groups, so all their warps have to be done with it.
-      empty(lane).initialise(4 * A::kWarpGroups * B::kWarpGroups * kMembers);
+    // Lanes that each took a stage would take turns, with a fence before each.
+    if (lane == 0) {
+      GEMMTUNE_UNROLL
+      for (int stage = 0; stage < kStages; ++stage) {
+        full(stage).initialise(1);
+        // A stage is filled by all the cluster's groups, so all their warps have to be done with
+        // it.
+        empty(stage).initialise(4 * A::kWarpGroups * B::kWarpGroups * kMembers);
+      }
       publishBarriers();
     }
     if constexpr (kMembers > 1) {
