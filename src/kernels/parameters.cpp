@@ -88,6 +88,10 @@ std::vector<Parameter> makeTable() {
       word("RepackOperand", "RPO", Compile, {"None", "A", "B", "AB"},
            "An fp32 or fp64 operand that, if it has K contiguous, is first transposed into "
            "workspace"),
+      integer(
+          "FenceSteps", "FS", Compile, 0, 0, 1,
+          "1: NVIDIA's compiler may not mix the steps of the main loop, so that more "
+          "multiply-adds share an operand with the one before. It costs an instruction per step"),
       integer("StageVectors", "SV", Compile, 0, 0, 1,
               "1: 4-byte sums that leave through LDS, as those of a local split do, are written in "
               "vectors. That is quicker, but ties the compiler's choice of registers"),

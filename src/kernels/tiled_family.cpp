@@ -159,13 +159,15 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int64_t columnBytes = int64_t{b.lanes} * localSplit * stagedStride * sumBytes;
   auto columns = static_cast<int>(std::clamp<int64_t>(slices.bytes() / columnBytes, 1, b.perLane));
   while (b.perLane % columns != 0) --columns;
-  text.constants({{"kLocalSplit", localSplit},
-                  {"kPatchM", patch.alongM},
-                  {"kPatchN", patch.alongN},
-                  {"kPairsLanes", patch.pairs},
-                  {"kStagesVectors", stagesVectors},
-                  {"kStagedStride", stagedStride},
-                  {"kColumnsPerRound", columns}});
+  text.constants(
+      {{"kLocalSplit", localSplit},
+       {"kFencesSteps", target.backend == Backend::Cuda && parameters.integer("FenceSteps") != 0},
+       {"kPatchM", patch.alongM},
+       {"kPatchN", patch.alongN},
+       {"kPairsLanes", patch.pairs},
+       {"kStagesVectors", stagesVectors},
+       {"kStagedStride", stagedStride},
+       {"kColumnsPerRound", columns}});
 
   auto built = slices.recipeOf(text, slices.bulk ? "TiledBulk" : "Tiled", columns * columnBytes,
                                parameters, target);
@@ -181,7 +183,7 @@ const Family& tiledFamily() {
   static const Family family{
       "tiled",
       withSliceParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
-                           "BulkLoads", "RepackOperand", "StageVectors"}),
+                           "BulkLoads", "RepackOperand", "StageVectors", "FenceSteps"}),
       build};
   return family;
 }

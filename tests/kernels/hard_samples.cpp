@@ -47,6 +47,7 @@ void addSwizzledTiles(const auto& add) {
   // A split of several lines.
   add(single, 1, tile({2, 2}, {8, 2, 2}, 128, {{"StreamK", 2}}));
   add(single, 0, tile({12, 3}, {3, 8, 4}, 32, splitInThree("Cluster", {{"StageVectors", 1}})));
+  add(single, 0, tile({18, 3}, {2, 8, 16}, 128, {{"StageVectors", 1}, {"FenceSteps", 1}}));
   add(single, 0, tile({4, 4}, {16, 1, 8}, 64, {{"StageVectors", 1}, {"EarlyPrefetch", 64}}));
 }
 

@@ -121,6 +121,8 @@ inline float exponential(float x) { return __builtin_expf(x); }
 inline float nearestWhole(float x) { return __builtin_rintf(x); }
 inline double nearestWhole(double x) { return __builtin_rint(x); }
 
+inline void fenceInstructions() {}
+
 template <typename T>
 T opaque(T value) {
   return value;

@@ -89,6 +89,7 @@ const Values& usualValuesOf(std::string_view name) {
       {"RegisterOperand", {"A", "B"}},
       {"SpreadGroups", {0, 1}},
       {"EarlyPrefetch", {0, 1, 64}},
+      {"FenceSteps", {0, 1}},
       {"StageVectors", {0, 1}},
       {"BulkLoads", {0, 1}},
       {"RepackOperand", {"None", "None", "A", "B", "AB"}},

@@ -145,6 +145,10 @@ GEMMTUNE_INLINE float nearestWhole(float x) { return rintf(x); }
 GEMMTUNE_INLINE double nearestWhole(double x) { return rint(x); }
 GEMMTUNE_INLINE double sine(double angle) { return sin(angle); }
 
+// The compiler moves no instruction across this. It only signals an event that a profiler may
+// count.
+GEMMTUNE_INLINE void fenceInstructions() { asm volatile("pmevent 0;" ::: "memory"); }
+
 // Hides how a value came about. The compiler then keeps it in a register, where it would otherwise
 // work it out again in every pass of a loop.
 template <typename T>

@@ -89,6 +89,9 @@ GEMMTUNE_INLINE double sine(double angle) {
   return __builtin_amdgcn_sinf(static_cast<float>(turns - __builtin_floor(turns)));
 }
 
+// Only kernels for NVIDIA ask for it.
+GEMMTUNE_INLINE void fenceInstructions();
+
 // Hides an int's value from the compiler, which would otherwise merge the passes that isPass()
 // picks among, and keep their array in scratch memory. Addresses and strides stay in view: hidden,
 // they would lose their address space or their scalar register.

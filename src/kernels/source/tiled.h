@@ -49,6 +49,7 @@ class Tiled {
   GEMMTUNE_INLINE void multiply(const FragmentA& a, const FragmentB& b, int step) {
     GEMMTUNE_UNROLL
     for (int k = 0; k < kStepDepth; ++k) addProducts(a, b, step * kStepDepth + k);
+    if constexpr (Config::kFencesSteps) fenceInstructions();
 #ifdef __AMDGCN__
     // The stores to LDS that come next can branch. AMD's compiler would put off all of the slice's
     // multiplying until after them, and keep every operand in a register until then.
