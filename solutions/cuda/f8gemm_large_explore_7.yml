@@ -54,6 +54,12 @@
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 48], MinWorkGroupsPerCU: 2, DepthU: 256, StaggerU: 32, StaggerUMapping: 1}
+            - {WarpGroupTile: [64, 112], WarpGroups: [3, 1]}
+            - {WarpGroupTile: [64, 160], WarpGroups: [2, 1], Cluster: [1, 2]}
+            # Hopper: rows that are not a multiple of 64, for an A that has K contiguous.
+            - {WarpGroupTile: [144, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
+            - {WarpGroupTile: [112, 128], WarpGroups: [1, 2]}
+            - {WarpGroupTile: [96, 64], WarpGroups: [1, 3]}
             # Hopper: a split K, for the fewest tiles.
             - {WarpGroupTile: [64, 64], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             - {WarpGroupTile: [64, 128], DepthU: 256, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}

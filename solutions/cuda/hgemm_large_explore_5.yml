@@ -56,6 +56,21 @@
             - {WarpGroupTile: [64, 96], MinWorkGroupsPerCU: 2, DepthU: 64, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 80], MinWorkGroupsPerCU: 2, DepthU: 64, StaggerU: 32, StaggerUMapping: 1}
             - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, StaggerUMapping: 1}
+            - {WarpGroupTile: [64, 96], WarpGroups: [2, 1], Cluster: [2, 1]}
+            - {WarpGroupTile: [64, 48], WarpGroups: [2, 1], Cluster: [2, 1]}
+            - {WarpGroupTile: [64, 96], DepthU: 128, Cluster: [2, 1]}
+            # Hopper: rows that are not a multiple of 64, for an A that has K contiguous.
+            - {WarpGroupTile: [160, 128], WarpGroups: [1, 2], PipelineStages: 4}
+            - {WarpGroupTile: [176, 128], WarpGroups: [1, 2], Cluster: [2, 1]}
+            - {WarpGroupTile: [144, 128], WarpGroups: [2, 1], Cluster: [1, 2]}
+            - {WarpGroupTile: [112, 128], WarpGroups: [1, 2], Cluster: [2, 1]}
+            - {WarpGroupTile: [112, 192], Cluster: [1, 2]}
+            - {WarpGroupTile: [224, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
+            - {WarpGroupTile: [208, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
+            - {WarpGroupTile: [160, 64], WarpGroups: [1, 2]}
+            - {WarpGroupTile: [144, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
+            - {WarpGroupTile: [96, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
+            - {WarpGroupTile: [80, 64], WarpGroups: [1, 3]}
             # Hopper: a split K, for the fewest tiles.
             - {WarpGroupTile: [64, 64], DepthU: 128, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             - {WarpGroupTile: [64, 96], DepthU: 128, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}

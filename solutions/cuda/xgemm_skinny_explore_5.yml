@@ -59,6 +59,11 @@
             - {WarpGroupTile: [64, 128], MinWorkGroupsPerCU: 1, DepthU: 64, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 128], DepthU: 64, Cluster: [1, 2], EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2], EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 32], MinWorkGroupsPerCU: 2, DepthU: 64, EarlyPrefetch: 64}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 64, EarlyPrefetch: 64}
+            # Hopper: rows that are not a multiple of 64, for an A that has K contiguous.
+            - {WarpGroupTile: [32, 64], DepthU: 64}
+            - {WarpGroupTile: [48, 64], DepthU: 64}
             # Hopper: a split K, for sizes that have few tiles.
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 64, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
