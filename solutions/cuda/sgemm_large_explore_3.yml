@@ -24,9 +24,9 @@
             # For few rows: narrow tiles, and a split K to fill the GPU.
             - {ThreadTile: [18, 9], WorkGroup: [2, 8, 16], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, StageVectors: 1, FenceSteps: 1, EarlyPrefetch: 32, GlobalSplitU: -1}
             - {ThreadTile: [12, 8], WorkGroup: [4, 8, 8], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, StageVectors: 1, FenceSteps: 1, EarlyPrefetch: 32, GlobalSplitU: -1}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -2}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -4}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -2}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, PipelineStages: 2, GlobalSplitU: -4}
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -108,36 +108,36 @@
             - {ThreadTile: [12, 3], WorkGroup: [3, 8, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, StageVectors: 1, FenceSteps: 1, EarlyPrefetch: 32, GlobalSplitU: -3}
             - {ThreadTile: [12, 3], WorkGroup: [3, 8, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, StageVectors: 1, FenceSteps: 1, EarlyPrefetch: 32, GlobalSplitU: -4}
             - {ThreadTile: [12, 3], WorkGroup: [3, 8, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, StageVectors: 1, FenceSteps: 1, EarlyPrefetch: 32, GlobalSplitU: -6}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -1}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -2}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -3}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4}
-            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -6}
-            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, FenceSteps: 1, GlobalSplitU: -4, GlobalSplitUAlgorithm: Cluster}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 4], WorkGroup: [4, 32, 1], DepthU: 16, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [8, 4], WorkGroup: [4, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [12, 3], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 5, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [36, 2], WorkGroup: [1, 64, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -1}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -2}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -3}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4}
+            - {ThreadTile: [20, 4], WorkGroup: [2, 32, 2], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -6}
+            - {ThreadTile: [12, 4], WorkGroup: [3, 32, 1], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1, GlobalReadVectorWidthA: 1, StageVectors: 1, FenceSteps: 1, GlobalSplitU: -4, GlobalSplitUAlgorithm: Cluster}
       BenchmarkFinalParameters:
         - ProblemSizes:

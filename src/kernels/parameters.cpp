@@ -94,7 +94,8 @@ std::vector<Parameter> makeTable() {
           "multiply-adds share an operand with the one before. It costs an instruction per step"),
       integer("StageVectors", "SV", Compile, 0, 0, 1,
               "1: 4-byte sums that leave through LDS, as those of a local split do, are written in "
-              "vectors. That is quicker, but ties the compiler's choice of registers"),
+              "vectors. That is quicker, but ties the compiler's choice of registers. It needs a "
+              "vector width above 1 along M"),
       integer("TransposeLDS", "TLDS", Compile, 0, -1, 2,
               "0: M or N is contiguous in LDS. Otherwise an operand with K contiguous in memory "
               "stays so"),

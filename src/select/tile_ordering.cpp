@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <cstdlib>
 
 #include "base/rounding.h"
 #include "select/sharing.h"

@@ -10,7 +10,8 @@ namespace gemmtune {
 // `value` is from 1 to 2^31 - 1.
 Divisor divisorOf(unsigned value);
 
-// The shape must not be empty.
+// The shape must not be empty. All zeros for a recipe that has no grid of tiles, or too large a
+// one.
 TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits);
 
 }  // namespace gemmtune

@@ -50,6 +50,10 @@ class Ordeal {
     expectRight(dense(7, 7, 1, 7));
     const Case aligned = dense(48, 16, 2, roundUp(splitK_, 16), {.alpha = 2});
     expectRight(aligned);
+    // Some of a workgroup's rows are whole vectors, and the last are not.
+    Case ragged = dense(16, 16, 2, 1, {.alpha = 2, .beta = 0});
+    ragged.shape.m = 13;
+    expectRight(ragged);
     for (size_t operand = 0; operand < kOperands.size(); ++operand) {
       std::array<Case, 3> cases{aligned, aligned, aligned};
       for (Case& subject : cases) subject.inputs.beta = kOperands[operand] == &Shape::c ? 1 : 0;

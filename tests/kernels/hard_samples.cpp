@@ -44,6 +44,7 @@ void addSwizzledTiles(const auto& add) {
   const ProblemType single;
   // Rows that do not fill their last set of 8, and splits that share a line.
   add(single, 1, tile({3, 5}, {2, 4, 16}, 64, {{"LocalReadVectorWidth", 2}}));
+  add(typeOf(F64, F64, F64), 1, tile({3, 2}, {4, 4, 4}, 32, {}));
   // A split of several lines.
   add(single, 1, tile({2, 2}, {8, 2, 2}, 128, {{"StreamK", 2}}));
   add(single, 0, tile({12, 3}, {3, 8, 4}, 32, splitInThree("Cluster", {{"StageVectors", 1}})));
@@ -77,6 +78,7 @@ void addHopperTiles(const auto& add) {
   add(withFeatures(typeOf(F8, F8, F32)), 3, splitInThree("MultipleBufferSingleKernel", exchanged));
   add(half, 0, tile({40, 64}, {1, 1}, {{"StreamK", 2}}));
   add(half, 1, splitInThree("Cluster", tile({40, 64}, {1, 2})));
+  add(half, 1, splitInThree("Cluster", tile({8, 64}, {2, 1})));
 }
 
 }  // namespace

@@ -60,16 +60,17 @@ class HopperStore {
       pieces_.awaitStaging();
       team_.synchronise();
     }
+    if constexpr (Config::Split::kInCluster) {
+      // The staging areas lie over the ring, which other warp groups may still be reading.
+      asm volatile("bar.sync 15, %0;" ::"n"(128 * Config::A::kWarpGroups * Config::B::kWarpGroups)
+                   : "memory");
+    }
+    // Warp groups may decide this differently, so no barrier that they share can follow.
     if constexpr (kTransposed && sizeof(typename Problem::Output) > 1) {
       if (output.isAlone() && output.epilogue.onlyScales() &&
           storeTransposed<Problem>(arguments_, sums, output, team_.lane, row, column)) {
         return;
       }
-    }
-    if constexpr (Config::Split::kInCluster) {
-      // The staging areas lie over the ring, which other warp groups may still be reading.
-      asm volatile("bar.sync 15, %0;" ::"n"(128 * Config::A::kWarpGroups * Config::B::kWarpGroups)
-                   : "memory");
     }
     storeInRounds(output, sums);
     output.finish(reinterpret_cast<int*>(team_.staging()));

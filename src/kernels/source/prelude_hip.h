@@ -90,7 +90,7 @@ GEMMTUNE_INLINE double sine(double angle) {
 }
 
 // Only kernels for NVIDIA ask for it.
-GEMMTUNE_INLINE void fenceInstructions();
+GEMMTUNE_INLINE void fenceInstructions() {}
 
 // Hides an int's value from the compiler, which would otherwise merge the passes that isPass()
 // picks among, and keep their array in scratch memory. Addresses and strides stay in view: hidden,
