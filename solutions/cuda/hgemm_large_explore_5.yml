@@ -35,6 +35,7 @@
             - {WarpGroupTile: [64, 208], WarpGroups: [2, 1], WorkGroupMapping: -8, Cluster: [2, 1], DeferStores: 1}
             - {WarpGroupTile: [192, 96], WarpGroups: [1, 2], WorkGroupMapping: -8, DeferStores: 1}
             - {WarpGroupTile: [192, 96], WarpGroups: [1, 2], WorkGroupMapping: 4, DeferStores: 1}
+            - {WarpGroupTile: [64, 256], WarpGroups: [2, 1], WorkGroupMapping: -16, DeferStores: 1}
             # Hopper: smaller ones, for sizes that have few tiles or few rows.
             - {WarpGroupTile: [64, 128], WarpGroups: [2, 1]}
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1]}
@@ -59,6 +60,13 @@
             - {WarpGroupTile: [64, 96], WarpGroups: [2, 1], Cluster: [2, 1]}
             - {WarpGroupTile: [64, 48], WarpGroups: [2, 1], Cluster: [2, 1]}
             - {WarpGroupTile: [64, 96], DepthU: 128, Cluster: [2, 1]}
+            - {WarpGroupTile: [64, 56], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 80], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 104], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 112], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 144], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 160], WarpGroups: [2, 1]}
+            - {WarpGroupTile: [64, 176], WarpGroups: [2, 1]}
             # Hopper: rows that are not a multiple of 64, for an A that has K contiguous.
             - {WarpGroupTile: [160, 128], WarpGroups: [1, 2], PipelineStages: 4}
             - {WarpGroupTile: [176, 128], WarpGroups: [1, 2], Cluster: [2, 1]}
@@ -71,6 +79,7 @@
             - {WarpGroupTile: [144, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
             - {WarpGroupTile: [96, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
             - {WarpGroupTile: [80, 64], WarpGroups: [1, 3]}
+            - {WarpGroupTile: [112, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
             # Hopper: a split K, for the fewest tiles.
             - {WarpGroupTile: [64, 64], DepthU: 128, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}
             - {WarpGroupTile: [64, 96], DepthU: 128, GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 32}

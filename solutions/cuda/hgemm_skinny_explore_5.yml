@@ -67,6 +67,7 @@
             - {WarpGroupTile: [64, 72], DepthU: 128, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 48], WarpGroups: [2, 1], Cluster: [2, 2]}
             - {WarpGroupTile: [64, 64], WarpGroups: [2, 1], Cluster: [1, 2]}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 2, DepthU: 128, StaggerU: 32, EarlyPrefetch: 128}
             # Hopper: rows that are not a multiple of 64, for an A that has K contiguous.
             - {WarpGroupTile: [32, 64], DepthU: 128}
             - {WarpGroupTile: [48, 64], DepthU: 128}
@@ -76,6 +77,9 @@
             - {WarpGroupTile: [48, 64], WarpGroups: [1, 2]}
             - {WarpGroupTile: [96, 64], WarpGroups: [1, 2], Cluster: [1, 2]}
             - {WarpGroupTile: [224, 64], WarpGroups: [1, 2]}
+            - {WarpGroupTile: [48, 64], DepthU: 128, EarlyPrefetch: 64}
+            - {WarpGroupTile: [32, 64], DepthU: 128, EarlyPrefetch: 64}
+            - {WarpGroupTile: [96, 128], Cluster: [1, 2]}
             # Hopper: a split K, for sizes that have few tiles.
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 2, DepthU: 128, GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
@@ -117,6 +121,12 @@
             - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 3, DepthU: 128, GlobalSplitU: 6, GlobalSplitUAlgorithm: Cluster}
             - {WarpGroupTile: [64, 8], WarpGroups: [2, 1], GlobalSplitU: -1, EarlyPrefetch: 0}
             - {WarpGroupTile: [64, 16], WarpGroups: [4, 1], GlobalSplitU: -1, EarlyPrefetch: 0}
+            - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 1, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 64}
+            - {WarpGroupTile: [64, 8], MinWorkGroupsPerCU: 1, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 128}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 1, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 64}
+            - {WarpGroupTile: [64, 16], MinWorkGroupsPerCU: 1, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 128}
+            - {WarpGroupTile: [64, 64], MinWorkGroupsPerCU: 1, DepthU: 128, GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster, EarlyPrefetch: 128}
+            - {WarpGroupTile: [64, 128], WarpGroups: [2, 1], Cluster: [1, 2], GlobalSplitU: -1, EarlyPrefetch: 0}
             # From sm_80: mma.sync.
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}
             - {MatrixInstruction: [16, 16, 16, 1, 1, 1, 2, 4, 1], DepthU: 64, PipelineStages: 4, GlobalSplitU: -1}
