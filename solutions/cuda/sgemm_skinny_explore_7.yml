@@ -15,6 +15,11 @@
             - {GlobalSplitU: -4}
             - {GlobalSplitU: -6}
             - {GlobalSplitU: -8}
+            - {GlobalSplitU: -1, GlobalSplitUAlgorithm: Cluster}
+            - {GlobalSplitU: -2, GlobalSplitUAlgorithm: Cluster}
+            - {GlobalSplitU: -3, GlobalSplitUAlgorithm: Cluster}
+            - {GlobalSplitU: -4, GlobalSplitUAlgorithm: Cluster}
+            - {GlobalSplitU: 1, GlobalSplitUAlgorithm: Cluster}
             - {GlobalSplitU: 2, GlobalSplitUAlgorithm: Cluster}
             - {GlobalSplitU: 3, GlobalSplitUAlgorithm: Cluster}
             - {GlobalSplitU: 4, GlobalSplitUAlgorithm: Cluster}
