@@ -11,18 +11,17 @@
 namespace gemmtune {
 namespace {
 
-// The shortest of several rounds, in each of which every thread does `work` with its number.
-double bestSecondsOf(int threads, const std::function<void(int)>& work) {
-  constexpr int kRounds = 7;
+// The shortest of the rounds, in each of which every thread does `work` with its number.
+double bestSecondsOf(int rounds, int threads, const std::function<void(int)>& work) {
   std::vector<std::chrono::steady_clock::time_point> marks;
-  marks.reserve(kRounds + 1);
+  marks.reserve(rounds + 1);
   std::barrier line(threads, [&]() noexcept { marks.push_back(std::chrono::steady_clock::now()); });
   std::vector<std::jthread> team;
   team.reserve(threads);
   for (int thread = 0; thread < threads; ++thread) {
     team.emplace_back([&, thread] {
       line.arrive_and_wait();
-      for (int round = 0; round < kRounds; ++round) {
+      for (int round = 0; round < rounds; ++round) {
         work(thread);
         line.arrive_and_wait();
       }
@@ -30,7 +29,7 @@ double bestSecondsOf(int threads, const std::function<void(int)>& work) {
   }
   team.clear();
   double best = INFINITY;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     best = std::min(best, std::chrono::duration<double>(marks[round + 1] - marks[round]).count());
   }
   return best;
@@ -53,9 +52,11 @@ std::optional<double> measurePeakGflops([[maybe_unused]] const DeviceInfo& cpu) 
         "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
   constexpr int64_t kTurns = 6'000'000;
   constexpr int kSums = 12;
+  // A second or more in all, since a shared core can be slow for tenths of one.
+  constexpr int kRounds = 100;
   const bool isWide = cpu.target.architecture == "avx512";
   if (isWide || cpu.target.architecture == "avx2") {
-    const double seconds = bestSecondsOf(cpu.units, [isWide](int) {
+    const double seconds = bestSecondsOf(kRounds, cpu.units, [isWide](int) {
       int64_t turns = kTurns;
       if (isWide) {  // NOLINT(bugprone-branch-clone)
         GEMMTUNE_MULTIPLY_ADDS("zmm", turns);
@@ -70,9 +71,10 @@ std::optional<double> measurePeakGflops([[maybe_unused]] const DeviceInfo& cpu) 
 }
 
 double measureReadBandwidth(const DeviceInfo& cpu) {
+  constexpr int kRounds = 7;
   const size_t bytes = std::min(4 * cpu.lastLevelCacheBytes, cpu.memoryBytes / 8) / cpu.units;
   std::vector<std::vector<char>> shares(cpu.units);
-  const double seconds = bestSecondsOf(cpu.units, [&](int thread) {
+  const double seconds = bestSecondsOf(kRounds, cpu.units, [&](int thread) {
     // In the first round each thread fills its own share, which puts that near it.
     shares[thread].resize(bytes, 1);
     [[maybe_unused]] const void* volatile found = std::memchr(shares[thread].data(), 0, bytes);
