@@ -174,7 +174,7 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
   });
 }
 
-// Shared memory holds the stages, then each warp group's staging for D, then the barriers.
+// Shared memory holds the stages, then each warp group's staging for C and D, then the barriers.
 struct SharedLayout {
   int stages;
   int stagingBytes;  // per warp group

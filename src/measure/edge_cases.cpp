@@ -110,6 +110,8 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     const int64_t resident =
         units * std::max(launch.groupsPerUnit, 1) / (pass.cluster[0] * pass.cluster[1]);
     edges.push_back({m + vector, n, 5 * slice, resident + 7, Aligned, 2, 0});
+    // An aligned C then takes turns with D in the staging area.
+    if (pass.inWarpGroups) edges.push_back({m, n, 2 * slice, resident + 7, Aligned, 1, -1, true});
     edges.push_back({m - 1, n - 1, 2 * slice, resident + 7, Awkward, 1, 0});
     edges.push_back({m - 1, n + 1, 7 * slice - 1, resident / 2 + 3, Awkward, 1, -1});
     edges.push_back({2 * m + 1, n + 1, slice * (resident / 2 + 1), 1, Aligned, 1, 1});

@@ -67,6 +67,21 @@ class Ordeal {
 
   void justOffWholeTiles() const { expectRight(dense(255, 257, 1, 129)); }
 
+  // Warp groups bring an aligned C through their staging area, by turns with D.
+  void alignedC() const {
+    const Pass& pass = sample_.recipe.multiply();
+    if (!pass.inWarpGroups) return;
+    expectRight(dense(264, 261, 1, 9), Fit::Exact);
+    expectRight(dense(136, 75, 2, 0));
+    expectRight(dense(136, 75, 2, 9, {.alpha = 0, .beta = 2}));
+    expectRight(dense(136, 75, 2, 9, {.alpha = 2, .beta = -1, .offsets = {0, 0, 0, 1}}));
+    // Some groups take a second tile, and Stream-K cuts only some tiles.
+    const int64_t batches = platform_.device().info().units / (pass.cluster[0] * pass.cluster[1]);
+    const int64_t k = sample_.recipe.launch.streamK != 0 ? splitK_ : 3;
+    expectRight(dense(std::min(pass.tile[0], 128), pass.tile[1] - 3, batches + 7, k,
+                      {.alpha = 2, .beta = -1, .inPlace = true}));
+  }
+
   // Offsets pass 2^32 bytes, and then 2^32 elements. The even stride keeps the vector paths.
   void hugeStrides() const {
     for (const int64_t stride : {(1 << 28) + 3, (1 << 30) + 3, 1 << 30}) {
@@ -175,6 +190,7 @@ const std::vector<Test> kSmall{&Ordeal::zeroScalars, &Ordeal::emptySizes,
                                &Ordeal::operandsThatEndWithTheirMemory,
                                &Ordeal::whatItWasNotTunedFor, &Ordeal::tooLittleWorkspace};
 const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
+                               &Ordeal::alignedC,
                                &Ordeal::hugeStrides,
                                &Ordeal::largestLeadingDimensions,
                                &Ordeal::moreGroupsThanOneGridSideHolds,

@@ -62,6 +62,10 @@ void addHopperTiles(const auto& add) {
   add(half, 0, tile({64, 256}, {2, 1}, {{"Cluster", IntList{2, 1}}, {"DeferStores", 1}}));
   // Its registers hold only a part of a finished tile.
   add(bfloat, 0, tile({128, 160}, {2, 1}, {{"DeferStores", 1}}));
+  // Its 32-bit pieces outnumber the staging area's slots.
+  add(typeOf(I8, I32, I32), 1, tile({128, 96}, {1, 2}, {{"DeferStores", 1}}));
+  add(typeOf(F8, F16, F32), 1, tile({64, 128}, {1, 1}));
+  add(half, 0, tile({64, 96}, {1, 1}, {{"StreamK", 2}}));
   for (const size_t layout : {0, 3}) {
     const ProblemType triple{F32, F32, TF32x3, TF32x3};
     add(triple, layout, tile({64, 64}, {2, 1}, {{"RegisterOperand", "A"}}));

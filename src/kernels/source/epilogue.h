@@ -148,8 +148,11 @@ class Epilogue {
     compute(patch, sums, oldC, values);
   }
 
-  // For a family's own stores, where the problem has no features and C is not read.
+  // For a family's own stores, where the problem has no features.
   GEMMTUNE_INLINE Compute scaled(Sum sum) const { return alpha_ * convert<Compute>(sum); }
+  GEMMTUNE_INLINE Compute withC(Compute value, Output oldC) const {
+    return value + beta_ * convert<Compute>(oldC);
+  }
 
   // Whether storeScaled() does all that store() would. It takes a fraction of the instructions,
   // which are much of a small size's time.
@@ -229,7 +232,7 @@ class Epilogue {
     if constexpr (Problem::kAlphaVector != kAbsent)
       scaleBy(Problem::kAlphaVector, operands.alphaVector);
     GEMMTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = values[i] + beta_ * convert<Compute>(oldC[i]);
+    for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
     if constexpr (Problem::kBias != kAbsent) {
       withType(operands.bias, operands.biasType, typename Problem::BiasTypes{},
                [&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });

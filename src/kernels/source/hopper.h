@@ -100,12 +100,14 @@ class Hopper {
       }
       typename Store::Sums sums = {};
       TileWork work;
-      if constexpr (Config::kHolds) {
+      if constexpr (Config::kHolds || Config::kPromotes) {
         work = queue_.take();
-        held.accumulate(sums, ring_, slices);
-      } else if constexpr (Config::kPromotes) {
-        work = queue_.take();
-        accumulateOutside(sums, slices, row, column, team.lane);
+        if constexpr (Config::kHolds) {
+          held.accumulate(sums, ring_, slices);
+        } else {
+          accumulateOutside(sums, slices, row, column, team.lane);
+        }
+        store.prepare(work, rowOf(work) + row, columnOf(work) + column);
       } else {
         work = accumulate(sums, slices, row, column, team.lane, store);
       }
@@ -167,6 +169,7 @@ class Hopper {
     }
     const TileWork work = queue_.take();
     asm volatile("" ::"r"(work.tileM), "r"(work.tileN), "r"(work.batch) : "memory");
+    store.prepare(work, rowOf(work) + row, columnOf(work) + column);
     awaitProducts<0>();
     if (previous >= 0) ring_.release(previous, lane);
     GEMMTUNE_UNROLL

@@ -1,11 +1,8 @@
-// A warp group's finished tile of 16- or 32-bit elements, on its way from registers to D.
-//
-// A piece is 64 rows by Config::kPieceColumns. It is staged as boxes whose lines are 128 bytes of a
-// column, in a ring of Config::kStagedPieces.
+// A warp group's finished tile of 16- or 32-bit elements, on its way from registers to D. Its
+// pieces take the staging area's slots in turn.
 #pragma once
 
-#include "kernels/source/bulk_copies.h"
-#include "kernels/source/mma_blocks.h"
+#include "kernels/source/hopper_piece_layout.h"
 #include "kernels/source/numbers.h"
 #include "kernels/source/patch.h"
 #include "kernels/source/wgmma.h"
@@ -16,25 +13,21 @@ template <typename Problem, typename Config, typename Team>
 class HopperPieces {
   using Compute = typename Problem::Compute;
   using Output = typename Problem::Output;
-  static constexpr int kColumns = Config::kPieceColumns;
-  static constexpr int kPiecesPerBlock = Team::kColumns / kColumns;
-  static constexpr int kPieces = ceilDiv(Team::kRows, 64) * kPiecesPerBlock;
+  using Layout = PieceLayout<Output, Config, Team>;
+  static constexpr int kColumns = Layout::kColumns;
+  static constexpr int kPieces = Layout::kPieces;
+  static constexpr int kPerWord = Layout::kPerWord;
   static constexpr int kFirstDeferred = kPieces - Config::kDeferredPieces;
-  static constexpr int kPerWord = sizeof(Output) == 2 ? 2 : 1;
-  static constexpr int kSumsPerPiece = kColumns / 2;
-  static constexpr int kWordsPerPiece = kSumsPerPiece / kPerWord;
-  static constexpr int kBoxRows = 32 * kPerWord;
-  static constexpr int kBoxes = 64 / kBoxRows;
-  static constexpr int kBoxBytes = kColumns * 128;
+  static constexpr int kSumsPerBlock = Team::kColumns / 2;
+  static constexpr int kWordsPerPiece = kColumns / 2 / kPerWord;
 
  public:
   GEMMTUNE_INLINE HopperPieces(const KernelArguments& arguments, const TensorMap& map, Team team)
       : arguments_(arguments), map_(map), team_(team) {}
 
-  // For sums that only need scaling. The last Config::kDeferredPieces stay in registers for now,
-  // and those of the tile before must have been sent.
+  // For sums that only need scaling. The pieces of the tile before must have been sent.
   template <typename Sums, typename Epilogue>
-  GEMMTUNE_INLINE void scaleAndSend(const Sums& sums, const Epilogue& epilogue, Corner corner) {
+  GEMMTUNE_INLINE void packScaled(const Sums& sums, const Epilogue& epilogue) {
     // The tensor cores idle meanwhile, so even these multiplications show.
     if (kPerWord == 2 && arguments_.alpha == 1) {
       packAll(sums, [](auto sum) { return convert<Compute>(sum); });
@@ -42,6 +35,23 @@ class HopperPieces {
     } else {
       packAll(sums, [&](auto sum) { return epilogue.scaled(sum); });
     }
+  }
+
+  // The same for sums that also need C.
+  template <typename Sums, typename Epilogue, typename TileOfC>
+  GEMMTUNE_INLINE void packWithC(const Sums& sums, const Epilogue& epilogue, const TileOfC& c) {
+    c.forEachFour([&](int first, Vector<Output, 4> oldC) {
+      packFour(sums, first, [&](auto sum, int place) {
+        return epilogue.withC(epilogue.scaled(sum), oldC.at[place]);
+      });
+      // Packing later would keep both the sums and C in registers.
+      GEMMTUNE_UNROLL
+      for (int i = first / kPerWord; i < (first + 4) / kPerWord; ++i) words_[i] = opaque(words_[i]);
+    });
+  }
+
+  // The last Config::kDeferredPieces stay in registers for now.
+  GEMMTUNE_INLINE void sendPacked(Corner corner) {
     team_.forgetLane();
     corner_ = corner;
     GEMMTUNE_ROLLED
@@ -71,7 +81,7 @@ class HopperPieces {
     for (int strip = 0; strip < kPieces * kStripsPerPiece; ++strip) {
       typename Problem::Sum chosen[kCount];
       choose<0, kPieces * kStripsPerPiece>(chosen, sums, strip);
-      const Corner corner = cornerOf(tile, strip / kStripsPerPiece);
+      const Corner corner = Layout::cornerOf(tile, strip / kStripsPerPiece);
       const int first = strip % kStripsPerPiece * kStripColumns;
       const int row = corner.position + team_.lane / 32 * 16 + rowOfSum(team_.lane, 0);
       const int column = corner.line + first + columnOfSum(team_.lane, 0);
@@ -93,25 +103,28 @@ class HopperPieces {
     for (unsigned& word : words_) word = 0;
   }
 
-  // Until the bulk copies have read the staging area.
+  // Until the bulk copies have read the staging area. Only the first lane waits.
   GEMMTUNE_INLINE void awaitStaging() const {
     if (team_.lane == 0) awaitStoresRead<0>();
   }
 
  private:
-  template <typename Sums>
-  static GEMMTUNE_INLINE const auto* sumsOf(const Sums& sums, int piece) {
-    return &sums[piece / kPiecesPerBlock][piece % kPiecesPerBlock * kSumsPerPiece];
+  // `finish` takes a sum, and its place among these four.
+  template <typename Sums, typename Finish>
+  GEMMTUNE_INLINE void packFour(const Sums& sums, int first, const Finish& finish) {
+    Compute values[4];
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      values[i] = finish(sums[first / kSumsPerBlock][first % kSumsPerBlock + i], i);
+    }
+    pack(&words_[first / kPerWord], values);
   }
 
   template <typename Sums, typename Scale>
   GEMMTUNE_INLINE void packAll(const Sums& sums, const Scale& scale) {
     GEMMTUNE_UNROLL
-    for (int piece = 0; piece < kPieces; ++piece) {
-      Compute values[kSumsPerPiece];
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kSumsPerPiece; ++i) values[i] = scale(sumsOf(sums, piece)[i]);
-      pack(&words_[piece * kWordsPerPiece], values);
+    for (int first = 0; first < kPieces * kColumns / 2; first += 4) {
+      packFour(sums, first, [&](auto sum, int /*place*/) { return scale(sum); });
     }
   }
 
@@ -123,7 +136,7 @@ class HopperPieces {
     for (int each = First; each < End; ++each) {
       if (isPass(each, next_)) stage<kColumns>(slot, &words_[each * kWordsPerPiece]);
     }
-    send(slot, cornerOf(corner_, next_++));
+    send(slot, Layout::cornerOf(corner_, next_++));
   }
 
   // Registers cannot be indexed, so this halves the range until it knows the strip.
@@ -132,21 +145,15 @@ class HopperPieces {
                                      int strip) {
     constexpr int kMiddle = (First + End) / 2;
     if constexpr (End - First == 1) {
-      constexpr int kPerBlock = Team::kColumns / 2;
       GEMMTUNE_UNROLL
       for (int i = 0; i < Count; ++i)
-        chosen[i] = sums[First * Count / kPerBlock][First * Count % kPerBlock + i];
+        chosen[i] = sums[First * Count / kSumsPerBlock][First * Count % kSumsPerBlock + i];
       pinSums(chosen);
     } else if (strip < kMiddle) {
       choose<First, kMiddle>(chosen, sums, strip);
     } else {
       choose<kMiddle, End>(chosen, sums, strip);
     }
-  }
-
-  static GEMMTUNE_INLINE Corner cornerOf(Corner tile, int piece) {
-    return {tile.position + piece / kPiecesPerBlock * 64,
-            tile.line + piece % kPiecesPerBlock * kColumns, tile.batch};
   }
 
   template <int Count>
@@ -164,7 +171,7 @@ class HopperPieces {
   }
 
   GEMMTUNE_INLINE char* takeSlot() {
-    char* const slot = team_.staging() + slot_ * kBoxes * kBoxBytes;
+    char* const slot = team_.staging() + slot_ * Layout::kBytes;
     slot_ = slot_ == Config::kStagedPieces - 1 ? 0 : slot_ + 1;
     return slot;
   }
@@ -177,31 +184,11 @@ class HopperPieces {
     }
   }
 
-  static GEMMTUNE_INLINE int swizzledOffset(unsigned row, unsigned column) {
-    const unsigned byte = row * sizeof(Output);
-    return byte / 128 * kBoxBytes + column * 128 + (byte % 128 ^ column % 8 * 16);
-  }
-
   template <int Columns>
   GEMMTUNE_INLINE void stage(char* piece, const unsigned* words) const {
-    const unsigned lane = team_.lane;
-    const unsigned firstRow = lane / 32 * 16;
     GEMMTUNE_UNROLL
     for (int column = 0; column < Columns; column += 8, words += 4 / kPerWord) {
-      char* const lines = piece + column * 128;
-      if constexpr (kPerWord == 2) {
-        const char* const line = lines + swizzledOffset(firstRow + lane / 8 % 2 * 8, lane % 8);
-        asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(
-                         sharedAddressOf(line)),
-                     "r"(words[0]), "r"(words[1])
-                     : "memory");
-      } else {
-        GEMMTUNE_UNROLL
-        for (int sum = 0; sum < 4; ++sum) {
-          const int offset = swizzledOffset(firstRow + rowOfSum(lane, sum), columnOfSum(lane, sum));
-          *reinterpret_cast<unsigned*>(lines + offset) = words[sum];
-        }
-      }
+      Layout::write(piece + column * 128, team_.lane, words);
     }
   }
 
@@ -212,19 +199,19 @@ class HopperPieces {
     team_.synchronise();
     if (team_.lane != 0) return;
     GEMMTUNE_UNROLL
-    for (int box = 0; box < kBoxes; ++box) {
-      storeBox(map_, {corner.position + box * kBoxRows, corner.line, corner.batch},
-               sharedAddressOf(piece + box * kBoxBytes));
+    for (int box = 0; box < Layout::kBoxes; ++box) {
+      storeBox(map_, {corner.position + box * Layout::kBoxRows, corner.line, corner.batch},
+               sharedAddressOf(piece + box * Layout::kBoxBytes));
     }
     commitStores();
   }
 
   // For a D that is not aligned. A warp takes a line, and a lane a word of it.
   GEMMTUNE_INLINE void copyByLanes(const char* piece, Corner corner) const {
-    constexpr int kColumnsAtOnce = 4 / kBoxes;
+    constexpr int kColumnsAtOnce = 4 / Layout::kBoxes;
     const KernelStrides& strides = arguments_.stridesD;
-    const unsigned row = team_.lane % (32 * kBoxes) * kPerWord;
-    const int firstColumn = team_.lane / (32 * kBoxes);
+    const unsigned row = team_.lane % (32 * Layout::kBoxes) * kPerWord;
+    const int firstColumn = team_.lane / (32 * Layout::kBoxes);
     const int rowsLeft = static_cast<int>(arguments_.m) - corner.position - static_cast<int>(row);
     const int columns = rowsLeft > 0 ? lesser<int>(arguments_.n - corner.line, kColumns) : 0;
     Output* to = static_cast<Output*>(arguments_.d) + corner.batch * strides.batch +
@@ -236,7 +223,7 @@ class HopperPieces {
     team_.synchronise();
     _Pragma("unroll 4") for (int column = firstColumn; column < columns; column += kColumnsAtOnce) {
       const auto word = loadVector<kPerWord>(
-          reinterpret_cast<const Output*>(piece + swizzledOffset(row, column)));
+          reinterpret_cast<const Output*>(piece + Layout::offsetOf(row, column)));
       if (whole) {
         storeVector(to, word);
       } else {

@@ -1,7 +1,8 @@
-// From a warp group's registers to D, through its own staging area.
+// From a warp group's registers to D. Both C and D pass through its own staging area.
 #pragma once
 
 #include "kernels/source/hopper_pieces.h"
+#include "kernels/source/hopper_tile_of_c.h"
 #include "kernels/source/hopper_transposed.h"
 #include "kernels/source/tile_output.h"
 
@@ -30,6 +31,8 @@ template <typename Problem, typename Config>
 class HopperStore {
   using Sum = typename Problem::Sum;
   using Destination = TileOutput<Problem, typename Config::Split, WarpGroup<Config>>;
+  using TileOfC = HopperTileOfC<typename Problem::Output, Config, WarpGroup<Config>>;
+  static constexpr bool kPacks = Config::kSendsPieces && !Problem::kHasFeatures;
   static constexpr int kRows = Config::A::kPerWarpGroup;
   static constexpr int kColumns = Config::B::kPerWarpGroup;
   static constexpr bool kTransposed = Config::kExchanges;
@@ -43,15 +46,33 @@ class HopperStore {
                               WarpGroup<Config> team)
       : arguments_(arguments), team_(team), pieces_(arguments, map, team) {}
 
+  // Must come before store(). The tile's last products may still be in flight.
+  GEMMTUNE_INLINE void prepare(const TileWork& work, int row, int column) {
+    pieces_.sendDeferred();
+    if constexpr (kPacks) {
+      if (!stagesC(Destination(arguments_, work, team_, row, column))) return;
+      pieces_.awaitStaging();
+      team_.synchronise();
+      TileOfC(arguments_, team_, {row, column, static_cast<int>(work.batch)}).fetchFirstPieces();
+    }
+  }
+
   GEMMTUNE_INLINE void store(const TileWork& work, int row, int column, const Sums& sums) {
     team_.forgetLane();
     Destination output(arguments_, work, team_, row, column);
-    pieces_.sendDeferred();
-    if constexpr (Config::kSendsPieces) {
-      const Corner corner{row, column, static_cast<int>(work.batch)};
-      if (!Problem::kHasFeatures && output.isAlone() && !output.epilogue.readsC()) {
-        return pieces_.scaleAndSend(sums, output.epilogue, corner);
+    const Corner corner{row, column, static_cast<int>(work.batch)};
+    if constexpr (kPacks) {
+      const bool withC = stagesC(output);
+      if (withC || (output.isAlone() && !output.epilogue.readsC())) {
+        if (withC) {
+          pieces_.packWithC(sums, output.epilogue, TileOfC(arguments_, team_, corner));
+        } else {
+          pieces_.packScaled(sums, output.epilogue);
+        }
+        return pieces_.sendPacked(corner);
       }
+    }
+    if constexpr (Config::kSendsPieces) {
       if (output.isAlone()) {
         pieces_.finishAndSend(sums, output.epilogue, corner);
         pieces_.forget();
@@ -103,6 +124,10 @@ class HopperStore {
   }
 
  private:
+  GEMMTUNE_INLINE bool stagesC(const Destination& output) const {
+    return TileOfC::serves(arguments_) && output.isAlone();
+  }
+
   GEMMTUNE_INLINE void storeInRounds(Destination& output, const Sums& sums) const {
     constexpr int kPerRound = Config::kColumnsPerRound;
     constexpr int kRoundsPerBlock = kWidth / kPerRound;
