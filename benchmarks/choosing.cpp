@@ -51,7 +51,7 @@ void grow(PackedProblem& problem, size_t solutions, const std::vector<Shape>& sh
     PackedSolution& copy =
         problem.solutions.emplace_back(fast[problem.solutions.size() % fast.size()]);
     for (std::string& binary : copy.binaries) binary.append(problem.solutions.size(), '\0');
-    copy.offer.recipe.launch.rasterGroupSize += static_cast<int>(problem.solutions.size());
+    copy.offer.recipe.passes.front().kernel += std::to_string(problem.solutions.size());
   }
   problem.entries.clear();
   for (size_t offer = 0; problem.entries.size() < kEntries; offer = (offer + 1) % solutions) {

@@ -73,8 +73,34 @@ GEMMTUNE_ENCODE(Solution, GEMMTUNE_ORIGINAL(family, parameters))
 GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
                                   maxLdB, maxExtent, extension))
+
+// A stored recipe has the fields of both kinds of schedule, with the other kind's at their
+// defaults. A field that either schedule gains goes in "launch".
+struct StoredLaunch : GpuSchedule, CpuSchedule {};
+
+struct StoredWorkspace {
+  int elementBytes, countersPerTile;
+  bool packedA, packedB, sums;
+  std::array<int, 2> packedBytes;
+};
+
+struct StoredPass : Pass {
+  std::array<int, 2> cluster{1, 1};
+  int localSplit = 1;
+  bool inWarpGroups = false;
+};
+
+struct StoredRecipe {
+  Preconditions preconditions;
+  StoredLaunch launch;
+  StoredWorkspace workspace;
+  std::vector<StoredPass> passes;
+  MatrixAccess a, b, d;
+  Summation summation;
+};
+
 // clang-format off
-GEMMTUNE_ENCODE(LaunchValues,
+GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_ORIGINAL(splits, splitsToFill, adaptive, streamK, sharedBytesToSpread,
                                   earlyPrefetchBytes, staggerCount, staggerMapping, cacheBlock,
                                   threadSplit)
@@ -85,20 +111,63 @@ GEMMTUNE_ENCODE(LaunchValues,
                 GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
                 GEMMTUNE_ADDED(firstPassWaits))
-GEMMTUNE_ENCODE(WorkspaceLayout, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
+GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_ORIGINAL(repacking, elementBytes, box, swizzled, byPointers)
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
                 GEMMTUNE_STORED_AS(interleave, "run"))
-GEMMTUNE_ENCODE(Pass,
-                GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit)
+GEMMTUNE_ENCODE(StoredPass,
+                GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit, inWarpGroups)
                 GEMMTUNE_STORED_AS(threads, "lanes")
-                GEMMTUNE_STORED_AS(warpSpecialised, "inWarpGroups")
                 GEMMTUNE_SOURCE(kernel))
+GEMMTUNE_ENCODE(StoredRecipe,
+                GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
+                GEMMTUNE_ADDED(summation))
 // clang-format on
-GEMMTUNE_ENCODE(Recipe, GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
-                            GEMMTUNE_ADDED(summation))
+
+void to_json(Encoded& out, const Recipe& recipe) {
+  GpuSchedule gpu = recipe.hasCpuTasks() ? GpuSchedule{} : recipe.gpu();
+  const CpuSchedule cpu = recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{};
+  gpu.splits = recipe.splits();
+  gpu.reduction = recipe.reduction();
+  std::vector<StoredPass> passes;
+  for (const Pass& pass : recipe.passes) {
+    passes.push_back(pass.kind == PassKind::Multiply
+                         ? StoredPass{pass, gpu.cluster, gpu.localSplit, gpu.warpSpecialised}
+                         : StoredPass{pass});
+  }
+  const StoredWorkspace workspace{
+      recipe.accumulatorBytes, gpu.countersPerTile, cpu.packedA, cpu.packedB, cpu.sums,
+      cpu.packedBytes};
+  out = StoredRecipe{
+      recipe.preconditions, {gpu, cpu}, workspace, std::move(passes), gpu.a, gpu.b, gpu.d,
+      recipe.summation};
+}
+
+void from_json(const Encoded& in, Recipe& recipe) {
+  auto [preconditions, launch, workspace, passes, a, b, d, summation] = in.get<StoredRecipe>();
+  launch.threadSplitK = launch.splits;
+  launch.countersPerTile = workspace.countersPerTile;
+  launch.packedA = workspace.packedA;
+  launch.packedB = workspace.packedB;
+  launch.sums = workspace.sums;
+  launch.packedBytes = workspace.packedBytes;
+  launch.a = a;
+  launch.b = b;
+  launch.d = d;
+  recipe = {preconditions, {}, workspace.elementBytes, {passes.begin(), passes.end()}, summation};
+  const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
+  if (multiply == passes.end()) return;
+  launch.cluster = multiply->cluster;
+  launch.localSplit = multiply->localSplit;
+  launch.warpSpecialised = multiply->inWarpGroups;
+  if (multiply->grid == GridRule::CpuTasks) {
+    recipe.schedule.emplace<CpuSchedule>(launch);
+  } else {
+    recipe.schedule.emplace<GpuSchedule>(launch);
+  }
+}
 
 // Stored kernels read KernelArguments by offset, and these two lie in its middle. What they come
 // to need goes at its end.

@@ -6,6 +6,7 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "gemm/kernel_arguments.h"
@@ -31,52 +32,8 @@ struct Preconditions {
   auto operator<=>(const Preconditions&) const = default;
 };
 
-// Values that the kernels take at launch, and that so need no compiling.
-struct LaunchValues {
-  // Split-K and Stream-K.
-  int splits = 1;
-  int splitsToFill = 0;  // If not 0, only as many splits are used as fill the device this often.
-  SplitKReduction reduction = SplitKReduction::None;
-  bool adaptive = false;  // SecondKernel replaces LastArrival where it would be faster.
-  int streamK = 0;        // Tensile's modes 1 to 3
-
-  // A GPU's grid.
-  int blocksPerSm = 0;     // of a persistent kernel, or 0 for a block per tile
-  int minBlocksPerSm = 1;  // as in __launch_bounds__
-
-  // Programmatic dependent launch (PDL), which lets a kernel start while the one before it ends.
-  bool usePdl = false;
-  bool firstPassWaits = false;  // PDL is used only between the passes of one call.
-  int sharedBytesToSpread = 0;  // an SM's shared memory, if each block is to reserve its share
-  int earlyPrefetchBytes = 0;   // of each operand, which a block brings into L2 before its wait
-
-  // The order of a GPU's tiles, and where each starts in K.
-  int rasterGroupSize = 1;  // in tiles along N, or along M if it is negative
-  int staggerCount = 0;
-  int staggerStride = 1;  // in K tiles
-  int staggerMapping = 0;
-
-  // A CPU's blocking.
-  std::array<int64_t, 3> cacheBlock{};  // MC, NC, KC
-  int threadSplit = 0;
-
-  auto operator<=>(const LaunchValues&) const = default;
-};
-
 // Columns of partial sums are padded to this, so that they take wide accesses whatever M is.
 inline constexpr int kPartialColumnBytes = 16;
-
-// What the workspace holds.
-struct WorkspaceLayout {
-  int elementBytes = 0;  // of an accumulator
-  int countersPerTile = 1;
-  bool packedA = false;  // Each CPU thread has a packed cache block of A.
-  bool packedB = false;
-  bool sums = false;                 // A CPU task keeps its partial sums here, and not in D.
-  std::array<int, 2> packedBytes{};  // per element of A and of B
-
-  auto operator<=>(const WorkspaceLayout&) const = default;
-};
 
 // Vector accesses and TMA need addresses and strides that are multiples of this.
 inline constexpr int kAlignedBytes = 16;
@@ -103,6 +60,54 @@ struct MatrixAccess {
   auto operator<=>(const MatrixAccess&) const = default;
 };
 
+// How a grid of blocks divides the tiles of D. The general kernel has one on a CPU too.
+struct GpuSchedule {
+  // Split-K and Stream-K.
+  int splits = 1;
+  int splitsToFill = 0;  // If not 0, only as many splits are used as fill the device this often.
+  SplitKReduction reduction = SplitKReduction::None;
+  bool adaptive = false;  // SecondKernel replaces LastArrival where it would be faster.
+  int streamK = 0;        // Tensile's modes 1 to 3
+  int countersPerTile = 1;
+
+  // The grid, and its blocks.
+  int blocksPerSm = 0;               // of a persistent kernel, or 0 for a block per tile
+  int minBlocksPerSm = 1;            // as in __launch_bounds__
+  std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
+  int localSplit = 1;            // parts of a block that each take a share of K for the whole tile
+  bool warpSpecialised = false;  // A producer warp loads, and consumer warp groups multiply.
+
+  // Programmatic dependent launch (PDL), which lets a kernel start while the one before it ends.
+  bool usePdl = false;
+  bool firstPassWaits = false;  // PDL is used only between the passes of one call.
+  int sharedBytesToSpread = 0;  // an SM's shared memory, if each block is to reserve its share
+  int earlyPrefetchBytes = 0;   // of each operand, which a block brings into L2 before its wait
+
+  // The order of the tiles, and where each starts in K.
+  int rasterGroupSize = 1;  // in tiles along N, or along M if it is negative
+  int staggerCount = 0;
+  int staggerStride = 1;  // in K tiles
+  int staggerMapping = 0;
+
+  MatrixAccess a, b, d;
+
+  int clusterSize() const { return cluster[0] * cluster[1]; }
+  auto operator<=>(const GpuSchedule&) const = default;
+};
+
+// How the CPU's threads divide a product into tasks, and what a task keeps in its workspace.
+struct CpuSchedule {
+  std::array<int64_t, 3> cacheBlock{};  // MC, NC, KC
+  int threadSplit = 0;
+  int threadSplitK = 1;
+  bool packedA = false;  // Each thread has a packed cache block of A.
+  bool packedB = false;
+  bool sums = false;                 // A task keeps its partial sums there, and not in D.
+  std::array<int, 2> packedBytes{};  // per element of A and of B
+
+  auto operator<=>(const CpuSchedule&) const = default;
+};
+
 // A pass that has nothing to do for a call is not launched.
 enum class PassKind {
   Zero,      // counters, amax, and whatever is added to atomically
@@ -112,10 +117,10 @@ enum class PassKind {
 };
 
 enum class GridRule {
-  Tiles,       // a block per tile, batch and split, or as the launch values say
+  Tiles,       // a block per tile, batch and split, or as the GpuSchedule says
   TileLoop,    // a bounded number of blocks, which loop over the tiles
   ThreadLoop,  // a bounded number of blocks, whose threads each loop over small tiles
-  CpuTasks,    // a block per part of D that a CPU thread takes
+  CpuTasks,    // a block per task of the CpuSchedule
 };
 
 struct Pass {
@@ -125,9 +130,6 @@ struct Pass {
   std::array<int, 3> tile{1, 1, 1};  // M, N, K
   int threads = 1;                   // per block
   int sharedBytes = 0;
-  std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
-  int localSplit = 1;            // parts of a block that each take a share of K for the whole tile
-  bool warpSpecialised = false;  // A producer warp loads, and consumer warp groups multiply.
 
   auto operator<=>(const Pass&) const = default;
 };
@@ -138,12 +140,23 @@ enum class Summation { Any, Exact, MultiplyAdds, Wgmma, MmaSync, Mfma };
 
 struct Recipe {
   Preconditions preconditions;
-  LaunchValues launch;
-  WorkspaceLayout workspace;
+  std::variant<GpuSchedule, CpuSchedule> schedule;
+  int accumulatorBytes = 0;  // if the workspace holds any
   std::vector<Pass> passes;
-  MatrixAccess a, b, d;
   Summation summation = Summation::Any;
 
+  bool hasCpuTasks() const { return std::holds_alternative<CpuSchedule>(schedule); }
+  const CpuSchedule& cpu() const { return std::get<CpuSchedule>(schedule); }
+  const GpuSchedule& gpu() const { return std::get<GpuSchedule>(schedule); }
+  CpuSchedule& cpu() { return std::get<CpuSchedule>(schedule); }
+  GpuSchedule& gpu() { return std::get<GpuSchedule>(schedule); }
+
+  // The most parts that K is split into.
+  int splits() const { return hasCpuTasks() ? cpu().threadSplitK : gpu().splits; }
+  SplitKReduction reduction() const {
+    if (!hasCpuTasks()) return gpu().reduction;
+    return splits() > 1 ? SplitKReduction::LastArrival : SplitKReduction::None;
+  }
   const Pass& multiply() const {
     return *std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   }

@@ -71,7 +71,7 @@ Case caseOf(const Edge& edge, const Preconditions& needs, const ProblemType& typ
 }
 
 // Enough to go round the deepest pipeline, and to give splits unequal shares.
-int64_t tilesKFor(const LaunchValues& launch) {
+int64_t tilesKFor(const GpuSchedule& launch) {
   // Splits that only fill the device come by the count of K tiles, at four or more each.
   constexpr int kTilesKForFiveSplits = 21;
   return launch.splitsToFill > 0 ? kTilesKForFiveSplits : std::max(9, 2 * launch.splits + 1);
@@ -80,9 +80,11 @@ int64_t tilesKFor(const LaunchValues& launch) {
 std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int units) {
   using enum Placement;
   const Pass& pass = recipe.multiply();
-  const LaunchValues& launch = recipe.launch;
-  const int64_t m = int64_t{pass.tile[0]} * pass.cluster[0];
-  const int64_t n = int64_t{pass.tile[1]} * pass.cluster[1];
+  // A CPU's tasks get the cases of a plain grid too.
+  const GpuSchedule launch =
+      recipe.hasCpuTasks() ? GpuSchedule{.splits = recipe.splits()} : recipe.gpu();
+  const int64_t m = int64_t{pass.tile[0]} * launch.cluster[0];
+  const int64_t n = int64_t{pass.tile[1]} * launch.cluster[1];
   const int64_t tileK = pass.tile[2];
   const int64_t k = tileK * tilesKFor(launch);
   const int64_t rasterGroup = std::min(std::abs(launch.rasterGroupSize), 16) + 2;
@@ -107,23 +109,22 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
   };
   if (launch.streamK != 0 || launch.blocksPerSm > 0) {
     // Groups take several tiles each, and streamed tiles are cut in uneven places.
-    const int64_t resident =
-        units * std::max(launch.blocksPerSm, 1) / (pass.cluster[0] * pass.cluster[1]);
+    const int64_t resident = units * std::max(launch.blocksPerSm, 1) / launch.clusterSize();
     edges.push_back({m + vector, n, 5 * tileK, resident + 7, Aligned, 2, 0});
     // An aligned C then takes turns with D in the staging area.
-    if (pass.warpSpecialised)
+    if (launch.warpSpecialised)
       edges.push_back({m, n, 2 * tileK, resident + 7, Aligned, 1, -1, true});
     edges.push_back({m - 1, n - 1, 2 * tileK, resident + 7, Awkward, 1, 0});
     edges.push_back({m - 1, n + 1, 7 * tileK - 1, resident / 2 + 3, Awkward, 1, -1});
     edges.push_back({2 * m + 1, n + 1, tileK * (resident / 2 + 1), 1, Aligned, 1, 1});
   }
-  if (recipe.multiply().grid == GridRule::CpuTasks) {
+  if (recipe.hasCpuTasks()) {
     const auto past = [&](size_t side) {
-      return 2 * std::min(recipe.launch.cacheBlock[side], kLongestBlock) + 1;
+      return 2 * std::min(recipe.cpu().cacheBlock[side], kLongestBlock) + 1;
     };
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
-    if (recipe.workspace.packedA && !recipe.workspace.packedB && !type.transposeB) {
+    if (recipe.cpu().packedA && !recipe.cpu().packedB && !type.transposeB) {
       // The most rows that are multiplied as dot products, for vectors of each width, in the
       // deepest block of K and in one that ends in part of a vector.
       for (const int64_t lanes : {4, 8, 16}) {

@@ -34,7 +34,7 @@ void LoadedRecipe::run(const Call& call) const {
                 call.workspaceBytes);
   }
   const KernelArguments arguments = argumentsFor(recipe_, call, units_);
-  bool waits = recipe_.launch.firstPassWaits;
+  bool waits = !recipe_.hasCpuTasks() && recipe_.gpu().firstPassWaits;
   for (size_t pass = 0; pass < kernels_.size(); ++pass) {
     Launch launch = launchOf(recipe_, recipe_.passes[pass], arguments, units_);
     if (launch.grid.blocks == 0) continue;

@@ -20,7 +20,7 @@ bool isAsAlignedAs(const ProblemType& type, const Shape& shape, const Shape& run
 }  // namespace
 
 bool repeatsItsBits(const Recipe& recipe) {
-  const SplitKReduction reduction = recipe.launch.reduction;
+  const SplitKReduction reduction = recipe.reduction();
   return reduction != SplitKReduction::AtomicToD && reduction != SplitKReduction::AtomicToWorkspace;
 }
 

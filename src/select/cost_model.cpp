@@ -32,10 +32,10 @@ constexpr double kCpuMemoryBytesPerThread = 1e4;
 constexpr double kGeneralSlowness = 8;
 
 double residentBlocksOf(const Recipe& recipe, const Target& target, double wantedRegisters) {
-  if (recipe.launch.blocksPerSm > 0) return recipe.launch.blocksPerSm;
+  if (recipe.gpu().blocksPerSm > 0) return recipe.gpu().blocksPerSm;
   const Pass& pass = recipe.multiply();
   const double registers = std::min(
-      {wantedRegisters, 255.0, kRegistersPerUnit / pass.threads / recipe.launch.minBlocksPerSm});
+      {wantedRegisters, 255.0, kRegistersPerUnit / pass.threads / recipe.gpu().minBlocksPerSm});
   return std::max(std::floor(std::min({1.0 * (target.maxSharedBytes + kReservedSharedBytes) /
                                            (pass.sharedBytes + kReservedSharedBytes),
                                        1.0 * target.maxThreadsPerUnit / pass.threads,
@@ -49,7 +49,8 @@ double repackingTimeOf(const Recipe& recipe, const Shape& shape) {
     return static_cast<double>(
         repackingOf(access, {nullptr, placed, rows, shape.k, shape.batch}).bytes);
   };
-  const double copied = bytes(recipe.a, shape.a, shape.m) + bytes(recipe.b, shape.b, shape.n);
+  const double copied =
+      bytes(recipe.gpu().a, shape.a, shape.m) + bytes(recipe.gpu().b, shape.b, shape.n);
   return copied == 0 ? 0 : 2 + 2.5 * copied / kGpuMemoryBytes;
 }
 
@@ -57,11 +58,11 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
                const DeviceInfo& device) {
   const Pass& pass = recipe.multiply();
   const double rows = pass.tile[0], columns = pass.tile[1];
-  const double accumsPerThread = rows * columns * pass.localSplit / pass.threads;
+  const double accumsPerThread = rows * columns * recipe.gpu().localSplit / pass.threads;
   const double registers = accumsPerThread * 1.5 + 70;
   const TileSchedule schedule = scheduleTiles(recipe, shape, device.units);
-  const double share = tileCountOf(recipe, shape) * pass.cluster[0] * pass.cluster[1] *
-                       schedule.splits / device.units;
+  const double share =
+      tileCountOf(recipe, shape) * recipe.gpu().clusterSize() * schedule.splits / device.units;
   const double resident = residentBlocksOf(recipe, device.target, registers);
   const bool streams = schedule.streamKTiles > 0;
 
@@ -80,7 +81,7 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.memoryTraffic = operandBytesOf(type, shape) / kGpuMemoryBytes;
   cost.latency = waves * cost.tilesK * kStageLatency;
   cost.output = cost.tiles * rows * columns * 4 / kGpuOutputBytesPerUnit *
-                    (1 + kLocalSplitOutputs * (pass.localSplit - 1)) +
+                    (1 + kLocalSplitOutputs * (recipe.gpu().localSplit - 1)) +
                 waves * kTileLatency;
   if (schedule.reduction == SplitKReduction::Cluster) {
     cost.reduction = 1.2;
@@ -91,17 +92,16 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   }
   cost.repacking = repackingTimeOf(recipe, shape);
   cost.fixed = kGpuLaunch + cost.repacking;
-  if (recipe.launch.blocksPerSm == 0) {
-    const double places =
-        recipe.launch.minBlocksPerSm > 1 ? recipe.launch.minBlocksPerSm : resident;
+  if (recipe.gpu().blocksPerSm == 0) {
+    const double places = recipe.gpu().minBlocksPerSm > 1 ? recipe.gpu().minBlocksPerSm : resident;
     cost.rounds = std::ceil(share / places);
-    if (2 * share > places && recipe.launch.sharedBytesToSpread == 0) {
+    if (2 * share > places && recipe.gpu().sharedBytesToSpread == 0) {
       cost.bunchedTiles = cost.rounds * places - cost.tiles;
     }
     const auto takesOneRound = [&](double factor) {
       return cost.tiles <= residentBlocksOf(recipe, device.target, registers * factor);
     };
-    cost.hangsOnRegisters = recipe.launch.minBlocksPerSm == 1 &&
+    cost.hangsOnRegisters = recipe.gpu().minBlocksPerSm == 1 &&
                             takesOneRound(kRegisterDoubt) != takesOneRound(1 / kRegisterDoubt);
   }
   return cost;
@@ -110,7 +110,8 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
 Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
                const DeviceInfo& device) {
   const Pass& pass = recipe.multiply();
-  const CpuTasks tasks = pass.grid == GridRule::CpuTasks
+  const CpuSchedule schedule = recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{};
+  const CpuTasks tasks = recipe.hasCpuTasks()
                              ? planCpuTasks(recipe, shape, device.units)
                              : CpuTasks{pass.tile[0], pass.tile[1], pass.tile[0], shape.k};
   const double rows = tasks.taskM, columns = tasks.taskN, depth = 1.0 * shape.k / tasks.splits;
@@ -127,9 +128,9 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
                     (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a) ? 2 : 1);
   cost.memoryTraffic = operandBytesOf(type, shape) / kCpuMemoryBytesPerThread / device.units;
   // Each panel of a streamed A passes all of the task's B.
-  const bool streamsA = !recipe.workspace.packedA;
+  const bool streamsA = !schedule.packedA;
   const double readsOfA = streamsA ? 0.5 : 2;
-  const double readsOfB = (recipe.workspace.packedB ? 2 : 0.5 * rows / tasks.blockM) +
+  const double readsOfB = (schedule.packedB ? 2 : 0.5 * rows / tasks.blockM) +
                           (streamsA ? 0.25 * rows / pass.tile[0] : 0);
   cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth *
                       bytesOf(type.a) / kCpuCacheBytes;

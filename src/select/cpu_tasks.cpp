@@ -33,35 +33,36 @@ int64_t evenPiece(int64_t length, int64_t most, int64_t parts, int64_t multiple)
 
 // One task adds up the copies of a part of D, which must be little beside its own share of K.
 int64_t splitsOfK(const Recipe& recipe, int64_t k, int64_t parts) {
-  int64_t splits = std::min<int64_t>(recipe.launch.splits, parts);
+  int64_t splits = std::min<int64_t>(recipe.cpu().threadSplitK, parts);
   while (splits > 1 && (parts % splits != 0 || k / splits < kLeastKPerCopy * splits)) --splits;
   return splits;
 }
 
 CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_t splits) {
   const auto [tileM, tileN, tileK] = recipe.multiply().tile;
-  const auto [cacheM, cacheN, cacheK] = recipe.launch.cacheBlock;
-  const int split = recipe.launch.threadSplit;
+  const CpuSchedule& schedule = recipe.cpu();
+  const auto [cacheM, cacheN, cacheK] = schedule.cacheBlock;
+  const int split = schedule.threadSplit;
   const int64_t partsM = split == 0  ? partsThatPackLeast(shape, parts)
                          : split < 0 ? parts
                                      : std::min<int64_t>(split, parts);
 
-  const WorkspaceLayout& layout = recipe.workspace;
   CpuTasks tasks{.splits = static_cast<int>(splits)};
   tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, splits, tileK);
   tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
   // A kernel that packs blocks of A keeps sums only if there is another block of K.
-  const bool sumsWait = layout.sums && (!layout.packedA || shape.k > tasks.blockK);
-  const int64_t rowOfSums = sumsWait ? tasks.taskN * layout.elementBytes : 0;
+  const bool sumsWait = schedule.sums && (!schedule.packedA || shape.k > tasks.blockK);
+  const int64_t rowOfSums = sumsWait ? tasks.taskN * recipe.accumulatorBytes : 0;
   const int64_t mostRows = rowOfSums == 0 ? shape.m : ceilDiv(kMostSumBytes, rowOfSums);
   tasks.taskM = evenPiece(shape.m, mostRows, partsM, tileM);
   tasks.blockM = evenPiece(tasks.taskM, cacheM, 1, tileM);
 
   // Each row of A has room for a sum too, which some dot products need. A kernel that streams A
   // packs one panel at a time.
-  const int64_t bytesA = (layout.packedA ? tasks.blockM : tileM) *
-                         (tasks.blockK * layout.packedBytes[0] + layout.elementBytes);
-  const int64_t bytesB = layout.packedB ? tasks.taskN * tasks.blockK * layout.packedBytes[1] : 0;
+  const int64_t bytesA = (schedule.packedA ? tasks.blockM : tileM) *
+                         (tasks.blockK * schedule.packedBytes[0] + recipe.accumulatorBytes);
+  const int64_t bytesB =
+      schedule.packedB ? tasks.taskN * tasks.blockK * schedule.packedBytes[1] : 0;
   tasks.packedBOffset = roundUp(bytesA, kPageBytes);
   tasks.sumsOffset = tasks.packedBOffset + roundUp(bytesB, kPageBytes);
   tasks.threadWorkspaceBytes = tasks.sumsOffset + roundUp(tasks.taskM * rowOfSums, kPageBytes);

@@ -24,10 +24,10 @@ bool isEmpty(const Shape& shape) { return shape.m == 0 || shape.n == 0 || shape.
 
 // `side` is 0 for A and 1 for B.
 int earlyTilesOf(const Recipe& recipe, const MatrixAccess& access, size_t side) {
-  if (recipe.launch.earlyPrefetchBytes == 0) return 0;
+  if (recipe.gpu().earlyPrefetchBytes == 0) return 0;
   const std::array<int, 3>& tile = recipe.multiply().tile;
   return static_cast<int>(
-      ceilDiv(recipe.launch.earlyPrefetchBytes, tile[side] * tile[2] * access.elementBytes));
+      ceilDiv(recipe.gpu().earlyPrefetchBytes, tile[side] * tile[2] * access.elementBytes));
 }
 
 KernelStrides forKernel(const Strides& strides) {
@@ -106,7 +106,7 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.partialLd = schedule.partialLd;
   arguments.counterCount = schedule.counters;
   arguments.streamKTiles = schedule.streamKTiles;
-  arguments.streamKFirst = recipe.launch.streamK != 3;
+  arguments.streamKFirst = recipe.gpu().streamK != 3;
   arguments.order = tileOrderOf(recipe, sizesOf(arguments), schedule.splits);
 
   int64_t used = schedule.partialBytes;
@@ -118,24 +118,24 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
                                           : static_cast<char*>(arguments.workspace) + start;
   };
   arguments.counters = static_cast<int*>(take(schedule.counters * int64_t{sizeof(int)}));
-  const Repacked a = repackingOf(recipe.a, placedA(arguments));
-  const Repacked b = repackingOf(recipe.b, placedB(arguments));
+  const Repacked a = repackingOf(recipe.gpu().a, placedA(arguments));
+  const Repacked b = repackingOf(recipe.gpu().b, placedB(arguments));
   arguments.repackedA = take(a.bytes);
   arguments.repackedB = take(b.bytes);
   arguments.repackedStridesA = a.strides;
   arguments.repackedStridesB = b.strides;
-  arguments.earlyTilesA = a.bytes == 0 ? earlyTilesOf(recipe, recipe.a, 0) : 0;
-  arguments.earlyTilesB = b.bytes == 0 ? earlyTilesOf(recipe, recipe.b, 1) : 0;
+  arguments.earlyTilesA = a.bytes == 0 ? earlyTilesOf(recipe, recipe.gpu().a, 0) : 0;
+  arguments.earlyTilesB = b.bytes == 0 ? earlyTilesOf(recipe, recipe.gpu().b, 1) : 0;
   // A TMA store is not trusted to stop at an edge that lies within a 16-byte vector.
-  arguments.tmaStoresD = recipe.d.box[0] != 0 && isAligned(recipe.d, placedD(arguments)) &&
-                         arguments.m * recipe.d.elementBytes % kAlignedBytes == 0;
+  arguments.tmaStoresD = recipe.gpu().d.box[0] != 0 &&
+                         isAligned(recipe.gpu().d, placedD(arguments)) &&
+                         arguments.m * recipe.gpu().d.elementBytes % kAlignedBytes == 0;
   return used;
 }
 
 int64_t plan(const Recipe& recipe, KernelArguments& arguments, int units) {
   if (isEmpty(sizesOf(arguments))) return 0;
-  const bool cpu = recipe.multiply().grid == GridRule::CpuTasks;
-  return (cpu ? planForCpu : planForGpu)(recipe, arguments, units);
+  return (recipe.hasCpuTasks() ? planForCpu : planForGpu)(recipe, arguments, units);
 }
 
 int64_t partsOf(const KernelArguments& arguments, int64_t rows, int64_t columns) {
@@ -171,7 +171,7 @@ int64_t busyBlocksOf(const Pass& pass, const KernelArguments& arguments) {
 
 // Under PDL, blocks would crowd onto the first SMs to come free. If each reserves this much shared
 // memory, an SM has room only for its even share of them.
-int sharedBytesThatSpread(const LaunchValues& launch, int64_t blocks, int units) {
+int sharedBytesThatSpread(const GpuSchedule& launch, int64_t blocks, int units) {
   const int64_t share = ceilDiv(blocks, units);
   if (launch.sharedBytesToSpread == 0 || share > kMostSpreadBlocks) return 0;
   return launch.sharedBytesToSpread / (share + 1) - kReservedSharedBytes + kSharedGranuleBytes;
@@ -211,8 +211,8 @@ std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& 
   if (pass.grid != GridRule::Tiles) return std::nullopt;
   const int64_t tilesK = tilesKOf(recipe, shape.k);
   const int64_t pieces =
-      std::clamp<int64_t>(tilesK, 1, recipe.launch.streamK != 0 ? INT_MAX : recipe.launch.splits);
-  const double blocks = tileCountOf(recipe, shape) * pass.cluster[0] * pass.cluster[1];
+      std::clamp<int64_t>(tilesK, 1, recipe.gpu().streamK != 0 ? INT_MAX : recipe.splits());
+  const double blocks = tileCountOf(recipe, shape) * recipe.gpu().clusterSize();
   if (blocks * static_cast<double>(pieces) > INT_MAX || tilesK > INT_MAX) {
     return "it has more tiles or K tiles than one launch can count";
   }
@@ -245,7 +245,7 @@ KernelArguments argumentsFor(const Recipe& recipe, const Call& call, int units) 
 
 Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& arguments,
                 int units) {
-  Launch launch{{.usePdl = recipe.launch.usePdl}, arguments};
+  Launch launch{{.usePdl = !recipe.hasCpuTasks() && recipe.gpu().usePdl}, arguments};
   Grid& grid = launch.grid;
   if (isEmpty(sizesOf(arguments))) return launch;
   if (pass.grid == GridRule::CpuTasks) {
@@ -256,12 +256,13 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
     const TileSchedule schedule = scheduleTiles(recipe, sizesOf(arguments), units);
     grid.blocks = schedule.blocks;
     grid.cluster = schedule.cluster;
-    grid.minSharedBytes = sharedBytesThatSpread(recipe.launch, schedule.blocks, units);
+    grid.minSharedBytes = sharedBytesThatSpread(recipe.gpu(), schedule.blocks, units);
     useRepackedOperands(launch.arguments);
     const int depth = pass.tile[2];
-    grid.maps = {mapOf(recipe.a, placedA(launch.arguments), depth),
-                 mapOf(recipe.b, placedB(launch.arguments), depth),
-                 arguments.tmaStoresD ? mapOf(recipe.d, placedD(arguments), depth) : TensorMap{}};
+    grid.maps = {
+        mapOf(recipe.gpu().a, placedA(launch.arguments), depth),
+        mapOf(recipe.gpu().b, placedB(launch.arguments), depth),
+        arguments.tmaStoresD ? mapOf(recipe.gpu().d, placedD(arguments), depth) : TensorMap{}};
   }
   return launch;
 }

@@ -39,8 +39,9 @@ std::vector<size_t> cutsOf(const std::vector<Offer>& offers) {
   std::map<std::tuple<std::array<int, 3>, int, int>, size_t> numbers;
   std::vector<size_t> cuts;
   for (const Offer& offer : offers) {
-    const LaunchValues& launch = offer.recipe.launch;
-    const std::tuple cut{offer.recipe.multiply().tile, launch.splits, launch.streamK};
+    const Recipe& recipe = offer.recipe;
+    const std::tuple cut{recipe.multiply().tile, recipe.splits(),
+                         recipe.hasCpuTasks() ? 0 : recipe.gpu().streamK};
     cuts.push_back(numbers.try_emplace(cut, numbers.size()).first->second);
   }
   return cuts;
@@ -84,8 +85,7 @@ Predictor::Predictor(const ProblemType& type, const std::vector<Offer>& offers,
 }
 
 const DeviceInfo& Predictor::deviceFor(const Recipe& recipe) const {
-  const bool clustered =
-      recipe.launch.reduction == SplitKReduction::Cluster && recipe.launch.splits > 2;
+  const bool clustered = recipe.reduction() == SplitKReduction::Cluster && recipe.splits() > 2;
   return clustered ? clusteredDevice_ : device_;
 }
 

@@ -25,7 +25,7 @@ int64_t streamKTilesOf(int mode, int64_t tiles, int64_t clusters) {
 }
 
 // As in Tensile, there are no more starting points than fit in a split's K tiles.
-int staggerCountOf(const LaunchValues& launch, int64_t tilesPerSplit) {
+int staggerCountOf(const GpuSchedule& launch, int64_t tilesPerSplit) {
   int count = std::max(launch.staggerCount, 1);
   while (count > 1 && tilesPerSplit < int64_t{count} * launch.staggerStride) count /= 2;
   return count;
@@ -35,17 +35,17 @@ int staggerCountOf(const LaunchValues& launch, int64_t tilesPerSplit) {
 
 double tileCountOf(const Recipe& recipe, const Shape& shape) {
   const Pass& pass = recipe.multiply();
-  return static_cast<double>(ceilDiv(shape.m, pass.tile[0] * pass.cluster[0])) *
-         static_cast<double>(ceilDiv(shape.n, pass.tile[1] * pass.cluster[1])) *
+  return static_cast<double>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster[0])) *
+         static_cast<double>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster[1])) *
          static_cast<double>(shape.batch);
 }
 
 int64_t tilesKOf(const Recipe& recipe, int64_t k) { return ceilDiv(k, recipe.multiply().tile[2]); }
 
 TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) {
-  const LaunchValues& launch = recipe.launch;
+  const GpuSchedule& launch = recipe.gpu();
   const Pass& pass = recipe.multiply();
-  const int clusterSize = pass.cluster[0] * pass.cluster[1];
+  const int clusterSize = launch.clusterSize();
   const auto tiles = static_cast<int64_t>(tileCountOf(recipe, shape));
   const int64_t tilesK = tilesKOf(recipe, shape.k);
   const int64_t resident = std::max(units * std::max(launch.blocksPerSm, 1) / clusterSize, 1);
@@ -69,10 +69,10 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) 
   schedule.reduction = launch.adaptive && suitsSecondKernel(tiles, shape.k, schedule.splits)
                            ? SplitKReduction::SecondKernel
                            : launch.reduction;
-  const int elementBytes = recipe.workspace.elementBytes;
+  const int elementBytes = recipe.accumulatorBytes;
   if (schedule.reduction == SplitKReduction::LastArrival) {
     schedule.counters =
-        (launch.streamK != 0 ? schedule.streamKTiles : tiles) * recipe.workspace.countersPerTile;
+        (launch.streamK != 0 ? schedule.streamKTiles : tiles) * launch.countersPerTile;
   }
   if (schedule.reduction == SplitKReduction::LastArrival && launch.streamK != 0) {
     // A block shares its first tile and its last one, at most.
@@ -95,11 +95,13 @@ Divisor divisorOf(unsigned value) {
 }
 
 TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits) {
-  const LaunchValues& launch = recipe.launch;
+  const GpuSchedule& launch = recipe.gpu();
   const Pass& pass = recipe.multiply();
   if (pass.grid != GridRule::Tiles || tileCountOf(recipe, shape) > INT32_MAX) return {};
-  const auto tilesM = static_cast<unsigned>(ceilDiv(shape.m, pass.tile[0] * pass.cluster[0]));
-  const auto tilesN = static_cast<unsigned>(ceilDiv(shape.n, pass.tile[1] * pass.cluster[1]));
+  const auto tilesM =
+      static_cast<unsigned>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster[0]));
+  const auto tilesN =
+      static_cast<unsigned>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster[1]));
   const auto tilesK = static_cast<unsigned>(tilesKOf(recipe, shape.k));
   const bool alongM = launch.rasterGroupSize > 0;
   const unsigned across = alongM ? tilesN : tilesM;

@@ -115,7 +115,7 @@ TEST_CASE("what is compiled anew is checked while packing, and is unverified if 
   tuned.logic.solutions[0].solution.parameters["PackB"] = 0;
   tuned.save();
   const PackedSolution solution = tuned.packed().solutions[0];
-  CHECK((solution.verified && !solution.offer.recipe.workspace.packedB));
+  CHECK((solution.verified && !solution.offer.recipe.cpu().packedB));
 
   // It gives that kernel an empty body.
   const auto compiler = newScript(

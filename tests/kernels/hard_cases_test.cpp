@@ -71,14 +71,14 @@ class Ordeal {
   // Warp groups bring an aligned C through their staging area, by turns with D.
   void alignedC() const {
     const Pass& pass = sample_.recipe.multiply();
-    if (!pass.warpSpecialised) return;
+    if (sample_.recipe.hasCpuTasks() || !sample_.recipe.gpu().warpSpecialised) return;
     expectRight(dense(264, 261, 1, 9), Fit::Exact);
     expectRight(dense(136, 75, 2, 0));
     expectRight(dense(136, 75, 2, 9, {.alpha = 0, .beta = 2}));
     expectRight(dense(136, 75, 2, 9, {.alpha = 2, .beta = -1, .offsets = {0, 0, 0, 1}}));
     // Some groups take a second tile, and Stream-K cuts only some tiles.
-    const int64_t batches = platform_.device().info().units / (pass.cluster[0] * pass.cluster[1]);
-    const int64_t k = sample_.recipe.launch.streamK != 0 ? splitK_ : 3;
+    const int64_t batches = platform_.device().info().units / sample_.recipe.gpu().clusterSize();
+    const int64_t k = sample_.recipe.gpu().streamK != 0 ? splitK_ : 3;
     expectRight(dense(std::min(pass.tile[0], 128), pass.tile[1] - 3, batches + 7, k,
                       {.alpha = 2, .beta = -1, .inPlace = true}));
   }

@@ -148,7 +148,7 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
 }
 
 bool reducesAtomically(const Sample& sample) {
-  const SplitKReduction reduction = sample.recipe.launch.reduction;
+  const SplitKReduction reduction = sample.recipe.reduction();
   return reduction == SplitKReduction::AtomicToD || reduction == SplitKReduction::AtomicToWorkspace;
 }
 

@@ -18,11 +18,11 @@ const DeviceInfo kH100{.target = Target::named("sm_90"), .units = 132};
 const DeviceInfo kEightCores{.target = Target::named("avx2"), .units = 8};
 
 Offer tiledOffer(int rows, int columns, int splits = 1) {
-  return {
-      {.launch = {.splits = splits,
-                  .reduction = splits > 1 ? SplitKReduction::SecondKernel : SplitKReduction::None},
-       .workspace = {.elementBytes = 4},
-       .passes = {{.tile = {rows, columns, 16}, .threads = 128, .sharedBytes = 32768}}}};
+  return {{.schedule = GpuSchedule{.splits = splits,
+                                   .reduction = splits > 1 ? SplitKReduction::SecondKernel
+                                                           : SplitKReduction::None},
+           .accumulatorBytes = 4,
+           .passes = {{.tile = {rows, columns, 16}, .threads = 128, .sharedBytes = 32768}}}};
 }
 
 Offer generalOffer() {
@@ -102,7 +102,7 @@ TEST_CASE("timings, or else entries, tell apart kernels that the model cannot") 
   Offer offer = tiledOffer(cpu ? 16 : 64, cpu ? 6 : 64);
   if (cpu) {
     offer.recipe.passes[0].grid = GridRule::CpuTasks;
-    offer.recipe.launch.cacheBlock = {128, 2048, 256};
+    offer.recipe.schedule = CpuSchedule{.cacheBlock = {128, 2048, 256}};
   }
   // One is slow to start, and the other slow to multiply.
   const auto timeOf = [&](size_t which, const Shape& shape) {
@@ -169,16 +169,16 @@ RecordedLibrary readRecordedLibrary(DataType number) {
     std::istringstream in(line);
     in >> kind;
     if (kind == "solution") {
-      Recipe recipe{.workspace = {.elementBytes = 4}};
+      Recipe recipe{.accumulatorBytes = 4};
       if (isHopper) {
-        recipe.a = {Repacking::IfMisaligned, 2, false, {64, 64}, true};
-        recipe.b = {Repacking::IfMisaligned, 2, true, {64, 64}, true};
+        recipe.gpu().a = {Repacking::IfMisaligned, 2, false, {64, 64}, true};
+        recipe.gpu().b = {Repacking::IfMisaligned, 2, true, {64, 64}, true};
       }
       Pass& pass = recipe.passes.emplace_back();
-      LaunchValues& launch = recipe.launch;
-      in >> pass.tile[0] >> pass.tile[1] >> pass.tile[2] >> pass.cluster[0] >> pass.cluster[1] >>
-          pass.threads >> pass.sharedBytes >> launch.blocksPerSm >> launch.splits >>
-          launch.splitsToFill >> launch.minBlocksPerSm >> pass.localSplit;
+      GpuSchedule& launch = recipe.gpu();
+      in >> pass.tile[0] >> pass.tile[1] >> pass.tile[2] >> launch.cluster[0] >>
+          launch.cluster[1] >> pass.threads >> pass.sharedBytes >> launch.blocksPerSm >>
+          launch.splits >> launch.splitsToFill >> launch.minBlocksPerSm >> launch.localSplit;
       if (launch.splits > 1) {
         launch.reduction = launch.splitsToFill > 0 || !isHopper ? SplitKReduction::SecondKernel
                                                                 : SplitKReduction::Cluster;

@@ -13,7 +13,7 @@ const DeviceInfo kLadderDevice{.target = Target::named("sm_90"), .units = 132};
 Shape weightAt(int64_t tokens) { return denseShape({}, 8192, tokens, 1, 4096); }
 
 Offer offerOfWidth(int columns) {
-  return {{.workspace = {.elementBytes = 4},
+  return {{.accumulatorBytes = 4,
            .passes = {{.tile = {64, columns, 16}, .threads = 128, .sharedBytes = 200000}}}};
 }
 

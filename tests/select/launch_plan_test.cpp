@@ -15,8 +15,8 @@ Shape shapeWith(int64_t m, int64_t n, int64_t batch, int64_t k) {
 }
 
 Recipe splitRecipe() {
-  return {.launch = {.splits = 4, .reduction = SplitKReduction::SecondKernel},
-          .workspace = {.elementBytes = 4},
+  return {.schedule = GpuSchedule{.splits = 4, .reduction = SplitKReduction::SecondKernel},
+          .accumulatorBytes = 4,
           .passes = {{.tile = {64, 32, 16}},
                      {.kind = PassKind::Reduce, .grid = GridRule::TileLoop, .tile = {8, 8, 1}}}};
 }
@@ -101,7 +101,7 @@ TEST_CASE("spread groups reserve shared memory so that a unit fits its share and
   constexpr int kUnits = 132;
   constexpr int kUnitBytes = 228 * 1024;
   const auto reserved = [](int unitBytes, int64_t tiles) {
-    const Recipe recipe{.launch = {.sharedBytesToSpread = unitBytes},
+    const Recipe recipe{.schedule = GpuSchedule{.sharedBytesToSpread = unitBytes},
                         .passes = {{.tile = {64, 32, 16}}}};
     const Call call{shapeWith(64 * tiles, 32, 1, 64)};
     return launchOf(recipe, recipe.passes[0], argumentsFor(recipe, call, kUnits), kUnits)
@@ -119,11 +119,9 @@ TEST_CASE("spread groups reserve shared memory so that a unit fits its share and
 TEST_CASE("an early prefetch takes whole K tiles, and none of an operand yet to be repacked") {
   const auto tilesK = [](int bytes, int64_t m) {
     const MatrixAccess access{.repacking = Repacking::IfMisaligned, .elementBytes = 2};
-    Recipe recipe{.launch = {.earlyPrefetchBytes = bytes},
-                  .passes = {{.tile = {64, 16, 128}}},
-                  .a = access,
-                  .b = access};
-    recipe.b.isKMajor = true;
+    Recipe recipe{.schedule = GpuSchedule{.earlyPrefetchBytes = bytes, .a = access, .b = access},
+                  .passes = {{.tile = {64, 16, 128}}}};
+    recipe.gpu().b.isKMajor = true;
     const KernelArguments plan = argumentsFor(recipe, {shapeWith(m, 16, 1, 4096)}, 132);
     return std::pair{plan.earlyTilesA, plan.earlyTilesB};
   };
@@ -139,13 +137,13 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
     const auto upTo = [&](int64_t most) { return dice.between(1, dice.oneOf({most, most / 30})); };
     const int tileM = dice.oneOf<int>({4, 16, 24, 48});
     const int tileN = dice.oneOf<int>({1, 4, 6, 14});
-    const Recipe recipe{.launch = {.cacheBlock = {upTo(500), upTo(4000), upTo(500)},
-                                   .threadSplit = dice.oneOf<int>({-1, 0, 1, 2, 5})},
-                        .workspace = {.elementBytes = 4,
-                                      .packedA = true,
-                                      .packedB = true,
-                                      .sums = dice.oneIn(2),
-                                      .packedBytes = {4, 2}},
+    const Recipe recipe{.schedule = CpuSchedule{.cacheBlock = {upTo(500), upTo(4000), upTo(500)},
+                                                .threadSplit = dice.oneOf<int>({-1, 0, 1, 2, 5}),
+                                                .packedA = true,
+                                                .packedB = true,
+                                                .sums = dice.oneIn(2),
+                                                .packedBytes = {4, 2}},
+                        .accumulatorBytes = 4,
                         .passes = {{.grid = GridRule::CpuTasks, .tile = {tileM, tileN, 4}}}};
     const Shape shape = shapeWith(upTo(5000), upTo(5000), upTo(40), upTo(5000) - 1);
     const int threads = dice.oneOf<int>({1, 2, 3, 16, 96});
@@ -158,7 +156,7 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
             ceilDiv(shape.m, plan.taskM) * ceilDiv(shape.n, plan.taskN) * shape.batch);
     REQUIRE(plan.packedBOffset >= plan.blockM * (plan.blockK + 1) * 4);
     REQUIRE(plan.sumsOffset >= plan.packedBOffset + plan.taskN * plan.blockK * 2);
-    const bool sumsWait = recipe.workspace.sums && shape.k > plan.blockK;
+    const bool sumsWait = recipe.cpu().sums && shape.k > plan.blockK;
     const int64_t sumBytes = plan.threadWorkspaceBytes - plan.sumsOffset;
     REQUIRE(sumBytes >= (sumsWait ? plan.taskM * plan.taskN * 4 : 0));
     REQUIRE(sumBytes <= (sumsWait ? 10 << 20 : 0));
@@ -169,7 +167,7 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
 }
 
 TEST_CASE("a large product has a task for every CPU thread, and a tiny one has one task") {
-  const Recipe recipe{.launch = {.cacheBlock = {192, 3072, 256}},
+  const Recipe recipe{.schedule = CpuSchedule{.cacheBlock = {192, 3072, 256}},
                       .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 6, 4}}}};
   const int threads = GENERATE(2, 3, 16);
   const auto tasksFor = [&](const Shape& shape) { return groupsOf(recipe, 0, {shape}, threads); };
@@ -179,12 +177,13 @@ TEST_CASE("a large product has a task for every CPU thread, and a tiny one has o
 }
 
 TEST_CASE("CPU threads share K only where it is long and each task has a workspace") {
-  const Recipe recipe{
-      .launch = {.splits = 8,
-                 .reduction = SplitKReduction::LastArrival,
-                 .cacheBlock = {48, 3072, 256}},
-      .workspace = {.elementBytes = 4, .packedB = true, .sums = true, .packedBytes = {4, 4}},
-      .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 4, 8}}}};
+  const Recipe recipe{.schedule = CpuSchedule{.cacheBlock = {48, 3072, 256},
+                                              .threadSplitK = 8,
+                                              .packedB = true,
+                                              .sums = true,
+                                              .packedBytes = {4, 4}},
+                      .accumulatorBytes = 4,
+                      .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 4, 8}}}};
   const auto splitsFor = [&](const Shape& shape, int threads) {
     const KernelArguments plan = argumentsFor(recipe, {shape}, threads);
     CHECK(plan.threadWorkspaceBytes - plan.sumsOffset >= plan.taskM * plan.taskN * 4);

@@ -24,8 +24,8 @@ TEST_CASE("a divisor's multiplier gives the quotient of anything below 2^31") {
 }
 
 TEST_CASE("the last band of tiles is as wide as what is left") {
-  Recipe recipe{.launch = {.rasterGroupSize = 4},
-                .passes = {{.tile = {64, 32, 16}, .cluster = {2, 1}}}};
+  Recipe recipe{.schedule = GpuSchedule{.cluster = {2, 1}, .rasterGroupSize = 4},
+                .passes = {{.tile = {64, 32, 16}}}};
   const Shape shape = denseShape({}, 300, 320, 5, 100);
   const TileOrder alongM = tileOrderOf(recipe, shape, 2);
   CHECK(alongM.items == 3 * 10 * 5 * 2);
@@ -34,7 +34,7 @@ TEST_CASE("the last band of tiles is as wide as what is left") {
   CHECK(alongM.lastGroup == 2);
   CHECK(alongM.lastGroupSize.value == 2);
 
-  recipe.launch.rasterGroupSize = -8;
+  recipe.gpu().rasterGroupSize = -8;
   const TileOrder alongN = tileOrderOf(recipe, shape, 2);
   CHECK_FALSE(alongN.groupsRunAlongM);
   CHECK(alongN.tilesPerGroup.value == 3 * 10);

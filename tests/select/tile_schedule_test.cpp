@@ -13,10 +13,9 @@ namespace {
 
 constexpr int kUnits = 132;
 
-Recipe recipeWith(const LaunchValues& launch, std::array<int, 2> cluster = {1, 1}) {
-  return {.launch = launch,
-          .workspace = {.elementBytes = 4, .countersPerTile = 2},
-          .passes = {{.tile = {64, 32, 16}, .cluster = cluster}}};
+Recipe recipeWith(GpuSchedule schedule) {
+  schedule.countersPerTile = 2;
+  return {.schedule = schedule, .accumulatorBytes = 4, .passes = {{.tile = {64, 32, 16}}}};
 }
 
 // A column of whole tiles.
@@ -101,8 +100,8 @@ TEST_CASE("Stream-K deals out all tiles, or the last two waves, and every block 
 
 TEST_CASE("persistent groups come in whole clusters, and no more than there is work for") {
   CHECK(shared(recipeWith({.blocksPerSm = 2}), 1000, 4).blocks == 2 * kUnits);
-  CHECK(shared(recipeWith({.blocksPerSm = 1}, {4, 2}), 1000, 4).blocks == 128);
-  const TileSchedule few = shared(recipeWith({.blocksPerSm = 1}, {4, 2}), 9, 4);
+  CHECK(shared(recipeWith({.blocksPerSm = 1, .cluster = {4, 2}}), 1000, 4).blocks == 128);
+  const TileSchedule few = shared(recipeWith({.blocksPerSm = 1, .cluster = {4, 2}}), 9, 4);
   CHECK(few.blocks == 3 * 8);
   CHECK(few.cluster == 8);
   const Recipe clustered =
@@ -128,7 +127,7 @@ TEST_CASE("gsuasb.yaml really uses each algorithm on an H100") {
         CHECK(candidate.solution.family == "mma");
         for (const Shape& shape : group.group->sizes) {
           const TileSchedule schedule = scheduleTiles(candidate.recipe, shape, kUnits);
-          if (candidate.recipe.launch.adaptive) {
+          if (candidate.recipe.gpu().adaptive) {
             adapted.insert(schedule.reduction);
           } else {
             fixed.emplace(schedule.reduction, schedule.splits);

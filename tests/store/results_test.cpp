@@ -177,7 +177,7 @@ TEST_CASE("the last finished run replaces the one before") {
   const auto file = newStore();
   CHECK_FALSE(Results(file).finishedRun());
   const Winner winner{kAwkwardText,
-                      {.launch = {.splits = 3}, .passes = {{.kernel = kAwkwardText}}},
+                      {.schedule = GpuSchedule{.splits = 3}, .passes = {{.kernel = kAwkwardText}}},
                       {.shape = denseShape({}, 1, 2, 3, 4), .inputs = {.alpha = 0.1}},
                       12.5};
   Results(file).setFinishedRun({.winners = {{"old"}}, .untuned = {{}}, .spaces = {{}}});

@@ -124,16 +124,16 @@ Case randomCase(Dice& dice, const ProblemType& type, const Recipe& recipe) {
 }
 
 std::set<std::string> pathsOf(const Case& subject, const Recipe& recipe, int units) {
-  constexpr std::array kMeetings{"unsplit",      "AtomicToD",   "AtomicToWorkspace",
-                                 "SecondKernel", "LastArrival", "Cluster"};
+  constexpr std::array kReductions{"unsplit",      "AtomicToD",   "AtomicToWorkspace",
+                                   "SecondKernel", "LastArrival", "Cluster"};
   const Shape& shape = subject.shape;
-  const LaunchValues& launch = recipe.launch;
+  const GpuSchedule& launch = recipe.gpu();
   const Pass& pass = recipe.multiply();
   const TileSchedule schedule = scheduleTiles(recipe, shape, units);
   const KernelArguments arguments = argumentsFor(recipe, outlineOf(subject), units);
   const auto tiles = static_cast<int64_t>(tileCountOf(recipe, shape));
   const bool loops = tiles * schedule.splits > schedule.blocks / schedule.cluster;
-  const std::string reduction = kMeetings[static_cast<size_t>(schedule.reduction)];
+  const std::string reduction = kReductions[static_cast<size_t>(schedule.reduction)];
 
   std::set<std::string> paths{reduction, fmt::format("{} splits", schedule.splits)};
   const auto add = [&](bool taken, const std::string& path) {
@@ -156,8 +156,8 @@ std::set<std::string> pathsOf(const Case& subject, const Recipe& recipe, int uni
   const bool bulk = arguments.tmaStoresD && subject.inputs.beta == 0 && reduction == "unsplit";
   add(bulk, "TMA stores");
   add(bulk && persists, "TMA stores of several tiles");
-  add(schedule.cluster > 1 && (pass.cluster[0] == 1 || shape.m > pass.tile[0]) &&
-          (pass.cluster[1] == 1 || shape.n > pass.tile[1]) &&
+  add(schedule.cluster > 1 && (launch.cluster[0] == 1 || shape.m > pass.tile[0]) &&
+          (launch.cluster[1] == 1 || shape.n > pass.tile[1]) &&
           launch.reduction != SplitKReduction::Cluster,
       "multicast");
   add(shape.d.ld < shape.d.element, "row-major D");

@@ -61,11 +61,12 @@ Candidate plantedCandidate(const std::string& flaw, const Target& target) {
                   .tile = {16, 16, 8},
                   .threads = threads};
   // It asks for workspace and splits only so that flaws can misuse them.
-  return {.solution = {"planted"},
-          .recipe = {.launch = {.splits = 3, .reduction = SplitKReduction::SecondKernel},
-                     .workspace = {.elementBytes = 4},
-                     .passes = {pass}},
-          .name = "{" + flaw + "}"};
+  return {
+      .solution = {"planted"},
+      .recipe = {.schedule = GpuSchedule{.splits = 3, .reduction = SplitKReduction::SecondKernel},
+                 .accumulatorBytes = 4,
+                 .passes = {pass}},
+      .name = "{" + flaw + "}"};
 }
 
 }  // namespace

@@ -189,8 +189,8 @@ class Sampler {
     const auto built = family_.build(parameters, type, target_);
     const auto* recipe = std::get_if<Recipe>(&built);
     if (recipe == nullptr) return std::nullopt;
-    if (amount_.simulated &&
-        (recipe->launch.reduction == SplitKReduction::Cluster || recipe->a.box[0] != 0)) {
+    if (amount_.simulated && !recipe->hasCpuTasks() &&
+        (recipe->reduction() == SplitKReduction::Cluster || recipe->gpu().a.box[0] != 0)) {
       return std::nullopt;
     }
     return Sample{type, {std::string(family_.name), parameters}, *recipe};

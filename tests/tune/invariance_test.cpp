@@ -46,8 +46,10 @@ TEST_CASE("the shipped spaces give a batch-invariant type unsplit candidates tha
   for (size_t id = 0; id < planned.general(); ++id) {
     const auto& [solution, recipe, name] = planned.candidates[id];
     CHECK(recipe.summation == summation);
-    CHECK(std::tuple(recipe.launch.splits, recipe.launch.streamK, recipe.launch.staggerCount,
-                     recipe.multiply().localSplit) == std::tuple(1, 0, 0, 1));
+    CHECK(recipe.splits() == 1);
+    if (const auto* gpu = std::get_if<GpuSchedule>(&recipe.schedule)) {
+      CHECK(std::tuple(gpu->streamK, gpu->staggerCount, gpu->localSplit) == std::tuple(0, 0, 1));
+    }
     CHECK(!solution.parameters.contains("GlobalSplitU"));
   }
   CHECK(referenceFor(summation, type, target).summation == summation);
@@ -63,7 +65,7 @@ TEST_CASE("a batch-invariant type rejects other instructions, but for integers")
   type.a = type.b = type.multiplyA = type.multiplyB = DataType::I8;
   type.output = type.compute = DataType::I32;
   const auto recipe = std::get<Recipe>(tiledFamily().build(split, type, target));
-  CHECK(recipe.launch.splits == 2);
+  CHECK(recipe.splits() == 2);
   CHECK(recipe.preconditions.multipleOfN == 1);
   CHECK(decode<Recipe>(encode(recipe)) == recipe);
 }
@@ -106,7 +108,7 @@ TEST_CASE("a candidate that is right within rounding, but not batch-invariant, f
   };
   // The first agrees with itself at any N, and the second goes wrong only at the tuned size.
   Candidate otherBlocks = planned.candidates.front();
-  otherBlocks.recipe.launch.cacheBlock[2] = 64;
+  otherBlocks.recipe.cpu().cacheBlock[2] = 64;
   plant(otherBlocks);
   Candidate byN = generalCandidate(planned.problem->type, target);
   std::string& source = byN.recipe.passes.front().kernel;

@@ -68,14 +68,14 @@ TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of the
     return std::ranges::any_of(proposed.entrantsAt(size), holds, &Candidate::recipe);
   };
   CHECK(anyAt(0, [](const Recipe& recipe) {
-    return recipe.multiply().tile[1] == 3 && !recipe.workspace.packedA && recipe.launch.splits > 1;
+    return recipe.multiply().tile[1] == 3 && !recipe.cpu().packedA && recipe.splits() > 1;
   }));
-  CHECK(anyAt(1, [](const Recipe& recipe) { return recipe.workspace.packedA; }));
+  CHECK(anyAt(1, [](const Recipe& recipe) { return recipe.cpu().packedA; }));
   CHECK(proposed.plan.problems[0].rejections.empty());
 
   const ProposedPlan wide("avx2", "ProposeSolutions: 5", "Exact: [4096, 6000, 1, 4096]", 8);
   CHECK(wide.entrantsAt(0).size() >= 8);
-  for (const Candidate& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.workspace.packedA);
+  for (const Candidate& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.cpu().packedA);
 }
 
 TEST_CASE("a group's own space is searched as written, beside its proposals") {

@@ -41,7 +41,7 @@ TEST_CASE("every AMD target and type gets dozens of candidates that fit") {
         CHECK(std::ranges::all_of(shortlist, [&](const Sample& sample) {
           const Recipe& recipe = sample.recipe;
           return sample.solution.family == family &&
-                 recipe.multiply().sharedBytes * recipe.launch.minBlocksPerSm <=
+                 recipe.multiply().sharedBytes * recipe.gpu().minBlocksPerSm <=
                      target.maxSharedBytes;
         }));
       }
@@ -83,7 +83,7 @@ TEST_CASE("AMD's shortlists split a deep K to fill the architecture's usual devi
     return schedule.splits > 1 && schedule.blocks > 0.9 * all && schedule.blocks <= all;
   }));
   CHECK(std::ranges::any_of(
-      shortlist, [](const Sample& sample) { return sample.recipe.multiply().localSplit > 1; }));
+      shortlist, [](const Sample& sample) { return sample.recipe.gpu().localSplit > 1; }));
 }
 
 }  // namespace

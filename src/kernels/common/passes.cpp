@@ -39,37 +39,38 @@ int stagingBytesOf(const MatrixAccess& access, const OperandType& operand) {
   return kRepackSide * (kRepackSide * bytes + std::max(bytes, 4));
 }
 
-Pass repackingPass(const Recipe& recipe, const ProblemType& type, const Target& target) {
+Pass repackingPass(const GpuSchedule& schedule, const ProblemType& type, const Target& target) {
   return {.kind = PassKind::Repack,
           .kernel = KernelText("common/repack.cuh", type)
                         .constants({{"kThreads", kRepackThreads},
                                     {"kSide", kRepackSide},
-                                    {"kSplitsA", recipe.a.interleave > 1},
-                                    {"kSplitsB", recipe.b.interleave > 1},
-                                    {"kIsKMajorA", recipe.a.isKMajor},
-                                    {"kIsKMajorB", recipe.b.isKMajor}})
+                                    {"kSplitsA", schedule.a.interleave > 1},
+                                    {"kSplitsB", schedule.b.interleave > 1},
+                                    {"kIsKMajorA", schedule.a.isKMajor},
+                                    {"kIsKMajorB", schedule.b.isKMajor}})
                         .instantiate("Repack", kRepackThreads, 1, earlyEntry(target)),
           .grid = GridRule::TileLoop,
           .tile = {kRepackSide, kRepackSide, kRepackSide},
           .threads = kRepackThreads,
-          .sharedBytes = std::max(stagingBytesOf(recipe.a, operandA(type)),
-                                  stagingBytesOf(recipe.b, operandB(type)))};
+          .sharedBytes = std::max(stagingBytesOf(schedule.a, operandA(type)),
+                                  stagingBytesOf(schedule.b, operandB(type)))};
 }
 
 }  // namespace
 
 void addPasses(Recipe& recipe, const ProblemType& type, const Target& target) {
   using enum SplitKReduction;
-  const SplitKReduction reduction = recipe.launch.reduction;
+  const SplitKReduction reduction = recipe.reduction();
   std::vector<Pass>& passes = recipe.passes;
-  if (recipe.a.repacking != Repacking::Never || recipe.b.repacking != Repacking::Never) {
-    passes.insert(passes.begin(), repackingPass(recipe, type, target));
+  const auto* const gpu = std::get_if<GpuSchedule>(&recipe.schedule);
+  if (gpu && (gpu->a.repacking != Repacking::Never || gpu->b.repacking != Repacking::Never)) {
+    passes.insert(passes.begin(), repackingPass(*gpu, type, target));
   }
   if (type.epilogue.amax || reduction == AtomicToD || reduction == AtomicToWorkspace ||
       reduction == LastArrival) {
     passes.insert(passes.begin(), passOverD(PassKind::Zero, type, target));
   }
-  if (recipe.launch.adaptive || reduction == AtomicToWorkspace || reduction == SecondKernel) {
+  if ((gpu && gpu->adaptive) || reduction == AtomicToWorkspace || reduction == SecondKernel) {
     passes.push_back(passOverD(PassKind::Reduce, type, target));
   }
 }

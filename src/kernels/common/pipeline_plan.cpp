@@ -207,14 +207,14 @@ std::variant<Recipe, Rejection> PipelinePlan::recipeOf(KernelText& text,
 
   Recipe recipe{
       .preconditions = parameters.asserted(),
+      .schedule = GpuSchedule{.localSplit = static_cast<int>(parameters.list("WorkGroup")[2]),
+                              .a = accessOf(a, depth, tma),
+                              .b = accessOf(b, depth, tma)},
       .passes = {{.kernel = text.instantiate(kernelTemplate, threads, workgroups,
                                              tma ? "GEMMTUNE_TMA_KERNEL" : "GEMMTUNE_KERNEL"),
                   .tile = {a.tile, b.tile, depth},
                   .threads = threads,
-                  .sharedBytes = static_cast<int>(sharedBytes),
-                  .localSplit = static_cast<int>(parameters.list("WorkGroup")[2])}},
-      .a = accessOf(a, depth, tma),
-      .b = accessOf(b, depth, tma)};
+                  .sharedBytes = static_cast<int>(sharedBytes)}}};
   if (tma) {
     recipe.preconditions.maxExtent = kLongestMappedExtent;
     return recipe;

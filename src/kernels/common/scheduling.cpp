@@ -35,9 +35,9 @@ void addStagger(Recipe& recipe, const ParameterReader& parameters, const Problem
   if (streamModeOf(parameters) != 0) return;
   const int64_t tilesK = ceilDiv(std::max(parameters.integer("StaggerUStride"), 1),
                                  recipe.multiply().tile[2] * bytesOf(type.multiplyA));
-  recipe.launch.staggerCount = parameters.integer("StaggerU");
-  recipe.launch.staggerStride = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(tilesK)));
-  recipe.launch.staggerMapping = mapping;
+  recipe.gpu().staggerCount = parameters.integer("StaggerU");
+  recipe.gpu().staggerStride = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(tilesK)));
+  recipe.gpu().staggerMapping = mapping;
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ void describeSplitting(KernelText& text, const ParameterReader& parameters) {
 
 void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
                           const ProblemType& type, const Target& target) {
-  LaunchValues& launch = recipe.launch;
+  GpuSchedule& launch = recipe.gpu();
   const int groupSize = parameters.integer("WorkGroupMapping");
   launch.rasterGroupSize = std::abs(groupSize) <= 1 ? 1 : groupSize;
   launch.usePdl = target.computeCapability >= 90 && parameters.integer("OverlapLaunch") != 0;
@@ -80,7 +80,7 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
   if (launch.usePdl && parameters.integer("SpreadGroups") != 0) {
     launch.sharedBytesToSpread = target.maxSharedBytes + kReservedSharedBytes;
   }
-  if (launch.usePdl && !launch.firstPassWaits && recipe.a.box[0] != 0) {
+  if (launch.usePdl && !launch.firstPassWaits && recipe.gpu().a.box[0] != 0) {
     launch.earlyPrefetchBytes = parameters.integer("EarlyPrefetch") << 10;
   }
   launch.minBlocksPerSm = parameters.integer("MinWorkGroupsPerCU");
@@ -102,7 +102,7 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
                            : reduction;
     launch.adaptive = launch.splits > 1 && reduction == SplitKReduction::LastArrival &&
                       parameters.integer("AdaptiveGemmGSUA") != 0;
-    recipe.workspace.elementBytes = bytesOf(sumTypeOf(type));
+    recipe.accumulatorBytes = bytesOf(sumTypeOf(type));
   }
   addStagger(recipe, parameters, type);
   addPasses(recipe, type, target);

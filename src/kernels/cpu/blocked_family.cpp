@@ -117,21 +117,19 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                              {"kPackB", packB},
                                              {"kBuffered", buffered}})
                                  .instantiate(packA ? "Blocked" : "Streamed", 1);
-  Recipe recipe{
-      .preconditions = parameters.asserted(),
-      .launch = {.splits = splits,
-                 .reduction = splits > 1 ? SplitKReduction::LastArrival : SplitKReduction::None,
-                 .cacheBlock = cacheBlock,
-                 .threadSplit = parameters.integer("ThreadSplit")},
-      .workspace = {.elementBytes = bytes,
-                    .packedA = packA,
-                    .packedB = packB,
-                    .sums = buffered,
-                    .packedBytes = {packedBytes, packedBytes}},
-      .passes = {{.kernel = kernel,
-                  .grid = GridRule::CpuTasks,
-                  .tile = {vectors * target.vectorBytes / bytes, columns,
-                           unroll * std::max(bytes / packedBytes, 1)}}}};
+  Recipe recipe{.preconditions = parameters.asserted(),
+                .schedule = CpuSchedule{.cacheBlock = cacheBlock,
+                                        .threadSplit = parameters.integer("ThreadSplit"),
+                                        .threadSplitK = splits,
+                                        .packedA = packA,
+                                        .packedB = packB,
+                                        .sums = buffered,
+                                        .packedBytes = {packedBytes, packedBytes}},
+                .accumulatorBytes = bytes,
+                .passes = {{.kernel = kernel,
+                            .grid = GridRule::CpuTasks,
+                            .tile = {vectors * target.vectorBytes / bytes, columns,
+                                     unroll * std::max(bytes / packedBytes, 1)}}}};
   recipe.preconditions.unitElementStrides = true;
   recipe.preconditions.extension = product.extension;
   addPasses(recipe, type, target);

@@ -111,8 +111,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                  parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
     if (parameters.integer("RepackMisaligned") != 0 && type.batchMode != BatchMode::Pointers) {
-      realign(recipe->a, pipeline.a, operandA(type));
-      realign(recipe->b, pipeline.b, operandB(type));
+      realign(recipe->gpu().a, pipeline.a, operandA(type));
+      realign(recipe->gpu().b, pipeline.b, operandB(type));
     }
     addOrderAndSplitting(*recipe, parameters, type, target);
   }

@@ -214,17 +214,17 @@ SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
   return {stages, bytes, offset, std::max(stageArea, offset + bytes * geometry.consumers())};
 }
 
-void describeInstruction(KernelText& text, const Recipe& recipe, const Geometry& geometry,
+void describeInstruction(KernelText& text, const GpuSchedule& schedule, const Geometry& geometry,
                          const ProblemType& type) {
   const bool integers = type.multiplyA == I8;
   std::array spellings{spellingOf(type.multiplyA), spellingOf(type.multiplyB)};
-  std::array transposed{!recipe.a.isKMajor, !recipe.b.isKMajor};
+  std::array transposed{!schedule.a.isKMajor, !schedule.b.isKMajor};
   if (geometry.swapsAB) {
     std::ranges::reverse(spellings);
     std::ranges::reverse(transposed);
   }
   std::string modes = integers ? "" : ", 1, 1";
-  if (recipe.a.elementBytes == 2)
+  if (schedule.a.elementBytes == 2)
     modes += fmt::format(", {:d}, {:d}", transposed[0], transposed[1]);
   // The asm operands of A's registers follow those of the accumulators.
   const int first = 3 + geometry.width() / 2;
@@ -252,13 +252,15 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return Rejection{"it needs more LDS than a workgroup has"};
   }
 
-  Recipe recipe{.preconditions = parameters.asserted(),
-                .workspace = {.countersPerTile =
-                                  geometry.consumers() * geometry.cluster[0] * geometry.cluster[1]},
-                .a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
-                              geometry.cluster[1], geometry.aInRegisters),
-                .b = accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN,
-                              geometry.cluster[0], geometry.bInRegisters)};
+  Recipe recipe{.preconditions = parameters.asserted()};
+  GpuSchedule& schedule = recipe.gpu();
+  schedule = {.countersPerTile = geometry.consumers() * geometry.cluster[0] * geometry.cluster[1],
+              .cluster = geometry.cluster,
+              .warpSpecialised = true,
+              .a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
+                            geometry.cluster[1], geometry.aInRegisters),
+              .b = accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN,
+                            geometry.cluster[0], geometry.bInRegisters)};
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through at least two slots, each for a subtile of 64 rows by some columns.
   const int outputBytes = geometry.outputBytes;
@@ -268,16 +270,16 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int stagedSubtiles = shared.stagingBytes / (subtileColumns * columnBytes);
   const bool usesSubtiles = geometry.mayUseSubtiles && stagedSubtiles >= 2;
   if (usesSubtiles) {
-    recipe.d = {.elementBytes = outputBytes,
-                .box = {kSwizzleBytes / outputBytes, subtileColumns},
-                .swizzled = true};
+    schedule.d = {.elementBytes = outputBytes,
+                  .box = {kSwizzleBytes / outputBytes, subtileColumns},
+                  .swizzled = true};
   }
   // Each staged column has 4 accumulators of padding.
   const int mostPerRound = geometry.swapsAB ? shared.stagingBytes / (kWgmmaM * 4) - 4
                                             : shared.stagingBytes / kStagingStrideBytes;
 
   KernelText text("sm90/hopper.cuh", type);
-  describeInstruction(text, recipe, geometry, type);
+  describeInstruction(text, schedule, geometry, type);
   text.constants(
       {{"kAtomsK", geometry.atomsK},
        {"kTileK", geometry.atomsK * geometry.atomDepth},
@@ -306,9 +308,9 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                     {"kBoxRows", access.box[1]}},
                    name);
   };
-  describeSide("A", recipe.a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
+  describeSide("A", schedule.a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
                geometry.layersOfA());
-  describeSide("B", recipe.b, geometry.columns, geometry.warpGroupsN, geometry.cluster[1],
+  describeSide("B", schedule.b, geometry.columns, geometry.warpGroupsN, geometry.cluster[1],
                geometry.layersOfB());
   describeSplitting(text, parameters);
 
@@ -317,11 +319,9 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                   "GEMMTUNE_TMA_KERNEL"),
        .tile = {geometry.tileM(), geometry.tileN(), geometry.atomsK * geometry.atomDepth},
        .threads = geometry.threads(),
-       .sharedBytes = sharedBytes,
-       .cluster = geometry.cluster,
-       .warpSpecialised = true}};
+       .sharedBytes = sharedBytes}};
   const int persistent = parameters.integer("PersistentKernel");
-  recipe.launch.blocksPerSm = persistent < 0 ? geometry.blocksPerSm : persistent;
+  schedule.blocksPerSm = persistent < 0 ? geometry.blocksPerSm : persistent;
   addOrderAndSplitting(recipe, parameters, type, target);
   return recipe;
 }

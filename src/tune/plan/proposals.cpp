@@ -32,10 +32,9 @@ size_t shortlistAt(const std::string& level, Backend backend) {
 // The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is packed
 // and whether threads share K make a kind too.
 auto kindOf(const Candidate& candidate) {
-  const Recipe& recipe = candidate.recipe;
-  const bool onCpu = recipe.multiply().grid == GridRule::CpuTasks;
-  return std::tuple{std::string_view(candidate.solution.family), onCpu && recipe.workspace.packedA,
-                    onCpu && recipe.workspace.packedB, onCpu && recipe.launch.splits > 1};
+  const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
+  return std::tuple{std::string_view(candidate.solution.family), cpu.packedA, cpu.packedB,
+                    cpu.threadSplitK > 1};
 }
 
 // Builds each set of parameters once, however many sizes propose it.

@@ -25,7 +25,7 @@ using Side = int64_t Shape::*;
 // The side that most makes one of the recipe's blocks too small in the crop, if any is.
 Side sideTooShort(const Recipe& recipe, const Shape& crop, const Shape& full,
                   const DeviceInfo& device) {
-  if (recipe.multiply().grid != GridRule::CpuTasks) return nullptr;
+  if (!recipe.hasCpuTasks()) return nullptr;
   const CpuTasks part = planCpuTasks(recipe, crop, device.units);
   const CpuTasks whole = planCpuTasks(recipe, full, device.units);
   const double shareOfK = 1.0 * part.blockK / whole.blockK;
@@ -39,15 +39,16 @@ Side sideTooShort(const Recipe& recipe, const Shape& crop, const Shape& full,
     }
     return share < shareOfK ? side : &Shape::k;
   };
-  const WorkspaceLayout& layout = recipe.workspace;
+  const CpuSchedule& schedule = recipe.cpu();
   if (const Side side =
-          judge(&CpuTasks::blockM, &Shape::m, layout.packedBytes[0], kSecondCacheBytes)) {
+          judge(&CpuTasks::blockM, &Shape::m, schedule.packedBytes[0], kSecondCacheBytes)) {
     return side;
   }
   // B is read again for each block of a packed A, and for each panel of a streamed one.
   const auto lastCache = static_cast<double>(device.lastLevelCacheBytes);
-  return judge(&CpuTasks::taskN, &Shape::n, layout.packedBytes[1],
-               layout.packedA ? std::pair{lastCache, lastCache / device.units} : kSecondCacheBytes);
+  return judge(
+      &CpuTasks::taskN, &Shape::n, schedule.packedBytes[1],
+      schedule.packedA ? std::pair{lastCache, lastCache / device.units} : kSecondCacheBytes);
 }
 
 }  // namespace

@@ -28,9 +28,8 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const Pass& pass = recipe.multiply();
   const TileSchedule schedule = scheduleTiles(recipe, shape, device.units);
   const double rows = pass.tile[0], columns = pass.tile[1];
-  const double blocks =
-      tileCountOf(recipe, shape) * pass.cluster[0] * pass.cluster[1] * schedule.splits;
-  const int resident = recipe.launch.minBlocksPerSm;
+  const double blocks = tileCountOf(recipe, shape) * recipe.gpu().clusterSize() * schedule.splits;
+  const int resident = recipe.gpu().minBlocksPerSm;
   // A cluster of over two must lie in one GPC, which leaves about a tenth of the SMs unused.
   if (schedule.cluster > 2 && resident == 1 && schedule.streamKTiles == 0) {
     cost.tiles = std::ceil(blocks / (0.9 * device.units));
@@ -43,10 +42,12 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
                     (64 + width) / (2 * width);
   const double read = std::min<double>(depth, shape.k);
   const double requested =
-      requestedBytesOf(recipe.a, shape.a, std::min<double>(rows, shape.m), read) / pass.cluster[1] +
-      requestedBytesOf(recipe.b, shape.b, std::min<double>(columns, shape.n), read) /
-          pass.cluster[0];
-  const double staged = depth * (rows * recipe.a.elementBytes + columns * recipe.b.elementBytes);
+      requestedBytesOf(recipe.gpu().a, shape.a, std::min<double>(rows, shape.m), read) /
+          recipe.gpu().cluster[1] +
+      requestedBytesOf(recipe.gpu().b, shape.b, std::min<double>(columns, shape.n), read) /
+          recipe.gpu().cluster[0];
+  const double staged =
+      depth * (rows * recipe.gpu().a.elementBytes + columns * recipe.gpu().b.elementBytes);
   cost.cacheTraffic =
       std::hypot(cost.tiles * staged / kSharedBytesPerUnit, blocks * requested / kL2Bytes);
   cost.memoryTraffic = operandBytesOf(type, shape) / kMemoryBytes;
@@ -55,8 +56,9 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   // D leaves by TMA a subtile at a time, each behind a barrier, or else from registers.
   const double consumers = std::max(std::ceil(pass.threads / 128.0) - 1, 1.0);
   const double subtiles =
-      recipe.d.box[1] == 0 ? 0 : rows * columns / consumers / 64 / recipe.d.box[1];
-  const bool fromRegisters = recipe.d.box[1] == 0 && schedule.reduction != SplitKReduction::Cluster;
+      recipe.gpu().d.box[1] == 0 ? 0 : rows * columns / consumers / 64 / recipe.gpu().d.box[1];
+  const bool fromRegisters =
+      recipe.gpu().d.box[1] == 0 && schedule.reduction != SplitKReduction::Cluster;
   cost.output = rounds * (0.23 + 0.25 * subtiles) +
                 (fromRegisters ? cost.tiles * rows * columns * bytesOf(type.output) / 2.4e4 : 0);
   if (schedule.reduction == SplitKReduction::Cluster) {
@@ -74,7 +76,7 @@ Cost searchCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
   constexpr double kMmaOverWgmma = 0.6;
   Cost cost = costOf(type, recipe, shape, device);
   if (flopsOf(shape) == 0 || device.target.computeCapability != 90) return cost;
-  if (recipe.multiply().warpSpecialised) {
+  if (recipe.gpu().warpSpecialised) {
     costWarpGroups(cost, type, recipe, shape, device);
   } else if (gpuFlopsPerUnit(type.multiplyA) > gpuFlopsPerUnit(DataType::F32)) {
     cost.arithmetic /= kMmaOverWgmma;

@@ -86,7 +86,7 @@ std::optional<std::string_view> whyNotEntered(const Recipe& recipe, const Case& 
                                               const Settings& settings, const DeviceInfo& device) {
   if (const auto reason = whyNotServed(recipe, subject.shape, device)) return reason;
   // What a CPU packs is bounded by its cache blocks, and does not count.
-  if (recipe.multiply().grid == GridRule::CpuTasks) return std::nullopt;
+  if (recipe.hasCpuTasks()) return std::nullopt;
   const auto shifted = [&](size_t operand, DataType type) {
     return reinterpret_cast<const void*>(subject.inputs.offsets[operand] * bytesOf(type));
   };
