@@ -5,7 +5,10 @@ if(CMAKE_BUILD_TYPE)
   return()
 endif()
 
-get_directory_property(folders SUBDIRECTORIES)
+set(folders src)
+if(GEMMTUNE_TESTS)
+  list(APPEND folders tests tests/api tests/gpu_shims tests/nightly)
+endif()
 foreach(folder IN LISTS folders)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   set_target_properties(${targets} PROPERTIES
@@ -20,13 +23,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 # These stay apart: the generated files are only text, and the others use the names of a sibling.
-file(GLOB apart
-  src/kernels/*/*_family.cpp
-  src/measure/rocm_peer.cpp
-  src/report/page/plot.cpp src/report/page/speed.cpp src/report/page/trend.cpp
-  src/tune/plan/candidates.cpp
-  tests/formats/messages_test.cpp
-  tests/support/program.cpp)
+file(GLOB apart src/kernels/*/*_family.cpp src/measure/rocm_peer.cpp)
 set_source_files_properties(${apart}
   ${PROJECT_BINARY_DIR}/src/embeddedHeaders.cpp ${PROJECT_BINARY_DIR}/src/embeddedSpaces.cpp
   DIRECTORY ${folders} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,10 +6,10 @@
 
 namespace gemmtune::test {
 
-using Cases = std::vector<std::pair<Parts, std::string>>;
+using Refusals = std::vector<std::pair<Parts, std::string>>;
 
 TEST_CASE("an error says what is wrong and what would be valid") {
-  const Cases cases{
+  const Refusals cases{
       {{.globals = "GemmtuneFormat: 2"},
        "1: this config is in format 2, and this gemmtune reads formats up to 1; it needs a newer "
        "release"},
@@ -86,7 +86,7 @@ TEST_CASE("an error says what is wrong and what would be valid") {
 }
 
 TEST_CASE("what is dropped, replaced or misleading gets one notice") {
-  const Cases cases{
+  const Refusals cases{
       {{.globals = "DataTypeInitAlpha: 1"},
        "1: ignored: unknown key 'DataTypeInitAlpha' in GlobalParameters (the nearest is "
        "DataInitTypeAlpha)"},
@@ -149,7 +149,7 @@ TEST_CASE("no key of a problem type is passed over") {
 }
 
 TEST_CASE("a key that may change the mathematics or the sizes is an error wherever it strays") {
-  const Cases cases{
+  const Refusals cases{
       {{.rest = "    transposeA: True"},
        "the nearest is TransposeA, which belongs in a ProblemType"},
       {{.rest = "    TransA: True"}, "the nearest is TransposeA"},

@@ -5,11 +5,6 @@ function(gemmtune_gpu_shim_tests name)
   target_compile_options(test_${name} PRIVATE -O0)
   target_link_options(test_${name} PRIVATE LINKER:--no-as-needed)
   target_link_libraries(test_${name} PRIVATE ${ARGN} Catch2::Catch2WithMain test_support)
-  if(NOT CMAKE_BUILD_TYPE)
-    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-      UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
-    target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  endif()
   add_test(NAME "gpu shims: ${name}, against the stand-ins" COMMAND test_${name})
 endfunction()
 

@@ -60,45 +60,46 @@ struct Group {
   int exchanging = 0;
 };
 
-thread_local Group group;
+// A plain pointer, since a thread_local with a constructor costs a call at each use.
+constinit thread_local Group* group = nullptr;
 
 void runLane() {
-  group.lane().copies.clear();
-  group.lane().committedSets = 0;
-  group.kernel(group.context, group.running);
-  if (!group.lane().copies.empty()) gemmtune_simulate_fault("a lane ended with copies in flight");
-  ++group.ended;
-  group.lane().fiber.pause();
+  group->lane().copies.clear();
+  group->lane().committedSets = 0;
+  group->kernel(group->context, group->running);
+  if (!group->lane().copies.empty()) gemmtune_simulate_fault("a lane ended with copies in flight");
+  ++group->ended;
+  group->lane().fiber.pause();
 }
 
 // Runs lanes [first, end) to the group's barrier, or to their end.
 void runWarp(int first, int end, void (Fiber::*enter)()) {
   for (;; enter = &Fiber::resume) {
-    group.exchanging = 0;
-    for (group.running = first; group.running < end; ++group.running) {
-      (group.lane().fiber.*enter)();
-      if (group.fault != nullptr) return;
+    group->exchanging = 0;
+    for (group->running = first; group->running < end; ++group->running) {
+      (group->lane().fiber.*enter)();
+      if (group->fault != nullptr) return;
     }
-    if (group.exchanging == 0) return;
-    if (group.exchanging < group.wave) {
-      group.fault = "only some lanes came to a warp's instruction";
+    if (group->exchanging == 0) return;
+    if (group->exchanging < group->wave) {
+      group->fault = "only some lanes came to a warp's instruction";
       return;
     }
-    group.exchange(group.offers.data());
+    group->exchange(group->offers.data());
   }
 }
 
 void runGroup(int lanes) {
-  while (std::ssize(group.lanes) < lanes) group.lanes.emplace_back();
-  group.ended = 0;
-  group.fault = nullptr;
-  for (auto enter = &Fiber::restart; group.ended == 0; enter = &Fiber::resume) {
-    for (int first = 0; first < lanes; first += group.wave) {
-      runWarp(first, std::min(first + group.wave, lanes), enter);
-      if (group.fault != nullptr) return;
+  while (std::ssize(group->lanes) < lanes) group->lanes.emplace_back();
+  group->ended = 0;
+  group->fault = nullptr;
+  for (auto enter = &Fiber::restart; group->ended == 0; enter = &Fiber::resume) {
+    for (int first = 0; first < lanes; first += group->wave) {
+      runWarp(first, std::min(first + group->wave, lanes), enter);
+      if (group->fault != nullptr) return;
     }
   }
-  if (group.ended < lanes) group.fault = "only some lanes came to a barrier";
+  if (group->ended < lanes) group->fault = "only some lanes came to a barrier";
 }
 
 }  // namespace
@@ -134,38 +135,40 @@ using namespace gemmtune::test;
 
 void gemmtune_simulate_group(int lanes, int wave, int sharedBytes, void (*lane)(void*, int),
                              void* context) {
-  group.shared = reinterpret_cast<char*>(group.memory.data()) + kMostSharedBytes - sharedBytes;
-  group.sharedBytes = sharedBytes;
-  std::memset(group.shared, kNanByte, sharedBytes);
-  group.kernel = lane;
-  group.context = context;
-  group.wave = wave;
-  setAddressable(group.shared - kRedZoneBytes, kRedZoneBytes, false);
+  thread_local Group own;
+  group = &own;
+  group->shared = reinterpret_cast<char*>(group->memory.data()) + kMostSharedBytes - sharedBytes;
+  group->sharedBytes = sharedBytes;
+  std::memset(group->shared, kNanByte, sharedBytes);
+  group->kernel = lane;
+  group->context = context;
+  group->wave = wave;
+  setAddressable(group->shared - kRedZoneBytes, kRedZoneBytes, false);
   runGroup(lanes);
-  setAddressable(group.shared - kRedZoneBytes, kRedZoneBytes, true);
-  if (group.fault != nullptr) lastFault = group.fault;
+  setAddressable(group->shared - kRedZoneBytes, kRedZoneBytes, true);
+  if (group->fault != nullptr) lastFault = group->fault;
 }
 
-void gemmtune_simulate_barrier() { group.lane().fiber.pause(); }
+void gemmtune_simulate_barrier() { group->lane().fiber.pause(); }
 
-char* gemmtune_simulate_shared() { return group.shared; }
+char* gemmtune_simulate_shared() { return group->shared; }
 
 void gemmtune_simulate_copy(void* shared, const void* global, int bytes) {
   if ((reinterpret_cast<uintptr_t>(shared) | reinterpret_cast<uintptr_t>(global)) % bytes != 0) {
     gemmtune_simulate_fault("a misaligned asynchronous copy");
   }
-  if (const auto offset = static_cast<char*>(shared) - group.shared;
-      offset < 0 || offset + bytes > group.sharedBytes) {
+  if (const auto offset = static_cast<char*>(shared) - group->shared;
+      offset < 0 || offset + bytes > group->sharedBytes) {
     gemmtune_simulate_fault("an asynchronous copy outside shared memory");
   }
   std::memset(shared, kNanByte, bytes);
-  group.lane().copies.push_back({shared, global, bytes, group.lane().committedSets});
+  group->lane().copies.push_back({shared, global, bytes, group->lane().committedSets});
 }
 
-void gemmtune_simulate_commit() { ++group.lane().committedSets; }
+void gemmtune_simulate_commit() { ++group->lane().committedSets; }
 
 void gemmtune_simulate_await(int pendingSets) {
-  Lane& lane = group.lane();
+  Lane& lane = group->lane();
   while (!lane.copies.empty() && lane.copies.front().set < lane.committedSets - pendingSets) {
     const Copy& copy = lane.copies.front();
     std::memcpy(copy.to, copy.from, copy.bytes);
@@ -174,15 +177,15 @@ void gemmtune_simulate_await(int pendingSets) {
 }
 
 void gemmtune_simulate_warp(void* own, void (*exchange)(void* const*)) {
-  if (group.exchanging++ > 0 && exchange != group.exchange) {
+  if (group->exchanging++ > 0 && exchange != group->exchange) {
     gemmtune_simulate_fault("a warp's lanes came to different instructions");
   }
-  group.exchange = exchange;
-  group.offers[group.running % group.wave] = own;
-  group.lane().fiber.pause();
+  group->exchange = exchange;
+  group->offers[group->running % group->wave] = own;
+  group->lane().fiber.pause();
 }
 
 void gemmtune_simulate_fault(const char* what) {
-  group.fault = what;
-  for (;;) group.lane().fiber.pause();
+  group->fault = what;
+  for (;;) group->lane().fiber.pause();
 }

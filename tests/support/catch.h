@@ -1,6 +1,9 @@
 // Catch2 2 and 3 behind one include.
 #pragma once
 
+// An exception in an assertion then fails its whole test case, and the tests compile sooner.
+#define CATCH_CONFIG_FAST_COMPILE
+
 #if __has_include(<catch2/catch_all.hpp>)
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>

@@ -49,7 +49,7 @@ std::string runEngineOnTerminal(const Command& arguments) {
       ChildProcess::Errors::Inherit);
   std::string shown;
   std::array<char, 4096> chunk;
-  for (ssize_t count = 0; (count = read(terminal.get(), chunk.data(), chunk.size())) > 0;) {
+  for (ssize_t count = 0; (count = ::read(terminal.get(), chunk.data(), chunk.size())) > 0;) {
     shown.append(chunk.data(), count);
   }
   return shown;

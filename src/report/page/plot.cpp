@@ -9,11 +9,11 @@ namespace {
 constexpr double kAxisMargin = 0.06;
 constexpr size_t kMostTicks = 6;
 
-std::vector<Axis::Tick> evenTicks(double least, double most, std::string_view suffix) {
+std::vector<PlotAxis::Tick> evenTicks(double least, double most, std::string_view suffix) {
   const double rough = (most - least) / kMostTicks;
   const double decade = std::pow(10, std::floor(std::log10(rough)));
   const double step = decade * (rough <= 2 * decade ? 2 : rough <= 5 * decade ? 5 : 10);
-  std::vector<Axis::Tick> ticks;
+  std::vector<PlotAxis::Tick> ticks;
   for (int64_t index = std::llround(std::ceil(least / step));; ++index) {
     const double value = static_cast<double>(index) * step;
     if (value > most) return ticks;
@@ -21,9 +21,10 @@ std::vector<Axis::Tick> evenTicks(double least, double most, std::string_view su
   }
 }
 
-std::vector<Axis::Tick> decadeTicks(double least, double most, const std::vector<double>& multiples,
-                                    std::string_view suffix) {
-  std::vector<Axis::Tick> ticks;
+std::vector<PlotAxis::Tick> decadeTicks(double least, double most,
+                                        const std::vector<double>& multiples,
+                                        std::string_view suffix) {
+  std::vector<PlotAxis::Tick> ticks;
   for (int power = static_cast<int>(std::floor(std::log10(least))); power <= std::log10(most);
        ++power) {
     for (const double multiple : multiples) {
@@ -37,16 +38,16 @@ std::vector<Axis::Tick> decadeTicks(double least, double most, const std::vector
 
 }  // namespace
 
-Axis Axis::linearOver(const std::vector<double>& values, std::string_view suffix) {
+PlotAxis PlotAxis::linearOver(const std::vector<double>& values, std::string_view suffix) {
   const auto [low, high] = std::ranges::minmax(values);
   const double margin = high > low ? kAxisMargin * (high - low) : 1;
   return {low - margin, high + margin, false, evenTicks(low - margin, high + margin, suffix)};
 }
 
-Axis Axis::logarithmicOver(const std::vector<double>& values, std::string_view suffix) {
+PlotAxis PlotAxis::logarithmicOver(const std::vector<double>& values, std::string_view suffix) {
   const auto [low, high] = std::ranges::minmax(values);
   const double margin = std::max(std::pow(high / low, kAxisMargin), 1.01);
-  Axis axis{low / margin, high * margin, true};
+  PlotAxis axis{low / margin, high * margin, true};
   if (axis.most < 5 * axis.least) {
     axis.ticks = evenTicks(axis.least, axis.most, suffix);
     return axis;
@@ -58,12 +59,12 @@ Axis Axis::logarithmicOver(const std::vector<double>& values, std::string_view s
   return axis;
 }
 
-double Axis::percentAt(double value) const {
+double PlotAxis::percentAt(double value) const {
   return 100 * (logarithmic ? std::log(value / least) / std::log(most / least)
                             : (value - least) / (most - least));
 }
 
-Plot::Plot(Axis x, Axis y) : x_(std::move(x)), y_(std::move(y)) {
+Plot::Plot(PlotAxis x, PlotAxis y) : x_(std::move(x)), y_(std::move(y)) {
   for (const auto& [value, label] : y_.ticks) {
     line({x_.least, value}, {x_.most, value}, "grid");
     marks_ +=

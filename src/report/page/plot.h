@@ -6,7 +6,7 @@
 
 namespace gemmtune {
 
-struct Axis {
+struct PlotAxis {
   struct Tick {
     double value;
     std::string label;
@@ -18,8 +18,8 @@ struct Axis {
   std::vector<Tick> ticks;
 
   // Each reaches a little beyond the values, and has ticks at round numbers.
-  static Axis linearOver(const std::vector<double>& values, std::string_view suffix = "");
-  static Axis logarithmicOver(const std::vector<double>& values, std::string_view suffix = "");
+  static PlotAxis linearOver(const std::vector<double>& values, std::string_view suffix = "");
+  static PlotAxis logarithmicOver(const std::vector<double>& values, std::string_view suffix = "");
 
   double percentAt(double value) const;
 };
@@ -32,7 +32,7 @@ struct PlotPoint {
 // A `kind` is a class of the style sheet, and a `hint` shows under the pointer.
 class Plot {
  public:
-  Plot(Axis x, Axis y);
+  Plot(PlotAxis x, PlotAxis y);
 
   void line(PlotPoint from, PlotPoint to, std::string_view kind);
   void dot(PlotPoint at, double radius, std::string_view kind, std::string_view hint);
@@ -43,7 +43,7 @@ class Plot {
  private:
   PlotPoint placeOf(PlotPoint point) const;
 
-  Axis x_, y_;
+  PlotAxis x_, y_;
   Html marks_;
 };
 

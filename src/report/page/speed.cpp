@@ -55,12 +55,12 @@ class SpeedSection {
       }
     }
     if (intensities.empty()) return {};
-    const Axis x = Axis::logarithmicOver(intensities);
+    const PlotAxis x = PlotAxis::logarithmicOver(intensities);
     const auto roofAt = [&](double intensity) {
       return PlotPoint{intensity, roofline_->gflopsAt(intensity) / unit_.gflops};
     };
     if (roofline_) heights.insert(heights.end(), {roofAt(x.least).y, roofAt(x.most).y});
-    Plot plot(x, Axis::logarithmicOver(heights));
+    Plot plot(x, PlotAxis::logarithmicOver(heights));
     if (roofline_) {
       const double ridge =
           std::clamp(roofline_->gflops / roofline_->gigabytesPerSecond, x.least, x.most);
@@ -84,10 +84,10 @@ class SpeedSection {
     constexpr double kFewestSlots = 10;
     const auto count = static_cast<double>(compared_.size());
     const double spare = std::max(kFewestSlots - count, 0.0) / 2;
-    const Axis x{-spare, count + spare};
-    Plot plot(x, Axis::logarithmicOver({0.95, 1.05, ratioOf(*compared_.front()->comparison),
-                                        ratioOf(*compared_.back()->comparison)},
-                                       "×"));
+    const PlotAxis x{-spare, count + spare};
+    Plot plot(x, PlotAxis::logarithmicOver({0.95, 1.05, ratioOf(*compared_.front()->comparison),
+                                            ratioOf(*compared_.back()->comparison)},
+                                           "×"));
     const double gap = count > 150 ? 0 : 0.12;
     std::map<std::string_view, size_t> tally;
     double place = 0;

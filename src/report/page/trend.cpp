@@ -14,7 +14,7 @@ Html trendChart(const std::vector<TrendStep>& steps) {
   const auto percentOf = [&](size_t index) { return 100 * steps[index].sinceFirst; };
   const auto dayOf = [&](size_t index) { return steps[index].run->record.finished.substr(0, 10); };
   std::vector<double> heights{99, 101};
-  Axis x{-0.4, static_cast<double>(steps.size()) - 0.6};
+  PlotAxis x{-0.4, static_cast<double>(steps.size()) - 0.6};
   const size_t stride = (steps.size() + kMostDates - 1) / kMostDates;
   const bool isOneDay = dayOf(0) == dayOf(steps.size() - 1);
   for (size_t index = 0; index < steps.size(); ++index) {
@@ -24,7 +24,7 @@ Html trendChart(const std::vector<TrendStep>& steps) {
     x.ticks.push_back({static_cast<double>(index), finished.substr(isOneDay ? 11 : 5, 5)});
   }
 
-  Plot plot(x, Axis::linearOver(heights, "%"));
+  Plot plot(x, PlotAxis::linearOver(heights, "%"));
   plot.line({x.least, 100}, {x.most, 100}, "level");
   for (size_t index = 0; index < steps.size(); ++index) {
     const PlotPoint point{static_cast<double>(index), percentOf(index)};

@@ -15,11 +15,11 @@ namespace gemmtune {
 namespace {
 
 // A choice that is left of an axis, and how many of the axis's choices come to it.
-struct Choice {
+struct AxisValue {
   Parameters parameters;
   uint64_t count;
 };
-using ReducedAxis = std::vector<Choice>;
+using ReducedAxis = std::vector<AxisValue>;
 
 using Families = std::vector<const Family*>;
 
@@ -112,7 +112,7 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
     Parameters parameters = defaults;
     uint64_t permutations = outsideAxes;
     for (size_t axis = 0; axis < axes.size(); ++axis) {
-      const Choice& choice = axes[axis][position[axis]];
+      const AxisValue& choice = axes[axis][position[axis]];
       for (const auto& [name, value] : choice.parameters) parameters[name] = value;
       permutations *= choice.count;
     }
