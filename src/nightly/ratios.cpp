@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "base/error.h"
 #include "gemm/speed.h"
+#include "gemm/statistics.h"
 #include "measure/comparison.h"
 #include "measure/device_lock.h"
 #include "nightly/device_use.h"
@@ -97,14 +97,9 @@ void compareWinners(const TunedShard& tuned, const std::vector<std::string>& pee
 }
 
 double meanRatioOf(const std::vector<TimedSize>& sizes) {
-  double logarithms = 0;
-  int count = 0;
-  for (const TimedSize& size : sizes) {
-    if (size.ratio <= 0) continue;
-    logarithms += std::log(size.ratio);
-    ++count;
-  }
-  return count > 0 ? std::exp(logarithms / count) : 0;
+  GeometricMean mean;
+  for (const TimedSize& size : sizes) mean.add(size.ratio);
+  return mean.count() > 0 ? mean.value() : 0;
 }
 
 }  // namespace gemmtune

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gemm/measurement.h"
+#include "gemm/statistics.h"
 #include "nightly/records.h"
 
 namespace gemmtune {
@@ -16,26 +16,6 @@ bool markSuspects(std::vector<TimedSize>& sizes, const History& history);
 
 // Times a suspect again. It stays one only if it is slower still, and takes the better time.
 void reconsider(TimedSize& suspect, const Measurement& again, const History& history);
-
-// Tonight's winner against the size's reference kernels, timed in alternation on a CPU. Load only
-// adds time, and it meets both alike. So if the winner were no slower, the fastest samples would
-// belong to either as if by the toss of a coin, however busy the machine.
-class Rematch {
- public:
-  enum class Verdict { Open, NotShown, Slower };
-
-  // The samples of one round, turn by turn.
-  void add(const Measurement& winner, const Measurement& reference);
-  Verdict verdict() const;
-  // Whether the winner may take the reference's place. Otherwise small losses would add up unseen.
-  bool winnerKeptUp() const;
-  double winnersBest() const;
-  double referencesBest() const;
-
- private:
-  std::vector<double> winner_, reference_;
-  int rounds_ = 0;
-};
 
 // Whether even the fastest sample on an idle CPU is too slow. A virtual machine cannot see the
 // guests that share its cores, caches and memory, so there it must be slower than they can make it.

@@ -24,7 +24,6 @@
 namespace gemmtune {
 namespace {
 
-constexpr double kCpuMargin = 0.03;
 constexpr double kCpuSampleMicroseconds = 1000;
 // Neither waking threads nor one preemption matters in a call that takes longer.
 constexpr double kLongCallMicroseconds = 50000;
@@ -138,7 +137,7 @@ class CpuReplayer : public Replayer {
     const double each = std::min(time(vendor, 1, step), time(vendor, 1, step));
     const auto calls =
         static_cast<int64_t>(std::clamp(kCpuSampleMicroseconds / each, 1.0, kMostCalls));
-    return judge([&] { return takePair(vendor, ours, calls, step); }, kCpuMargin);
+    return judge([&] { return takePair(vendor, ours, calls, step); }, kLeastCpuWin);
   }
 
   // The shim takes a call only if its vendor, threads and settings are those of the verdict.

@@ -7,8 +7,6 @@
 namespace gemmtune {
 namespace {
 
-constexpr double kGpuMargin = 0.015;
-
 // What a shim would launch.
 class RuledGemm : public Gemm {
  public:
@@ -60,7 +58,7 @@ class GpuReplayer : public Replayer {
       return SamplePair{sample(*gemms_.front()), sample(*gemms_.back())};
     };
     takePair();
-    return judge(takePair, kGpuMargin);
+    return judge(takePair, kLeastGpuWin);
   }
 
  private:

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
+#include "gemm/statistics.h"
 #include "measure/worker_client.h"
-#include "optimize/judgement.h"
 #include "optimize/program_call.h"
 #include "runtime/library_file.h"
 

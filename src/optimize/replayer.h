@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "optimize/judgement.h"
+#include "gemm/statistics.h"
 #include "optimize/program_call.h"
 
 namespace gemmtune {

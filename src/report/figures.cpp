@@ -36,10 +36,6 @@ double speedOf(const SizeRecord& size, const Measurement& time) {
 
 double ratioOf(const PeerTimes& times) { return times.theirs.median() / times.ours.median(); }
 
-bool areTied(const Measurement& one, const Measurement& other) {
-  return std::abs(one.median() / other.median() - 1) <= one.spread() + other.spread();
-}
-
 bool arithmeticDiffers(const RunRecord& run) {
   return std::ranges::any_of(run.sizes, [](const SizeRecord& size) {
     return size.comparison && differsFromPeers(size.subject.type);

@@ -18,10 +18,9 @@ std::vector<TrendStep> trendOf(const RunSeries& series) {
       // A CPU's load moves the times of one binary further than its spreads show.
       const bool isCpu = run.record.device.target.backend == Backend::Cpu;
       if (isCpu && change.before->kernelsKey == size.kernelsKey) continue;
-      const double noise = 2 * (change.before->time.spread() + size.time.spread());
-      if (std::abs(change.speedup() - 1) > std::max(kLeastClearChange, noise)) {
-        step.clearChanges.push_back(change);
-      }
+      const double margin =
+          marginOf(change.before->time.spread(), size.time.spread(), kLeastClearChange);
+      if (std::abs(change.speedup() - 1) > margin) step.clearChanges.push_back(change);
     }
     std::ranges::sort(step.clearChanges, {}, &SizeChange::speedup);
     step.sinceFirst = (steps.empty() ? 1 : steps.back().sinceFirst) * step.speedup.value();

@@ -22,9 +22,6 @@ struct TrendStep {
   std::vector<SizeChange> clearChanges;  // the worst first
 };
 
-// A change is clear if it is more than this, and more than twice the two spreads together.
-inline constexpr double kLeastClearChange = 0.03;
-
 std::vector<TrendStep> trendOf(const RunSeries& series);
 
 }  // namespace gemmtune

@@ -2,8 +2,8 @@
 #include <set>
 #include <utility>
 
+#include "gemm/statistics.h"
 #include "optimize/calls.h"
-#include "optimize/judgement.h"
 #include "optimize/library_update.h"
 #include "runtime/shim/side_filter.h"
 #include "support/catch.h"

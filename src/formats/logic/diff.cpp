@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "formats/logic/merge.h"
+#include "gemm/statistics.h"
 
 namespace gemmtune {
 namespace {
@@ -64,8 +65,7 @@ LogicDiff diffOf(const LogicPair& pair, double threshold) {
 
   const auto matches = matchRows(before, after);
   std::vector<bool> remains(before.rows.size());
-  double logarithms = 0;
-  int compared = 0;
+  GeometricMean mean;
   for (size_t i = 0; i < matches.size(); ++i) {
     const LogicRow& row = after.rows[i];
     const std::optional<size_t> match = matches[i];
@@ -78,8 +78,7 @@ LogicDiff diffOf(const LogicPair& pair, double threshold) {
     std::optional<double> speedup;
     if (!whyNotComparable(before, earlier, after, row)) {
       speedup = row.gflops / earlier.gflops;
-      logarithms += std::log(*speedup);
-      ++compared;
+      mean.add(*speedup);
     }
     if (oldSolutions[earlier.solution] != newSolutions[row.solution]) {
       diff.changes.push_back({"solution", &earlier, &row, speedup});
@@ -94,7 +93,7 @@ LogicDiff diffOf(const LogicPair& pair, double threshold) {
   for (size_t i = 0; i < remains.size(); ++i) {
     if (!remains[i]) diff.changes.push_back({"removed", &before.rows[i]});
   }
-  if (compared > 0) diff.speedup = std::exp(logarithms / compared);
+  if (mean.count() > 0) diff.speedup = mean.value();
   return diff;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gemm/statistics.h"
+
 namespace gemmtune {
 namespace {
 
@@ -17,8 +19,6 @@ constexpr size_t kLargestHeat = 16;
 constexpr double kHeatMargin = 1.3;
 constexpr double kHeatMarginOnSharedCores = 2;
 constexpr Cut kFinalCut{3, 1.05};
-// Over an incumbent, however steady the samples are.
-constexpr double kLeastGain = 0.01;
 
 // Each one's time over the best, compared turn by turn, so that a change in the device's pace
 // spoils one turn and not the medians.
@@ -111,8 +111,8 @@ class Judge {
     for (const auto& [time, place] : ranking) {
       if (effort != Effort::Final || field[place] != race_.incumbent) continue;
       const auto& [bestTime, best] = ranking.front();
-      const double noise = 2 * (times[place].spread() + times[best].spread());
-      if (time <= bestTime * (1 + std::max(noise, kLeastGain))) return {field[place]};
+      const double margin = marginOf(times[place].spread(), times[best].spread(), kLeastGain);
+      if (time <= bestTime * (1 + margin)) return {field[place]};
     }
     CandidateIds kept;
     size_t latest = 0;
