@@ -144,20 +144,18 @@ users_cuda_sdk() {
 has_nvidia_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi -L &> /dev/null; }
 
 # Sets oldest_cuda and newest_cuda to the releases that suit every GPU and the driver, with 12.9 as
-# 1209. src/compile/cuda_toolchain.cpp has the same limits.
+# 1209. src/gemm/architecture.cpp has the same limits.
 find_cuda_range() {
   local line capability branch oldest
-  oldest_cuda=0 newest_cuda=9999
+  oldest_cuda=1200 newest_cuda=9999
   while read -r line; do
     [[ $line =~ ^([0-9]+)\.([0-9]),\ *([0-9]+) ]] || continue
     capability=${BASH_REMATCH[1]}${BASH_REMATCH[2]} branch=${BASH_REMATCH[3]}
     case $capability in
-      87) oldest=1104 ;;
-      89) oldest=1108 ;;
-      90) oldest=1200 ;;
+      89 | 90) oldest=1200 ;;
       100 | 101 | 120) oldest=1208 ;;
       103 | 121) oldest=1209 ;;
-      *) oldest=$((capability < 87 ? 1102 : 1300)) ;;
+      *) oldest=$((capability < 88 ? 1200 : 1300)) ;;
     esac
     ((oldest_cuda = oldest > oldest_cuda ? oldest : oldest_cuda))
     if ((branch < 525)); then
@@ -200,7 +198,7 @@ say_how_to_install_cuda() {
   if ((newest_cuda >= 1300 && newest_cuda < 9999 || oldest_cuda >= 1300)); then release=13-0; fi
   notice "the NVIDIA GPU cannot be tuned without a CUDA toolkit that suits it. DEVICE=cpu needs none"
   if packaged=$(version_in_apt Candidate nvidia-cuda-dev) && ! cuda_suits "$packaged"; then
-    say "apt's nvidia-cuda-dev is CUDA ${packaged%%[~-]*}, which does not suit this GPU and driver."
+    say "apt's nvidia-cuda-dev is CUDA ${packaged%%[~-]*}, which does not suit gemmtune on this GPU and driver."
   fi
   if ! cuda_suits $release; then
     say "Update the NVIDIA driver to $([[ $release == 13-0 ]] && echo 580 || echo 525) or later."

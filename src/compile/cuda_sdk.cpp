@@ -32,17 +32,13 @@ int cudaDriverRelease() {
 std::vector<std::string> cudaLibraryFiles(std::string_view name, int newestMajor) {
   if (const auto own = loadedLibrary(fmt::format("lib{}", name))) return {*own};
   // What gemmtune calls is the same in all of these.
-  const int built = cudaHeadersRelease() / 1000;
-  std::vector<int> majors{13, 12, 11};
-  std::erase(majors, built);
-  majors.insert(majors.begin(), built);
+  std::vector<int> majors =
+      cudaHeadersRelease() < 13000 ? std::vector{12, 13} : std::vector{13, 12};
   std::erase_if(majors, [&](int major) { return major > newestMajor; });
 
   std::vector<std::string> files;
   const auto add = [&](const std::filesystem::path& root, int major) {
-    // CUDA 11's NVRTC is the one library whose name has a minor version.
-    const std::string file =
-        fmt::format("lib{}.so.{}{}", name, major, major == 11 && name == "nvrtc" ? ".2" : "");
+    const std::string file = fmt::format("lib{}.so.{}", name, major);
     if (root.empty()) return files.push_back(file);
     for (const char* folder : {"lib64", "lib"}) {
       if (exists(root / folder / file)) return files.push_back(root / folder / file);
@@ -62,7 +58,7 @@ std::vector<std::string> cudaLibraryFiles(std::string_view name, int newestMajor
 
 SharedLibrary loadCudaLibrary(std::string_view name) {
   const int driver = cudaDriverRelease();
-  const int newest = (driver > 0 ? driver : cudaHeadersRelease()) / 1000;
+  const int newest = std::max((driver > 0 ? driver : cudaHeadersRelease()) / 1000, 12);
   std::string reason;
   for (const std::string& file : cudaLibraryFiles(name, newest)) {
     try {
@@ -167,7 +163,8 @@ std::string compileWithNvrtc(const std::string& file, const std::string& source,
 #else
 
 int cudaHeadersRelease() {
-  throw Error("this build has no CUDA back end, because no CUDA headers were found for it");
+  throw Error(
+      "this build has no CUDA back end, because no headers of CUDA 12 or later were found for it");
 }
 
 Nvrtc describeNvrtc(const std::string& /*file*/) { return {cudaHeadersRelease()}; }

@@ -58,10 +58,6 @@ Toolchain cudaToolchain(const Target& target, const std::filesystem::path& engin
   const int driver = cudaDriverRelease();
   const bool here = runsOn == RunsOn::ThisMachine;
   const std::string advice = cudaToInstall(target, here ? driver : 0);
-  if (here && capability >= 90 && cudaHeadersRelease() < 12000) {
-    throw Error("gemmtune was built with the headers of CUDA {}. {}, then build gemmtune again",
-                cudaReleaseText(cudaHeadersRelease()), advice);
-  }
 
   std::optional<Nvrtc> forOtherDrivers;
   std::vector<std::string> reasons;

@@ -45,7 +45,6 @@ void require(CUresult result, const char* call) {
 
 CUdeviceptr addressOf(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
 
-#if CUDA_VERSION >= 12000
 constexpr int kGraphsKeepOverlap = 12030;
 
 // Copies only move bits, so the element's size is all that matters of its type.
@@ -72,7 +71,6 @@ CUtensorMap encoded(const TensorMap& map) {
             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return result;
 }
-#endif
 
 int countCudaDevices() {
   CUDA_CALL(cuInit, 0);
@@ -127,9 +125,8 @@ class CudaDriver {
     size_t memory = 0;
     CUDA_CALL(cuDeviceTotalMem, &memory, device_);
     CUuuid uuid{};
-    // Only the second version, from CUDA 11.4, tells the MIG instances of a GPU apart.
-    const char* getUuid = version_ >= 11040 ? "cuDeviceGetUuid_v2" : "cuDeviceGetUuid";
-    require(cudaLibrary().function<decltype(cuDeviceGetUuid)>(getUuid)(&uuid, device_), getUuid);
+    // Only the second version tells the MIG instances of a GPU apart.
+    CUDA_CALL(cuDeviceGetUuid_v2, &uuid, device_);
     const std::span id(reinterpret_cast<const uint8_t*>(uuid.bytes), sizeof uuid.bytes);
     return {.target = target,
             .name = name.data(),
@@ -193,7 +190,6 @@ class CudaDriver {
   void launch(Function function, const Grid& grid, BlockShape shape, const void* arguments,
               Stream stream) const {
     std::array<void*, 2> parameters{const_cast<void*>(arguments)};
-#if CUDA_VERSION >= 12000
     std::array<CUtensorMap, 3> maps{};
     std::ranges::transform(grid.maps, maps.begin(), encoded);
     parameters[1] = maps.data();
@@ -219,13 +215,6 @@ class CudaDriver {
         attributes.data(),
         count};
     CUDA_CALL(cuLaunchKernelEx, &config, function, parameters.data(), nullptr);
-#else
-    if (grid.cluster > 1 || grid.maps[0].box[0] != 0) {
-      throw Error("clusters and TMA need a build with CUDA 12 or later");
-    }
-    CUDA_CALL(cuLaunchKernel, function, grid.blocks, 1, 1, shape.threads, 1, 1, shape.sharedBytes,
-              stream, parameters.data(), nullptr);
-#endif
   }
 
   Event createEvent() const {
@@ -364,8 +353,8 @@ std::unique_ptr<Context> findCudaContext(std::optional<int> index) {
 namespace gemmtune {
 
 constexpr const char* kNoCudaBackend =
-    "this build has no CUDA back end, because no CUDA headers were found for it. Install the CUDA "
-    "toolkit that make names for this GPU, and build again";
+    "this build has no CUDA back end, because no headers of CUDA 12 or later were found for it. "
+    "Install the CUDA toolkit that make names for this GPU, and build again";
 
 std::unique_ptr<Device> openCuda(int /*index*/) { throw Error("{}", kNoCudaBackend); }
 

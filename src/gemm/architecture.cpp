@@ -10,18 +10,18 @@ namespace {
 
 using enum AmdMatrixCores;
 
-// From the CUDA programming guide's tables, in ascending order. CUDA 11.8 has sm_90, but not the
-// instructions that make it fast. scripts/lib/packages.sh has the same releases.
+// From the CUDA programming guide's tables, in ascending order. scripts/lib/packages.sh has the
+// same releases.
 // clang-format off
 constexpr NvidiaArchitecture kNvidiaArchitectures[] = {
-    {50,   48, 2048, 11020},
-    {70,   96, 2048, 11020},
-    {75,   64, 1024, 11020},
-    {80,  163, 2048, 11020, "",  "ampere"},
-    {86,   99, 1536, 11020},
-    {87,  163, 2048, 11040},
+    {50,   48, 2048, 12000},
+    {70,   96, 2048, 12000},
+    {75,   64, 1024, 12000},
+    {80,  163, 2048, 12000, "",  "ampere"},
+    {86,   99, 1536, 12000},
+    {87,  163, 2048, 12000},
     {88,   99, 1536, 13000},
-    {89,   99, 1536, 11080, "",  "ada"},
+    {89,   99, 1536, 12000, "",  "ada"},
     {90,  227, 2048, 12000, "a", "hopper"},
     {100, 227, 2048, 12080, "",  "blackwell"},
     {101, 227, 2048, 12080},

@@ -20,9 +20,8 @@ int minorVersion() { return std::stoi(std::getenv("STAND_IN_NVRTC_MINOR")); }
 
 std::vector<int> architectures() {
   const int release = majorVersion() * 100 + minorVersion();
-  std::vector<int> known{75, 80, 86};
+  std::vector<int> known{75, 80, 86, 89, 90};
   if (release < 1300) known.insert(known.begin(), 70);
-  if (release >= 1108) known.insert(known.end(), {89, 90});
   if (release >= 1208) known.insert(known.end(), {100, 120});
   return known;
 }

@@ -19,7 +19,7 @@ use_mock_system() {
     git dpkg-dev file nvidia-cuda-dev libamdhip64-dev clang-19 lld-19 > "$offered"
   mock id 'echo "${pretend_user:-0}"'
   mock dpkg-query 'grep -qFx -- "${@: -1}" "$installed" && echo "install ok installed"'
-  mock apt-cache 'grep -qFx -- "$2" "$offered" && echo "  Candidate: 1.0"'
+  mock apt-cache 'grep -qFx -- "$2" "$offered" && echo "  Candidate: 12.4"'
   mock apt-get '
     if [[ $1 == --simulate ]]; then
       echo "${pretend_plan-}"

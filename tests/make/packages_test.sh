@@ -159,14 +159,14 @@ have_gpu() {
 
 test_the_distributions_cuda_is_installed_only_where_it_suits_the_gpu() {
   local gpu
-  for gpu in '8.0 535.1 11.8.89~11.8.0-5' '8.9 535.1 11.8.89' '9.0 580.1 12.0.146~12.0.1-4'; do
+  for gpu in '7.0 535.1 12.4.127~12.4.1-2' '8.9 535.1 12.0.146' '9.0 580.1 12.0.146~12.0.1-4'; do
     # shellcheck disable=SC2086
     have_gpu $gpu
     succeeds make
     was_installed nvidia-cuda-dev
     never_says notice
   done
-  for gpu in '8.9 535.1 11.5.1-1' '12.0 570.1 12.0.146' '7.0 580.1 13.0.1' '8.0 550.1 13.0.1'; do
+  for gpu in '8.0 535.1 11.8.89' '12.0 570.1 12.0.146' '7.0 580.1 13.0.1' '8.0 550.1 13.0.1'; do
     # shellcheck disable=SC2086
     have_gpu $gpu
     succeeds make

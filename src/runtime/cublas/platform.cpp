@@ -15,8 +15,7 @@ constexpr int kMostGpus = 64;
 constexpr cuuint64_t kKeptPoolBytes = 64 << 20;
 
 struct Driver {
-  // CUDA 11's header lacks it.
-  CUresult (*contextId)(CUcontext context, unsigned long long* id);
+  decltype(cuCtxGetId)* contextId;
   decltype(cuCtxGetDevice)* contextDevice;
   decltype(cuStreamIsCapturing)* isCapturing;
   decltype(cuThreadExchangeStreamCaptureMode)* exchangeCaptureMode;
