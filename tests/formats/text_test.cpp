@@ -206,8 +206,8 @@ TEST_CASE("faulty YAML is refused at its cause") {
        "c.yaml:1: a byte-order mark inside a line: the file joined before it lacks its final "
        "newline"},
       {"a\0:\0"s,
-       "c.yaml: holds zero bytes, as binary files and UTF-16 without a byte-order mark do; save it "
-       "as UTF-8 text"},
+       "c.yaml: holds zero bytes, as compressed files, workbooks and UTF-16 without a byte-order "
+       "mark do; save it as UTF-8 text"},
   };
   for (const auto& [text, message] : cases) {
     CAPTURE(text);

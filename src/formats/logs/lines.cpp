@@ -1,8 +1,6 @@
 #include "formats/logs/lines.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include "formats/logs/logged_gemm.h"
 #include "formats/logs/words.h"
@@ -27,22 +25,8 @@ void removeColours(std::string& line) {
 
 }  // namespace
 
-Lines::Lines(std::istream& stream, std::string name) : stream_(stream), name_(std::move(name)) {
+Lines::Lines(std::istream& stream, std::string name) : reader_(stream, std::move(name)) {
   refill();
-  if (chunk_.starts_with("\xFF\xFE") || chunk_.starts_with("\xFE\xFF")) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<intptr_t>(converter) == -1) {
-      throw InputError("{}: this system cannot convert UTF-16; save it as UTF-8", name_);
-    }
-    fromUtf16_.reset(converter, iconv_close);
-    decode();
-  }
-  if (chunk_.find('\0') < 512) {
-    throw InputError(
-        "{}: holds zero bytes, as compressed files, workbooks and UTF-16 without a byte-order mark "
-        "do; save it as UTF-8 text or CSV",
-        name_);
-  }
   returnsCount_ = !holds(chunk_, "\n");
 }
 
@@ -84,28 +68,9 @@ std::string_view Lines::text() const {
 }
 
 bool Lines::refill() {
-  chunk_.resize(kMaxLineBytes);
-  stream_.read(chunk_.data(), static_cast<std::streamsize>(chunk_.size()));
-  if (stream_.bad()) throw InputError("cannot read {}: {}", name_, std::strerror(errno));
-  chunk_.resize(stream_.gcount());
+  chunk_ = reader_.next();
   at_ = 0;
-  if (fromUtf16_) decode();
   return !chunk_.empty();
-}
-
-void Lines::decode() {
-  undecoded_ += chunk_;
-  chunk_.resize(2 * undecoded_.size());
-  char* from = undecoded_.data();
-  char* to = chunk_.data();
-  size_t left = undecoded_.size();
-  size_t room = chunk_.size();
-  // A character that the chunk ends in the middle of waits for the next.
-  if (iconv(fromUtf16_.get(), &from, &left, &to, &room) == SIZE_MAX && errno != EINVAL) {
-    throw InputError("{}: starts as UTF-16 and goes on as something else; save it as UTF-8", name_);
-  }
-  undecoded_.erase(0, undecoded_.size() - left);
-  chunk_.resize(chunk_.size() - room);
 }
 
 }  // namespace gemmtune::logs

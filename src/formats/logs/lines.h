@@ -1,12 +1,11 @@
 #pragma once
 
-#include <iconv.h>
-
 #include <cstdint>
 #include <istream>
-#include <memory>
 #include <string>
 #include <string_view>
+
+#include "formats/text_reader.h"
 
 namespace gemmtune::logs {
 
@@ -28,12 +27,8 @@ class Lines {
 
  private:
   bool refill();
-  void decode();
 
-  std::istream& stream_;
-  std::string name_;
-  std::shared_ptr<void> fromUtf16_;  // an iconv_t, after a byte-order mark
-  std::string undecoded_;
+  TextReader reader_;
   std::string chunk_;
   size_t at_ = 0;
   std::string line_;

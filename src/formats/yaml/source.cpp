@@ -1,11 +1,11 @@
 #include "formats/yaml/source.h"
 
-#include <iconv.h>
-
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "formats/text_reader.h"
 
 namespace gemmtune::yaml {
 namespace {
@@ -14,24 +14,6 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool isControl(char character) {
   return static_cast<unsigned char>(character) < ' ' && character != '\t';
-}
-
-bool isUtf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-}
-
-std::string fromUtf16(const std::string& name, std::string bytes) {
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t unread = bytes.size();
-  size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  const bool converted = iconv(converter, &in, &unread, &out, &room) != static_cast<size_t>(-1);
-  iconv_close(converter);
-  if (!converted) throw InputError("{}: cannot be read as UTF-16; save it as UTF-8 text", name);
-  text.resize(text.size() - room);
-  return text;
 }
 
 bool isBlankOrComment(std::string_view line) {
@@ -46,37 +28,32 @@ bool isMarker(std::string_view line, std::string_view marker) {
 }  // namespace
 
 void Source::append(const std::string& name, std::string_view bytes) {
-  const auto checkSize = [&] {
-    if (text_.size() + bytes.size() <= maxBytes_) return;
-    throw InputError("{}: the text is longer than the limit of {} MiB", name, maxBytes_ >> 20);
-  };
-  checkSize();
-  std::string converted;
-  if (isUtf16(bytes)) {
-    converted = fromUtf16(name, std::string(bytes));
-    bytes = converted;
-    checkSize();
+  std::istringstream stream{std::string(bytes)};
+  TextReader reader(stream, name);
+  std::string decoded;
+  for (std::string chunk; !(chunk = reader.next()).empty();) {
+    decoded += chunk;
+    if (text_.size() + decoded.size() > maxBytes_) {
+      throw InputError("{}: the text is longer than the limit of {} MiB", name, maxBytes_ >> 20);
+    }
   }
-  if (bytes.find('\0') != std::string_view::npos) {
-    throw InputError(
-        "{}: holds zero bytes, as binary files and UTF-16 without a byte-order mark do; save it as "
-        "UTF-8 text",
-        name);
-  }
+  if (reader.isCutShort())
+    throw InputError("{}: cannot be read as UTF-16; save it as UTF-8 text", name);
+  std::string_view rest = decoded;
   hideDocumentEnd();
   bool beforeContent = !pieces_.empty();
   pieces_.push_back({name, lineCount()});
-  while (!bytes.empty()) {
-    const size_t length = std::min(bytes.find_first_of("\r\n"), bytes.size());
-    appendLine(bytes.substr(0, length));
+  while (!rest.empty()) {
+    const size_t length = std::min(rest.find_first_of("\r\n"), rest.size());
+    appendLine(rest.substr(0, length));
     if (const std::string_view last = line(lineCount() - 1);
         beforeContent && !isBlankOrComment(last)) {
       beforeContent = isMarker(last, "---") || last.starts_with("%YAML");
       if (beforeContent) text_.insert(lineStarts_.back(), "# ");
     }
-    bytes.remove_prefix(length);
-    if (bytes.starts_with('\r')) bytes.remove_prefix(1);
-    if (bytes.starts_with('\n')) bytes.remove_prefix(1);
+    rest.remove_prefix(length);
+    if (rest.starts_with('\r')) rest.remove_prefix(1);
+    if (rest.starts_with('\n')) rest.remove_prefix(1);
   }
 }
 
