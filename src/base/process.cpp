@@ -8,12 +8,18 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/interrupt.h"
 
 namespace gemmtune {
+
+std::string_view environment(const char* name) {
+  const char* const value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
 
 ChildProcess::ChildProcess(const Command& command, Errors errors, Group group) : group_(group) {
   std::array<int, 2> ends{};

@@ -15,6 +15,9 @@ namespace gemmtune {
 using Seconds = std::chrono::duration<double>;
 using Command = std::vector<std::string>;
 
+// A variable of this process. Empty if it is not set, or the program runs with privileges.
+std::string_view environment(const char* name);
+
 // A program run without a shell. One socket is its standard input and output. It ends with this
 // object.
 class ChildProcess {

@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/library_search.h"
+#include "base/process.h"
 
 namespace gemmtune {
 
 std::vector<std::string> rocmFolders() {
   std::vector<std::string> roots{"/opt/rocm"};
-  const char* chosen = std::getenv("ROCM_PATH");
-  if (chosen != nullptr && *chosen != 0) roots.insert(roots.begin(), chosen);
+  if (const auto chosen = environment("ROCM_PATH"); !chosen.empty())
+    roots.emplace(roots.begin(), chosen);
   std::vector<std::string> folders;
   for (const std::string& root : roots) {
     folders.push_back(root);

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/duration.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "tune/plan/builtin_spaces.h"
 #include "tune/plan/estimate.h"

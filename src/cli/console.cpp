@@ -6,9 +6,9 @@
 
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 
-#include "base/terminal_text.h"
+#include "base/process.h"
+#include "base/text.h"
 
 namespace gemmtune {
 namespace {
@@ -38,8 +38,8 @@ void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 }  // namespace
 
 Console::Console() {
-  const char* kind = std::getenv("TERM");
-  terminal_ = isatty(STDERR_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
+  const std::string_view kind = environment("TERM");
+  terminal_ = isatty(STDERR_FILENO) != 0 && !kind.empty() && kind != "dumb";
 }
 
 Console::~Console() { clear(); }

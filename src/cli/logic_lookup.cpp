@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/logic.h"
 #include "formats/logic/tensile_keys.h"
 #include "select/launch_plan.h"

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/logic.h"
 #include "formats/logic/tensile_keys.h"
 #include "report/table.h"

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 
 namespace gemmtune {

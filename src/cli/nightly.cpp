@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <set>
 
-#include "base/duration.h"
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "gemm/speed.h"
 #include "measure/device_lock.h"

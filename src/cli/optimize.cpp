@@ -6,10 +6,10 @@
 #include <cstring>
 #include <exception>
 
-#include "base/duration.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/program_tables.h"
 #include "optimize/agenda.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "report/table.h"
 
 namespace gemmtune {

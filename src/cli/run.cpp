@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/program_tables.h"
 #include "device/device.h"

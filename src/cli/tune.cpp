@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "base/duration.h"
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "report/table.h"
 

@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <tuple>
 #include <vector>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
 
 namespace gemmtune {
 namespace {
@@ -37,15 +37,11 @@ bool isEntry(const std::string& name) {
 }  // namespace
 
 uint64_t cacheLimit() {
-  uint32_t mebibytes = 2048;
-  const char* chosen = std::getenv("GEMMTUNE_CACHE_MIB");
-  if (const std::string_view text = chosen != nullptr ? chosen : ""; !text.empty()) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), mebibytes);
-    if (error != std::errc() || end != text.end()) {
-      throw InputError("GEMMTUNE_CACHE_MIB must be a whole number of MiB, not '{}'", text);
-    }
-  }
-  return uint64_t{mebibytes} << 20;
+  const std::string_view text = environment("GEMMTUNE_CACHE_MIB");
+  const auto mebibytes = text.empty() ? 2048 : parseNumber<uint32_t>(text);
+  if (!mebibytes)
+    throw InputError("GEMMTUNE_CACHE_MIB must be a whole number of MiB, not '{}'", text);
+  return uint64_t{*mebibytes} << 20;
 }
 
 std::optional<std::string> readIfIntact(const std::filesystem::path& file) {

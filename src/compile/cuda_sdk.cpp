@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/library_search.h"
+#include "base/process.h"
 #include "gemm/recipe.h"
 
 #ifdef GEMMTUNE_WITH_CUDA
@@ -44,7 +44,7 @@ std::vector<std::string> cudaLibraryFiles(std::string_view name, int newestMajor
       if (exists(root / folder / file)) return files.push_back(root / folder / file);
     }
   };
-  if (const char* home = std::getenv("CUDA_HOME"); home != nullptr && *home != 0) {
+  if (const auto home = environment("CUDA_HOME"); !home.empty()) {
     for (const int major : majors) add(home, major);
     if (!files.empty()) return files;
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <set>
 
@@ -34,9 +33,7 @@ std::string cudaToInstall(const Target& target, int driver) {
   if (!driverRuns(driver, release)) {
     advice += fmt::format(" and NVIDIA's driver {} or later", release == 13000 ? 580 : 525);
   }
-  if (const char* home = std::getenv("CUDA_HOME"); home != nullptr && *home != 0) {
-    advice += ", and set CUDA_HOME to its folder";
-  }
+  if (!environment("CUDA_HOME").empty()) advice += ", and set CUDA_HOME to its folder";
   return advice;
 }
 

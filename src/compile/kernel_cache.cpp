@@ -64,8 +64,8 @@ std::filesystem::path defaultCacheFolder() {
   for (const auto& [variable, below] : {std::pair{"GEMMTUNE_CACHE", ""},
                                         {"XDG_CACHE_HOME", "gemmtune"},
                                         {"HOME", ".cache/gemmtune"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != 0) return std::filesystem::absolute(value) / below;
+    const std::string_view value = environment(variable);
+    if (!value.empty()) return std::filesystem::absolute(value) / below;
   }
   throw Error("there is no folder for the kernel cache: set HOME or GEMMTUNE_CACHE");
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "compile/cuda_toolchain.h"
@@ -22,9 +20,9 @@ std::string versionOf(Command program) {
 }
 
 Toolchain hostToolchain(const Target& target) {
-  const char* chosen = std::getenv("GEMMTUNE_CXX");
+  const std::string chosen(environment("GEMMTUNE_CXX"));
   Toolchain toolchain{.prelude = "#include \"kernels/cpu/prelude_cpu.hpp\"\n",
-                      .program = {chosen != nullptr && *chosen != 0 ? chosen : "c++"},
+                      .program = {chosen.empty() ? "c++" : chosen},
                       .flags = {"-std=c++17", "-O2", "-ffp-contract=fast", "-fno-exceptions",
                                 "-fwrapv", "-fopenmp-simd", "-fno-trapping-math",
                                 "-fvisibility=hidden", "-fPIC", "-shared", "-s"},
@@ -94,8 +92,8 @@ Toolchain hipClangToolchain(const std::string& program, const Command& flags) {
 // The clang that the user names; else hiprtc, or one of the clangs that make installs for a GPU
 // that the distribution's hiprtc does not know.
 Toolchain amdToolchain(const Target& target, const std::filesystem::path& engine) {
-  const char* chosen = std::getenv("GEMMTUNE_HIP_CLANG");
-  const bool named = chosen != nullptr && *chosen != 0;
+  const std::string chosen(environment("GEMMTUNE_HIP_CLANG"));
+  const bool named = !chosen.empty();
   std::vector<std::string> reasons;
   const auto works = [&](const Toolchain& toolchain) {
     if (compilesAnEmptyKernel(toolchain)) return true;

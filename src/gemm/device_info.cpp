@@ -1,9 +1,9 @@
 #include "gemm/device_info.h"
 
-#include <charconv>
 #include <optional>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "gemm/architecture.h"
 
 namespace gemmtune {
@@ -11,11 +11,8 @@ namespace {
 
 std::optional<int> numberAfter(std::string_view prefix, std::string_view text) {
   if (!text.starts_with(prefix)) return std::nullopt;
-  text.remove_prefix(prefix.size());
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < 0) return std::nullopt;
-  return number;
+  const auto number = parseNumber<int>(text.substr(prefix.size()));
+  return number >= 0 ? number : std::nullopt;
 }
 
 Target nvidiaTarget(std::string name, int capability) {

@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "gemm/encoding.h"
 #include "nightly/confirm.h"
 #include "nightly/history.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/terminal_text.h"
+#include "base/text.h"
 
 namespace gemmtune {
 

@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "base/duration.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/logic/logic.h"
 #include "store/results.h"
 #include "support/catch.h"

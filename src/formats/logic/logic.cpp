@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/terminal_text.h"
+#include "base/text.h"
 #include "formats/yaml/node.h"
 #include "gemm/speed.h"
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+
+#include "base/text.h"
 
 namespace gemmtune::logs {
 namespace {
@@ -10,10 +11,7 @@ namespace {
 template <typename Number>
 std::optional<Number> numberIn(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return parseNumber<Number>(text);
 }
 
 }  // namespace

@@ -2,25 +2,15 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <ranges>
 
-#include "base/terminal_text.h"
+#include "base/text.h"
 
 namespace gemmtune::yaml {
 namespace {
 
 constexpr size_t kDescribed = 60;
-
-template <typename Number, typename Format>
-std::optional<Number> parseWhole(std::string_view text, Format format) {
-  Number number{};
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.begin(), last, number, format);
-  if (error != std::errc() || end != last) return std::nullopt;
-  return number;
-}
 
 void appendFlow(const Node& node, std::string& text) {
   if (!node.isList() && !node.isMap()) {
@@ -67,8 +57,8 @@ std::optional<int64_t> Node::integer() const {
 
   std::string digits = text.substr(text.starts_with('+') ? 1 : 0);
   std::erase(digits, '_');
-  if (digits.starts_with("0x")) return parseWhole<int64_t>(digits.substr(2), 16);
-  if (const auto number = parseWhole<int64_t>(digits, 10)) {
+  if (digits.starts_with("0x")) return parseNumber<int64_t>(digits.substr(2), 16);
+  if (const auto number = parseNumber<int64_t>(digits)) {
     // Also catches the second half of 1,024 in a list.
     if (digits.size() > 1 && digits.starts_with('0')) {
       at.fail(
@@ -78,7 +68,7 @@ std::optional<int64_t> Node::integer() const {
     }
     return number;
   }
-  const auto real = parseWhole<double>(digits, std::chars_format::general);
+  const auto real = parseNumber<double>(digits);
   if (!real || std::trunc(*real) != *real || std::abs(*real) > 0x1p62) return std::nullopt;
   return static_cast<int64_t>(*real);
 }

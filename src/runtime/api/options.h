@@ -4,12 +4,10 @@
 
 #include <string_view>
 
+#include "base/process.h"
 #include "runtime/api/open_library.h"
 
 namespace gemmtune {
-
-// Empty if it is not set, or the program runs with privileges.
-std::string_view environment(const char* name);
 
 // With the environment's defaults. Throws InputError.
 OpenOptions openOptionsOf(const gemmtune_options& given);

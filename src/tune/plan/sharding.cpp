@@ -1,20 +1,18 @@
 #include "tune/plan/sharding.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace gemmtune {
 
 Shard Shard::parse(std::string_view text) {
-  Shard shard{0, 0};
-  const char* end = std::to_address(text.end());
-  const auto index = std::from_chars(std::to_address(text.begin()), end, shard.index);
-  const bool hasSlash = index.ptr != end && *index.ptr == '/';
-  const auto count = std::from_chars(hasSlash ? index.ptr + 1 : end, end, shard.count);
-  if (count.ec != std::errc() || count.ptr != end || shard.index < 1 || shard.index > shard.count) {
+  const size_t slash = text.find('/');
+  const Shard shard{parseNumber<int>(text.substr(0, slash)).value_or(0),
+                    parseNumber<int>(text.substr(slash + 1)).value_or(0)};
+  if (slash == text.npos || shard.index < 1 || shard.index > shard.count) {
     throw InputError("'{}' is not a shard such as 2/3, from 1/N to N/N", text);
   }
   return shard;

@@ -1,0 +1,30 @@
+// Reading numbers and durations from text, and making text safe to show.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gemmtune {
+
+// Nothing unless the whole text is one number. `format` is as for std::from_chars.
+template <typename Number>
+std::optional<Number> parseNumber(std::string_view text, auto... format) {
+  Number number{};
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number, format...);
+  return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
+}
+
+// With control characters spelt as \x1b, so that a name from a file cannot steer a terminal or
+// pass for another line. The characters of `spared` stay.
+std::string escapeControls(std::string_view text, std::string_view spared = {});
+
+// The seconds in such text as 30s, 10m, 1.5h or 1h30m. Throws InputError.
+double parseDuration(std::string_view text);
+
+// Such as "40 s", "12 min" or "3.5 h".
+std::string describeDuration(double seconds);
+
+}  // namespace gemmtune
