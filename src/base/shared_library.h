@@ -1,7 +1,13 @@
+// Finding and loading libraries at run time.
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace gemmtune {
 
@@ -28,6 +34,34 @@ class SharedLibrary {
   std::string path_;
   std::shared_ptr<void> handle_;
 };
+
+// The executable or a library, with the addresses that it is loaded at.
+struct LoadedObject {
+  std::string name;  // empty for the executable
+  uintptr_t begin = UINTPTR_MAX, end = 0;
+
+  bool holds(const void* address) const {
+    return reinterpret_cast<uintptr_t>(address) - begin < end - begin;
+  }
+};
+
+// In the order of loading.
+std::vector<LoadedObject> listLoadedObjects();
+
+// The first library of this name, such as "libamdhip64", that the process has loaded, whatever its
+// folder and its version. The loader would take any other copy for another library.
+std::optional<std::filesystem::path> loadedLibrary(std::string_view name);
+
+// The folders that are named as `stem` with a version after it, the newest first.
+std::vector<std::filesystem::path> versionedFolders(const std::filesystem::path& stem);
+
+// Where a user's own ROCm may be: ROCM_PATH, then /opt/rocm, each followed by its core-X.Y folders.
+std::vector<std::string> rocmFolders();
+
+// `files` are the names of one library in several releases. Gives the process's own copy of it,
+// else the first of them beside the process's HIP runtime, in one of those folders, or among the
+// system's libraries. Throws Error if there is none, or if the one that is there does not load.
+SharedLibrary loadRocmLibrary(const std::vector<std::string>& files);
 
 }  // namespace gemmtune
 

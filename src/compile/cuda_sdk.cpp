@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/library_search.h"
 #include "base/process.h"
+#include "base/shared_library.h"
 #include "gemm/recipe.h"
 
 #ifdef GEMMTUNE_WITH_CUDA

@@ -1,5 +1,3 @@
-#include "compile/cuda_toolchain.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "base/error.h"
 #include "compile/cuda_sdk.h"
+#include "compile/toolchain.h"
 #include "gemm/architecture.h"
 
 namespace gemmtune {

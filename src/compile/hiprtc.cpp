@@ -9,7 +9,7 @@
 
 #include <filesystem>
 
-#include "base/rocm_library.h"
+#include "base/shared_library.h"
 
 namespace gemmtune {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "compile/cuda_toolchain.h"
 
 namespace gemmtune {
 namespace {

@@ -14,7 +14,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "base/rocm_library.h"
+#include "base/shared_library.h"
 #include "device/gpu_device.h"
 
 // Each function is looked up once, where it is first called.

@@ -13,7 +13,6 @@
 #include <map>
 #include <string>
 
-#include "base/control_groups.h"
 #include "base/cores.h"
 
 namespace gemmtune {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/library_search.h"
+#include "base/shared_library.h"
 #include "measure/replay.h"
 
 namespace gemmtune {

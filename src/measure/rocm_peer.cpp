@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/rocm_library.h"
+#include "base/shared_library.h"
 #include "measure/gpu_peer.h"
 #include "measure/replay.h"
 #include "measure/rocm_blas.h"

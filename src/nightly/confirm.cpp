@@ -1,5 +1,3 @@
-#include "nightly/confirm.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +14,7 @@
 #include "measure/device_lock.h"
 #include "nightly/device_use.h"
 #include "nightly/slowdowns.h"
+#include "nightly/tuned_shard.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/output/merge.h"
 

@@ -1,5 +1,3 @@
-#include "nightly/finish.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +6,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "nightly/history.h"
-#include "nightly/ratios.h"
+#include "nightly/night.h"
 #include "nightly/slowdowns.h"
+#include "nightly/tuned_shard.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/output/merge.h"
 

@@ -1,4 +1,4 @@
-// The folder of nights: one dated folder each, and the link `latest`.
+// The folder of nights, with one dated folder each and the link `latest`, and the steps of a night.
 #pragma once
 
 #include <filesystem>
@@ -56,5 +56,21 @@ Night beginNight(const std::filesystem::path& root,
 
 // A file or a folder in the link's place is renamed.
 void pointLatestAt(const Night& night, Observer& observer);
+
+// Tunes this shard of each target that has no outcome yet, in a process of its own, and stores the
+// outcome. A target's failure is an outcome. Throws Interrupted.
+void runShard(const Night& night, int shard, Observer& observer);
+
+// A line for each shard that has not come to its end.
+std::vector<std::string> lostShards(const Night& night);
+
+// Once no shard is lost: merges the shards, carries earlier logic forward where tonight gave none,
+// and makes this night the latest. It can be repeated if it is interrupted.
+Summary finishNight(const Night& night, Observer& observer);
+
+// Removes the nights that are older than the plan's number of finished ones. A target's last
+// results on each device stay, as do its last good ones, its last logic, and whatever no night
+// wrote.
+void pruneNights(const Night& night, Observer& observer);
 
 }  // namespace gemmtune

@@ -1,5 +1,3 @@
-#include "nightly/prune.h"
-
 #include <fmt/format.h>
 
 #include <ranges>
@@ -9,6 +7,7 @@
 
 #include "base/error.h"
 #include "nightly/history.h"
+#include "nightly/night.h"
 #include "tune/output/merge.h"
 
 namespace gemmtune {

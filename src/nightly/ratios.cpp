@@ -1,5 +1,3 @@
-#include "nightly/ratios.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "measure/comparison.h"
 #include "measure/device_lock.h"
 #include "nightly/device_use.h"
+#include "nightly/tuned_shard.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/output/merge.h"
 

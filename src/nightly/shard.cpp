@@ -1,5 +1,3 @@
-#include "nightly/shard.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,9 +11,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "gemm/encoding.h"
-#include "nightly/confirm.h"
 #include "nightly/history.h"
-#include "nightly/ratios.h"
+#include "nightly/night.h"
 #include "nightly/tuned_shard.h"
 #include "store/results.h"
 #include "tune/output/merge.h"

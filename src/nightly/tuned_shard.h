@@ -1,12 +1,17 @@
-// What a night does on the device itself, once a target's tuner has ended.
+// What a night does on the device itself, once a target's tuner has ended: timing again the sizes
+// that seem slower than on earlier nights, and timing the winners beside the vendor's library.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "measure/worker_client.h"
 #include "nightly/device_use.h"
+#include "nightly/history.h"
 #include "nightly/records.h"
 #include "store/results.h"
 
@@ -31,5 +36,26 @@ struct TunedShard {
 
 // On a steady clock.
 Seconds secondsSoFar();
+
+// Marks the outcome's sizes that are slower, or says that the GPU was busy. Throws Interrupted, or
+// Error if a winner fails.
+void judgeOnGpu(const TunedShard& tuned, const History& history, Outcome& outcome);
+
+// Marks a size as slower only on evidence that the machine's load cannot produce, and as
+// unconfirmed if it merely seems so. Gives each size its reference kernels. `earlier` may be empty.
+void judgeOnCpu(const TunedShard& tuned, const EarlierResults& earlier, Outcome& outcome);
+
+// Those of the libraries that load here. Why the others do not goes into the outcome. No library
+// at all means the device's usual peer.
+std::vector<std::string> usablePeers(WorkerClient& worker,
+                                     const std::vector<std::string>& libraries, Outcome& outcome);
+
+// Gives the sizes their ratios, as far as the target's share reaches, and stores the times for the
+// report. `seed` orders them. Only a winner's failure is the outcome's. Throws Interrupted.
+void compareWinners(const TunedShard& tuned, const std::vector<std::string>& peers, uint64_t seed,
+                    Outcome& outcome);
+
+// The geometric mean over those that have one, or 0.
+double meanRatioOf(const std::vector<TimedSize>& sizes);
 
 }  // namespace gemmtune

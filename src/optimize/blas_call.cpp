@@ -1,9 +1,8 @@
-#include "optimize/blas_call.h"
-
 #include <complex>
 #include <vector>
 
 #include "base/error.h"
+#include "optimize/replayer.h"
 
 namespace gemmtune {
 namespace {

@@ -16,10 +16,8 @@
 #include "base/error.h"
 #include "base/shared_library.h"
 #include "measure/operands.h"
-#include "optimize/blas_call.h"
 #include "optimize/places.h"
 #include "optimize/replayer.h"
-#include "optimize/torch_call.h"
 
 namespace gemmtune {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/library_search.h"
+#include "base/shared_library.h"
 #include "measure/probes.h"
 #include "optimize/replayer.h"
 #include "optimize/saved_calls.h"

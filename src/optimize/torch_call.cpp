@@ -1,5 +1,3 @@
-#include "optimize/torch_call.h"
-
 #include <dlfcn.h>
 
 #include <array>
@@ -8,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "optimize/replayer.h"
 #include "runtime/shim/settings.h"
 
 namespace gemmtune {

@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "base/files.h"
+#include "report/figures.h"
 #include "report/page/sections.h"
-#include "report/trend.h"
 
 namespace gemmtune {
 namespace {

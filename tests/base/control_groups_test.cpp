@@ -1,9 +1,8 @@
-#include "base/control_groups.h"
-
 #include <cmath>
 #include <fstream>
 #include <map>
 
+#include "base/cores.h"
 #include "support/catch.h"
 #include "support/sandbox.h"
 

@@ -6,10 +6,10 @@
 
 #include "base/files.h"
 #include "gemm/speed.h"
+#include "report/figures.h"
 #include "report/importance.h"
 #include "report/report.h"
 #include "report/stored_run.h"
-#include "report/trend.h"
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"

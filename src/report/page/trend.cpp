@@ -1,7 +1,6 @@
-#include "report/trend.h"
-
 #include <ranges>
 
+#include "report/figures.h"
 #include "report/page/plot.h"
 #include "report/page/sections.h"
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <exception>
 
-#include "base/library_search.h"
 #include "base/shared_library.h"
 
 namespace gemmtune {

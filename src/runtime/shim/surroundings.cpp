@@ -8,7 +8,7 @@
 #include <array>
 #include <filesystem>
 
-#include "base/library_search.h"
+#include "base/shared_library.h"
 
 namespace gemmtune {
 namespace {

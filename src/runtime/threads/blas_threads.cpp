@@ -12,7 +12,7 @@
 
 #include "base/cores.h"
 #include "base/error.h"
-#include "base/library_search.h"
+#include "base/shared_library.h"
 #include "runtime/api/options.h"
 #include "runtime/threads/loaded_objects.h"
 

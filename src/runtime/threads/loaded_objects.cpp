@@ -4,9 +4,6 @@
 #include <link.h>
 #include <pthread.h>
 
-#include <algorithm>
-#include <span>
-
 namespace gemmtune {
 namespace {
 
@@ -26,20 +23,8 @@ bool isAnothers(const void* function) {
 }  // namespace
 
 std::vector<LoadedObject> loadedObjects() {
-  const auto add = [](dl_phdr_info* info, size_t /*size*/, void* list) {
-    LoadedObject object{info->dlpi_name};
-    for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD) continue;
-      const uintptr_t start = info->dlpi_addr + segment.p_vaddr;
-      object.begin = std::min(object.begin, start);
-      object.end = std::max<uintptr_t>(object.end, start + segment.p_memsz);
-    }
-    static_cast<std::vector<LoadedObject>*>(list)->push_back(std::move(object));
-    return 0;
-  };
-  std::vector<LoadedObject> objects;
   pthread_rwlock_rdlock(&listingLock);
-  dl_iterate_phdr(add, &objects);
+  std::vector<LoadedObject> objects = listLoadedObjects();
   pthread_rwlock_unlock(&listingLock);
   return objects;
 }

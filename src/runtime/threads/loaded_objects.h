@@ -2,17 +2,13 @@
 // are never found, and a library stays loaded once one of its functions has been.
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <vector>
+
+#include "base/shared_library.h"
 
 namespace gemmtune {
 
-struct LoadedObject {
-  std::string name;  // empty for the executable
-  uintptr_t begin = UINTPTR_MAX, end = 0;
-};
-
+// Safe beside a fork in another thread.
 std::vector<LoadedObject> loadedObjects();
 
 // The name of the one that holds the address, or null.

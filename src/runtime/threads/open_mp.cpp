@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "base/library_search.h"
+#include "base/shared_library.h"
 #include "runtime/threads/loaded_objects.h"
 
 namespace gemmtune {

@@ -4,8 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
-#include "nightly/finish.h"
-#include "nightly/prune.h"
+#include "nightly/night.h"
 #include "tune/output/merge.h"
 
 namespace gemmtune::test {
