@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <set>
 
 #include "base/cores.h"
@@ -29,21 +30,25 @@ constexpr size_t kMostRoundSizes = 32;
 // A round gets no less, or it would only compile. It doubles whenever a round finishes nothing.
 constexpr double kLeastRoundSeconds = 20;
 
-// The tuner's progress, as a part of the whole.
+// A round's progress, as a part of the whole.
 class RoundProgress : public Observer {
  public:
-  RoundProgress(Observer& whole, std::string done, Moment deadline)
-      : whole_(whole), done_(std::move(done)), deadline_(deadline) {}
+  // `rounds` is how many rounds of this size the work that is left would make.
+  RoundProgress(Observer& whole, std::function<std::string()> done, double rounds, Moment deadline)
+      : whole_(whole), done_(std::move(done)), rounds_(rounds), deadline_(deadline) {}
 
-  void working(const std::string& what, std::optional<double> /*secondsLeft*/) override {
-    whole_.working(done_ + what, std::max(secondsUntil(deadline_), 0.0));
+  void working(const std::string& what, std::optional<double> secondsLeft) override {
+    if (secondsLeft) *secondsLeft += (rounds_ - 1) * (*secondsLeft - secondsUntil(start_));
+    whole_.working(done_() + what, withinDeadline(secondsLeft, deadline_));
   }
   void finished(const std::string& /*what*/) override {}
   void notice(const std::string& text) override { whole_.notice(text); }
 
  private:
   Observer& whole_;
-  std::string done_;
+  std::function<std::string()> done_;
+  double rounds_;
+  Moment start_ = Moment::clock::now();
   Moment deadline_;
 };
 
@@ -269,7 +274,12 @@ void Optimizer::strikeOff(const ProgramCall& call, const std::string& failure) {
   });
 }
 
-void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device) {
+std::string Optimizer::sizesDoneText() const {
+  return fmt::format("{} of {} sizes done; ", sizesInAll_ - agenda_.size(), sizesInAll_);
+}
+
+void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device,
+                           Observer& progress) {
   PackedLibrary& library = tuned.library;
   std::vector<ProgramCall> contested;
   std::vector<Verdict> winners;
@@ -294,7 +304,9 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
     }
   }
 
+  TimeLeft timeLeft(static_cast<double>(contested.size()));
   const auto done = [&](size_t index, const Replayed& replayed) {
+    timeLeft.advance(1);
     const ProgramCall& call = contested[index];
     // A batch-invariant kernel serves whatever the times are.
     const Verdict& winner = winners[index];
@@ -307,11 +319,10 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
         {winner.shape, winner.problem, winner.solution, vendor, ours, replayed.wins ? 1 : 0});
     strikeOff(call, "");
     const std::string text =
-        fmt::format("{} of {} sizes done; {} {}: {:.1f} us, and {} {:.1f} us",
-                    sizesInAll_ - agenda_.size(), sizesInAll_, describeTypeOf(call.subject),
+        fmt::format("{} {}: {:.1f} us, and {} {:.1f} us", describeTypeOf(call.subject),
                     describe(winner.shape), ours, call.recorded.vendor.function, vendor);
-    observer_.finished(text);
-    if (!agenda_.empty()) observer_.working(text, std::max(secondsUntil(deadline_), 0.0));
+    progress.working(text, timeLeft.seconds());
+    observer_.finished(sizesDoneText() + text);
   };
   std::exception_ptr stop;
   try {
@@ -340,8 +351,8 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
   deadline_ += Moment::clock::now() - asked;
 
   RoundProgress progress(
-      observer_, fmt::format("{} of {} sizes done; ", sizesInAll_ - agenda_.size(), sizesInAll_),
-      deadline_);
+      observer_, [this] { return sizesDoneText(); },
+      static_cast<double>(agenda_.size()) / static_cast<double>(round.size()), deadline_);
   std::optional<Tuned> tuned;
   {
     const int units = first.recorded.sample.units;
@@ -359,7 +370,7 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
     }
   }
   progress.working("timing the winners beside the program's calls", std::nullopt);
-  judgeRound(round, std::move(*tuned), device);
+  judgeRound(round, std::move(*tuned), device, progress);
 }
 
 void Optimizer::run() {

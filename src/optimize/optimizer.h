@@ -54,7 +54,9 @@ class Optimizer {
   std::vector<ProgramCall> nextRound(size_t most) const;
   Moment tuningDeadline(const std::vector<ProgramCall>& round, double leastSeconds) const;
   void playRound(const std::vector<ProgramCall>& round, double leastSeconds, Results& results);
-  void judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device);
+  std::string sizesDoneText() const;
+  void judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device,
+                  Observer& progress);
   void strikeOff(const ProgramCall& call, const std::string& failure);
 
   OptimizeRequest request_;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/interrupt.h"
+
 namespace gemmtune {
 
 // Hears how a run is getting on.
@@ -49,5 +51,12 @@ class TimeLeft {
   double left_ = 0;
   double done_ = 0;
 };
+
+// The work ends at the deadline, if not before.
+inline std::optional<double> withinDeadline(std::optional<double> secondsLeft,
+                                            std::optional<Moment> deadline) {
+  if (!secondsLeft || !deadline) return secondsLeft;
+  return std::min(*secondsLeft, std::max(secondsUntil(*deadline), 0.0));
+}
 
 }  // namespace gemmtune

@@ -84,6 +84,12 @@ TEST_CASE("tune writes CSV, logic and a table, and measures again only when told
   CHECK(shown.ends_with("\r\033[K"));
 }
 
+TEST_CASE("under a budget, the time left is the work's where that ends sooner") {
+  const TinyConfig config{.fork = "", .sizes = "Range: [[8, 8, 24], [8], [1], [8]]"};
+  CHECK_THAT(succeed(tuning(config.file(), newFolder(), {"--budget", "100h"})).err,
+             containing("size 1 of 3") && containing(" s left") && !containing(" h "));
+}
+
 TEST_CASE("a run that is interrupted or killed resumes where it was") {
   const auto sizesUpTo = [](int most) {
     return TinyConfig{.fork = "", .sizes = fmt::format("Range: [[1, 1, {}], [8], [1], [8]]", most)};

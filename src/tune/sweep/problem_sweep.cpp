@@ -385,8 +385,10 @@ double ProblemSweep::workOf(double flops, size_t launches) const {
 
 double ProblemSweep::workOfScreens(size_t index) const {
   const size_t offered = result_.sizes[index].skipped.empty() ? entries_.offeredAt(index) : 0;
+  // Under a budget, passes follow each other until every candidate has been tried.
+  const bool isOnePass = explores() && !run_.options.deadline;
   return workOf(entries_.racedFlopsAt(index),
-                explores() ? std::min(screensPerSize(offered), offered) : offered);
+                isOnePass ? std::min(screensPerSize(offered), offered) : offered);
 }
 
 // Apart from what the guided search screens.
@@ -410,10 +412,8 @@ void ProblemSweep::spend(double work, bool measured) {
   unspent_ -= work;
   measuredAny_ = measuredAny_ || measured;
   run_.timeLeft.advance(work, measured);
-  const auto& deadline = run_.options.deadline;
   if (measured) {
-    run_.observer.working(
-        status_, deadline ? std::optional(secondsUntil(*deadline)) : run_.timeLeft.seconds());
+    run_.observer.working(status_, withinDeadline(run_.timeLeft.seconds(), run_.options.deadline));
   }
 }
 
