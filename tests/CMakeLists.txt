@@ -53,6 +53,14 @@ function(gemmtune_tests name)
   add_dependencies(quick_tests test_${name})
 endfunction()
 
+# A test that the script `run` of the current folder makes. More arguments are its properties.
+function(gemmtune_script_test test name)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  add_test(NAME "${folder}: ${name}"
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} ${test})
+  set_tests_properties("${folder}: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ${ARGN})
+endfunction()
+
 gemmtune_tests(formats FOLDERS formats LIBRARIES gemmtune_formats QUICK formats/*_test.cpp)
 
 gemmtune_tests(kernels FOLDERS kernels LIBRARIES test_support)

@@ -5,9 +5,7 @@ target_link_libraries(test_blas_callers PRIVATE gemmtune::blas gemmtune::gemmtun
 add_dependencies(test_blas_callers gemmtune)
 
 function(gemmtune_blas_test test name)
-  add_test(NAME "blas: ${name}"
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} ${test})
-  set_tests_properties("blas: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ${ARGN} blas)
+  gemmtune_script_test(${test} "${name}" ${ARGN} blas)
 endfunction()
 
 gemmtune_blas_test(libraries "every type and layout is tuned and packed" FIXTURES_SETUP)
