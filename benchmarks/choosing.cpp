@@ -51,7 +51,7 @@ void grow(PackedProblem& problem, size_t solutions, const std::vector<Shape>& sh
     PackedSolution& copy =
         problem.solutions.emplace_back(fast[problem.solutions.size() % fast.size()]);
     for (std::string& binary : copy.binaries) binary.append(problem.solutions.size(), '\0');
-    copy.offer.recipe.passes.front().kernel += std::to_string(problem.solutions.size());
+    copy.recipe.passes.front().kernel += std::to_string(problem.solutions.size());
   }
   problem.entries.clear();
   for (size_t offer = 0; problem.entries.size() < kEntries; offer = (offer + 1) % solutions) {
@@ -116,7 +116,7 @@ void printTimes(std::string_view what, std::vector<double> microseconds) {
 void measureChoosing(const std::vector<std::string>& arguments) {
   PackedLibrary library = LibraryFile(arguments.at(0)).whole();
   const auto problem = std::ranges::find_if(library.problems, [](const PackedProblem& one) {
-    return one.type.epilogue == Epilogue{} && one.type.batchMode != BatchMode::Pointers;
+    return !one.type.hasEpilogue() && one.type.grouping != Grouping::PointerBatch;
   });
   if (problem == library.problems.end()) throw Error("the library has no plain, strided problem");
   const ProblemType type = problem->type;

@@ -56,8 +56,7 @@ std::vector<Shape> untunedShapes(const PackedProblem& problem, const DeviceInfo&
     mostFlops = std::max(mostFlops, 4 * flopsOf(probe));
   }
   for (const TunedSize& entry : problem.entries) take(entry.shape);
-  for (const PackedSolution& one : problem.solutions)
-    std::ranges::for_each(one.offer.timings, take);
+  for (const PackedSolution& one : problem.solutions) std::ranges::for_each(one.timings, take);
 
   std::mt19937_64 bits(seed);
   const auto draw = [&](Range range, int64_t multiple) {
@@ -71,7 +70,7 @@ std::vector<Shape> untunedShapes(const PackedProblem& problem, const DeviceInfo&
     const Kind& kind = kKinds[shapes.size() % kKinds.size()];
     const int64_t multiple = std::array{8, 8, 8, 64, 64, 1}[bits() % 6];
     const std::array sides{draw(kind.m, multiple), draw(kind.n, multiple), draw(kind.k, multiple)};
-    const int64_t batch = problem.type.batchMode == BatchMode::None ? 1 : draw(kind.batch, 1);
+    const int64_t batch = problem.type.grouping == Grouping::None ? 1 : draw(kind.batch, 1);
     const Shape shape = denseShape(problem.type, sides[0], sides[1], batch, sides[2]);
     if (flopsOf(shape) <= mostFlops && take(shape)) shapes.push_back(shape);
   }
@@ -97,13 +96,13 @@ double lossOf(size_t chosen, const std::vector<double>& once,
 // Gives the text of the dump.
 std::string measureProblem(const PackedProblem& problem, Device& device, Bench& bench,
                            uint64_t seed) {
-  std::vector<Offer> offers;
+  std::vector<Solution> offers;
   std::vector<LoadedRecipe> loaded;
   std::string dump = fmt::format("problem {}\n", problem.operation);
   for (const PackedSolution& solution : problem.solutions) {
     if (!solution.verified) throw Error("{} is unverified", solution.name);
-    offers.push_back(solution.offer);
-    loaded.emplace_back(device, solution.offer.recipe, solution.binaries);
+    offers.push_back(solution);
+    loaded.emplace_back(device, solution.recipe, solution.binaries);
     dump += fmt::format("solution {}\n", solution.name);
   }
   const Chooser chooser(problem.type, offers, problem.entries, device.info());

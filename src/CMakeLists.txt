@@ -8,6 +8,7 @@ endfunction()
 
 gemmtune_folder(base fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 gemmtune_folder(gemm gemmtune_base nlohmann_json::nlohmann_json)
+target_include_directories(gemmtune_gemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
 gemmtune_folder(select gemmtune_gemm)
 gemmtune_folder(device gemmtune_gemm gemmtune_cuda_headers)
 gemmtune_folder(runtime gemmtune_select gemmtune_device)

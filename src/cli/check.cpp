@@ -47,7 +47,7 @@ GroupSummary summarise(const Config& config, size_t problemIndex, size_t groupIn
   GroupSummary summary{problemIndex, groupIndex, problem, group,
                        unsupportedFeatures(problem, group)};
   if (summary.unsupported.empty()) {
-    summary.expansion = expand(group, problem.type, target, [](const Candidate&) {});
+    summary.expansion = expand(group, problem.type, target, [](const Solution&) {});
     summary.estimate = estimateTuning(problem.type, group, summary.expansion, target);
   }
   for (const Shape& shape : group.sizes) {

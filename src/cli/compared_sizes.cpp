@@ -23,9 +23,8 @@ PackedLibrary libraryOfRun(const FinishedRun& run, const std::filesystem::path& 
 }
 
 Chooser chooserOfPacked(const PackedProblem& problem, const DeviceInfo& device) {
-  std::vector<Offer> offers(problem.solutions.size());
-  std::ranges::transform(problem.solutions, offers.begin(), &PackedSolution::offer);
-  return {problem.type, std::move(offers), problem.entries, device};
+  return {
+      problem.type, {problem.solutions.begin(), problem.solutions.end()}, problem.entries, device};
 }
 
 }  // namespace
@@ -65,7 +64,7 @@ std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run,
         // An earlier run into the folder may have tuned this count.
         if (choice->entry) continue;
         const PackedSolution& solution = problem.solutions[choice->offer];
-        sizes.push_back({{solution.name, solution.offer.recipe, subject, choice->microseconds},
+        sizes.push_back({{solution.name, solution.recipe, subject, choice->microseconds},
                          unpacked(solution, scratch)});
       }
     }

@@ -32,7 +32,7 @@ constexpr std::array kPassNames{"zero", "repack", "multiply", "reduce"};
 
 struct Kernel {
   const ProblemPlan* problem;
-  const Candidate* candidate;  // the first that uses it
+  const Solution* candidate;  // the first that uses it
   const Pass* pass;
 };
 
@@ -40,7 +40,7 @@ struct Kernel {
 std::set<std::string_view> sampleOf(const Plan& plan, size_t count, uint64_t seed) {
   std::map<std::string, std::string_view> ranked;
   for (const ProblemPlan& problem : plan.problems) {
-    for (const Candidate& candidate : problem.candidates) {
+    for (const Solution& candidate : problem.candidates) {
       const std::string& source = candidate.recipe.multiply().kernel;
       ranked.emplace(hashOf(fmt::format("{} {}", seed, source)), source);
       if (ranked.size() > count) ranked.erase(std::prev(ranked.end()));
@@ -56,7 +56,7 @@ std::vector<Kernel> kernelsOf(const Plan& plan, const CompileOptions& options) {
   std::vector<Kernel> kernels;
   std::set<std::string_view> seen;
   for (const ProblemPlan& problem : plan.problems) {
-    for (const Candidate& candidate : problem.candidates) {
+    for (const Solution& candidate : problem.candidates) {
       if (!sample.contains(candidate.recipe.multiply().kernel)) continue;
       for (const Pass& pass : candidate.recipe.passes) {
         if (seen.insert(pass.kernel).second) kernels.push_back({&problem, &candidate, &pass});
@@ -80,7 +80,7 @@ Json write(const Kernel& kernel, const CompiledKernel& compiled, const Toolchain
   writeNamedOutput(source, withHeaders(toolchain.prelude + pass.kernel));
   Json row{{"name", name},
            {"pass", kind},
-           {"family", kernel.candidate->solution.family},
+           {"family", kernel.candidate->family},
            {"solution", kernel.candidate->name},
            {"tile", pass.tile},
            {"lanes", pass.threads},

@@ -43,14 +43,15 @@ std::string usualTypeName(const ProblemType& type) {
   const auto letters = [](TensileType one) {
     return yaml::lowerCase(lettersOf(one, Dialect::Lite5));
   };
-  std::string name = type.batchMode == BatchMode::Pointers ? "p" : "";
-  name += type.multiplyA == DataType::TF32x3 ? "s3" : letters({type.multiplyA, type.multiplyB});
+  std::string name = type.grouping == Grouping::PointerBatch ? "p" : "";
+  name += type.a.multiplied == DataType::TF32x3 ? "s3"
+                                                : letters({type.a.multiplied, type.b.multiplied});
   if (type.output != dataTypeOf(type).a || type.compute == DataType::F16)
     name += letters({type.output});
   name += "gemm";
   const Epilogue& epilogue = type.epilogue;
-  if (type.conjugateA || type.conjugateB) name += "-conj";
-  if (epilogue.scaleAB != ScaleKind::None || epilogue.scaleCD) name += "-scaled";
+  if (type.a.conjugated || type.b.conjugated) name += "-conj";
+  if (type.a.scale != ScaleKind::None || epilogue.scaleCD) name += "-scaled";
   if (epilogue.bias != VectorSide::None) name += "-bias";
   if (epilogue.activation) name += "-act";
   if (type.batchInvariant) name += "-invariant";

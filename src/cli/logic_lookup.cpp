@@ -51,7 +51,7 @@ DeviceInfo deviceToChooseFor(const Logic& logic, const LogicLookupOptions& optio
 }
 
 Shape askedShape(const ProblemType& type, const LogicLookupOptions& options) {
-  if (type.batchMode == BatchMode::None && options.batch != 1) {
+  if (type.grouping == Grouping::None && options.batch != 1) {
     throw InputError("this logic's problem type has no batches, so BATCH must be 1");
   }
   Shape shape = denseShape(type, options.m, options.n, options.batch, options.k);
@@ -120,7 +120,7 @@ class Lookup {
   std::string choiceText(const Choice& choice) const {
     const std::optional<size_t> solution = offers_.solutions[choice.offer];
     std::string text = fmt::format("{}: {}", solution ? std::to_string(*solution) : "built in",
-                                   escapeControls(offers_.candidates[choice.offer].name));
+                                   escapeControls(offers_.offers[choice.offer].name));
     if (choice.microseconds > 0) {
       text += fmt::format(", {:.1f} us {}", choice.microseconds,
                           isMeasured(choice) ? "measured" : "predicted");
@@ -134,7 +134,7 @@ class Lookup {
   Json choiceJson(const Choice& choice) const {
     const std::optional<size_t> solution = offers_.solutions[choice.offer];
     Json json{{"solution", solution ? Json(*solution) : Json()},
-              {"name", offers_.candidates[choice.offer].name},
+              {"name", offers_.offers[choice.offer].name},
               {"row", choice.entry ? rowJson(logic_, rowOf(*choice.entry)) : Json()},
               {"workspace", choice.workspaceBytes}};
     if (choice.microseconds > 0) {
@@ -149,7 +149,7 @@ class Lookup {
     if (const auto* rejection = std::get_if<Rejection>(&built)) {
       return "cannot be built: " + rejection->reason;
     }
-    const Recipe& recipe = std::get<Candidate>(built).recipe;
+    const Recipe& recipe = std::get<Solution>(built).recipe;
     if (const auto broken = whyNotServed(recipe, call_.shape, device_)) {
       return fmt::format("does not serve this call: {}", *broken);
     }

@@ -28,12 +28,12 @@ std::vector<size_t> rowsPerSolution(const Logic& logic) {
 Json logicJson(const std::filesystem::path& file, const Logic& logic) {
   const std::vector<size_t> counts = rowsPerSolution(logic);
   Json solutions = Json::array();
-  for (const NamedSolution& named : logic.solutions) {
+  for (const LogicSolution& named : logic.solutions) {
     Json parameters = Json::object();
-    for (const auto& parameter : named.solution.parameters) {
+    for (const auto& parameter : named.parameters) {
       std::visit([&](const auto& value) { parameters[parameter.first] = value; }, parameter.second);
     }
-    const std::string& family = named.solution.family;
+    const std::string& family = named.family;
     solutions.push_back({{"name", named.name},
                          {"family", family.empty() ? Json() : Json(family)},
                          {"method", named.method.empty() ? Json() : Json(named.method)},
@@ -59,7 +59,7 @@ void printSolutions(const Logic& logic, bool withParameters) {
   const std::vector<size_t> counts = rowsPerSolution(logic);
   Table table({"solution", "rows", "<family", "<name"});
   for (size_t i = 0; i < logic.solutions.size(); ++i) {
-    const Solution& solution = logic.solutions[i].solution;
+    const Solution& solution = logic.solutions[i];
     table.add({std::to_string(i), std::to_string(counts[i]),
                solution.family.empty() ? "Tensile's" : solution.family, logic.solutions[i].name});
     if (withParameters) table.add({"", "", "", parameterKeys(solution.parameters).text()});
@@ -97,7 +97,7 @@ void printLogic(const std::filesystem::path& file, const Logic& logic, bool with
     fmt::print("{}: {}\n", title, escapeControls(fmt::to_string(fmt::join(items, "; "))));
   };
   std::set<std::string> methods;
-  for (const NamedSolution& named : logic.solutions) methods.insert(named.method);
+  for (const LogicSolution& named : logic.solutions) methods.insert(named.method);
   methods.erase("");
   printList("Timed with", methods);
   printList("Not supported", logic.unsupported);

@@ -72,7 +72,14 @@ static_assert(std::ranges::all_of(kDataTypes, [](const DataTypeTraits& row) {
   return &row == kDataTypes + static_cast<size_t>(row.type);
 }));
 
+static_assert(std::size(kDataTypes) <= DataTypeList::kCapacity);
+
 }  // namespace
+
+DataType DataTypeList::at(size_t position) const {
+  if (position >= size_) throw Error("a list of {} types has none at {}", size(), position);
+  return types_[position];
+}
 
 std::span<const DataTypeTraits> dataTypes() { return kDataTypes; }
 

@@ -1,6 +1,9 @@
 // The data types, and the one table of what is known about each.
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -8,7 +11,7 @@
 namespace gemmtune {
 
 // In the order of the C API's gemmtune_type, so new ones go at the end.
-enum class DataType {
+enum class DataType : uint8_t {
   F32,
   F64,
   ComplexF32,
@@ -25,6 +28,33 @@ enum class DataType {
   F8Fnuz,
   BF8Fnuz,
   TF32x3,  // fp32 in memory, multiplied as three TF32 products
+};
+
+// A list that is held in place, with room for each type once.
+class DataTypeList {
+ public:
+  static constexpr size_t kCapacity = 23;
+
+  DataTypeList() = default;
+  DataTypeList(std::initializer_list<DataType> types) {
+    for (const DataType type : types) add(type);
+  }
+
+  void add(DataType type) {
+    types_.at(size_) = type;
+    ++size_;
+  }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  DataType at(size_t position) const;
+  const DataType* begin() const { return types_.data(); }
+  const DataType* end() const { return begin() + size_; }
+
+  bool operator==(const DataTypeList&) const = default;
+
+ private:
+  std::array<DataType, kCapacity> types_{};
+  uint8_t size_ = 0;
 };
 
 // How one real number is held in memory.

@@ -36,7 +36,7 @@ void from_json(const Encoded& in, Activation& activation) {
 }
 
 GEMMTUNE_ENCODE_ENUM(Backend, "cpu", "cuda", "hip")
-GEMMTUNE_ENCODE_ENUM(BatchMode, "none", "strided", "pointers")
+GEMMTUNE_ENCODE_ENUM(Grouping, "none", "strided", "pointers")
 GEMMTUNE_ENCODE_ENUM(VectorSide, "none", "m", "n", "either")
 GEMMTUNE_ENCODE_ENUM(ScaleKind, "none", "scalar", "vector")
 GEMMTUNE_ENCODE_ENUM(Fill, "random", "constant", "integers", "serial", "sine", "cosine", "abs sine",
@@ -48,12 +48,50 @@ GEMMTUNE_ENCODE_ENUM(Repacking, "never", "if misaligned", "always")
 GEMMTUNE_ENCODE_ENUM(GridRule, "tiles", "tile loop", "lane loop", "cpu tasks")
 GEMMTUNE_ENCODE_ENUM(Summation, "any", "exact", "multiply-adds", "wgmma", "mma.sync", "mfma")
 
-GEMMTUNE_ENCODE(Epilogue, GEMMTUNE_ORIGINAL(scaleAB, scaleCD, alphaVector, bias, biasTypes,
-                                            activation, outputE, typeE, amax))
+void to_json(Encoded& out, const DataTypeList& types) {
+  out = std::vector(types.begin(), types.end());
+}
+void from_json(const Encoded& in, DataTypeList& types) {
+  types = {};
+  for (const DataType type : in.get<std::vector<DataType>>()) types.add(type);
+}
+
+// A stored epilogue has the settings of the type's ops, the scales of A and B among them.
+template <typename Fields>
+void visitEpilogue(Fields& fields, ProblemType& type) {
+  for (const EpilogueOp& op : kEpilogueOps) {
+    const auto visitAs = [&]<typename Setting>(Setting absent) {
+      auto setting = static_cast<Setting>(type.settingOf(op));
+      if (op.isInFormat1) {
+        fields.original(op.stored, setting);
+      } else {
+        fields.added(op.stored, setting, absent);
+      }
+      type.set(op, static_cast<int>(setting));
+    };
+    if (op.form == EpilogueOp::Form::Flag) visitAs(false);
+    if (op.form == EpilogueOp::Form::Side) visitAs(VectorSide::None);
+    if (op.form == EpilogueOp::Form::OperandScales) visitAs(ScaleKind::None);
+  }
+  fields.original("biasTypes", type.epilogue.biasTypes);
+  fields.original("typeE", type.epilogue.typeE);
+}
+
+// clang-format off
 GEMMTUNE_ENCODE(ProblemType,
-                GEMMTUNE_ORIGINAL(a, b, multiplyA, multiplyB, output, compute, transposeA,
-                                  transposeB, conjugateA, conjugateB, useBeta, batchMode, epilogue)
-                    GEMMTUNE_ADDED(batchInvariant))
+                GEMMTUNE_ORIGINAL(output, compute, useBeta)
+                GEMMTUNE_STORED_AS(a.stored, "a")
+                GEMMTUNE_STORED_AS(b.stored, "b")
+                GEMMTUNE_STORED_AS(a.multiplied, "multiplyA")
+                GEMMTUNE_STORED_AS(b.multiplied, "multiplyB")
+                GEMMTUNE_STORED_AS(a.transposed, "transposeA")
+                GEMMTUNE_STORED_AS(b.transposed, "transposeB")
+                GEMMTUNE_STORED_AS(a.conjugated, "conjugateA")
+                GEMMTUNE_STORED_AS(b.conjugated, "conjugateB")
+                GEMMTUNE_STORED_AS(grouping, "batchMode")
+                GEMMTUNE_NESTED(visitEpilogue, "epilogue")
+                GEMMTUNE_ADDED(batchInvariant))
+// clang-format on
 GEMMTUNE_ENCODE(Strides, GEMMTUNE_ORIGINAL(element, ld, batch))
 GEMMTUNE_ENCODE(Shape, GEMMTUNE_ORIGINAL(m, n, batch, k, a, b, c, d))
 GEMMTUNE_ENCODE(Content, GEMMTUNE_ORIGINAL(fill, value))
@@ -69,6 +107,7 @@ GEMMTUNE_ENCODE(Target, GEMMTUNE_ORIGINAL(backend, architecture, vectorBytes, ve
                                           asynchronousCopies, computeCapability, extensions))
 GEMMTUNE_ENCODE(DeviceInfo, GEMMTUNE_ORIGINAL(target, name, driver, units, lastLevelCacheBytes,
                                               memoryBytes, uniqueId))
+// Its name and its recipe are stored beside this.
 GEMMTUNE_ENCODE(Solution, GEMMTUNE_ORIGINAL(family, parameters))
 GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
@@ -185,8 +224,9 @@ Type decode(std::string_view text) {
 
 // Added fields are written only where they are used.
 bool needsSecondFormat(const ProblemType& type) {
-  return Encoded(type).size() != Encoded(ProblemType{}).size() ||
-         Encoded(type.epilogue).size() != Encoded(Epilogue{}).size();
+  const Encoded given = type;
+  const Encoded plain = ProblemType{};
+  return given.size() != plain.size() || given.at("epilogue").size() != plain.at("epilogue").size();
 }
 
 template std::string encode(const Case&);

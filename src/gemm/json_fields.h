@@ -35,32 +35,46 @@ struct Encoder<double> {
 // default. That default must mean what the struct meant before, and can never change.
 struct FieldWriter {
   template <typename Value>
-  void original(const char* name, const Value& value) {
-    out[name] = value;
+  void original(std::string_view name, const Value& value) {
+    out[std::string(name)] = value;
   }
   template <typename Value>
-  void added(const char* name, const Value& value, const Value& usual) {
-    if (!(value == usual)) out[name] = value;
+  void added(std::string_view name, const Value& value, const Value& usual) {
+    if (!(value == usual)) out[std::string(name)] = value;
   }
-  void source(const char* name, const std::string& text) { out[name] = swapStoredNames(text); }
+  void source(std::string_view name, const std::string& text) {
+    out[std::string(name)] = swapStoredNames(text);
+  }
+  template <typename Whole>
+  void nested(std::string_view name, Whole whole, void (*visit)(FieldWriter&, Whole&)) {
+    FieldWriter inner{out[std::string(name)]};
+    visit(inner, whole);
+  }
 
   Encoded& out;
 };
 
 struct FieldReader {
   template <typename Value>
-  void original(const char* name, Value& value) {
-    in.at(name).get_to(value);
+  void original(std::string_view name, Value& value) {
+    in.at(std::string(name)).get_to(value);
     names.emplace_back(name);
   }
   template <typename Value>
-  void added(const char* name, Value& value, const Value& usual) {
+  void added(std::string_view name, Value& value, const Value& usual) {
     value = usual;
-    if (in.contains(name)) original(name, value);
+    if (in.contains(std::string(name))) original(name, value);
   }
-  void source(const char* name, std::string& text) {
+  void source(std::string_view name, std::string& text) {
     original(name, text);
     text = swapStoredNames(text);
+  }
+  template <typename Whole>
+  void nested(std::string_view name, Whole& whole, void (*visit)(FieldReader&, Whole&)) {
+    FieldReader inner{in.at(std::string(name))};
+    visit(inner, whole);
+    inner.requireNoOthers();
+    names.emplace_back(name);
   }
   // An unknown field is not at its default, and so may change the mathematics or the launch.
   void requireNoOthers() const {
@@ -90,6 +104,8 @@ inline size_t positionOf(const Encoded& in, std::span<const std::string_view> na
 #define GEMMTUNE_ADDED_FIELD(name) fields.added(#name, value.name, Whole{}.name);
 // An original field whose key is not its name.
 #define GEMMTUNE_STORED_AS(name, key) fields.original(key, value.name);
+// An original object, whose fields `visit(fields, value)` goes through.
+#define GEMMTUNE_NESTED(visit, key) fields.nested(key, value, visit<decltype(fields)>);
 // An original field that holds generated source.
 #define GEMMTUNE_SOURCE(name) fields.source(#name, value.name);
 #define GEMMTUNE_ORIGINAL(...) \

@@ -28,6 +28,10 @@ enum class Activation {
   Tanh,
 };
 
+// The memory that a call points to. The tuner's reference reads those from C up to ScaleC on the
+// device, and the rest on the host. Nothing stores these numbers, so they may be reordered.
+enum class Buffer { A, B, C, D, E, ScaleA, ScaleB, AlphaVector, Bias, ScaleC, ScaleD, Amax };
+
 // A kernel reads those that its problem type has. Scales, the alpha vector and amax are of the
 // compute type. All batches share the scales and the vectors.
 struct EpilogueOperands {

@@ -1,15 +1,72 @@
 #include "gemm/problem_type.h"
 
+#include <fmt/format.h>
+
+#include "gemm/activation.h"
+
 namespace gemmtune {
 
+std::vector<const EpilogueOp*> epilogueOpsOf(const ProblemType& type) {
+  std::vector<const EpilogueOp*> ops;
+  for (const EpilogueOp& op : kEpilogueOps) {
+    if (type.has(op)) ops.push_back(&op);
+  }
+  return ops;
+}
+
+DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type) {
+  using enum EpilogueOperand::Element;
+  if (operand.element == Bias) return type.epilogue.biasTypes;
+  if (operand.element == E) return {type.epilogue.typeE};
+  return {operand.element == Output ? type.output : type.compute};
+}
+
+std::string wordFor(const EpilogueOp& op, int setting) {
+  if (setting == 1) return std::string(op.word);
+  return fmt::format("{}_{}", op.word, op.form == EpilogueOp::Form::Side ? "n" : "vector");
+}
+
+std::string featureWords(const ProblemType& type, Activation activation) {
+  std::vector<std::string> words;
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    if (op != kActivationOp) {
+      words.push_back(wordFor(*op, type.settingOf(*op)));
+    } else if (activation != Activation::None) {
+      words.emplace_back(kActivationNames.at(static_cast<size_t>(activation)));
+    }
+  }
+  if (type.batchInvariant) words.emplace_back("batch_invariant");
+  return fmt::format("{}", fmt::join(words, "+"));
+}
+
+std::vector<std::string> epiloguePhrases(const ProblemType& type) {
+  using Form = EpilogueOp::Form;
+  std::vector<std::string> phrases;
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    const int setting = type.settingOf(*op);
+    std::string& phrase = phrases.emplace_back();
+    if (op->form == Form::OperandScales) phrase = setting == 1 ? "scalar " : "vector ";
+    for (const EpilogueOperand& operand : kEpilogueOperands) {
+      if (operand.op != op || operand.element == EpilogueOperand::Element::Compute) continue;
+      std::vector<std::string_view> names;
+      for (const DataType one : typesOf(operand, type)) names.push_back(nameOf(one));
+      phrase += fmt::format("{} ", fmt::join(names, " or "));
+    }
+    phrase += op->phrase;
+    if (op->form == Form::Side) {
+      phrase += std::array{" along M", " along N", " along M or N"}.at(setting - 1);
+    }
+  }
+  return phrases;
+}
+
 DataType sumTypeOf(const ProblemType& type) {
-  if (isInteger(type.multiplyA)) return DataType::I32;
-  return bytesOf(type.multiplyA) > 4 ? type.multiplyA : DataType::F32;
+  if (isInteger(type.a.multiplied)) return DataType::I32;
+  return bytesOf(type.a.multiplied) > 4 ? type.a.multiplied : DataType::F32;
 }
 
 bool isPlain(const ProblemType& type) {
-  return type.output == sumTypeOf(type) && type.compute == type.output &&
-         type.epilogue == Epilogue{};
+  return type.output == sumTypeOf(type) && type.compute == type.output && !type.hasEpilogue();
 }
 
 }  // namespace gemmtune

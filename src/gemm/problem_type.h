@@ -1,52 +1,83 @@
+// The one description of a problem, which configs, logs, calls and library files are all read into.
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "gemm/data_type.h"
+#include "gemm/epilogue.h"
 
 namespace gemmtune {
 
-enum class BatchMode { None, Strided, Pointers };
+// How the products of one call are given.
+enum class Grouping : uint8_t { None, StridedBatch, PointerBatch };
 
-// The side of D that a vector operand runs along. Either is chosen per call.
-enum class VectorSide { None, M, N, Either };
+// A vector has a value for each row of op(A), or each column of op(B).
+enum class ScaleKind : uint8_t { None, Scalar, Vector };
 
-enum class ScaleKind { None, Scalar, Vector };
+// A or B.
+struct InputOperand {
+  DataType stored = DataType::F32;
+  DataType multiplied = DataType::F32;
+  bool transposed = false;
+  bool conjugated = false;
+  ScaleKind scale = ScaleKind::None;
 
-// What a kernel can do to its result, beyond alpha and beta.
-struct Epilogue {
-  ScaleKind scaleAB = ScaleKind::None;
-  bool scaleCD = false;
-  VectorSide alphaVector = VectorSide::None;
-  VectorSide bias = VectorSide::None;
-  std::vector<DataType> biasTypes;
-  bool activation = false;
-  bool outputE = false;
-  DataType typeE = DataType::F32;
-  bool amax = false;
+  int bits() const { return bitsOf(stored); }
+  // An operand that is narrowed before it is multiplied gets a scalar scale before that.
+  bool isScaledFirst() const { return scale == ScaleKind::Scalar && bits() > bitsOf(multiplied); }
+  // N or T as in BLAS; if it is conjugated, R or C.
+  char letter() const { return "NTRC"[(transposed ? 1 : 0) + (conjugated ? 2 : 0)]; }
 
-  bool operator==(const Epilogue&) const = default;
+  bool operator==(const InputOperand&) const = default;
 };
 
-// Everything that a kernel is compiled for.
+// Everything that a kernel is compiled for. It is made of single bytes, so that a call's can be
+// built without allocating, and hashed as it lies.
 struct ProblemType {
-  DataType a = DataType::F32;  // in memory
-  DataType b = DataType::F32;
-  DataType multiplyA = DataType::F32;  // as multiplied
-  DataType multiplyB = DataType::F32;
+  InputOperand a, b;
   DataType output = DataType::F32;   // of C and D
   DataType compute = DataType::F32;  // of alpha, beta and the epilogue
-  bool transposeA = false;
-  bool transposeB = false;
-  bool conjugateA = false;
-  bool conjugateB = false;
   bool useBeta = true;
-  BatchMode batchMode = BatchMode::Strided;
+  Grouping grouping = Grouping::StridedBatch;
   Epilogue epilogue;
   bool batchInvariant = false;  // a column of D has the same bits whatever N is
 
+  // An op's flag, VectorSide or ScaleKind as a number, which is 0 if the problem lacks the op.
+  int settingOf(const EpilogueOp& op) const {
+    if (op.form == EpilogueOp::Form::OperandScales) return static_cast<int>(a.scale);
+    return reinterpret_cast<const uint8_t*>(&epilogue)[op.field];
+  }
+  void set(const EpilogueOp& op, int setting) {
+    if (op.form == EpilogueOp::Form::OperandScales) {
+      setScales(static_cast<ScaleKind>(setting));
+    } else {
+      reinterpret_cast<uint8_t*>(&epilogue)[op.field] = setting;
+    }
+  }
+  // No kernel scales A in one way and B in another.
+  void setScales(ScaleKind kind) { a.scale = b.scale = kind; }
+  bool has(const EpilogueOp& op) const { return settingOf(op) != 0; }
+  bool hasEpilogue() const { return a.scale != ScaleKind::None || epilogue != Epilogue{}; }
+
   bool operator==(const ProblemType&) const = default;
 };
+
+// Those that the problem has, in the order in which they are applied.
+std::vector<const EpilogueOp*> epilogueOpsOf(const ProblemType& type);
+
+// The types that a call may give the operand in.
+DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type);
+
+// The word for a setting, such as "bias_n".
+std::string wordFor(const EpilogueOp& op, int setting);
+
+// Such as "scale_ab+bias_n+gelu+batch_invariant", or nothing.
+std::string featureWords(const ProblemType& type, Activation activation);
+
+// One for each op that it has, such as "fp16 or fp32 bias along M".
+std::vector<std::string> epiloguePhrases(const ProblemType& type);
 
 // What products are summed in. It is never narrower than 32 bits, whatever the compute type.
 DataType sumTypeOf(const ProblemType& type);

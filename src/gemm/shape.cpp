@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 namespace gemmtune {
@@ -24,7 +25,7 @@ long double MatrixLayout::spanBytes() const {
     if (length == 0) return 0;
     elements += static_cast<long double>(stride) * static_cast<long double>(length - 1);
   }
-  return elements * elementBytes;
+  return std::ceil(elements * elementBits / 8);
 }
 
 bool MatrixLayout::overlaps() const {
@@ -43,10 +44,12 @@ MatrixLayout layoutOf(Operand operand, const ProblemType& type, const Shape& sha
   const auto stored = [&](int64_t rows, int64_t columns, bool transposed, Strides strides,
                           DataType element) {
     if (transposed) std::swap(rows, columns);
-    return MatrixLayout{rows, columns, shape.batch, strides, bytesOf(element)};
+    return MatrixLayout{rows, columns, shape.batch, strides, bitsOf(element)};
   };
-  if (operand == Operand::A) return stored(shape.m, shape.k, type.transposeA, shape.a, type.a);
-  if (operand == Operand::B) return stored(shape.k, shape.n, type.transposeB, shape.b, type.b);
+  if (operand == Operand::A)
+    return stored(shape.m, shape.k, type.a.transposed, shape.a, type.a.stored);
+  if (operand == Operand::B)
+    return stored(shape.k, shape.n, type.b.transposed, shape.b, type.b.stored);
   return stored(shape.m, shape.n, false, operand == Operand::C ? shape.c : shape.d, type.output);
 }
 

@@ -35,8 +35,10 @@ struct MatrixLayout {
   int64_t columns = 0;
   int64_t batches = 0;
   Strides strides;
-  int elementBytes = 0;
+  int elementBits = 0;
 
+  int64_t bytesOf(int64_t elements) const { return elements * elementBits / 8; }
+  int64_t elementsIn(int64_t bytes) const { return bytes * 8 / elementBits; }
   // From the first element to the end of the last. A real number, since it can pass 2^64.
   long double spanBytes() const;
   // Whether two elements may share an address, which an output cannot allow.

@@ -44,29 +44,29 @@ const Family& familyFor(const Parameters& parameters, const ProblemType& type,
 
 std::optional<std::string> whyUnsupported(const ProblemType& type) {
   using enum DataType;
-  const Epilogue& epilogue = type.epilogue;
   const bool complex = isComplex(type.compute);
-  for (const auto& [stored, multiplied] :
-       {std::pair{type.a, type.multiplyA}, {type.b, type.multiplyB}}) {
-    const auto isOneNumber = [](DataType one) {
-      return !isComplex(one) && one != I8x4 && one != I64;
-    };
-    if (stored != multiplied && !(isOneNumber(stored) && isOneNumber(multiplied))) {
-      return fmt::format("{} data multiplied as {}", nameOf(stored), nameOf(multiplied));
+  const auto isOneNumber = [](DataType one) { return traitsOf(one).parts == 1 && one != I64; };
+  for (const InputOperand& input : {type.a, type.b}) {
+    if (input.stored != input.multiplied &&
+        !(isOneNumber(input.stored) && isOneNumber(input.multiplied))) {
+      return fmt::format("{} data multiplied as {}", nameOf(input.stored),
+                         nameOf(input.multiplied));
     }
   }
-  std::vector<DataType> others = epilogue.biasTypes;
-  if (epilogue.outputE) others.push_back(epilogue.typeE);
-  for (const DataType other : others) {
-    if (other == I8x4 || other == I64 || ((complex || isComplex(other)) && other != type.compute)) {
-      return fmt::format("a bias or E of {} with {} arithmetic", nameOf(other),
-                         nameOf(type.compute));
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    if (!type.has(*operand.op)) continue;
+    for (const DataType other : typesOf(operand, type)) {
+      if (other != type.compute && (complex || !isOneNumber(other))) {
+        return fmt::format("{} in {} with {} arithmetic", operand.name, nameOf(other),
+                           nameOf(type.compute));
+      }
     }
   }
-  if (complex && epilogue.activation) return "an activation of complex numbers";
-  if (epilogue.amax && (complex || type.compute == F16)) {
-    return fmt::format("the amax output in {}", nameOf(type.compute));
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    if (complex && op->needsRealNumbers)
+      return fmt::format("the {} of complex numbers", op->phrase);
   }
+  if (type.epilogue.amax && type.compute == F16) return "the amax output in fp16";
   return std::nullopt;
 }
 

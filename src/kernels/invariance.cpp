@@ -60,7 +60,7 @@ Parameters withFixedOrder(Parameters parameters, const ProblemType& type) {
     if (auto& sides = std::get<IntList>(parameters.at(name)); !sides.empty()) sides[2] = alongK;
   }
   // Beside a B that is read in place along K, the last rows of A would be dot products.
-  if (ParameterReader(parameters).integer("PackA") != 0 && !type.transposeB) {
+  if (ParameterReader(parameters).integer("PackA") != 0 && !type.b.transposed) {
     parameters["PackB"] = 1;
   }
   return parameters;
@@ -76,7 +76,7 @@ std::variant<Summation, Rejection> summationOf(const Family& family, const Param
         fmt::format("with BatchInvariant, this type needs {} on this device", way.words)};
   }
   // The two small products of each step would change places.
-  if (way.summation == Summation::Wgmma && type.multiplyA == DataType::TF32x3 &&
+  if (way.summation == Summation::Wgmma && type.a.multiplied == DataType::TF32x3 &&
       ParameterReader(parameters).word("RegisterOperand") != "A") {
     return Rejection{"with BatchInvariant, RegisterOperand must be A"};
   }

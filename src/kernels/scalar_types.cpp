@@ -14,7 +14,7 @@ namespace {
 using enum DataType;
 
 bool hasMatrixInstruction(DataType a, DataType b, const Target& target) {
-  return hasMmaInstruction({.multiplyA = a, .multiplyB = b}, target) ||
+  return hasMmaInstruction({.a = {a, a}, .b = {b, b}}, target) ||
          std::ranges::any_of(amdInstructionsOf(target),
                              [&](const AmdInstruction& one) { return one.a == a && one.b == b; });
 }
@@ -57,8 +57,8 @@ std::optional<std::pair<DataType, DataType>> substitutesFor(DataType a, DataType
 
 std::optional<std::string> whyScalar(const ProblemType& type, const Target& target,
                                      const std::vector<const Family*>& chosen) {
-  const DataType a = type.multiplyA;
-  const DataType b = type.multiplyB;
+  const DataType a = type.a.multiplied;
+  const DataType b = type.b.multiplied;
   if (target.backend == Backend::Cpu || !expectsMatrixInstructions(a)) return std::nullopt;
   const std::string effect =
       fmt::format("{} gets scalar kernels on {}, far slower than matrix instructions",

@@ -29,50 +29,61 @@ BufferPlan factorPlan(Operand operand, DataType multiplied, Content content, con
   return plan;
 }
 
-// Where D is padded, E is padded differently.
-BufferPlan planOfE(const Case& subject) {
+MatrixLayout epilogueLayout(const EpilogueOperand& operand, const Case& subject) {
+  using Extent = EpilogueOperand::Extent;
   const Shape& shape = subject.shape;
-  const DataType type = subject.type.epilogue.typeE;
-  const int64_t padding = shape.d.ld == shape.m ? 0 : 3;
-  const int64_t ld = shape.m + padding;
-  return {.present = true,
-          .layout = {shape.m, shape.n, shape.batch, {1, ld, ld * shape.n + padding}, bytesOf(type)},
-          .format = formatOf(type),
-          .offset = subject.inputs.offsets.back()};
-}
-
-// With no side it is one value.
-BufferPlan vectorPlan(VectorSide side, DataType type, const Case& subject) {
-  BufferPlan plan{.present = true,
-                  .layout = {1, 1, 1, {0, 0, 0}, bytesOf(type)},
-                  .format = formatOf(type),
-                  .filling = Filling::Scales};
-  if (side == VectorSide::N || (side == VectorSide::Either && subject.inputs.alongN)) {
-    plan.layout.columns = subject.shape.n;
-    plan.layout.strides.ld = 1;
-  } else if (side != VectorSide::None) {
-    plan.layout.rows = subject.shape.m;
-    plan.layout.strides.element = 1;
+  const int bits = bitsOf(typeOf(operand, subject));
+  if (operand.buffer == Buffer::E) {
+    // Where D is padded, E is padded differently.
+    const int64_t padding = shape.d.ld == shape.m ? 0 : 3;
+    const int64_t ld = shape.m + padding;
+    return {shape.m, shape.n, shape.batch, {1, ld, ld * shape.n + padding}, bits};
   }
-  return plan;
+  if (operand.extent == Extent::Matrix) return {shape.m, shape.n, shape.batch, shape.d, bits};
+  const ProblemType& type = subject.type;
+  const auto side = static_cast<VectorSide>(type.settingOf(*operand.op));
+  const bool alongN =
+      side == VectorSide::N || (side == VectorSide::Either && subject.inputs.alongN);
+  if ((operand.extent == Extent::Side && !alongN) ||
+      (operand.extent == Extent::Rows && type.a.scale == ScaleKind::Vector)) {
+    return {shape.m, 1, 1, {1, 0, 0}, bits};
+  }
+  if (operand.extent == Extent::Side ||
+      (operand.extent == Extent::Columns && type.b.scale == ScaleKind::Vector)) {
+    return {1, shape.n, 1, {0, 1, 0}, bits};
+  }
+  return {1, 1, 1, {0, 0, 0}, bits};
 }
 
-BufferPlan scalarPlan(double value, const Case& subject) {
-  return holding(vectorPlan(VectorSide::None, subject.type.compute, subject),
-                 {Fill::Constant, value});
+BufferPlan epiloguePlan(const EpilogueOperand& operand, const Case& subject) {
+  using Role = EpilogueOperand::Role;
+  if (!subject.type.has(*operand.op)) return {};
+  BufferPlan plan{.present = true,
+                  .layout = epilogueLayout(operand, subject),
+                  .format = formatOf(typeOf(operand, subject)),
+                  .offset = isMatrix(operand.buffer) ? subject.inputs.offsets.back() : 0};
+  if (operand.role == Role::Addend) return holding(plan, subject.inputs.c);
+  if (operand.role == Role::Result) {
+    // Poison would lose to any magnitude, and so hide that a maximum was not zeroed.
+    return isMatrix(operand.buffer) ? plan : holding(plan, {Fill::Constant, plan.format.largest});
+  }
+  if (const double scale = scalarScaleOf(operand.buffer, subject.type); scale != 1) {
+    return holding(plan, {Fill::Constant, scale});
+  }
+  plan.filling = Filling::Scales;
+  return plan;
 }
 
 }  // namespace
 
 BufferPlan planOf(Buffer buffer, const Case& subject) {
   const ProblemType& type = subject.type;
-  const Epilogue& epilogue = type.epilogue;
   const Inputs& inputs = subject.inputs;
   switch (buffer) {
     case Buffer::A:
-      return factorPlan(Operand::A, type.multiplyA, inputs.a, subject);
+      return factorPlan(Operand::A, type.a.multiplied, inputs.a, subject);
     case Buffer::B:
-      return factorPlan(Operand::B, type.multiplyB, inputs.b, subject);
+      return factorPlan(Operand::B, type.b.multiplied, inputs.b, subject);
     case Buffer::C:
       if (!readsC(inputs)) return {};
       // In place, C only keeps what D held, for the reference.
@@ -80,46 +91,27 @@ BufferPlan planOf(Buffer buffer, const Case& subject) {
     case Buffer::D:
       if (inputs.inPlace && readsC(inputs)) return planOf(Buffer::C, subject);
       return matrixPlan(Operand::D, subject);
-    case Buffer::E:
-      return epilogue.outputE ? planOfE(subject) : BufferPlan{};
-    case Buffer::ScaleA:
-    case Buffer::ScaleB:
-      if (epilogue.scaleAB == ScaleKind::None) return {};
-      if (epilogue.scaleAB == ScaleKind::Scalar) {
-        return scalarPlan(scalarScaleOf(buffer, type), subject);
-      }
-      return vectorPlan(buffer == Buffer::ScaleA ? VectorSide::M : VectorSide::N, type.compute,
-                        subject);
-    case Buffer::ScaleC:
-    case Buffer::ScaleD:
-      return epilogue.scaleCD ? scalarPlan(scalarScaleOf(buffer, type), subject) : BufferPlan{};
-    case Buffer::AlphaVector:
-      if (epilogue.alphaVector == VectorSide::None) return {};
-      return vectorPlan(epilogue.alphaVector, type.compute, subject);
-    case Buffer::Bias:
-      if (epilogue.bias == VectorSide::None) return {};
-      return holding(vectorPlan(epilogue.bias, epilogue.biasTypes.at(inputs.biasType), subject),
-                     inputs.c);
-    case Buffer::Amax:
-      // Poison would lose to any magnitude, and so hide that amax was not zeroed.
-      return epilogue.amax ? scalarPlan(formatOf(type.compute).largest, subject) : BufferPlan{};
+    default:
+      return epiloguePlan(kEpilogueOperands.at(positionInEpilogue(buffer)), subject);
   }
-  return {};
 }
 
 double scalarScaleOf(Buffer scale, const ProblemType& type) {
-  if (scale == Buffer::ScaleA || scale == Buffer::ScaleB) {
-    if (type.epilogue.scaleAB != ScaleKind::Scalar) return 1;
-    return scale == Buffer::ScaleA ? 2 : -1;
-  }
-  if (!type.epilogue.scaleCD) return 1;
-  if (scale == Buffer::ScaleC) return -2;
-  return isInteger(type.compute) ? -1 : 0.5;
+  if (scale == Buffer::ScaleA && type.a.scale == ScaleKind::Scalar) return 2;
+  if (scale == Buffer::ScaleB && type.b.scale == ScaleKind::Scalar) return -1;
+  if (scale == Buffer::ScaleC && type.epilogue.scaleCD) return -2;
+  if (scale == Buffer::ScaleD && type.epilogue.scaleCD) return isInteger(type.compute) ? -1 : 0.5;
+  return 1;
+}
+
+DataType typeOf(const EpilogueOperand& operand, const Case& subject) {
+  const bool isChosen = operand.element == EpilogueOperand::Element::Bias;
+  return typesOf(operand, subject.type).at(isChosen ? subject.inputs.biasType : 0);
 }
 
 DataType typeOf(Operand operand, const ProblemType& type) {
-  if (operand == Operand::A) return type.a;
-  return operand == Operand::B ? type.b : type.output;
+  if (operand == Operand::A) return type.a.stored;
+  return operand == Operand::B ? type.b.stored : type.output;
 }
 
 }  // namespace gemmtune

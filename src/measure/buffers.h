@@ -8,15 +8,17 @@
 
 namespace gemmtune {
 
-// It starts as Operand does.
-enum class Buffer { A, B, C, D, E, ScaleA, ScaleB, ScaleC, ScaleD, AlphaVector, Bias, Amax };
+inline constexpr auto kBuffers = [] {
+  std::array<Buffer, static_cast<size_t>(Buffer::E) + kEpilogueOperands.size()> buffers{};
+  for (size_t index = 0; index < buffers.size(); ++index)
+    buffers[index] = static_cast<Buffer>(index);
+  return buffers;
+}();
 
-inline constexpr std::array kBuffers{Buffer::A,           Buffer::B,      Buffer::C,
-                                     Buffer::D,           Buffer::E,      Buffer::ScaleA,
-                                     Buffer::ScaleB,      Buffer::ScaleC, Buffer::ScaleD,
-                                     Buffer::AlphaVector, Buffer::Bias,   Buffer::Amax};
-
-inline bool isMatrix(Buffer buffer) { return buffer <= Buffer::E; }
+inline bool isMatrix(Buffer buffer) {
+  return buffer < Buffer::E ||
+         kEpilogueOperands.at(positionInEpilogue(buffer)).extent == EpilogueOperand::Extent::Matrix;
+}
 
 struct BufferPlan {
   bool present = false;
@@ -29,11 +31,12 @@ struct BufferPlan {
 
 BufferPlan planOf(Buffer buffer, const Case& subject);
 
-// The value of one of the four scales, or 1 if the type does not have it as a scalar. They are
+// The value of the scale of A, B, C or D, if the type has it as a scalar, and otherwise 1. They are
 // powers of two, so that they round nothing.
 double scalarScaleOf(Buffer scale, const ProblemType& type);
 
 DataType typeOf(Operand operand, const ProblemType& type);
+DataType typeOf(const EpilogueOperand& operand, const Case& subject);
 
 // What the epilogue is worked out in.
 inline DataType arithmeticOf(const ProblemType& type) {

@@ -27,8 +27,8 @@ class CblasGemm : public Gemm {
  public:
   CblasGemm(const SharedLibrary& library, const char* name, const ProblemType& type)
       : gemm_(library.function<Function>(name)),
-        turnA_(turnOf(type.transposeA, type.conjugateA)),
-        turnB_(turnOf(type.transposeB, type.conjugateB)) {}
+        turnA_(turnOf(type.a.transposed, type.a.conjugated)),
+        turnB_(turnOf(type.b.transposed, type.b.conjugated)) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
@@ -80,10 +80,11 @@ class CblasGemm : public Gemm {
 
 // Null if CBLAS has no function for the type.
 std::unique_ptr<Gemm> gemmFor(const SharedLibrary& library, const ProblemType& type) {
-  for (const DataType other : {type.a, type.b, type.multiplyA, type.multiplyB}) {
+  for (const DataType other :
+       {type.a.stored, type.b.stored, type.a.multiplied, type.b.multiplied}) {
     if ((other == DataType::TF32x3 ? DataType::F32 : other) != type.output) return nullptr;
   }
-  if (!isPlain(type) || type.batchMode == BatchMode::Pointers || conjugatesAlone(type)) {
+  if (!isPlain(type) || type.grouping == Grouping::PointerBatch || conjugatesAlone(type)) {
     return nullptr;
   }
   switch (type.output) {

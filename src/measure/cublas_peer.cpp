@@ -36,7 +36,7 @@ std::optional<cudaDataType_t> cudaTypeOf(DataType type) {
 
 // An fp16 compute type sums in fp32 here, so CUBLAS_COMPUTE_16F would be other arithmetic.
 cublasComputeType_t computeTypeOf(const ProblemType& type) {
-  if (type.multiplyA == DataType::TF32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (type.a.multiplied == DataType::TF32) return CUBLAS_COMPUTE_32F_FAST_TF32;
   const DataType sum = sumTypeOf(type);
   if (sum == DataType::I32) return CUBLAS_COMPUTE_32I;
   return formatOf(sum).bytes == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
@@ -48,7 +48,7 @@ std::optional<cublasLtEpilogue_t> epilogueOf(const Case& subject) {
   const bool biased = std::exchange(others.bias, VectorSide::None) != VectorSide::None;
   const Activation activation =
       std::exchange(others.activation, false) ? subject.inputs.activation : Activation::None;
-  if (others.scaleAB == ScaleKind::Scalar) others.scaleAB = ScaleKind::None;
+  if (subject.type.a.scale == ScaleKind::Vector) return std::nullopt;
   if (others != Epilogue{.biasTypes = others.biasTypes, .typeE = others.typeE}) return std::nullopt;
   const VectorSide side = subject.type.epilogue.bias;
   if (side == VectorSide::N || (side == VectorSide::Either && subject.inputs.alongN)) {
@@ -84,11 +84,11 @@ struct Description {
   }
 
   // cuBLASLt takes the epilogue's operands as attributes, not as arguments.
-  void pointTo(const EpilogueOperands& operands) const {
-    if (biased) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, operands.bias);
+  void pointTo(const CallEpilogue& operands) const {
+    if (biased) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, operands[Buffer::Bias]);
     if (!scaled) return;
-    set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, operands.scaleA);
-    set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, operands.scaleB);
+    set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, operands[Buffer::ScaleA]);
+    set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, operands[Buffer::ScaleB]);
   }
 };
 
@@ -136,13 +136,14 @@ class CublasPeer : public Peer {
     const ProblemType& type = subject.type;
     const auto epilogue = epilogueOf(subject);
     const bool biased = type.epilogue.bias != VectorSide::None;
-    const bool scaled = type.epilogue.scaleAB != ScaleKind::None;
+    const bool scaled = type.a.scale != ScaleKind::None;
     const auto biasType =
         cudaTypeOf(biased ? type.epilogue.biasTypes.at(subject.inputs.biasType) : type.output);
     // cuBLASLt scales only 8-bit floats, and says so only when it multiplies.
-    const bool refusesScales = scaled && type.a != DataType::F8 && type.a != DataType::BF8;
+    const bool refusesScales =
+        scaled && type.a.stored != DataType::F8 && type.a.stored != DataType::BF8;
     if (!hasPlainOperands(subject) || !epilogue || !biasType || refusesScales ||
-        !cudaTypeOf(type.a) || !cudaTypeOf(type.b)) {
+        !cudaTypeOf(type.a.stored) || !cudaTypeOf(type.b.stored)) {
       return algorithms;
     }
     const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
@@ -161,7 +162,9 @@ class CublasPeer : public Peer {
     if (biased) description.set(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, *biasType);
     // The heuristics look only at these pointers' alignment.
     alignas(256) static constexpr char kAligned = 0;
-    description.pointTo({.scaleA = &kAligned, .scaleB = &kAligned, .bias = &kAligned});
+    CallEpilogue aligned;
+    aligned.operands.fill(&kAligned);
+    description.pointTo(aligned);
     std::array<cublasLtMatmulHeuristicResult_t, kPeerHeuristics> choices{};
     int count = 0;
     const cublasStatus_t status = GEMMTUNE_IMPORT(library_, cublasLtMatmulAlgoGetHeuristic)(
@@ -192,8 +195,8 @@ class CublasPeer : public Peer {
       return conjugated && isComplex(type.compute) ? CUBLAS_OP_C : CUBLAS_OP_T;
     };
     for (const auto& [attribute, value] :
-         {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, turn(type.transposeA, type.conjugateA)},
-          {CUBLASLT_MATMUL_DESC_TRANSB, turn(type.transposeB, type.conjugateB)}}) {
+         {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, turn(type.a.transposed, type.a.conjugated)},
+          {CUBLASLT_MATMUL_DESC_TRANSB, turn(type.b.transposed, type.b.conjugated)}}) {
       CUBLAS_CALL(library_, cublasLtMatmulDescSetAttribute, operation, attribute, &value,
                   sizeof value);
     }

@@ -40,7 +40,7 @@ void pad(Case& subject, bool awkward) {
                                          {Operand::C, &shape.c},
                                          {Operand::D, &shape.d}}) {
     const MatrixLayout layout = layoutOf(operand, subject.type, shape);
-    const int64_t vector = kAlignedBytes / layout.elementBytes;
+    const int64_t vector = layout.elementsIn(kAlignedBytes);
     const int64_t extra = ++vectors * vector + (awkward ? 1 : 0);
     strides->ld = roundUp(layout.rows, vector) + extra;
     strides->batch = strides->ld * layout.columns + extra;
@@ -88,8 +88,9 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
   const int64_t tileK = pass.tile[2];
   const int64_t k = tileK * tilesKFor(launch);
   const int64_t rasterGroup = std::min(std::abs(launch.rasterGroupSize), 16) + 2;
-  const int64_t vector = std::max(
-      {elementsPerVector(type.a), elementsPerVector(type.b), elementsPerVector(type.output)});
+  const int64_t vector =
+      std::max({elementsPerVector(type.a.stored), elementsPerVector(type.b.stored),
+                elementsPerVector(type.output)});
   std::vector<Edge> edges{
       {1, 1, 1, 1, Dense, 1, 0},
       {m, n, k, 1, Dense, 1, 0},
@@ -124,7 +125,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     };
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
-    if (recipe.cpu().packedA && !recipe.cpu().packedB && !type.transposeB) {
+    if (recipe.cpu().packedA && !recipe.cpu().packedB && !type.b.transposed) {
       // The most rows that are multiplied as dot products, for vectors of each width, in the
       // deepest block of K and in one that ends in part of a vector.
       for (const int64_t lanes : {4, 8, 16}) {

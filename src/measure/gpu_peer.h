@@ -21,9 +21,10 @@ inline bool hasPlainOperands(const Case& subject) {
   for (const Strides& strides : {shape.a, shape.b, shape.c, shape.d}) {
     if (strides.element != 1) return false;
   }
-  return flopsOf(shape) != 0 && type.batchMode != BatchMode::Pointers && !conjugatesAlone(type) &&
-         !isConverted(type.a, type.multiplyA) && !isConverted(type.b, type.multiplyB) &&
-         bytesOf(type.output) > 1 && arithmeticOf(type) == sumTypeOf(type);
+  return flopsOf(shape) != 0 && type.grouping != Grouping::PointerBatch && !conjugatesAlone(type) &&
+         !isConverted(type.a.stored, type.a.multiplied) &&
+         !isConverted(type.b.stored, type.b.multiplied) && bytesOf(type.output) > 1 &&
+         arithmeticOf(type) == sumTypeOf(type);
 }
 
 union alignas(16) Scalar {

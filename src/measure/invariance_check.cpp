@@ -22,29 +22,29 @@ std::vector<ColumnRange> rangesOf(const Case& subject, Backend backend) {
   if (flopsOf(subject.shape) <= (backend == Backend::Cpu ? kSmallCpuFlops : kSmallGpuFlops))
     ranges.insert(ranges.end(), {{n / 2, n - n / 2}, {0, n}});
   // Arrays of pointers lead to the first columns only.
-  if (subject.type.batchMode == BatchMode::Pointers) {
+  if (subject.type.grouping == Grouping::PointerBatch) {
     for (ColumnRange& range : ranges) range.first = 0;
   }
   return ranges;
 }
 
-// The call of a program that has only those columns. E gets them at its start.
+// The call of a program that has only those columns. Other results get them at their start.
 Call callOfColumns(Call call, const Case& subject, ColumnRange range) {
   const auto advance = [&](const void* data, Buffer buffer) -> const void* {
     if (data == nullptr) return nullptr;
     const MatrixLayout layout = planOf(buffer, subject).layout;
-    const bool turned = buffer == Buffer::B && subject.type.transposeB;
+    const bool turned = buffer == Buffer::B && subject.type.b.transposed;
     const int64_t stride = turned ? layout.strides.element : layout.strides.ld;
-    return static_cast<const std::byte*>(data) + range.first * stride * layout.elementBytes;
+    return static_cast<const std::byte*>(data) + layout.bytesOf(range.first * stride);
   };
   call.shape.n = range.count;
   call.b = advance(call.b, Buffer::B);
   call.c = advance(call.c, readsC(subject.inputs) ? Buffer::C : Buffer::D);
   call.d = const_cast<void*>(advance(call.d, Buffer::D));
-  EpilogueOperands& epilogue = call.epilogue;
-  epilogue.scaleB = advance(epilogue.scaleB, Buffer::ScaleB);
-  epilogue.alphaVector = advance(epilogue.alphaVector, Buffer::AlphaVector);
-  epilogue.bias = advance(epilogue.bias, Buffer::Bias);
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    if (operand.role == EpilogueOperand::Role::Result) continue;
+    call.epilogue[operand.buffer] = advance(call.epilogue[operand.buffer], operand.buffer);
+  }
   return call;
 }
 
@@ -109,7 +109,7 @@ std::optional<std::string> findChangedBits(const Gemm& gemm, const Gemm& referen
   if (shape.m == 0 || shape.n == 0 || shape.batch == 0) return std::nullopt;
   const MatrixView d = operands.view(Buffer::D);
   const MatrixLayout layout = planOf(Buffer::D, subject).layout;
-  const int64_t elementBytes = layout.elementBytes;
+  const int64_t elementBytes = layout.bytesOf(1);
   const auto run = [&](const Gemm& runner, ColumnRange range) {
     // Batches that come by pointers lie in reverse.
     device.setBytes(d.data + std::min<int64_t>((d.batches - 1) * d.batchStride, 0) * elementBytes,

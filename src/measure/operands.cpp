@@ -52,7 +52,7 @@ void Operands::load(const Case& subject, Rotation rotation) {
     next.plan = planOf(buffer, subject);
     const MatrixLayout& layout = next.plan.layout;
     next.start = total;
-    next.lead = kGuardBytes + next.plan.offset * layout.elementBytes;
+    next.lead = kGuardBytes + layout.bytesOf(next.plan.offset);
     next.copyBytes = roundUp(next.lead + spanOf(layout) + kGuardBytes, kGuardBytes);
     // A large D beside small inputs would otherwise be copied hundreds of times.
     next.copies =
@@ -84,7 +84,7 @@ void Operands::fill(Buffer buffer) const {
 }
 
 bool Operands::hasTables(Buffer buffer) const {
-  return subject_.type.batchMode == BatchMode::Pointers && isMatrix(buffer) &&
+  return subject_.type.grouping == Grouping::PointerBatch && isMatrix(buffer) &&
          region(buffer).plan.layout.batches > 0;
 }
 
@@ -95,7 +95,7 @@ void Operands::writeTables(Buffer buffer) const {
   for (int64_t copy = 0; copy < place.copies; ++copy) {
     for (int64_t batch = 0; batch < first.batches; ++batch) {
       pointers.push_back(first.data + copy * place.copyBytes +
-                         batch * first.batchStride * place.plan.layout.elementBytes);
+                         place.plan.layout.bytesOf(batch * first.batchStride));
     }
   }
   device_.write(arena_.data() + place.tables, static_cast<const void*>(pointers.data()),
@@ -127,21 +127,16 @@ Call Operands::call(int64_t turn) const {
             .beta = inputs.beta,
             .alphaImaginary = inputs.alphaImaginary,
             .betaImaginary = inputs.betaImaginary,
-            .epilogue = {.scaleA = argument(ScaleA, turn),
-                         .scaleB = argument(ScaleB, turn),
-                         .scaleC = argument(ScaleC, turn),
-                         .scaleD = argument(ScaleD, turn),
-                         .alphaVector = argument(AlphaVector, turn),
-                         .bias = argument(Bias, turn),
-                         .biasType = inputs.biasType,
+            .epilogue = {.biasType = inputs.biasType,
                          .alongN = inputs.alongN,
                          .activation = inputs.activation,
                          .activationP = inputs.activationP,
                          .activationQ = inputs.activationQ,
-                         .e = argument(E, turn),
-                         .stridesE = {e.element, e.ld, e.batch},
-                         .amax = argument(Amax, turn)},
+                         .stridesE = {e.element, e.ld, e.batch}},
             .stream = device_.stream()};
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    call.epilogue[operand.buffer] = argument(operand.buffer, turn);
+  }
   if (inputs.inPlace || !readsC(inputs)) {
     call.c = call.d;
     call.shape.c = call.shape.d;
@@ -162,7 +157,7 @@ MatrixView Operands::storedView(Buffer buffer) const {
                   layout.strides.batch};
   // Batches that come by pointers lie in reverse, so that a kernel cannot go by the stride.
   if (hasTables(buffer) && spanOf(layout) > 0) {
-    view.data += (view.batches - 1) * view.batchStride * layout.elementBytes;
+    view.data += layout.bytesOf((view.batches - 1) * view.batchStride);
     view.batchStride = -view.batchStride;
   }
   return view;
@@ -171,7 +166,7 @@ MatrixView Operands::storedView(Buffer buffer) const {
 MatrixView Operands::view(Buffer buffer) const {
   const MatrixView view = storedView(buffer);
   const ProblemType& type = subject_.type;
-  const bool turned = (buffer == A && type.transposeA) || (buffer == B && type.transposeB);
+  const bool turned = (buffer == A && type.a.transposed) || (buffer == B && type.b.transposed);
   return turned ? transposed(view) : view;
 }
 
@@ -181,7 +176,7 @@ bool Operands::wroteOutside(Buffer output) const {
   const MatrixLayout& layout = place.plan.layout;
   const std::byte* const start = arena_.data() + place.start;
   const int64_t span = spanOf(layout);
-  if (span == layout.rows * layout.columns * layout.batches * layout.elementBytes) {
+  if (span == layout.bytesOf(layout.rows * layout.columns * layout.batches)) {
     return probes_.scan(start, place.lead) || probes_.scan(start + place.lead + span, kGuardBytes);
   }
   probes_.fill({.matrix = storedView(output), .copies = 1, .filling = Filling::Poison});

@@ -22,7 +22,7 @@ class Peer {
 // BLAS only conjugates an operand that it also transposes.
 inline bool conjugatesAlone(const ProblemType& type) {
   return isComplex(type.compute) &&
-         ((type.conjugateA && !type.transposeA) || (type.conjugateB && !type.transposeB));
+         ((type.a.conjugated && !type.a.transposed) || (type.b.conjugated && !type.b.transposed));
 }
 
 // Any CBLAS library, on `threads` threads.

@@ -28,7 +28,8 @@ struct Extents {
 Extents extentsOf(const Case& subject) {
   const Shape& shape = subject.shape;
   return {shape.m, shape.n * formatOf(subject.type.output).parts,
-          readsAB(subject.inputs) ? shape.k * formatOf(subject.type.a).parts : 0, shape.batch};
+          readsAB(subject.inputs) ? shape.k * formatOf(subject.type.a.stored).parts : 0,
+          shape.batch};
 }
 
 // Its rows, columns and depth are padded as the panels are.
@@ -50,19 +51,17 @@ std::vector<Stretch> stretchesOf(int64_t length, int64_t most) {
   return stretches;
 }
 
-// An operand that is narrowed gets its scalar scale before that.
 DecodeArguments decodingOf(Buffer factor, const Operands& operands, const ProblemType& type) {
   const bool isB = factor == Buffer::B;
-  const DataType stored = isB ? type.b : type.a;
-  const DataType multiplied = isB ? type.multiplyB : type.multiplyA;
+  const InputOperand& input = isB ? type.b : type.a;
   return {.matrix = isB ? transposed(operands.view(factor)) : operands.view(factor),
           .isB = isB,
-          .conjugate = isComplex(stored) && (isB ? type.conjugateB : type.conjugateA),
-          .converted = isConverted(stored, multiplied),
-          .scale = bytesOf(stored) > bytesOf(multiplied)
+          .conjugate = isComplex(input.stored) && input.conjugated,
+          .converted = isConverted(input.stored, input.multiplied),
+          .scale = input.isScaledFirst()
                        ? scalarScaleOf(isB ? Buffer::ScaleB : Buffer::ScaleA, type)
                        : 1,
-          .multiplied = formatOf(multiplied)};
+          .multiplied = formatOf(input.multiplied)};
 }
 
 // `scaledFirst` is the part of the scales that is already in the sums.
@@ -71,27 +70,26 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
   using enum Buffer;
   const ProblemType& type = subject.type;
   const Inputs& inputs = subject.inputs;
-  const bool vectors = type.epilogue.scaleAB == ScaleKind::Vector;
   const double scaleAB = scalarScaleOf(ScaleA, type) * scalarScaleOf(ScaleB, type) / scaledFirst;
   const double scaleC = scalarScaleOf(ScaleC, type);
   const Tolerance tolerance = toleranceOf(subject, backend);
-  return {.c = operands.view(C),
-          .d = operands.view(D),
-          .e = operands.view(E),
-          .scaleA = vectors ? operands.view(ScaleA) : MatrixView{},
-          .scaleB = vectors ? operands.view(ScaleB) : MatrixView{},
-          .alphaVector = operands.view(AlphaVector),
-          .bias = operands.view(Bias),
-          .alpha = {inputs.alpha * scaleAB, inputs.alphaImaginary * scaleAB},
-          .beta = {inputs.beta * scaleC, inputs.betaImaginary * scaleC},
-          .scaleD = scalarScaleOf(ScaleD, type),
-          .activation = type.epilogue.activation ? inputs.activation : Activation::None,
-          .p = inputs.activationP,
-          .q = inputs.activationQ,
-          .hasAmax = type.epilogue.amax,
-          .arithmetic = formatOf(arithmeticOf(type)),
-          .sumTolerance = tolerance.ofSum * std::abs(scaledFirst),
-          .addendTolerance = tolerance.ofAddends};
+  JudgeArguments judging{
+      .alpha = {inputs.alpha * scaleAB, inputs.alphaImaginary * scaleAB},
+      .beta = {inputs.beta * scaleC, inputs.betaImaginary * scaleC},
+      .scaleD = scalarScaleOf(ScaleD, type),
+      .activation = type.epilogue.activation ? inputs.activation : Activation::None,
+      .p = inputs.activationP,
+      .q = inputs.activationQ,
+      .hasAmax = type.epilogue.amax,
+      .arithmetic = formatOf(arithmeticOf(type)),
+      .sumTolerance = tolerance.ofSum * std::abs(scaledFirst),
+      .addendTolerance = tolerance.ofAddends};
+  for (size_t index = 0; index < std::size(judging.views); ++index) {
+    const auto buffer = static_cast<Buffer>(static_cast<size_t>(C) + index);
+    // The scalar scales are in alpha already.
+    if (scalarScaleOf(buffer, type) == 1) judging.views[index] = operands.view(buffer);
+  }
+  return judging;
 }
 
 }  // namespace

@@ -100,11 +100,12 @@ class ReplayedHandle {
       arguments.add(strides.ld);
       if (has.strided) arguments.add(strides.batch);
     };
-    arguments.add(handle_.get(), operationNumberOf(route_, type, type.transposeA, type.conjugateA),
-                  operationNumberOf(route_, type, type.transposeB, type.conjugateB), shape.m,
+    arguments.add(handle_.get(),
+                  operationNumberOf(route_, type, type.a.transposed, type.a.conjugated),
+                  operationNumberOf(route_, type, type.b.transposed, type.b.conjugated), shape.m,
                   shape.n, shape.k, &alpha);
-    addMatrix(call.a, type.a, shape.a);
-    addMatrix(call.b, type.b, shape.b);
+    addMatrix(call.a, type.a.stored, shape.a);
+    addMatrix(call.b, type.b.stored, shape.b);
     arguments.add(&beta);
     const bool separateC = has.d && call.c != nullptr && call.c != call.d;
     addMatrix(separateC ? call.c : call.d, type.output, separateC ? shape.c : shape.d);
@@ -156,10 +157,10 @@ class BlasReplay : public Peer {
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     const BlasSignature has(name());
     const ProblemType& type = subject.type;
-    const bool byPointers = type.batchMode == BatchMode::Pointers;
+    const bool byPointers = type.grouping == Grouping::PointerBatch;
     const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
     std::vector<std::unique_ptr<Gemm>> algorithms;
-    if (hasVendorOperands(subject) && type.epilogue == Epilogue{} && (has.d || !separateC) &&
+    if (hasVendorOperands(subject) && !type.hasEpilogue() && (has.d || !separateC) &&
         byPointers == (has.batched && !has.strided) && (has.batched || subject.shape.batch == 1)) {
       algorithms.push_back(std::make_unique<ReplayedBlasGemm>(handle_, type));
     }

@@ -34,7 +34,12 @@ struct LtChoice {
 // None if the libraries lack it.
 std::optional<int32_t> ltEpilogueOf(const Case& subject) {
   const Epilogue& has = subject.type.epilogue;
-  if (has.alphaVector != VectorSide::None || has.outputE || has.amax || has.bias == VectorSide::N ||
+  const Epilogue inLibraries{.scaleCD = has.scaleCD,
+                             .bias = has.bias,
+                             .biasTypes = has.biasTypes,
+                             .activation = has.activation,
+                             .typeE = has.typeE};
+  if (has != inLibraries || has.bias == VectorSide::N ||
       (has.bias == VectorSide::Either && subject.inputs.alongN)) {
     return std::nullopt;
   }
@@ -101,13 +106,15 @@ class ReplayedMatmul : public Gemm {
         type_(subject.type),
         separateC_(readsC(subject.inputs) && !subject.inputs.inPlace),
         operation_(operationOf(subject, epilogue)),
-        a_(matrixOf(subject, Operand::A, type_.a)),
-        b_(matrixOf(subject, Operand::B, type_.b)),
+        a_(matrixOf(subject, Operand::A, type_.a.stored)),
+        b_(matrixOf(subject, Operand::B, type_.b.stored)),
         c_(matrixOf(subject, separateC_ ? Operand::C : Operand::D, typeOfC(subject))),
         d_(matrixOf(subject, Operand::D, type_.output)) {
     // The heuristics look only at these pointers' alignment.
     alignas(256) static constexpr char kAligned = 0;
-    pointTo({.scaleA = &kAligned, .scaleB = &kAligned, .scaleD = &kAligned, .bias = &kAligned});
+    CallEpilogue aligned;
+    aligned.operands.fill(&kAligned);
+    pointTo(aligned);
   }
 
   // False if the library has no algorithm for the case.
@@ -163,14 +170,14 @@ class ReplayedMatmul : public Gemm {
       lt_->set("MatmulDesc", operation, which, value);
     };
     set(attribute.transposeA,
-        operationNumberOf(lt_->route(), type_, type_.transposeA, type_.conjugateA));
+        operationNumberOf(lt_->route(), type_, type_.a.transposed, type_.a.conjugated));
     set(attribute.transposeB,
-        operationNumberOf(lt_->route(), type_, type_.transposeB, type_.conjugateB));
+        operationNumberOf(lt_->route(), type_, type_.b.transposed, type_.b.conjugated));
     set(attribute.epilogue, epilogue);
     if (type_.epilogue.bias != VectorSide::None && biasTypeOf(subject) != type_.output) {
       set(attribute.biasType, vendorNumberOf(biasTypeOf(subject)).value());
     }
-    if (type_.epilogue.scaleAB == ScaleKind::Vector) {
+    if (type_.a.scale == ScaleKind::Vector) {
       set(kScaleModeOfA, kOuterVectorScales);
       set(kScaleModeOfB, kOuterVectorScales);
     }
@@ -203,16 +210,16 @@ class ReplayedMatmul : public Gemm {
     return preference;
   }
 
-  void pointTo(const EpilogueOperands& operands) const {
+  void pointTo(const CallEpilogue& operands) const {
     const Epilogue& has = type_.epilogue;
     const LtAttributes& attribute = lt_->attributes();
     const auto point = [&](bool isRead, int which, const void* operand) {
       if (isRead) lt_->set("MatmulDesc", operation_, which, operand);
     };
-    point(has.bias != VectorSide::None, attribute.bias, operands.bias);
-    point(has.scaleAB != ScaleKind::None, attribute.scaleA, operands.scaleA);
-    point(has.scaleAB != ScaleKind::None, attribute.scaleB, operands.scaleB);
-    point(has.scaleCD, attribute.scaleD, operands.scaleD);
+    point(has.bias != VectorSide::None, attribute.bias, operands[Buffer::Bias]);
+    point(type_.a.scale != ScaleKind::None, attribute.scaleA, operands[Buffer::ScaleA]);
+    point(type_.b.scale != ScaleKind::None, attribute.scaleB, operands[Buffer::ScaleB]);
+    point(has.scaleCD, attribute.scaleD, operands[Buffer::ScaleD]);
   }
 
   std::shared_ptr<const LtLibrary> lt_;
@@ -232,7 +239,8 @@ class LtReplay : public Peer {
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     std::vector<std::unique_ptr<Gemm>> algorithms;
     const auto epilogue = ltEpilogueOf(subject);
-    if (!epilogue || !hasVendorOperands(subject) || subject.type.batchMode == BatchMode::Pointers) {
+    if (!epilogue || !hasVendorOperands(subject) ||
+        subject.type.grouping == Grouping::PointerBatch) {
       return algorithms;
     }
     auto matmul = std::make_unique<ReplayedMatmul>(lt_, subject, *epilogue);

@@ -59,8 +59,9 @@ bool hasVendorOperands(const Case& subject) {
   for (const Strides& strides : {shape.a, shape.b, shape.c, shape.d}) {
     if (strides.element != 1) return false;
   }
-  return flopsOf(shape) != 0 && !conjugatesAlone(type) && vendorNumberOf(type.a) &&
-         vendorNumberOf(type.b) && vendorNumberOf(type.output) && vendorNumberOf(type.compute);
+  return flopsOf(shape) != 0 && !conjugatesAlone(type) && vendorNumberOf(type.a.stored) &&
+         vendorNumberOf(type.b.stored) && vendorNumberOf(type.output) &&
+         vendorNumberOf(type.compute);
 }
 
 void loadReplayedLibrary(const Route& route) { const SharedLibrary kept(route.vendor->object); }

@@ -29,8 +29,8 @@ void require(Status status, const char* call) {
 
 bool isWithin(TypeNumbering numberOf, const Case& subject) {
   const ProblemType& type = subject.type;
-  return hasPlainOperands(subject) && type.epilogue == Epilogue{} && numberOf(type.a) &&
-         numberOf(type.b) && numberOf(type.output);
+  return hasPlainOperands(subject) && !type.hasEpilogue() && numberOf(type.a.stored) &&
+         numberOf(type.b.stored) && numberOf(type.output);
 }
 
 Operation turnOf(const ProblemType& type, bool transposed, bool conjugated) {
@@ -117,16 +117,16 @@ class HipblasLtPeer : public Peer {
  private:
   Owned operationOf(const ProblemType& type) const {
     const DataType sum = sumTypeOf(type);
-    const LtComputeType compute = type.multiplyA == TF32 ? ComputeFastTf32
-                                  : sum == I32           ? Compute32I
-                                  : sum == F64           ? Compute64F
-                                                         : Compute32F;
+    const LtComputeType compute = type.a.multiplied == TF32 ? ComputeFastTf32
+                                  : sum == I32              ? Compute32I
+                                  : sum == F64              ? Compute64F
+                                                            : Compute32F;
     Handle operation = nullptr;
     ROCM_CALL(library_, hipblasLtMatmulDescCreate, &operation, compute, *hipblasLtNumberOf(sum));
     Owned owned(operation, GEMMTUNE_IMPORT(library_, hipblasLtMatmulDescDestroy));
     for (const auto& [attribute, turn] :
-         {std::pair{TransA, turnOf(type, type.transposeA, type.conjugateA)},
-          {TransB, turnOf(type, type.transposeB, type.conjugateB)}}) {
+         {std::pair{TransA, turnOf(type, type.a.transposed, type.a.conjugated)},
+          {TransB, turnOf(type, type.b.transposed, type.b.conjugated)}}) {
       ROCM_CALL(library_, hipblasLtMatmulDescSetAttribute, operation, attribute, &turn,
                 sizeof turn);
     }
@@ -181,10 +181,11 @@ class RocblasPeer : public Peer {
   Algorithms algorithmsFor(const Case& subject) override {
     const ProblemType& type = subject.type;
     const Shape& shape = subject.shape;
-    const bool xf32 = type.multiplyA == TF32;
+    const bool xf32 = type.a.multiplied == TF32;
     const bool hasModes = library_.find("rocblas_set_math_mode") != nullptr;
     Algorithms algorithms;
-    if (!isWithin(rocblasNumberOf, subject) || type.a != type.b || (xf32 && !hasModes) ||
+    if (!isWithin(rocblasNumberOf, subject) || type.a.stored != type.b.stored ||
+        (xf32 && !hasModes) ||
         std::max({shape.m, shape.n, shape.k, shape.batch, shape.a.ld, shape.b.ld, shape.c.ld,
                   shape.d.ld}) > INT32_MAX) {
       return algorithms;
@@ -192,14 +193,14 @@ class RocblasPeer : public Peer {
     if (hasModes) ROCM_CALL(library_, rocblas_set_math_mode, handle_.get(), xf32 ? 1 : 0);
     auto* const multiply = GEMMTUNE_IMPORT(library_, rocblas_gemm_strided_batched_ex);
     const Strides c = operandForC(subject) == Operand::C ? shape.c : shape.d;
-    const int input = *rocblasNumberOf(type.a);
+    const int input = *rocblasNumberOf(type.a.stored);
     const int output = *rocblasNumberOf(type.output);
     const int sum = *rocblasNumberOf(sumTypeOf(type));
     algorithms.push_back(std::make_unique<LibraryGemm>(
         sumTypeOf(type), 0,
         [=, handle = handle_](const Call& call, const Scalar& alpha, const Scalar& beta) {
-          require(multiply(handle.get(), turnOf(type, type.transposeA, type.conjugateA),
-                           turnOf(type, type.transposeB, type.conjugateB), shape.m, shape.n,
+          require(multiply(handle.get(), turnOf(type, type.a.transposed, type.a.conjugated),
+                           turnOf(type, type.b.transposed, type.b.conjugated), shape.m, shape.n,
                            shape.k, &alpha, call.a, input, shape.a.ld, shape.a.batch, call.b, input,
                            shape.b.ld, shape.b.batch, &beta, call.c, output, c.ld, c.batch, call.d,
                            output, shape.d.ld, shape.d.batch, shape.batch, sum, 0, 0, 0),

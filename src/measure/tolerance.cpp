@@ -17,7 +17,7 @@ double roundoffOf(DataType type) {
 
 // What matrix cores lose beyond rounding, for inputs in (-1, 1).
 double matrixCoreErrorOf(const ProblemType& type, double k, Backend backend) {
-  const DataType multiplied = type.multiplyA;
+  const DataType multiplied = type.a.multiplied;
   if (isInteger(multiplied) || multiplied == sumTypeOf(type) || multiplied == DataType::TF32x3) {
     return 0;
   }
@@ -36,7 +36,7 @@ Tolerance toleranceOf(const Case& subject, Backend backend) {
   const ProblemType& type = subject.type;
   const Inputs& inputs = subject.inputs;
   if (inputs.c.fill == Fill::Integers) return {};
-  const double k = static_cast<double>(subject.shape.k) * formatOf(type.a).parts;
+  const double k = static_cast<double>(subject.shape.k) * formatOf(type.a.stored).parts;
   const double roundoff = roundoffOf(arithmeticOf(type));
   // For inputs uniform in (-1, 1), the rounding error of a K-term sum has a standard deviation of
   // about 0.1 K units. This is 40 of those.
@@ -45,10 +45,12 @@ Tolerance toleranceOf(const Case& subject, Backend backend) {
 
   double addends = (std::abs(inputs.beta) + std::abs(inputs.betaImaginary)) *
                    std::abs(scalarScaleOf(Buffer::ScaleC, type)) * rangeOf(type.output);
-  if (type.epilogue.bias != VectorSide::None) {
-    addends += rangeOf(type.epilogue.biasTypes.at(inputs.biasType));
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    if (operand.role == EpilogueOperand::Role::Addend && type.has(*operand.op)) {
+      addends += rangeOf(typeOf(operand, subject));
+    }
   }
-  return {ofSum * rangeOf(type.a) * rangeOf(type.b), 4 * roundoff * addends};
+  return {ofSum * rangeOf(type.a.stored) * rangeOf(type.b.stored), 4 * roundoff * addends};
 }
 
 double checksumToleranceOf(const Case& subject, Backend backend) {

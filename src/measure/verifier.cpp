@@ -25,8 +25,9 @@ bool suitsChecksums(const ProblemType& type) {
   const auto isUsedAsStored = [](DataType stored, DataType multiplied) {
     return formatOf(stored).parts == 1 && !isConverted(stored, multiplied);
   };
-  return type.epilogue == Epilogue{} && bytesOf(type.output) >= 4 && type.compute == type.output &&
-         isUsedAsStored(type.a, type.multiplyA) && isUsedAsStored(type.b, type.multiplyB);
+  return !type.hasEpilogue() && bytesOf(type.output) >= 4 && type.compute == type.output &&
+         isUsedAsStored(type.a.stored, type.a.multiplied) &&
+         isUsedAsStored(type.b.stored, type.b.multiplied);
 }
 
 void makeExact(double& real, double& imaginary, double imaginaryPart) {
@@ -85,8 +86,13 @@ std::optional<std::string> Verifier::findFault(const Operands& operands, const C
       byChecksums ? compareChecksums(operands, subject) : compareElements(operands, subject);
   if (fault) return fault;
   if (operands.wroteOutside(Buffer::D)) return "it wrote outside the elements of D";
-  if (operands.wroteOutside(Buffer::E)) return "it wrote outside the elements of E";
-  if (operands.wroteOutside(Buffer::Amax)) return "it wrote beside amax";
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    if (operand.role != EpilogueOperand::Role::Result || !operands.wroteOutside(operand.buffer))
+      continue;
+    return fmt::format("it wrote {} {}",
+                       isMatrix(operand.buffer) ? "outside the elements of" : "beside",
+                       operand.name);
+  }
   return std::nullopt;
 }
 

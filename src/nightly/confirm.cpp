@@ -93,7 +93,7 @@ class CpuJudge {
     if (recent == earlier_.history.sizes.end()) return "";
     if (!recent->second.kernels.empty()) return recent->second.kernels;
     if (!earlierLogic_) earlierLogic_ = logicIn(earlier_.output);
-    const NamedSolution* named = solutionAt(*earlierLogic_, tuned_.winners.at(size.key).subject);
+    const LogicSolution* named = solutionAt(*earlierLogic_, tuned_.winners.at(size.key).subject);
     return named != nullptr ? named->fingerprint : "";
   }
 

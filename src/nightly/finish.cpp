@@ -153,7 +153,7 @@ class TargetFinisher {
     // The next night looks for its reference kernels here, whether or not they won tonight.
     Logic references;
     for (const auto& [key, recent] : times.history.sizes) {
-      references.solutions.push_back({.fingerprint = recent.kernels});
+      references.solutions.emplace_back().fingerprint = recent.kernels;
     }
     for (const fs::path& part : share.parts) copyKeptKernels(references, part, share.output);
     if (!times.output.empty()) copyKeptKernels(references, times.output, share.output);

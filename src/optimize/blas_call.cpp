@@ -28,8 +28,8 @@ class BlasCall : public Gemm {
 
   void run(const Call& call) const override {
     const Shape& shape = call.shape;
-    Factor a{call.a, shape.a, type_.transposeA, type_.conjugateA, shape.m};
-    Factor b{call.b, shape.b, type_.transposeB, type_.conjugateB, shape.n};
+    Factor a{call.a, shape.a, type_.a.transposed, type_.a.conjugated, shape.m};
+    Factor b{call.b, shape.b, type_.b.transposed, type_.b.conjugated, shape.n};
     if (rowMajor_) std::swap(a, b);
     const int64_t order = rowMajor_ ? 101 : 102;
     const T alpha = scalarOf(call.alpha, call.alphaImaginary);
@@ -101,7 +101,7 @@ class BlasCall : public Gemm {
   std::vector<const T*> pointersTo(const void* data, const Strides& strides, int64_t batch) const {
     std::vector<const T*> pointers(batch);
     for (int64_t index = 0; index < batch; ++index) {
-      pointers[index] = type_.batchMode == BatchMode::Pointers
+      pointers[index] = type_.grouping == Grouping::PointerBatch
                             ? static_cast<const T* const*>(data)[index]
                             : static_cast<const T*>(data) + index * strides.batch;
     }
@@ -124,7 +124,7 @@ class BlasCall : public Gemm {
 std::unique_ptr<Gemm> blasCallOf(void* function, std::string_view name, const ProblemType& type,
                                  bool rowMajor) {
   const BlasForm form = blasFormOf(name);
-  switch (type.a) {
+  switch (type.a.stored) {
     case DataType::F32:
       return std::make_unique<BlasCall<float>>(function, form, type, rowMajor);
     case DataType::F64:
@@ -134,7 +134,7 @@ std::unique_ptr<Gemm> blasCallOf(void* function, std::string_view name, const Pr
     case DataType::ComplexF64:
       return std::make_unique<BlasCall<std::complex<double>>>(function, form, type, rowMajor);
     default:
-      throw Error("BLAS has no GEMM of {}", nameOf(type.a));
+      throw Error("BLAS has no GEMM of {}", nameOf(type.a.stored));
   }
 }
 

@@ -9,7 +9,7 @@ namespace gemmtune {
 namespace {
 
 bool haveSameKernels(const PackedSolution& one, const PackedSolution& other) {
-  return one.offer.recipe == other.offer.recipe && one.binaries == other.binaries;
+  return one.recipe == other.recipe && one.binaries == other.binaries;
 }
 
 int64_t placeOfProblem(PackedLibrary& library, const PackedProblem& problem) {

@@ -152,7 +152,8 @@ std::optional<std::string> Optimizer::whyLeftAlone(const ProgramCall& call) {
   if (!device.refusal.empty()) return device.refusal;
   if (flopsOf(subject.shape) == 0) return "it multiplies nothing";
   // Our kernels truncate their operands, which more than doubles cuBLAS's error.
-  if (subject.type.multiplyA == DataType::TF32) return "our TF32 is less exact than the vendor's";
+  if (subject.type.a.multiplied == DataType::TF32)
+    return "our TF32 is less exact than the vendor's";
   if (call.recorded.vendor.object.empty()) return "the program has no other GEMM to compare with";
   if (autotuned_.contains({call.key, subject.shape})) {
     return kProgramAutotunes;

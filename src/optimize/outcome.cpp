@@ -12,7 +12,7 @@ std::vector<const Verdict*> verdictsOn(const ProgramCall& call, const PackedLibr
 }
 
 bool usesTf32x3(const Verdict& verdict, const PackedLibrary& library) {
-  return library.problems.at(verdict.problem).type.multiplyA == DataType::TF32x3;
+  return library.problems.at(verdict.problem).type.a.multiplied == DataType::TF32x3;
 }
 
 bool isKeptInvariant(const ProgramCall& call, const PackedLibrary& library) {

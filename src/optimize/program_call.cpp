@@ -19,7 +19,7 @@ Case subjectOf(const Translation& translation, const CallKind& kind) {
   inputs.inPlace = kind.inPlace && kind.problemKey.readsC;
   inputs.activation = call.epilogue.activation;
   const std::array<const void*, 4> data{call.a, call.b, call.c, call.d};
-  for (size_t operand = 0; operand < data.size() && !kind.problemKey.byPointers; ++operand) {
+  for (size_t operand = 0; operand < data.size() && !kind.problemKey.byPointers(); ++operand) {
     const auto offset = reinterpret_cast<uintptr_t>(data.at(operand)) % kGuardBytes;
     inputs.offsets.at(operand) =
         static_cast<int64_t>(offset) / bytesOf(typeOf(static_cast<Operand>(operand), subject.type));
@@ -31,7 +31,7 @@ Case subjectOf(const Translation& translation, const CallKind& kind) {
 double guessOnGpu(const Case& subject, int units) {
   constexpr double kLaunchMicroseconds = 3;
   constexpr double kBytesPerMicrosecond = 2e4;
-  const DataType multiplied = subject.type.multiplyA;
+  const DataType multiplied = subject.type.a.multiplied;
   const bool isScalar = multiplied != DataType::TF32 && bytesOf(multiplied) >= 4;
   const double flopsPerMicrosecond = isScalar ? 4e5 : 1e7 / bytesOf(multiplied);
   return kLaunchMicroseconds +

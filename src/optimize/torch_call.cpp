@@ -30,7 +30,7 @@ class TorchCall : public Gemm {
         create_(functionOfTorch<Create>(libtorch, "aoti_torch_create_tensor_from_blob")),
         destroy_(functionOfTorch<Destroy>(libtorch, "aoti_torch_delete_tensor_object")),
         cpu_(functionOfTorch<int32_t()>(libtorch, "aoti_torch_device_type_cpu")()),
-        dtype_(functionOfTorch<int32_t()>(libtorch, type_.a == DataType::BF16
+        dtype_(functionOfTorch<int32_t()>(libtorch, type_.a.stored == DataType::BF16
                                                         ? "aoti_torch_dtype_bfloat16"
                                                         : "aoti_torch_dtype_float16")()) {}
 
@@ -38,8 +38,8 @@ class TorchCall : public Gemm {
 
   void run(const Call& call) const override {
     const auto& [m, n, batch, k, a, b, c, d] = call.shape;
-    Tensor left = matrix(call.a, {batch, m, k}, a, type_.transposeA);
-    Tensor right = matrix(call.b, {batch, k, n}, b, type_.transposeB);
+    Tensor left = matrix(call.a, {batch, m, k}, a, type_.a.transposed);
+    Tensor right = matrix(call.b, {batch, k, n}, b, type_.b.transposed);
     if (rowMajor_) std::swap(left, right);
     const Tensor result = matrix(call.d, {batch, m, n}, d, false);
     // The kernels do not use the object that they are members of.
@@ -47,11 +47,12 @@ class TorchCall : public Gemm {
       return reinterpret_cast<TorchProduct*>(function_)(nullptr, left.get(), right.get(),
                                                         result.get());
     }
-    const bool hasBias = call.epilogue.bias != nullptr;
-    const Tensor addend =
-        hasBias ? tensor(call.epilogue.bias, std::array{rowMajor_ ? m : n}, std::array{int64_t{1}})
-        : call.beta != 0 && call.c != call.d ? matrix(call.c, {batch, m, n}, c, false)
-                                             : Tensor(nullptr, destroy_);
+    const bool hasBias = call.epilogue[Buffer::Bias] != nullptr;
+    const Tensor addend = hasBias ? tensor(call.epilogue[Buffer::Bias],
+                                           std::array{rowMajor_ ? m : n}, std::array{int64_t{1}})
+                          : call.beta != 0 && call.c != call.d
+                              ? matrix(call.c, {batch, m, n}, c, false)
+                              : Tensor(nullptr, destroy_);
     const TorchScalar alpha = scalarOf(call.alpha);
     const TorchScalar beta = scalarOf(hasBias ? 1 : call.beta);
     reinterpret_cast<TorchSum*>(function_)(nullptr, (addend ? addend : result).get(), left.get(),

@@ -99,9 +99,9 @@ std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissio
   ProblemType type = call.subject.type;
   type.batchInvariant = permissions.batchInvariant && multipliesAWeight(call);
   ProblemType tripled = type;
-  tripled.multiplyA = tripled.multiplyB = DataType::TF32x3;
-  if (permissions.tf32x3 && !type.batchInvariant && type.multiplyA == DataType::F32 &&
-      type.multiplyB == DataType::F32 && target.computeCapability >= kFirstWithTf32 &&
+  tripled.a.multiplied = tripled.b.multiplied = DataType::TF32x3;
+  if (permissions.tf32x3 && !type.batchInvariant && type.a.multiplied == DataType::F32 &&
+      type.b.multiplied == DataType::F32 && target.computeCapability >= kFirstWithTf32 &&
       !asksForPedanticArithmetic(call.recorded.sample.settings) && !logs::whyUntunable(tripled)) {
     return {tripled, type};
   }

@@ -34,7 +34,7 @@ Cells cellsOf(const Config& config, const Problem& problem, size_t index, const 
               const SizeTimes& size, const BenchmarkTable& table) {
   Cells cells{{"GFlops", std::to_string(index)}};
   std::vector<int64_t> sides{shape.m, shape.n, shape.batch, shape.k};
-  if (problem.type.batchMode == BatchMode::None) sides.erase(sides.begin() + 2);
+  if (problem.type.grouping == Grouping::None) sides.erase(sides.begin() + 2);
   for (size_t side = 0; side < sides.size(); ++side) {
     cells.emplace_back(fmt::format("Size{}", "IJKL"[side]), std::to_string(sides[side]));
   }

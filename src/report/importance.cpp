@@ -22,10 +22,10 @@ class ValueTally {
         bestTimes[id] = std::min(bestTimes[id], time);
       };
       // The parameters of a family that lost decided nothing.
-      if (candidate->solution.family == size.winner.solution.family) {
+      if (candidate->family == size.winner.family) {
         std::ranges::for_each(ids, note);
       } else {
-        note(parameters_[kFamily].ids.at(candidate->solution.family));
+        note(parameters_[kFamily].ids.at(candidate->family));
       }
     }
     bestTimes.resize(values_.size(), INFINITY);
@@ -68,7 +68,7 @@ class ValueTally {
     GeometricMean otherThanBest;
   };
 
-  const std::vector<size_t>& idsOf(const CandidateRecord& candidate) {
+  const std::vector<size_t>& idsOf(const Solution& candidate) {
     const auto [entry, isNew] = idsByCandidate_.try_emplace(&candidate);
     if (!isNew) return entry->second;
     for (const auto& [name, value] : traitsOf(candidate)) {
@@ -81,7 +81,7 @@ class ValueTally {
 
   std::map<std::string, ParameterTally> parameters_;
   std::vector<ValueEffect> values_;
-  std::unordered_map<const CandidateRecord*, std::vector<size_t>> idsByCandidate_;
+  std::unordered_map<const Solution*, std::vector<size_t>> idsByCandidate_;
 };
 
 }  // namespace
@@ -92,12 +92,12 @@ std::vector<ParameterEffect> parameterEffects(const ProblemView& problem) {
   return tally.effects();
 }
 
-std::map<std::string, std::string> traitsOf(const CandidateRecord& candidate) {
-  std::map<std::string, std::string> traits{{kFamily, candidate.solution.family}};
+std::map<std::string, std::string> traitsOf(const Solution& candidate) {
+  std::map<std::string, std::string> traits{{kFamily, candidate.family}};
   for (const Parameter& parameter : parameterTable()) {
     traits[std::string(parameter.name)] = toText(parameter.defaultValue);
   }
-  for (const auto& [name, value] : candidate.solution.parameters) traits[name] = toText(value);
+  for (const auto& [name, value] : candidate.parameters) traits[name] = toText(value);
   // A name has the tile as in _MT128x64x16_, with the depth last.
   const std::string& name = candidate.name;
   if (const size_t start = name.find("_MT"); start != name.npos) {

@@ -22,6 +22,6 @@ struct ParameterEffect {
 std::vector<ParameterEffect> parameterEffects(const ProblemView& problem);
 
 // A candidate's family, its tile, and every parameter's value or default, as text.
-std::map<std::string, std::string> traitsOf(const CandidateRecord& candidate);
+std::map<std::string, std::string> traitsOf(const Solution& candidate);
 
 }  // namespace gemmtune

@@ -71,8 +71,8 @@ double peakFor(DataType type, const TypePeaks& peaks) {
 
 std::optional<Roofline> rooflineFrom(const TypePeaks& tflops, double gigabytesPerSecond,
                                      std::string_view source, const ProblemType& type) {
-  const double peak = peakFor(type.multiplyA, tflops);
-  if (peak == 0 || peak != peakFor(type.multiplyB, tflops)) return std::nullopt;
+  const double peak = peakFor(type.a.multiplied, tflops);
+  if (peak == 0 || peak != peakFor(type.b.multiplied, tflops)) return std::nullopt;
   return Roofline{1000 * peak, gigabytesPerSecond, std::string(source)};
 }
 
@@ -119,7 +119,7 @@ double intensityOf(const Case& subject) {
   const auto bytesIn = [&](Operand operand) {
     const MatrixLayout layout = layoutOf(operand, subject.type, subject.shape);
     const long double dense = static_cast<long double>(layout.rows) * layout.columns *
-                              layout.batches * layout.elementBytes;
+                              layout.batches * layout.elementBits / 8;
     // A stride of 0 makes an operand smaller than its sizes say.
     return static_cast<double>(std::min(dense, layout.spanBytes()));
   };

@@ -69,8 +69,8 @@ ProblemType typeFromJson(const json& type) {
 json indexOf(const PackedSolution& solution, DataWriter& data) {
   json index{
       {"name", solution.name}, {"general", solution.general}, {"verified", solution.verified}};
-  index["recipe"] = data.add(encode(solution.offer.recipe));
-  index["timings"] = data.addTable(solution.offer.timings);
+  index["recipe"] = data.add(encode(solution.recipe));
+  index["timings"] = data.addTable(solution.timings);
   for (const std::string& binary : solution.binaries) index["binaries"].push_back(data.add(binary));
   return index;
 }
@@ -231,11 +231,12 @@ PackedProblem LibraryFile::problem(size_t problem) const {
                        .operation = index.at("operation"),
                        .entries = entries(problem)};
   for (const json& solution : index.at("solutions")) {
-    packed.solutions.push_back({.name = solution.at("name"),
-                                .offer = {decode<Recipe>(content_->piece(solution.at("recipe"))),
-                                          content_->table<Timing>(solution.at("timings"))},
-                                .general = solution.at("general"),
-                                .verified = solution.at("verified")});
+    PackedSolution& one = packed.solutions.emplace_back();
+    one.name = solution.at("name");
+    one.recipe = decode<Recipe>(content_->piece(solution.at("recipe")));
+    one.timings = content_->table<Timing>(solution.at("timings"));
+    one.general = solution.at("general");
+    one.verified = solution.at("verified");
   }
   return packed;
 }

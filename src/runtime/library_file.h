@@ -14,9 +14,8 @@
 
 namespace gemmtune {
 
-struct PackedSolution {
-  std::string name;
-  Offer offer;                        // its passes have their source's hash for source
+// Its passes have their source's hash for source.
+struct PackedSolution : Solution {
   std::vector<std::string> binaries;  // of each pass
   bool general = false;               // it serves any call of its type
   bool verified = false;              // these very binaries passed their checks on a device

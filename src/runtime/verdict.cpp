@@ -11,7 +11,7 @@ bool isAsAlignedAs(const ProblemType& type, const Shape& shape, const Shape& run
   return std::ranges::all_of(std::array{Operand::A, Operand::B, Operand::D}, [&](Operand operand) {
     const auto isAligned = [&](const Shape& one) {
       const MatrixLayout layout = layoutOf(operand, type, one);
-      return layout.strides.ld % (kAlignedBytes / layout.elementBytes) == 0;
+      return layout.strides.ld % layout.elementsIn(kAlignedBytes) == 0;
     };
     return isAligned(shape) == isAligned(rung);
   });

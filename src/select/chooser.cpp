@@ -23,8 +23,8 @@ auto entryKeyOf(const Shape& shape) { return std::tie(shape.m, shape.n, shape.ba
 }  // namespace
 
 struct Chooser::Tables {
-  Tables(ProblemType problemType, std::vector<Offer> allOffers, std::vector<TunedSize> allEntries,
-         DeviceInfo deviceInfo)
+  Tables(ProblemType problemType, std::vector<Solution> allOffers,
+         std::vector<TunedSize> allEntries, DeviceInfo deviceInfo)
       : type(std::move(problemType)),
         offers(std::move(allOffers)),
         entries(std::move(allEntries)),
@@ -137,7 +137,7 @@ struct Chooser::Tables {
   }
 
   ProblemType type;
-  std::vector<Offer> offers;
+  std::vector<Solution> offers;
   std::vector<TunedSize> entries;
   DeviceInfo device;
   std::vector<size_t> entriesBySize;
@@ -147,8 +147,8 @@ struct Chooser::Tables {
   Interpolator interpolator{type, offers, entries, device};
 };
 
-Chooser::Chooser(const ProblemType& type, std::vector<Offer> offers, std::vector<TunedSize> entries,
-                 const DeviceInfo& device)
+Chooser::Chooser(const ProblemType& type, std::vector<Solution> offers,
+                 std::vector<TunedSize> entries, const DeviceInfo& device)
     : tables_(std::make_shared<Tables>(type, std::move(offers), std::move(entries), device)) {}
 
 std::optional<Choice> Chooser::choose(const Call& call, int64_t workspaceLimit) const {
@@ -158,6 +158,8 @@ std::optional<Choice> Chooser::choose(const Call& call, int64_t workspaceLimit) 
   if (!choice) return std::nullopt;
   return tables_->withWorkspace(*choice, call);
 }
+
+const Solution& Chooser::offer(size_t position) const { return tables_->offers[position]; }
 
 bool Chooser::hasEntryWith(int64_t m, int64_t k) const {
   return std::ranges::any_of(tables_->entries, [&](const TunedSize& entry) {

@@ -8,15 +8,9 @@
 
 #include "gemm/call.h"
 #include "gemm/device_info.h"
-#include "gemm/recipe.h"
-#include "gemm/timing.h"
+#include "gemm/solution.h"
 
 namespace gemmtune {
-
-struct Offer {
-  Recipe recipe;
-  std::vector<Timing> timings;  // may be empty
-};
 
 struct TunedSize {
   Shape shape;
@@ -35,7 +29,7 @@ struct Choice {
 // Immutable, so threads may share it. Of a call it reads the shape, and how A, B and D are aligned.
 class Chooser {
  public:
-  Chooser(const ProblemType& type, std::vector<Offer> offers, std::vector<TunedSize> entries,
+  Chooser(const ProblemType& type, std::vector<Solution> offers, std::vector<TunedSize> entries,
           const DeviceInfo& device);
 
   // Nothing if no offer serves the call within that much workspace.
@@ -43,6 +37,7 @@ class Chooser {
   // Every offer that serves it. The first is what choose() gives; the rest are in order of time,
   // with the winners of nearby rungs ahead of all others.
   std::vector<Choice> rank(const Call& call, int64_t workspaceLimit = INT64_MAX) const;
+  const Solution& offer(size_t position) const;
   // At any N.
   bool hasEntryWith(int64_t m, int64_t k) const;
 

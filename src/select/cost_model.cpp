@@ -74,10 +74,10 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   const double waves = streams ? cost.tiles / resident : std::ceil(cost.tiles / resident);
   const double depth = cost.tiles * cost.tilesK * pass.tile[2];
   // A thread with few sums reads more for each, and few threads cannot hide their reads.
-  cost.arithmetic = 2 * rows * columns * depth / gpuFlopsPerUnit(type.multiplyA) *
+  cost.arithmetic = 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (1 + 3.85 / std::sqrt(accumsPerThread)) * (1 + 28.5 / cost.threadsAtOnce);
   cost.cacheTraffic = (std::min<double>(rows, shape.m) + std::min<double>(columns, shape.n)) *
-                      depth * bytesOf(type.a) / kGpuCacheBytesPerUnit;
+                      depth * bytesOf(type.a.stored) / kGpuCacheBytesPerUnit;
   cost.memoryTraffic = operandBytesOf(type, shape) / kGpuMemoryBytes;
   cost.latency = waves * cost.tilesK * kStageLatency;
   cost.output = cost.tiles * rows * columns * 4 / kGpuOutputBytesPerUnit *
@@ -125,7 +125,7 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.evenness = share / cost.tiles;
   cost.tilesK = ceilDiv(shape.k, tasks.blockK * tasks.splits);
   cost.arithmetic = cost.tiles * rows * columns * depth / width / kCpuVectorProducts *
-                    (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a) ? 2 : 1);
+                    (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a.stored) ? 2 : 1);
   cost.memoryTraffic = operandBytesOf(type, shape) / kCpuMemoryBytesPerThread / device.units;
   // Each panel of a streamed A passes all of the task's B.
   const bool streamsA = !schedule.packedA;
@@ -133,7 +133,7 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   const double readsOfB = (schedule.packedB ? 2 : 0.5 * rows / tasks.blockM) +
                           (streamsA ? 0.25 * rows / pass.tile[0] : 0);
   cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth *
-                      bytesOf(type.a) / kCpuCacheBytes;
+                      bytesOf(type.a.stored) / kCpuCacheBytes;
   cost.output = cost.tiles * rows * columns * cost.tilesK * 4 / kCpuCacheBytes;
   cost.fixed = kCpuLaunch;
   return cost;
@@ -150,8 +150,8 @@ double gpuFlopsPerUnit(DataType type) {
 
 double operandBytesOf(const ProblemType& type, const Shape& shape) {
   const double m = shape.m, n = shape.n, k = shape.k;
-  return shape.batch *
-         (m * k * bytesOf(type.a) + n * k * bytesOf(type.b) + m * n * bytesOf(type.output));
+  return shape.batch * (m * k * bytesOf(type.a.stored) + n * k * bytesOf(type.b.stored) +
+                        m * n * bytesOf(type.output));
 }
 
 double Cost::microseconds() const {

@@ -89,8 +89,8 @@ void addGpuTerms(Terms& terms, const Cost& cost, const ProblemType& type, const 
   const double m = shape.m, n = shape.n, batch = shape.batch;
   const double rowsRead = std::min<double>(rows, m), columnsRead = std::min<double>(columns, n);
   const double perRow = cost.cacheTraffic / (rowsRead + columnsRead);
-  const double a = misalignmentOf(shape.a, type.a, recipe.gpu().a);
-  const double b = misalignmentOf(shape.b, type.b, recipe.gpu().b);
+  const double a = misalignmentOf(shape.a, type.a.stored, recipe.gpu().a);
+  const double b = misalignmentOf(shape.b, type.b.stored, recipe.gpu().b);
   const double d = misalignmentOf(shape.d, type.output, {});
   terms[ReadsOfA] = perRow * rowsRead;
   terms[ReadsOfB] = perRow * columnsRead;
@@ -161,21 +161,22 @@ Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shap
   if (flopsOf(shape) == 0) return {};
   const Cost cost = costOf(type, recipe, shape, device);
   const double m = shape.m, n = shape.n, k = shape.k, batch = shape.batch;
-  const double bytes = batch * (m * k + n * k + m * n) * bytesOf(type.a);
+  const double bytes = batch * (m * k + n * k + m * n) * bytesOf(type.a.stored);
   const double alongM = m / recipe.multiply().tile[0], alongN = n / recipe.multiply().tile[1];
   const auto* const gpu = std::get_if<GpuSchedule>(&recipe.schedule);
-  const std::array values{0.3 * std::log(m),
-                          0.25 * std::log(n),
-                          0.5 * std::log(k),
-                          0.4 * std::log(batch),
-                          1.2 * std::log(cost.tiles * cost.evenness),
-                          3.6 * cost.evenness,
-                          0.7 * misalignmentOf(shape.a, type.a, gpu ? gpu->a : MatrixAccess{}),
-                          0.7 * misalignmentOf(shape.b, type.b, gpu ? gpu->b : MatrixAccess{}),
-                          0.7 * std::clamp((bytes - kCachedBytes) / kSpillingBytes, 0.0, 1.0),
-                          cost.repacking > 0 ? 0.6 : 0,
-                          std::ceil(alongM) - alongM,
-                          std::ceil(alongN) - alongN};
+  const std::array values{
+      0.3 * std::log(m),
+      0.25 * std::log(n),
+      0.5 * std::log(k),
+      0.4 * std::log(batch),
+      1.2 * std::log(cost.tiles * cost.evenness),
+      3.6 * cost.evenness,
+      0.7 * misalignmentOf(shape.a, type.a.stored, gpu ? gpu->a : MatrixAccess{}),
+      0.7 * misalignmentOf(shape.b, type.b.stored, gpu ? gpu->b : MatrixAccess{}),
+      0.7 * std::clamp((bytes - kCachedBytes) / kSpillingBytes, 0.0, 1.0),
+      cost.repacking > 0 ? 0.6 : 0,
+      std::ceil(alongM) - alongM,
+      std::ceil(alongN) - alongN};
   std::array<float, values.size()> traits;
   std::ranges::copy(values, traits.begin());
   return traits;

@@ -47,7 +47,7 @@ std::vector<Ladder> laddersOfEntries(const std::vector<TunedSize>& entries) {
 
 }  // namespace
 
-Interpolator::Interpolator(const ProblemType& type, const std::vector<Offer>& offers,
+Interpolator::Interpolator(const ProblemType& type, const std::vector<Solution>& offers,
                            const std::vector<TunedSize>& entries, const DeviceInfo& device)
     : type_(type),
       offers_(offers),

@@ -12,7 +12,7 @@ namespace gemmtune {
 // Immutable. The arguments must outlive it.
 class Interpolator {
  public:
-  Interpolator(const ProblemType& type, const std::vector<Offer>& offers,
+  Interpolator(const ProblemType& type, const std::vector<Solution>& offers,
                const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
   // Each winner of the nearby rungs that serves the shape and was timed near it, the highest rung's
@@ -26,7 +26,7 @@ class Interpolator {
                                        const Shape& shape) const;
 
   const ProblemType& type_;
-  const std::vector<Offer>& offers_;
+  const std::vector<Solution>& offers_;
   const std::vector<TunedSize>& entries_;
   const DeviceInfo& device_;
   std::vector<Ladder> ladders_;

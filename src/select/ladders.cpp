@@ -36,7 +36,7 @@ Shape Ladder::shapeAt(const ProblemType& type, int64_t n) const {
   Shape shape = top;
   shape.n = n;
   for (Strides* strides : {&shape.b, &shape.c, &shape.d}) {
-    if (strides == &shape.b && type.transposeB) continue;
+    if (strides == &shape.b && type.b.transposed) continue;
     if (strides->batch % top.n == 0 && strides->batch / top.n == strides->ld) {
       strides->batch = strides->ld * n;
     }

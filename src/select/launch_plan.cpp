@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 
 #include "base/rounding.h"
 #include "select/cpu_tasks.h"
@@ -53,25 +54,37 @@ PlacedMatrix placedD(const KernelArguments& arguments) {
 KernelArguments argumentsOfCall(const Call& call) {
   const Shape& shape = call.shape;
   const int64_t k = call.alpha == 0 && call.alphaImaginary == 0 ? 0 : shape.k;
-  return {.a = call.a,
-          .b = call.b,
-          .c = call.beta == 0 && call.betaImaginary == 0 ? nullptr : call.c,
-          .d = call.d,
-          .workspace = call.workspace,
-          .m = shape.m,
-          .n = shape.n,
-          .batch = shape.batch,
-          .k = k,
-          .stridesA = forKernel(shape.a),
-          .stridesB = forKernel(shape.b),
-          .stridesC = forKernel(shape.c),
-          .stridesD = forKernel(shape.d),
-          .alpha = k == 0 ? 0 : call.alpha,
-          .beta = call.beta,
-          .alphaImaginary = k == 0 ? 0 : call.alphaImaginary,
-          .betaImaginary = call.betaImaginary,
-          .splits = 1,
-          .epilogue = call.epilogue};
+  const CallEpilogue& epilogue = call.epilogue;
+  KernelArguments arguments{.a = call.a,
+                            .b = call.b,
+                            .c = call.beta == 0 && call.betaImaginary == 0 ? nullptr : call.c,
+                            .d = call.d,
+                            .workspace = call.workspace,
+                            .m = shape.m,
+                            .n = shape.n,
+                            .batch = shape.batch,
+                            .k = k,
+                            .stridesA = forKernel(shape.a),
+                            .stridesB = forKernel(shape.b),
+                            .stridesC = forKernel(shape.c),
+                            .stridesD = forKernel(shape.d),
+                            .alpha = k == 0 ? 0 : call.alpha,
+                            .beta = call.beta,
+                            .alphaImaginary = k == 0 ? 0 : call.alphaImaginary,
+                            .betaImaginary = call.betaImaginary,
+                            .splits = 1,
+                            .epilogue = {.biasType = epilogue.biasType,
+                                         .alongN = epilogue.alongN,
+                                         .activation = epilogue.activation,
+                                         .activationP = epilogue.activationP,
+                                         .activationQ = epilogue.activationQ,
+                                         .stridesE = epilogue.stridesE}};
+#pragma GCC unroll 32
+  for (size_t index = 0; index < kEpilogueOperands.size(); ++index) {
+    std::memcpy(reinterpret_cast<char*>(&arguments) + kEpilogueOperands[index].inArguments,
+                static_cast<const void*>(&epilogue.operands[index]), sizeof(void*));
+  }
+  return arguments;
 }
 
 // These two fill in the recipe's part of the arguments, and give the bytes of workspace.

@@ -35,10 +35,10 @@ bool hasSizesOf(const Timing& timing, const Shape& shape) {
 }
 
 // Offers that cut a product up in the same way get the same number.
-std::vector<size_t> cutsOf(const std::vector<Offer>& offers) {
+std::vector<size_t> cutsOf(const std::vector<Solution>& offers) {
   std::map<std::tuple<std::array<int, 3>, int, int>, size_t> numbers;
   std::vector<size_t> cuts;
-  for (const Offer& offer : offers) {
+  for (const Solution& offer : offers) {
     const Recipe& recipe = offer.recipe;
     const std::tuple cut{recipe.multiply().tile, recipe.splits(),
                          recipe.hasCpuTasks() ? 0 : recipe.gpu().streamK};
@@ -63,7 +63,7 @@ std::vector<size_t> variedRanking(const std::vector<double>& times,
 
 }  // namespace
 
-Predictor::Predictor(const ProblemType& type, const std::vector<Offer>& offers,
+Predictor::Predictor(const ProblemType& type, const std::vector<Solution>& offers,
                      const std::vector<TunedSize>& entries, const DeviceInfo& device)
     : type_(type),
       offers_(offers),
@@ -120,7 +120,7 @@ std::vector<TimedTerms> Predictor::timesOf(size_t offer, size_t most) const {
 // A prediction only has to be right where its offer might win.
 double Predictor::relevanceOf(const TimedTerms& timed) const {
   std::call_once(compared_, [&] {
-    for (const Offer& offer : offers_) {
+    for (const Solution& offer : offers_) {
       for (const auto& [m, n, batch, k, time] : offer.timings) {
         if (!isUsableTime({m, n, batch, k}, time)) continue;
         double& least = leastTimes_.try_emplace({m, n, batch, k}, time).first->second;
@@ -185,7 +185,8 @@ void Predictor::rankAtProbes() const {
   probes.resize(std::min(probes.size(), kMostLandmarks));
   for (const Shape& probe : probes) {
     for (size_t offer = 0; offer < offers_.size(); ++offer) {
-      const auto& [recipe, timings] = offers_[offer];
+      const Recipe& recipe = offers_[offer].recipe;
+      const std::vector<Timing>& timings = offers_[offer].timings;
       const auto timing = std::ranges::find_if(timings, [&](const Timing& one) {
         return hasSizesOf(one, probe) && isUsableTime(probe, one.microseconds);
       });

@@ -15,7 +15,7 @@ namespace gemmtune {
 // calls. The arguments must outlive it.
 class Predictor {
  public:
-  Predictor(const ProblemType& type, const std::vector<Offer>& offers,
+  Predictor(const ProblemType& type, const std::vector<Solution>& offers,
             const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
   // For both, the offer must serve the shape. Its time is their product; the second costs more.
@@ -50,7 +50,7 @@ class Predictor {
   void rankAtProbes() const;
 
   const ProblemType& type_;
-  const std::vector<Offer>& offers_;
+  const std::vector<Solution>& offers_;
   const DeviceInfo& device_;
   DeviceInfo clusteredDevice_;  // with the units that clusters of more than two groups can fill
   mutable std::vector<Model> models_;

@@ -91,7 +91,7 @@ std::vector<ProbeSizes> probeSizesFor(Backend backend) {
 
 // What a good kernel does in a quarter of a millisecond on a GPU, or in a few on a CPU.
 double mostProbeFlops(const ProblemType& type, const DeviceInfo& device) {
-  const double bytes = bytesOf(type.multiplyA);
+  const double bytes = bytesOf(type.a.multiplied);
   if (device.target.backend == Backend::Cpu) return 6e8 * device.units / std::max(bytes, 4.0);
   return device.units * (bytes <= 2 ? 8e8 : 3e8 / bytes);
 }
@@ -101,7 +101,7 @@ double mostProbeFlops(const ProblemType& type, const DeviceInfo& device) {
 std::vector<Shape> probeShapes(const ProblemType& type, const DeviceInfo& device) {
   std::vector<Shape> shapes;
   for (auto [m, n, batch, k] : probeSizesFor(device.target.backend)) {
-    if (type.batchMode == BatchMode::None) batch = 1;
+    if (type.grouping == Grouping::None) batch = 1;
     while (flopsOf(denseShape(type, m, n, batch, k)) > mostProbeFlops(type, device)) {
       // A side stays as ragged, or as aligned, as it was.
       int64_t& longest = k >= std::max(m, n) ? k : m >= n ? m : n;

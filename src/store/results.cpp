@@ -55,11 +55,10 @@ std::string Results::addCase(const Case& subject) {
   return key;
 }
 
-void Results::addRecipe(const std::string& key, const std::string& name, const Solution& solution,
-                        const Recipe& recipe) {
-  putOff_.push_back(
-      {"INSERT OR IGNORE INTO recipes VALUES (?, ?, ?, ?, ?)",
-       {key, name, encode(solution), std::to_string(kRecipeAbiVersion), encode(recipe)}});
+void Results::addRecipe(const std::string& key, const Solution& solution) {
+  putOff_.push_back({"INSERT OR IGNORE INTO recipes VALUES (?, ?, ?, ?, ?)",
+                     {key, solution.name, encode(solution), std::to_string(kRecipeAbiVersion),
+                      encode(solution.recipe)}});
 }
 
 std::optional<std::string> Results::keyOfFingerprint(const std::string& fingerprint) {

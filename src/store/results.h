@@ -101,8 +101,7 @@ class Results {
   std::string addSetting(const DeviceInfo& device, const std::string& method);
   std::string addCase(const Case& subject);
   // `key` covers the recipe and its compiled kernels.
-  void addRecipe(const std::string& key, const std::string& name, const Solution& solution,
-                 const Recipe& recipe);
+  void addRecipe(const std::string& key, const Solution& solution);
 
   // Measurements belong to the bytes that were measured. This is the key of those bytes' rows.
   std::optional<std::string> keyOfFingerprint(const std::string& fingerprint);

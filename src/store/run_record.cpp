@@ -61,7 +61,7 @@ class RunReader {
           run_.sizes.emplace_back(SizeRecord{.caseHash = hashOf(row[2]),
                                              .recipeHash = hashOf(row[1]),
                                              .subject = decode<Case>(row[2]),
-                                             .winner = {row[0]},
+                                             .winner = {.name = row[0]},
                                              .time = {.samples = samplesIn(row[3])}});
       if (!row[5].empty()) {
         size.comparison = {row[4], {.samples = samplesIn(row[5])}, {.samples = samplesIn(row[6])}};
@@ -122,7 +122,9 @@ class RunReader {
   }
 
   void readRivals(SizeRecord& size, const Victory& victory) {
-    size.winner.solution = candidateOf(victory.recipeKey)->solution;
+    const Solution& stored = *candidateOf(victory.recipeKey);
+    size.winner.family = stored.family;
+    size.winner.parameters = stored.parameters;
     if (size.racedCropped) return;
     std::map<std::string, Field> stages;
     for (const Database::Row& row : database_.run(
@@ -171,13 +173,14 @@ class RunReader {
     }
   }
 
-  std::shared_ptr<const CandidateRecord> candidateOf(const std::string& key) {
+  std::shared_ptr<const Solution> candidateOf(const std::string& key) {
     auto& candidate = candidates_[key];
     if (!candidate) {
       const auto row =
           database_.run("SELECT name, solution FROM recipes WHERE key = ?", {key}).at(0);
-      candidate =
-          std::make_shared<CandidateRecord>(CandidateRecord{row[0], decode<Solution>(row[1])});
+      auto solution = decode<Solution>(row[1]);
+      solution.name = row[0];
+      candidate = std::make_shared<Solution>(std::move(solution));
     }
     return candidate;
   }
@@ -186,7 +189,7 @@ class RunReader {
   RunRecord run_;
   std::vector<std::optional<Victory>> victories_;  // one per size of the run
   std::set<std::string> failed_;
-  std::map<std::string, std::shared_ptr<const CandidateRecord>> candidates_;
+  std::map<std::string, std::shared_ptr<const Solution>> candidates_;
 };
 
 }  // namespace

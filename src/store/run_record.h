@@ -8,21 +8,16 @@
 
 namespace gemmtune {
 
-struct CandidateRecord {
-  std::string name;
-  Solution solution;
-};
-
 enum class Round { Final, Heat, Screen };
 
 struct RunnerUp {
-  std::shared_ptr<const CandidateRecord> candidate;
+  std::shared_ptr<const Solution> candidate;
   Round round = Round::Final;  // the last in which it met the winner
   Measurement time, winnersTime;
 };
 
 struct Screening {
-  std::shared_ptr<const CandidateRecord> candidate;
+  std::shared_ptr<const Solution> candidate;
   double microseconds = 0;
 };
 
@@ -30,7 +25,7 @@ struct Screening {
 struct SizeRecord {
   std::string caseHash, recipeHash;
   Case subject;
-  CandidateRecord winner;
+  Solution winner;
   Measurement time;
   bool racedCropped = false;
   std::optional<PeerTimes> comparison;

@@ -51,7 +51,7 @@ LibraryHandle openLibrary(const std::filesystem::path& file, gemmtune_options op
 gemmtune_call publicCall(const ProblemType& type, const Call& call, gemmtune_order order) {
   const Shape& shape = call.shape;
   const Epilogue& has = type.epilogue;
-  const EpilogueOperands& operands = call.epilogue;
+  const CallEpilogue& operands = call.epilogue;
   const bool rowMajor = order == GEMMTUNE_ROW_MAJOR;
   const auto sideOf = [&](VectorSide side) {
     const bool alongN = side == VectorSide::N || (side == VectorSide::Either && operands.alongN);
@@ -61,37 +61,38 @@ gemmtune_call publicCall(const ProblemType& type, const Call& call, gemmtune_ord
   gemmtune_call given{
       .struct_size = sizeof given,
       .order = order,
-      .batch_mode = type.batchMode == BatchMode::Pointers ? GEMMTUNE_POINTERS : GEMMTUNE_STRIDED,
+      .batch_mode = type.grouping == Grouping::PointerBatch ? GEMMTUNE_POINTERS : GEMMTUNE_STRIDED,
       .m = shape.m,
       .n = shape.n,
       .k = shape.k,
       .batch = shape.batch,
-      .a = publicMatrix(call.a, type.a, shape.a, type.transposeA, type.conjugateA),
-      .b = publicMatrix(call.b, type.b, shape.b, type.transposeB, type.conjugateB),
+      .a = publicMatrix(call.a, type.a.stored, shape.a, type.a.transposed, type.a.conjugated),
+      .b = publicMatrix(call.b, type.b.stored, shape.b, type.b.transposed, type.b.conjugated),
       .c = publicMatrix(call.c, type.output, shape.c),
       .d = publicMatrix(call.d, type.output, shape.d),
       .alpha = call.alpha,
       .beta = call.beta,
       .alpha_imaginary = call.alphaImaginary,
       .beta_imaginary = call.betaImaginary,
-      .multiply_a = publicType(type.multiplyA),
-      .multiply_b = publicType(type.multiplyB),
+      .multiply_a = publicType(type.a.multiplied),
+      .multiply_b = publicType(type.b.multiplied),
       .compute_type = publicType(type.compute),
-      .scale_mode = has.scaleAB == ScaleKind::Vector ? GEMMTUNE_VECTORS : GEMMTUNE_SCALARS,
-      .scale_a = operands.scaleA,
-      .scale_b = operands.scaleB,
-      .alpha_vector = operands.alphaVector,
-      .scale_c = operands.scaleC,
-      .bias = operands.bias,
-      .bias_type = operands.bias != nullptr ? publicType(has.biasTypes.at(operands.biasType)) : 0,
+      .scale_mode = type.a.scale == ScaleKind::Vector ? GEMMTUNE_VECTORS : GEMMTUNE_SCALARS,
+      .scale_a = operands[Buffer::ScaleA],
+      .scale_b = operands[Buffer::ScaleB],
+      .alpha_vector = operands[Buffer::AlphaVector],
+      .scale_c = operands[Buffer::ScaleC],
+      .bias = operands[Buffer::Bias],
+      .bias_type =
+          operands[Buffer::Bias] != nullptr ? publicType(has.biasTypes.at(operands.biasType)) : 0,
       .alpha_vector_side = sideOf(has.alphaVector),
       .bias_side = sideOf(has.bias),
       .activation = has.activation ? static_cast<gemmtune_activation>(operands.activation) : 0,
       .activation_p = operands.activationP,
       .activation_q = operands.activationQ,
-      .e = publicMatrix(operands.e, has.typeE, {elementE, ldE, batchE}),
-      .amax = operands.amax,
-      .scale_d = operands.scaleD};
+      .e = publicMatrix(operands[Buffer::E], has.typeE, {elementE, ldE, batchE}),
+      .amax = const_cast<void*>(operands[Buffer::Amax]),
+      .scale_d = operands[Buffer::ScaleD]};
   if (rowMajor) {
     std::swap(given.m, given.n);
     std::swap(given.a, given.b);

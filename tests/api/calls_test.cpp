@@ -186,7 +186,8 @@ TEST_CASE("every type and epilogue is right in both orders") {
 // Its type has scalar scales and an activation, and its calls have neither.
 Sample sampleWithSpareFeatures(const Platform& platform, const ProblemType& plain) {
   ProblemType type = plain;
-  type.epilogue = {.scaleAB = ScaleKind::Scalar, .scaleCD = true, .activation = true};
+  type.setScales(ScaleKind::Scalar);
+  type.epilogue = {.scaleCD = true, .activation = true};
   return sampleOf(generalFamily(), {}, type, platform.target());
 }
 
@@ -249,6 +250,7 @@ TEST_CASE("a CUDA library's first call can be captured in a graph", "[gpu]") {
   for (Sample& sample : samples) {
     INFO(textOf(sample));
     ProblemType type = sample.type;
+    type.setScales(ScaleKind::None);
     type.epilogue = {};
     sample.cases = {denseCase(type, 100, 60, 2, 520)};
     const auto file = fileOf(libraryOf(platform, {sample}));

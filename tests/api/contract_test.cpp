@@ -114,9 +114,9 @@ TEST_CASE("unverified kernels, and those with instructions that the CPU lacks, n
     return std::string(ApiGemm(openLibrary(fileOf(library)), {}).choose({kTunedShape}).solution);
   };
   CHECK(chosen() == "s0");
-  solutions[0].offer.recipe.preconditions.extension = "unheard-of";
+  solutions[0].recipe.preconditions.extension = "unheard-of";
   CHECK(chosen() == "general");
-  solutions[0].offer.recipe.preconditions.extension = "";
+  solutions[0].recipe.preconditions.extension = "";
   solutions[0].verified = false;
   CHECK(chosen() == "general");
   solutions[1].verified = false;
@@ -356,8 +356,8 @@ TEST_CASE("calls that had no entry are logged, and import reads them back") {
     CHECK(group.sizes[0].d.ld == 8);
     CHECK(group.calls.at(group.sizes[0]) == (plain ? 22 : 2));
     if (plain) continue;
-    CHECK(problem.type.a == DataType::BF16);
-    CHECK((problem.type.transposeA && !problem.type.transposeB));
+    CHECK(problem.type.a.stored == DataType::BF16);
+    CHECK((problem.type.a.transposed && !problem.type.b.transposed));
     CHECK((problem.type.epilogue.bias == VectorSide::M && problem.type.epilogue.activation));
   }
   CHECK_THROWS_WITH(openLibrary(file, {.untuned_log = sandbox().c_str()}),
@@ -398,7 +398,8 @@ TEST_CASE("a HIP library runs on the caller's stream, and in a graph", "[hip]") 
   const Target& target = device->info().target;
   const Recipe recipe = sampleOf(generalFamily(), {}, {}, target).recipe;
   const KernelCache cache(findToolchain(target, enginePath()), defaultCacheFolder());
-  PackedSolution general{.offer = {recipe}, .verified = true};
+  PackedSolution general{{.recipe = recipe}};
+  general.verified = true;
   for (const Pass& pass : recipe.passes) {
     general.binaries.push_back(readFile(cache.require(pass.kernel).binary));
   }

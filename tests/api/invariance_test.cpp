@@ -15,7 +15,7 @@ namespace gemmtune::test {
 namespace {
 
 ProblemType invariantTn(ProblemType type, bool withBias = false) {
-  type.transposeA = true;
+  type.a.transposed = true;
   type.batchInvariant = true;
   if (withBias)
     type.epilogue = {.bias = VectorSide::M, .biasTypes = {type.output}, .activation = true};
@@ -73,7 +73,7 @@ class Tokens {
     gemmtune_call call = publicCall(type, operands_.callFor(subject_));
     call.batch_invariance = GEMMTUNE_INVARIANCE_REQUIRED;
     call.n = count;
-    call.b.data = from(call.b.data, call.b.ld * bytesOf(type.b));
+    call.b.data = from(call.b.data, call.b.ld * bytesOf(type.b.stored));
     call.c.data = from(call.c.data, columnBytes);
     gemmtune_choice choice{sizeof choice};
     REQUIRE(gemmtune_choose(library_.get(), &call, withWorkspace ? SIZE_MAX : 0, &choice) ==
@@ -138,7 +138,7 @@ TEST_CASE("a batch-invariant column has the same bits at any N, and with no work
 TEST_CASE("a call says whether it needs batch invariance, and a choice whether it has it") {
   const Platform& platform = hostPlatform();
   const ProblemType invariant = invariantTn({});
-  const ProblemType plain{.transposeA = true};
+  const ProblemType plain{.a = {.transposed = true}};
   PackedLibrary only =
       libraryOf(platform, {sampleOf(blockedFamily(), kCpuRivals[0], invariant, platform.target())});
   // Nothing is run, so the plain type can borrow the kernels.
@@ -176,7 +176,7 @@ TEST_CASE("a call says whether it needs batch invariance, and a choice whether i
 
   // As with matrix units, whose bits the general kernel cannot give.
   CHECK(outcome(only, GEMMTUNE_INVARIANCE_OPTIONAL, 0) == "invariant");
-  only.problems[0].solutions[0].offer.recipe.summation = Summation::Wgmma;
+  only.problems[0].solutions[0].recipe.summation = Summation::Wgmma;
   CHECK(outcome(only, GEMMTUNE_INVARIANCE_OPTIONAL, 0) == "status 9");
   CHECK_THAT(gemmtune_last_error(), containing("needs the workspace"));
   call.a.element_stride = 2;

@@ -25,11 +25,11 @@ PackedLibrary libraryOf(const Platform& platform, std::vector<Sample> samples) {
     for (const Case& subject : sample.cases) {
       problem.entries.push_back({subject.shape, problem.solutions.size(), 10});
     }
-    PackedSolution& solution = problem.solutions.emplace_back(
-        PackedSolution{.name = index < given ? fmt::format("s{}", index) : "general",
-                       .offer = {sample.recipe},
-                       .general = index >= given,
-                       .verified = true});
+    PackedSolution& solution = problem.solutions.emplace_back(PackedSolution{
+        {.recipe = sample.recipe, .name = index < given ? fmt::format("s{}", index) : "general"},
+        {},
+        index >= given,
+        true});
     for (const Pass& pass : sample.recipe.passes) {
       solution.binaries.push_back(readFile(kernels.at(pass.kernel).binary));
     }

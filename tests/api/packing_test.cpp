@@ -24,10 +24,12 @@ struct TunedFolder {
              .architecture = device.target.architecture,
              .deviceName = device.name,
              .problem = {.operation = "Cijk_Ailk_Bljk_SB"},
-             .solutions = {{fmt::format("PackB{}", packB),
-                            sample.solution,
-                            keepKernels(contender, out),
-                            {{64, 64, 1, 64, 9}}}},
+             .solutions = {{{sample.solution.family,
+                             sample.solution.parameters,
+                             {},
+                             fmt::format("PackB{}", packB),
+                             {{64, 64, 1, 64, 9}}},
+                            keepKernels(contender, out)}},
              .rows = {{denseShape({}, 20, 10, 1, 30), 0, gflops}}};
     save();
   }
@@ -70,7 +72,7 @@ TEST_CASE("a library holds the binaries that were measured, the timings and a ge
   const PackedProblem problem = tuned.packed();
   REQUIRE(problem.solutions.size() == 2);
   CHECK((problem.solutions[0].verified && problem.solutions[0].binaries[0] == marked));
-  CHECK(problem.solutions[0].offer.timings == tuned.logic.solutions[0].timings);
+  CHECK(problem.solutions[0].timings == tuned.logic.solutions[0].timings);
   CHECK((problem.solutions[1].verified && problem.solutions[1].general));
   CHECK(tuned.outcome.err.find("unverified") == std::string::npos);
   const ApiGemm gemm(openLibrary(tuned.library), {});
@@ -112,10 +114,10 @@ TEST_CASE("merged logic keeps the binaries that were measured") {
 TEST_CASE("what is compiled anew is checked while packing, and is unverified if it fails") {
   TunedFolder tuned;
   // The kept kernel is no longer this solution's.
-  tuned.logic.solutions[0].solution.parameters["PackB"] = 0;
+  tuned.logic.solutions[0].parameters["PackB"] = 0;
   tuned.save();
   const PackedSolution solution = tuned.packed().solutions[0];
-  CHECK((solution.verified && !solution.offer.recipe.cpu().packedB));
+  CHECK((solution.verified && !solution.recipe.cpu().packedB));
 
   // It gives that kernel an empty body.
   const auto compiler = newScript(
@@ -197,7 +199,7 @@ TEST_CASE("times of different methods are not compared when logic files are join
   REQUIRE(problem.entries.size() == 2);
   CHECK(problem.solutions[problem.entries[0].offer].name == "PackB1");
   CHECK(problem.entries[1].microseconds == 0);
-  CHECK(problem.solutions[problem.entries[1].offer].offer.timings.empty());
+  CHECK(problem.solutions[problem.entries[1].offer].timings.empty());
 }
 
 TEST_CASE("for another target, no speed is kept") {
@@ -206,7 +208,7 @@ TEST_CASE("for another target, no speed is kept") {
   tuned.save();
   const PackedProblem problem = tuned.packed({"--arch", "plain"});
   CHECK(LibraryFile(tuned.library).architecture() == "plain");
-  CHECK(problem.solutions[0].offer.timings.empty());
+  CHECK(problem.solutions[0].timings.empty());
   CHECK(problem.entries.at(0).microseconds == 0);
   expectFailure({"library", tuned.out, "-o", tuned.library, "--arch", "sm_50", "--verify"}, 1,
                 "kernels for sm_50 cannot be verified here");

@@ -110,24 +110,24 @@ TEST_CASE("types are read in every spelling") {
     CHECK(problemOf(fmt::format("DataType: {}", spelling)).type.compute == F16);
   }
   CHECK(problemOf("DataType: h, HighPrecisionAccumulate: 1").type ==
-        ProblemType{F16, F16, F16, F16, F16, F32});
+        ProblemType{{F16, F16}, {F16, F16}, F16, F32});
   CHECK(problemOf("DataType: s, F32XdlMathOp: x").type ==
-        ProblemType{F32, F32, TF32, TF32, F32, F32});
+        ProblemType{{F32, TF32}, {F32, TF32}, F32, F32});
   CHECK(problemOf("DataType: s, TripleTF32: True").type ==
-        ProblemType{F32, F32, TF32x3, TF32x3, F32, F32});
+        ProblemType{{F32, TF32x3}, {F32, TF32x3}, F32, F32});
   for (const char* others : {"DataType: h", "DataType: s, F32XdlMathOp: x"}) {
     CHECK_THROWS_WITH(problemOf(fmt::format("{}, TripleTF32: True", others)),
                       containing("TripleTF32 needs fp32"));
   }
   CHECK(problemOf("DataType: F8B8, DestDataType: s").type ==
-        ProblemType{F8Fnuz, BF8Fnuz, F8Fnuz, BF8Fnuz, F32, F32});
+        ProblemType{{F8Fnuz, F8Fnuz}, {BF8Fnuz, BF8Fnuz}, F32, F32});
   CHECK(problemOf("DataType: F8B8, DestDataType: s", "MinimumRequiredVersion: 5.0.0").type ==
-        ProblemType{F8, BF8, F8, BF8, F32, F32});
+        ProblemType{{F8, F8}, {BF8, BF8}, F32, F32});
   CHECK(problemOf("DataType: h, DataTypeA: 11, DestDataType: s").type ==
-        ProblemType{F8Fnuz, F16, F16, F16, F32, F32});
+        ProblemType{{F8Fnuz, F16}, {F16, F16}, F32, F32});
   CHECK(problemOf("DataType: F8, MacDataTypeB: B8, DestDataType: s").type ==
-        ProblemType{F8, BF8, F8, BF8, F32, F32});
-  CHECK(problemOf("DataType: 11, DestDataType: s").type.a == BF8Fnuz);
+        ProblemType{{F8, F8}, {BF8, BF8}, F32, F32});
+  CHECK(problemOf("DataType: 11, DestDataType: s").type.a.stored == BF8Fnuz);
   CHECK(problemOf("DataType: z, ComplexConjugateA: 1, TransposeA: 1, StridedBatched: 0, UseBeta: 0")
             .operation == "Cijk_AlikC_Bljk_Z_GB");
 }
@@ -143,15 +143,9 @@ TEST_CASE("an epilogue and its cases are read") {
               "    - ActivationArgs: [[Enum: Relu], [Enum: none]]\n"
               "    - FactorDimArgs: [1]\n"});
   const Problem& problem = config.problems[0];
-  CHECK(problem.type.epilogue == Epilogue{ScaleKind::Vector,
-                                          true,
-                                          VectorSide::M,
-                                          VectorSide::Either,
-                                          {F32, BF16},
-                                          true,
-                                          true,
-                                          F16,
-                                          true});
+  CHECK((problem.type.a.scale == ScaleKind::Vector && problem.type.b.scale == ScaleKind::Vector));
+  CHECK(problem.type.epilogue ==
+        Epilogue{true, VectorSide::M, VectorSide::Either, {F32, BF16}, true, true, F16, true});
   CHECK(problem.operation ==
         "Cijk_Ailk_Bjlk_HHS_BH_BiasSB_FDMN_AuxH_AmaxD_AS_SABV_SCD_SAV_UserArgs");
   const EpilogueCases& cases = problem.groups[0].epilogueCases;

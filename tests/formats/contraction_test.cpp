@@ -47,8 +47,8 @@ Products productsOfGemm(const ProblemType& type, const Shape& shape) {
       if (transposed) std::swap(row, column);
       return row * strides.element + column * strides.ld + batch * strides.batch;
     };
-    products.push_back({offset(shape.a, m, k, type.transposeA),
-                        offset(shape.b, k, n, type.transposeB), offset(shape.d, m, n, false)});
+    products.push_back({offset(shape.a, m, k, type.a.transposed),
+                        offset(shape.b, k, n, type.b.transposed), offset(shape.d, m, n, false)});
   }
   std::ranges::sort(products);
   return products;

@@ -133,8 +133,10 @@ TEST_CASE("a file that is ambiguous, newer or not text is refused whole") {
 
 TEST_CASE("AMD's 8-bit floats are OCP unless the user says otherwise") {
   CHECK_THAT(harvestOf(sampleLog("hipblaslt.log")).notices().at(0), containing("--fnuz"));
-  CHECK(harvestOf("m,n,k,type\n8,8,8,f8_r", {.amd = {.fnuz = true}}).ranked({}).at(0).kind.type.a ==
-        DataType::F8Fnuz);
+  CHECK(harvestOf("m,n,k,type\n8,8,8,f8_r", {.amd = {.fnuz = true}})
+            .ranked({})
+            .at(0)
+            .kind.type.a.stored == DataType::F8Fnuz);
 }
 
 TEST_CASE("hipBLASLt gives its batch mode as a number") {
@@ -158,8 +160,8 @@ TEST_CASE("hipBLASLt multiplies in the type that its compute type names, or else
   const std::string command = "hipblaslt-bench -m 8 -n 4 -k 6 " + options + "\n";
   CAPTURE(imported(command));
   const ProblemType type = harvestOf(command).ranked({}).at(0).kind.type;
-  CHECK(type.multiplyA == multiplied);
-  CHECK(type.multiplyB == multiplied);
+  CHECK(type.a.multiplied == multiplied);
+  CHECK(type.b.multiplied == multiplied);
 }
 
 TEST_CASE("rocBLAS's xf32 mode comes from a process's trace, a command or the user") {

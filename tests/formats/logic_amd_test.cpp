@@ -15,7 +15,7 @@ Logic amdLogic(const std::string& architecture, const std::string& type, const P
   const Config config = read(Parts{.type = type, .sizes = sizes});
   Logic logic{config.dialect,     "mine",
               architecture,       "Some GPU",
-              config.problems[0], {{"first", {"mfma", mfma}}}};
+              config.problems[0], {{{"mfma", mfma, {}, "first"}}}};
   logic.units = 104;
   for (const Shape& shape : logic.problem.groups[0].sizes) logic.rows.push_back({shape, 0, 1000});
   respellForTensile(logic);
@@ -81,7 +81,7 @@ TEST_CASE("AMD logic gives back our own parameters, and keeps an edit of Tensile
 
   const std::string edited = withText(text, "\n    DepthU: 32", "\n    DepthU: 64");
   const Logic changed = readLogicText("l.yaml", edited);
-  CHECK(changed.solutions.at(0).solution == logic.solutions[0].solution);
+  CHECK(changed.solutions.at(0).hasParametersOf(logic.solutions[0]));
   CHECK(logicText(changed) == edited);
 
   CHECK_THROWS_WITH(readLogicText("l.yaml", withText(text, "{DepthU: 16", "{Novel: 16")),
@@ -108,7 +108,7 @@ TEST_CASE("AMD logic of the first release opens whole, and gains Tensile's keys 
                            {"MatrixInstruction", IntList{32, 32, 2, 1}},
                            {"ThreadTile", IntList{1, 32}},
                            {"WorkGroup", IntList{64, 4, 1}}}};
-  CHECK(old.solutions.at(0).solution == solution);
+  CHECK(old.solutions.at(0).hasParametersOf(solution));
   CHECK(old.solutions[0].kept.text() == "{Novel: 3}");
   const std::string text = logicText(old);
   CHECK_THAT(text, containing("GemmtuneFormat: 2") && containing("MIInputPerThread: 1"));

@@ -32,7 +32,7 @@ Logic ourLogic(const std::vector<Win>& wins, const Parts& parts = {}) {
   for (const auto& [m, depth, gflops] : wins) {
     logic.rows.push_back(
         {denseShape(logic.problem.type, m, 8, 1, 8), logic.solutions.size(), gflops});
-    logic.solutions.push_back({"name", {"tiled", {{"DepthU", depth}}}});
+    logic.solutions.push_back({{"tiled", {{"DepthU", depth}}, {}, "name"}});
   }
   return logic;
 }
@@ -43,8 +43,7 @@ std::string winsOf(const Logic& logic) {
   std::string text;
   for (const LogicRow& row : logic.rows) {
     text += fmt::format("{}:{}@{:g} ", row.shape.m,
-                        toText(logic.solutions[row.solution].solution.parameters.at("DepthU")),
-                        row.gflops);
+                        toText(logic.solutions[row.solution].parameters.at("DepthU")), row.gflops);
   }
   return text;
 }
@@ -117,7 +116,7 @@ TEST_CASE("our logic reads back with its fingerprints, timings, spreads, units a
   const Logic again = reread(logic);
   CHECK(logicText(again) == logicText(logic));
   CHECK(describeDevice(again) == "Some GPU (sm_90, 132 units)");
-  CHECK(again.solutions.at(0).solution == logic.solutions[0].solution);
+  CHECK(again.solutions.at(0).hasParametersOf(logic.solutions[0]));
   CHECK(again.solutions[0].fingerprint == "0123");
   CHECK(again.solutions[0].timings == logic.solutions[0].timings);
   for (size_t i = 0; i < logic.rows.size(); ++i) {
@@ -149,13 +148,13 @@ TEST_CASE("unknown keys, unused solutions and repeated rows outlast a merge") {
 TEST_CASE("a solution means the same tile and buffers to TensileLite and to us") {
   Logic logic = ourLogic({{8, 16, 1}}, {.type = "DataType: s, Batched: 1, UseBias: 0"});
   logic.architecture = "gfx942";
-  logic.solutions[0].solution = {"mfma",
-                                 {{"MatrixInstruction", IntList{32, 32, 1, 2}},
-                                  {"ThreadTile", IntList{2, 32}},
-                                  {"WorkGroup", IntList{64, 4, 1}},
-                                  {"DepthU", 64}}};
+  logic.solutions[0].family = "mfma";
+  logic.solutions[0].parameters = {{"MatrixInstruction", IntList{32, 32, 1, 2}},
+                                   {"ThreadTile", IntList{2, 32}},
+                                   {"WorkGroup", IntList{64, 4, 1}},
+                                   {"DepthU", 64}};
   const std::string theirs = replaced(logicText(logic), "GemmtuneFamily: mfma", "Other: 1");
-  const Parameters parameters = readLogicText("t.yaml", theirs).solutions.at(0).solution.parameters;
+  const Parameters parameters = readLogicText("t.yaml", theirs).solutions.at(0).parameters;
   CHECK(toText(parameters.at("MatrixInstruction")) == "[32, 32, 1, 2, 2, 2, 1, 1, 4]");
   CHECK(toText(parameters.at("PrefetchGlobalRead")) == "0");
 }
@@ -194,7 +193,7 @@ TEST_CASE("a merge takes a slower entry only when forced, and keeps names apart"
   CHECK(winsOf(reread(base)) == "1:8@100 2:8@101 3:4@100 4:32@1 ");
   CHECK((counts.added == 1 && counts.replaced == 1 && counts.kept == 2 && counts.uncompared == 0));
   std::string names;
-  for (const NamedSolution& named : base.solutions) names += named.name + ' ';
+  for (const LogicSolution& named : base.solutions) names += named.name + ' ';
   CHECK(names == "name name_v2 third name_v3 name_v4 ");
   mergeInto(forced, other, true);
   CHECK(winsOf(forced) == "1:32@99 2:8@101 3:64@100 4:32@1 ");
@@ -220,8 +219,7 @@ TEST_CASE("merging gives each size its best speed, whatever the order") {
     for (const Logic& part : parts) mergeInto(all, part);
     CHECK(all.rows.size() == best.size());
     for (const LogicRow& row : all.rows) {
-      CHECK(all.solutions[row.solution].solution.parameters.at("DepthU") ==
-            Value(best[row.shape.m]));
+      CHECK(all.solutions[row.solution].parameters.at("DepthU") == Value(best[row.shape.m]));
     }
   }
 }
@@ -348,8 +346,8 @@ TEST_CASE("Tensile's public logic merges with itself without a loss, and keeps i
     CHECK_NO_FAULT(lossOnSelfMerge(readFile(file)));
     const Logic logic = readLogic(file);
     CHECK(nameOf(logic.dialect) == file.parent_path().parent_path().filename().string());
-    for (const NamedSolution& named : logic.solutions) {
-      const auto [rows, columns] = ParameterReader(named.solution.parameters).macroTile();
+    for (const LogicSolution& named : logic.solutions) {
+      const auto [rows, columns] = ParameterReader(named.parameters).macroTile();
       CHECK(std::to_string(rows) == *named.kept.find("MacroTile0"));
       CHECK(std::to_string(columns) == *named.kept.find("MacroTile1"));
     }
@@ -364,7 +362,7 @@ TEST_CASE("Tensile's public logic merges with itself without a loss, and keeps i
 
 Logic timedWith(const std::string& method, const std::vector<Win>& wins) {
   Logic logic = ourLogic(wins);
-  for (NamedSolution& named : logic.solutions) named.method = method;
+  for (LogicSolution& named : logic.solutions) named.method = method;
   return reread(logic);
 }
 
@@ -453,13 +451,13 @@ TEST_CASE("TensileLite's map form gives each solution its own file's defaults") 
   Logic logic = readLogicText("a.yaml", text);
   CHECK((logic.libraryType == "Equality" && logic.unsupported.empty()));
   CHECK(logic.unknownTypeKeys == std::vector<std::string>{"NovelType"});
-  CHECK(logic.solutions.at(1).solution.parameters.at("StreamK") == Value(3));
+  CHECK(logic.solutions.at(1).parameters.at("StreamK") == Value(3));
   CHECK_FALSE(speedIsGflops(logic, logic.rows.at(0)));
   mergeInto(logic, readLogicText("b.yaml", liteMap("DepthU: 32", "[[[3, 8, 1, 8], [0, 1]]]")));
   logic = reread(logic);
   CHECK(winsOf(logic) == "1:64@inf 2:8@nan 3:32@1 ");
-  CHECK(logic.solutions[logic.rows[0].solution].solution.parameters.at("StaggerU") == Value(4));
-  CHECK_FALSE(logic.solutions[logic.rows[2].solution].solution.parameters.contains("StaggerU"));
+  CHECK(logic.solutions[logic.rows[0].solution].parameters.at("StaggerU") == Value(4));
+  CHECK_FALSE(logic.solutions[logic.rows[2].solution].parameters.contains("StaggerU"));
 
   CHECK_NO_FAULT(lossOnSelfMerge(liteMap("", "null", "FreeSize")));
   const std::string ranges = liteMap("", "[[[1, 16, 1, -1, 1, 1, 64, 128], [1, 0.0]]]", "Range");
@@ -475,8 +473,7 @@ TEST_CASE("TensileLite's list form has its defaults in element 12") {
       tensileText("[[1, 8, 1, 8], [0, 1]]",
                   "- null\n- null\n- DeviceEfficiency\n- Equality\n- {GlobalSplitU: 4}\n");
   CHECK_NO_FAULT(lossOnSelfMerge(text));
-  CHECK(readLogicText("a.yaml", text).solutions.at(0).solution.parameters.at("GlobalSplitU") ==
-        Value(4));
+  CHECK(readLogicText("a.yaml", text).solutions.at(0).parameters.at("GlobalSplitU") == Value(4));
 }
 
 TEST_CASE("speeds per MHz are not taken for GFLOP/s") {

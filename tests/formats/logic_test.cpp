@@ -10,8 +10,8 @@ namespace {
 Logic logicOf(const Parts& parts, const std::string& architecture = "sm_90") {
   const Config config = read(parts);
   const Problem& problem = config.problems[0];
-  const Solution solution{"portable", {{"DepthU", 8}, {"ThreadTile", IntList{4, 2}}}};
-  Logic logic{config.dialect, "mine", architecture, "Some GPU", problem, {{"first", solution}}};
+  const Solution solution{"portable", {{"DepthU", 8}, {"ThreadTile", IntList{4, 2}}}, {}, "first"};
+  Logic logic{config.dialect, "mine", architecture, "Some GPU", problem, {{solution}}};
   for (const Shape& shape : problem.groups[0].sizes) logic.rows.push_back({shape, 0, 1234.5});
   return logic;
 }

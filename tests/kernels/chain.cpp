@@ -17,7 +17,7 @@ double firstValueAt(Spot spot) {
 Spot originOf(Spot spot, const ProblemType& type, int64_t side, int calls) {
   for (int call = 0; call < calls; ++call) {
     spot.row = (spot.row + 1) % side;
-    if (type.transposeB) std::swap(spot.row, spot.column);
+    if (type.b.transposed) std::swap(spot.row, spot.column);
   }
   return spot;
 }
@@ -25,8 +25,8 @@ Spot originOf(Spot spot, const ProblemType& type, int64_t side, int calls) {
 }  // namespace
 
 bool canChain(const ProblemType& type) {
-  return type.b == type.output && bytesOf(type.output) > 1 && type.epilogue == Epilogue{} &&
-         type.batchMode != BatchMode::Pointers;
+  return type.b.stored == type.output && bytesOf(type.output) > 1 && !type.hasEpilogue() &&
+         type.grouping != Grouping::PointerBatch;
 }
 
 void expectChainedResult(const Platform& platform, const ProblemType& type, const Gemm& gemm,
@@ -35,9 +35,9 @@ void expectChainedResult(const Platform& platform, const ProblemType& type, cons
   const auto square = [&] {
     return Matrix(platform, type.output, layoutOf(Operand::D, type, call.shape), {});
   };
-  Matrix rotation(platform, type.a, layoutOf(Operand::A, type, call.shape), {});
+  Matrix rotation(platform, type.a.stored, layoutOf(Operand::A, type, call.shape), {});
   rotation.forEach([&](Spot spot) {
-    const int64_t ahead = type.transposeA ? spot.row - spot.column : spot.column - spot.row;
+    const int64_t ahead = type.a.transposed ? spot.row - spot.column : spot.column - spot.row;
     rotation.set(spot, (ahead + side) % side == 1 ? 1 : 0);
   });
   Matrix first = square();

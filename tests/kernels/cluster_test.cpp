@@ -14,7 +14,7 @@ TEST_CASE("no workgroup ends before its cluster's last arrival at its barriers",
   using enum DataType;
   const Platform platform = Platform::cuda();
   ProblemType type = typeOf(BF16, BF16, F32);
-  type.transposeA = true;
+  type.a.transposed = true;
   const Sample sample = sampleOf(hopperFamily(),
                                  {{"WarpGroupTile", IntList{112, 64}},
                                   {"WarpGroups", IntList{2, 1}},

@@ -49,9 +49,9 @@ std::vector<double> turningPointsOf(DataType type) {
 void expectConverts(const Platform& platform, const Sample& sample, const Gemm& gemm) {
   const ProblemType& type = sample.type;
   const std::vector<double> values =
-      type.a == F32 ? turningPointsOf(type.output) : everyValueOf(type.a);
+      type.a.stored == F32 ? turningPointsOf(type.output) : everyValueOf(type.a.stored);
   const int64_t m = std::ssize(values);
-  Matrix a(platform, type.a, {m, 1, 1}, {});
+  Matrix a(platform, type.a.stored, {m, 1, 1}, {});
   Matrix b(platform, F32, {1, 1, 1}, {});
   Matrix d(platform, type.output, {m, 1, 1}, {});
   a.forEach([&](Spot spot) { a.set(spot, values[spot.row]); });
@@ -70,7 +70,7 @@ void expectConverts(const Platform& platform, const Sample& sample, const Gemm& 
     const double expected = rounded(type.output, values[spot.row]);
     const double found = d.at(spot);
     if (found == expected || (std::isnan(found) && std::isnan(expected))) return;
-    fault = fmt::format("{} {:a} became {} {:a}, not {:a}", nameOf(type.a), values[spot.row],
+    fault = fmt::format("{} {:a} became {} {:a}, not {:a}", nameOf(type.a.stored), values[spot.row],
                         nameOf(type.output), found, expected);
   });
   CHECK_NO_FAULT(fault);
@@ -79,7 +79,8 @@ void expectConverts(const Platform& platform, const Sample& sample, const Gemm& 
 void expectAllConvert(const Platform& platform) {
   std::vector<Sample> samples;
   const auto add = [&](DataType from, DataType to) {
-    samples.push_back(sampleOf(generalFamily(), {}, {.a = from, .output = to}, platform.target()));
+    samples.push_back(
+        sampleOf(generalFamily(), {}, {.a = {from}, .output = to}, platform.target()));
   };
   for (const DataType type : kSmallTypes) {
     add(type, F32);

@@ -89,7 +89,7 @@ class Ordeal {
       for (Strides Shape::* const operand : kOperands) {
         Case columns = dense(33, 5, 1, 8);
         // A transposed A has 33 columns, which would be more than a GPU holds.
-        if (sample_.type.transposeA && operand == &Shape::a) columns = dense(5, 33, 1, 8);
+        if (sample_.type.a.transposed && operand == &Shape::a) columns = dense(5, 33, 1, 8);
         (columns.shape.*operand).ld = stride;
         expectRightOrRefused(columns);
         Case batches = dense(33, 5, 5, 8);

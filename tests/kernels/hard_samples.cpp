@@ -8,8 +8,8 @@ namespace {
 using enum DataType;
 
 ProblemType withFeatures(ProblemType type) {
-  type.epilogue = {.scaleAB = ScaleKind::Vector,
-                   .scaleCD = true,
+  type.setScales(ScaleKind::Vector);
+  type.epilogue = {.scaleCD = true,
                    .alphaVector = VectorSide::N,
                    .bias = VectorSide::M,
                    .biasTypes = {type.compute},
@@ -20,7 +20,7 @@ ProblemType withFeatures(ProblemType type) {
 }
 
 ProblemType byPointers(ProblemType type) {
-  type.batchMode = BatchMode::Pointers;
+  type.grouping = Grouping::PointerBatch;
   return type;
 }
 
@@ -67,7 +67,7 @@ void addHopperTiles(const auto& add) {
   add(typeOf(F8, F16, F32), 1, tile({64, 128}, {1, 1}));
   add(half, 0, tile({64, 96}, {1, 1}, {{"StreamK", 2}}));
   for (const size_t layout : {0, 3}) {
-    const ProblemType triple{F32, F32, TF32x3, TF32x3};
+    const ProblemType triple{{F32, TF32x3}, {F32, TF32x3}};
     add(triple, layout, tile({64, 64}, {2, 1}, {{"RegisterOperand", "A"}}));
     add(triple, layout,
         tile({40, 64}, {1, 2}, {{"RegisterOperand", "B"}, {"Cluster", IntList{1, 2}}}));
@@ -77,7 +77,7 @@ void addHopperTiles(const auto& add) {
   const Parameters exchanged = tile({48, 128}, {2, 1});
   add(bfloat, 1, tile({160, 128}, {1, 2}, {{"PipelineStages", 4}}));
   add(bfloat, 2, splitInThree("MultipleBuffer", exchanged));
-  add({F8, BF8, F8, BF8}, 1, exchanged);
+  add({{F8, F8}, {BF8, BF8}}, 1, exchanged);
   add(typeOf(I8, I32, I32), 0, exchanged);
   add(withFeatures(typeOf(F8, F8, F32)), 3, splitInThree("MultipleBufferSingleKernel", exchanged));
   add(half, 0, tile({40, 64}, {1, 1}, {{"StreamK", 2}}));
@@ -99,7 +99,7 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
   const ProblemType bytes = typeOf(I8, I32, I32);
   const ProblemType eight = family.name == "mma" ? typeOf(I8, I8, F32) : typeOf(F8, F8, F32);
   ProblemType wide;
-  if (family.name == "mma" || family.name == "hopper") wide.multiplyA = wide.multiplyB = TF32;
+  if (family.name == "mma" || family.name == "hopper") wide.a.multiplied = wide.b.multiplied = TF32;
 
   if (family.name == "general") {
     add(wide, 0);
@@ -122,7 +122,8 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     add(wide, 0, {{"StreamK", 2}, {"PipelineStages", 3}});
     add(wide, 1, {{"StreamK", 1}, {"StreamKAtomic", 1}});
     add(half, 2, splitInThree("MultipleBufferSingleKernel", {{"AdaptiveGemmGSUA", 1}}));
-    if (wide.multiplyA == TF32) add({F32, F32, TF32x3, TF32x3}, 0, splitInThree("MultipleBuffer"));
+    if (wide.a.multiplied == TF32)
+      add({{F32, TF32x3}, {F32, TF32x3}}, 0, splitInThree("MultipleBuffer"));
     if (family.name == "hopper") addHopperTiles(add);
     if (!sm90 || target.computeCapability < 90) return samples;
     if (family.name == "tiled") {

@@ -19,9 +19,9 @@ TEST_CASE("every count of rows is right where B is read in place", "[blocked]") 
   const Platform platform =
       Platform::cpu(GENERATE(from_range(thinnedOut<const char*>(3, {"avx2", "avx512", "neon"}))));
   ProblemType transposedA = typeOf(F64, F64, F64);
-  transposedA.transposeA = true;
+  transposedA.a.transposed = true;
   ProblemType transposedB;
-  transposedB.transposeB = true;
+  transposedB.b.transposed = true;
   ProblemType withAmax;
   withAmax.epilogue.amax = true;
   std::vector<Sample> samples;

@@ -24,7 +24,7 @@ const Parameters kFourWarps{{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 2, 1
 
 ProblemType productOfFactors(DataType a, DataType b, size_t layout) {
   const DataType sum = a == I8 ? I32 : F32;
-  return inLayout({a, b, a, b, sum, sum}, layout);
+  return inLayout({{a, a}, {b, b}, sum, sum}, layout);
 }
 
 // Of a TN product of 8-bit floats.
@@ -61,7 +61,7 @@ void checkEveryPair(Device& device, const Gemm& gemm, const ProblemType& type) {
   int wrong = 0;
   for (int index = 0; index < kValues * kValues; ++index) {
     const double exact =
-        valueOfByte(type.a, index % kValues) * valueOfByte(type.b, index / kValues);
+        valueOfByte(type.a.stored, index % kValues) * valueOfByte(type.b.stored, index / kValues);
     if (std::isnan(exact) ? !std::isnan(d[index]) : d[index] != exact) ++wrong;
   }
   CHECK(wrong == 0);
@@ -77,7 +77,7 @@ void checkLongSum(Device& device, const Gemm& gemm, const ProblemType& type) {
     return line;
   };
   const std::vector<float> d = resultOfBytes(device, gemm, denseShape(type, 1, 1, 1, 32 * kBlocks),
-                                             factorOf(type.a), factorOf(type.b));
+                                             factorOf(type.a.stored), factorOf(type.b.stored));
   CHECK(d[0] == 65536 + kBlocks - 1);
 }
 
@@ -100,7 +100,7 @@ void checkForms(const Platform& platform, const std::vector<ProblemType>& types,
       INFO(textOf(subject));
       CHECK_NO_FAULT(faultIn(platform, loaded, subject, Fit::Margins));
     }
-    if ((sample.type.a == F8 || sample.type.a == BF8) && sample.type.transposeA) {
+    if ((sample.type.a.stored == F8 || sample.type.a.stored == BF8) && sample.type.a.transposed) {
       checkEveryPair(platform.device(), loaded, sample.type);
       checkLongSum(platform.device(), loaded, sample.type);
     }
@@ -121,9 +121,8 @@ TEST_CASE("sm_89's mma kernels for 8-bit floats are right in the simulator", "[m
 TEST_CASE("a tiled solution of logic stays tiled where mma.sync could take its tile", "[mma]") {
   const ProblemType type = productOfFactors(F16, F16, kNn);
   const Target target = Target::named("sm_75");
-  NamedSolution named;
-  named.solution = {"tiled", kFourWarps};
-  CHECK(std::get<Candidate>(candidateOf(named, type, target)).recipe ==
+  const LogicSolution named{{"tiled", kFourWarps}};
+  CHECK(std::get<Solution>(candidateOf(named, type, target)).recipe ==
         sampleOf(tiledFamily(), kFourWarps, type, target).recipe);
 }
 

@@ -12,7 +12,7 @@ using enum DataType;
 
 std::string whyScalarOn(const char* architecture, DataType a, DataType b,
                         const std::vector<const Family*>& chosen = {}) {
-  return whyScalar({a, b, a, b}, Target::named(architecture), chosen).value_or("");
+  return whyScalar({{a, a}, {b, b}}, Target::named(architecture), chosen).value_or("");
 }
 
 TEST_CASE("a type without matrix instructions is told which type has them") {

@@ -69,7 +69,7 @@ TEST_CASE("every NVIDIA GPU gets dozens of candidates that fit it", "[proposals]
         }
         CHECK(recipes.size() >= 24);
         CHECK(recipes.size() <= 300);
-        CHECK(families == std::set<std::string>{type.a == F32 ? "tiled" : "mma"});
+        CHECK(families == std::set<std::string>{type.a.stored == F32 ? "tiled" : "mma"});
       }
     }
   }

@@ -12,8 +12,8 @@ namespace gemmtune::test {
 namespace {
 
 constexpr double kPromisedError = 3e-7;
-const ProblemType kTriple{
-    .multiplyA = DataType::TF32x3, .multiplyB = DataType::TF32x3, .transposeA = true};
+const ProblemType kTriple{.a = {.multiplied = DataType::TF32x3, .transposed = true},
+                          .b = {.multiplied = DataType::TF32x3}};
 
 enum class Spread { Uniform, Positive, Wide };
 constexpr std::array kSpreads{Spread::Uniform, Spread::Positive, Spread::Wide};
@@ -148,7 +148,7 @@ TEST_CASE("three TF32 products are as accurate as cuBLASLt's fp32", "[gpu][tripl
   for (const int64_t k : {1, 8, 32, 100, 512, 4096, 500000}) {
     const Shape shape =
         k > 4096 ? denseShape(kTriple, 32, 16, 1, k) : denseShape(kTriple, 128, 128, 1, k);
-    const auto algorithms = peer->algorithmsFor({{.transposeA = true}, shape});
+    const auto algorithms = peer->algorithmsFor({{.a = {.transposed = true}}, shape});
     REQUIRE_FALSE(algorithms.empty());
     for (const Spread spread : kSpreads) {
       const KnownProduct product = productOf(platform.device(), shape, spread);

@@ -14,23 +14,32 @@ namespace {
 using enum DataType;
 
 ProblemType typed(DataType input, DataType output, DataType compute, Epilogue epilogue = {}) {
-  ProblemType type{input, input, input, input, output, compute};
-  type.epilogue = std::move(epilogue);
+  ProblemType type{{input, input}, {input, input}, output, compute};
+  type.epilogue = epilogue;
   return type;
 }
 
-template <typename Value>
-ProblemType with(ProblemType type, Value ProblemType::* member, Value value) {
-  type.*member = value;
+ProblemType withInputs(ProblemType type, InputOperand a, InputOperand b) {
+  type.a = a;
+  type.b = b;
   return type;
 }
 
-Epilogue everyFeature(ScaleKind scaleAB, std::vector<DataType> biasTypes, DataType typeE) {
-  return {.scaleAB = scaleAB,
-          .scaleCD = true,
+ProblemType scaledBy(ScaleKind kind, ProblemType type) {
+  type.setScales(kind);
+  return type;
+}
+
+ProblemType batchedByPointers(ProblemType type) {
+  type.grouping = Grouping::PointerBatch;
+  return type;
+}
+
+Epilogue everyFeature(const DataTypeList& biasTypes, DataType typeE) {
+  return {.scaleCD = true,
           .alphaVector = VectorSide::Either,
           .bias = VectorSide::Either,
-          .biasTypes = std::move(biasTypes),
+          .biasTypes = biasTypes,
           .activation = true,
           .outputE = true,
           .typeE = typeE,
@@ -38,27 +47,27 @@ Epilogue everyFeature(ScaleKind scaleAB, std::vector<DataType> biasTypes, DataTy
 }
 
 std::vector<ProblemType> spreadOfTypes() {
-  using Type = ProblemType;
-  const Type complex = typed(ComplexF32, ComplexF32, ComplexF32);
-  const Type scaled = typed(F8, F8, F32, everyFeature(ScaleKind::Scalar, {F32, F16, BF16}, F16));
+  using enum ScaleKind;
+  const ProblemType scaled = typed(F8, F8, F32, everyFeature({F32, F16, BF16}, F16));
   return {
       typed(F64, F64, F64),
-      typed(F64, F64, F64, everyFeature(ScaleKind::Vector, {F64}, F64)),
-      with(with(Type{}, &Type::multiplyA, TF32), &Type::multiplyB, TF32),
-      with(typed(F32, F32, F32, everyFeature(ScaleKind::Vector, {F32}, BF16)), &Type::batchMode,
-           BatchMode::Pointers),
-      with(with(complex, &Type::transposeA, true), &Type::conjugateA, true),
-      with(typed(ComplexF64, ComplexF64, ComplexF64), &Type::conjugateB, true),
+      scaledBy(Vector, typed(F64, F64, F64, everyFeature({F64}, F64))),
+      withInputs({}, {F32, TF32}, {F32, TF32}),
+      batchedByPointers(scaledBy(Vector, typed(F32, F32, F32, everyFeature({F32}, BF16)))),
+      withInputs(typed(ComplexF32, ComplexF32, ComplexF32), {ComplexF32, ComplexF32, true, true},
+                 {ComplexF32, ComplexF32}),
+      withInputs(typed(ComplexF64, ComplexF64, ComplexF64), {ComplexF64, ComplexF64},
+                 {ComplexF64, ComplexF64, false, true}),
       typed(F16, F16, F16, {.alphaVector = VectorSide::N, .activation = true}),
-      with(typed(BF16, BF16, F32), &Type::transposeB, true),
-      with(typed(F16, F32, F32), &Type::batchMode, BatchMode::Pointers),
+      withInputs(typed(BF16, BF16, F32), {BF16, BF16}, {BF16, BF16, true}),
+      batchedByPointers(typed(F16, F32, F32)),
       typed(I8, I32, I32),
       typed(I8x4, I32, I32),
-      typed(I8, I8, I32, everyFeature(ScaleKind::Scalar, {I32, F32}, I8)),
-      typed(I8, F16, F32, {.scaleAB = ScaleKind::Vector, .activation = true}),
-      with(scaled, &Type::a, F16),
+      scaledBy(Scalar, typed(I8, I8, I32, everyFeature({I32, F32}, I8))),
+      scaledBy(Vector, typed(I8, F16, F32, {.activation = true})),
+      scaledBy(Scalar, withInputs(scaled, {F16, F8}, {F8, F8})),
       typed(BF8, BF8, F32),
-      with(typed(F8Fnuz, BF8Fnuz, F32), &Type::b, BF16),
+      withInputs(typed(F8Fnuz, BF8Fnuz, F32), {F8Fnuz, F8Fnuz}, {BF16, F8Fnuz}),
       typed(BF8Fnuz, F8Fnuz, F32, {.activation = true}),
   };
 }
@@ -107,7 +116,7 @@ void passRightKernels(DeviceId device) {
   const int64_t side = device.backend == Backend::Cpu ? 1601 : 4201;
   for (size_t index = 0; index < types.size(); ++index) {
     const ProblemType& type = types[index];
-    INFO("type " << index << ": " << nameOf(type.a) << " to " << nameOf(type.output));
+    INFO("type " << index << ": " << nameOf(type.a.stored) << " to " << nameOf(type.output));
     CHECK_NO_FAULT(worker.checkEdges(contenders[index], type).reason);
     for (const Case& subject : {caseOf(type, side, 7, 2, 801), caseOf(type, 5, side, 3, 9),
                                 caseOf(type, 3, 2, 1, 70001)}) {
@@ -139,9 +148,8 @@ void failFlawsInNarrowTypes(DeviceId device) {
 
 void failFlawedEpilogues(DeviceId device) {
   WorkerClient worker(device, {.engine = enginePath()});
-  const ProblemType type =
-      with(typed(F16, F16, F32, everyFeature(ScaleKind::Scalar, {F32, F16}, F16)),
-           &ProblemType::batchMode, BatchMode::Pointers);
+  const ProblemType type = batchedByPointers(
+      scaledBy(ScaleKind::Scalar, typed(F16, F16, F32, everyFeature({F32, F16}, F16))));
   ProblemType unbiased = type;
   unbiased.epilogue.bias = VectorSide::None;
   Recipe unzeroed = generalRecipe(worker, type);
@@ -183,9 +191,9 @@ void checkPeer(DeviceId device, const std::vector<ProblemType>& types) {
     SKIP_BECAUSE(error.what());
   }
   for (ProblemType type : types) {
-    CAPTURE(nameOf(type.multiplyA), nameOf(type.output));
-    type.transposeA = true;
-    type.conjugateA = isComplex(type.a);
+    CAPTURE(nameOf(type.a.multiplied), nameOf(type.output));
+    type.a.transposed = true;
+    type.a.conjugated = isComplex(type.a.stored);
     const Case subject = caseOf(type, 256, 128, 2, 1024);
     const PeerAlgorithms peer = worker.algorithmsOf("", subject);
     CHECK_FALSE(peer.algorithms.empty());
@@ -238,8 +246,8 @@ TEST_CASE("CBLAS is a peer in its four types") { checkPeer({}, kBlasTypes); }
 TEST_CASE("cuBLASLt is a peer in the types that it has", "[gpu]") {
   if (!hardwareIsPresent(Backend::Cuda)) SKIP_BECAUSE(kNoCuda);
   std::vector<ProblemType> types = kBlasTypes;
-  types.insert(types.end(), {{F32, F32, TF32, TF32},
-                             {F32, F32, TF32x3, TF32x3},
+  types.insert(types.end(), {{{F32, TF32}, {F32, TF32}},
+                             {{F32, TF32x3}, {F32, TF32x3}},
                              typed(F16, F16, F32),
                              typed(F16, F16, F16),
                              typed(BF16, F32, F32),

@@ -43,7 +43,7 @@ TEST_CASE("every gemm group of the corpus is supported, apart from three feature
 struct DistinctType {
   ProblemType type;
   std::string where;
-  std::vector<Candidate> candidates;  // the general kernel, and the first other that any group has
+  std::vector<Solution> candidates;  // the general kernel, and the first other that any group has
 };
 
 std::vector<DistinctType> distinctTypesFor(const Target& target) {
@@ -56,7 +56,7 @@ std::vector<DistinctType> distinctTypesFor(const Target& target) {
     }
     if (known->candidates.size() > 1) return;
     known->where = fmt::format("{}, {}", group.where, problem.operation);
-    expand(group, problem.type, target, [&](Candidate candidate) {
+    expand(group, problem.type, target, [&](Solution candidate) {
       if (known->candidates.size() == 1) known->candidates.push_back(std::move(candidate));
     });
   });
@@ -69,7 +69,7 @@ void checkEveryType(DeviceId device) {
   const std::vector<DistinctType> types = distinctTypesFor(worker.info().target);
   std::set<std::string> sources;
   for (const DistinctType& distinct : types) {
-    for (const Candidate& candidate : distinct.candidates) {
+    for (const Solution& candidate : distinct.candidates) {
       for (const Pass& pass : candidate.recipe.passes) sources.insert(pass.kernel);
     }
   }
@@ -79,16 +79,16 @@ void checkEveryType(DeviceId device) {
 
   std::map<std::string, uint64_t> outcomes;
   for (const auto& [type, where, candidates] : types) {
-    for (const Candidate& candidate : candidates) {
+    for (const Solution& candidate : candidates) {
       Measurement verdict;
       for (const Pass& pass : candidate.recipe.passes) {
         const auto& failure = kernels.at(pass.kernel).failure;
         if (failure) verdict = {Status::NotCompiled, *failure};
       }
       if (verdict.ok()) verdict = worker.checkEdges(contenderOf(candidate.recipe, kernels), type);
-      INFO(where << ", " << candidate.solution.family << ": " << verdict.reason);
+      INFO(where << ", " << candidate.family << ": " << verdict.reason);
       CHECK(verdict.ok());
-      ++outcomes[fmt::format("{} {}", candidate.solution.family, nameOf(verdict.status))];
+      ++outcomes[fmt::format("{} {}", candidate.family, nameOf(verdict.status))];
     }
   }
   fmt::print("{}\n", describeCounts(outcomes));

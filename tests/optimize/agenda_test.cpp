@@ -67,7 +67,7 @@ TEST_CASE("a long tail is left out, but no batch-invariant weight is") {
 TEST_CASE("tf32x3 is tried only where it is allowed, by the user and by the program") {
   ProgramCall call = programCall(64, 64, 64);
   const auto isTried = [&](bool allowed, const char* architecture) {
-    return typesFor(call, {allowed}, Target::named(architecture)).front().multiplyA ==
+    return typesFor(call, {allowed}, Target::named(architecture)).front().a.multiplied ==
            DataType::TF32x3;
   };
   CHECK(isTried(true, "sm_90"));

@@ -33,7 +33,7 @@ Verdict verdictAt(int64_t m, int64_t n, int64_t k, bool wins = true) {
 // One whose only solution has that binary.
 PackedLibrary judgedLibrary(const std::string& binary, Verdict verdict) {
   PackedProblem problem{.entries = {{verdict.shape, 0, verdict.microseconds}}};
-  problem.solutions.push_back({.name = binary, .binaries = {binary}, .verified = true});
+  problem.solutions.push_back({{.name = binary}, {binary}, false, true});
   return {"avx2", "a CPU", {problem}, {{"key", {verdict}}}};
 }
 

@@ -49,13 +49,13 @@ void record(const WorkerOptions& options, DeviceId device, const char* configFil
   const auto searched = std::span(problem.candidates).first(problem.general());
 
   std::set<std::string> sources;
-  for (const Candidate& candidate : searched) {
+  for (const Solution& candidate : searched) {
     for (const Pass& pass : candidate.recipe.passes) sources.insert(pass.kernel);
   }
   const CompiledKernels kernels = worker.cache().compile(sources);
   std::vector<Contender> contenders;
   std::vector<std::string> lines;
-  for (const Candidate& candidate : searched) {
+  for (const Solution& candidate : searched) {
     contenders.push_back(contenderOf(candidate.recipe, kernels));
     lines.push_back(hashOf(candidate.name).substr(0, 8));
   }

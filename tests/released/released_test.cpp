@@ -71,7 +71,7 @@ TEST_CASE("released configs and logic open whole, and the logic is written again
     const Logic logic = readLogic(file);
     CHECK((withoutFractions(logicText(logic)) == withoutFractions(readFile(file))));
     CHECK(std::ranges::count(config.problems, logic.problem.type, &Problem::type) == 1);
-    for (const NamedSolution& solution : logic.solutions) {
+    for (const LogicSolution& solution : logic.solutions) {
       CHECK(findKeptKernels(solution.fingerprint, out));
     }
     for (const LogicRow& row : logic.rows) rows += microsecondsOf(logic, row) > 0 ? 1 : 0;
@@ -89,8 +89,8 @@ TEST_CASE("released AMD logic opens whole, and loses nothing when written in the
                          {"WorkGroup", IntList{8, 8, 1}}};
   for (const Logic& logic : {old, readLogicText("rewritten.yaml", text)}) {
     REQUIRE(logic.solutions.size() == 1);
-    CHECK(logic.solutions[0].solution.family == "tiled");
-    CHECK((logic.solutions[0].solution.parameters == tuned));
+    CHECK(logic.solutions[0].family == "tiled");
+    CHECK((logic.solutions[0].parameters == tuned));
     CHECK(logic.solutions[0].fingerprint == "de4f8ba0421346163e3583156dbae07a");
     REQUIRE(logic.rows.size() == 2);
     CHECK(logic.rows[0].shape == denseShape(logic.problem.type, 16, 32, 1, 32));

@@ -208,7 +208,7 @@ TEST_CASE("a report replaces only a report") {
 TEST_CASE("there is a roofline only where the peaks are known") {
   using enum DataType;
   const RunRecord h100{StoredRun::h100()};
-  const auto typed = [](DataType a, DataType b) { return ProblemType{a, b, a, b}; };
+  const auto typed = [](DataType a, DataType b) { return ProblemType{{a, a}, {b, b}}; };
   CHECK(isAbout(rooflineOf(h100.device, {}, {})->gflopsAt(1000), 66900));
   CHECK(isAbout(rooflineOf(h100.device, {}, {})->gflopsAt(2), 6700));
   CHECK(isAbout(rooflineOf(h100.device, {}, typed(ComplexF32, ComplexF32))->gflops, 66900 / 4.0));
@@ -332,7 +332,7 @@ void storeVariedRun(const fs::path& folder, int day, int sizes,
     return std::vector{near(time, 0.01), near(time, 0.01), near(time, 0.01)};
   };
   for (const DataType element : types) {
-    const ProblemType type{element, element, element, element, element};
+    const ProblemType type{{element, element}, {element, element}, element};
     const Roofline roofline = rooflineOf(stored.run.info, {}, type).value_or(Roofline{5000, 3000});
     stored.run.spaces.push_back({type, 400, {{"it needs more LDS than a workgroup has", 96}}});
     for (int index = 0; index < sizes; ++index) {

@@ -47,7 +47,7 @@ TEST_CASE("in a CSV the winner alone has no exponent, and no unchecked loser out
 }
 
 TEST_CASE("a CSV of an unbatched problem has three sizes") {
-  CHECK_THAT(csvOf({}, {kTimed}, {.type = {.batchMode = BatchMode::None}}),
+  CHECK_THAT(csvOf({}, {kTimed}, {.type = {.grouping = Grouping::None}}),
              containing("SizeK, LDD") && containing("\n0, 10, 20, 30, 10, "));
 }
 

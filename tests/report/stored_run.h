@@ -31,7 +31,7 @@ class StoredRun {
                     const char* family = "tiled") {
     names_.push_back("Cijk_Ailk_Bljk_SB_" + name);
     const size_t id = names_.size() - 1;
-    results.addRecipe(std::to_string(id), names_[id], {family, parameters}, recipeOf(id));
+    results.addRecipe(std::to_string(id), {family, parameters, recipeOf(id), names_[id]});
   }
 
   void time(const Case& subject, const std::string& stage, const Times& times) {

@@ -17,16 +17,18 @@ namespace {
 const DeviceInfo kH100{.target = Target::named("sm_90"), .units = 132};
 const DeviceInfo kEightCores{.target = Target::named("avx2"), .units = 8};
 
-Offer tiledOffer(int rows, int columns, int splits = 1) {
-  return {{.schedule = GpuSchedule{.splits = splits,
-                                   .reduction = splits > 1 ? SplitKReduction::SecondKernel
-                                                           : SplitKReduction::None},
-           .accumulatorBytes = 4,
-           .passes = {{.tile = {rows, columns, 16}, .threads = 128, .sharedBytes = 32768}}}};
+Solution tiledOffer(int rows, int columns, int splits = 1) {
+  return {
+      .recipe = {.schedule = GpuSchedule{.splits = splits,
+                                         .reduction = splits > 1 ? SplitKReduction::SecondKernel
+                                                                 : SplitKReduction::None},
+                 .accumulatorBytes = 4,
+                 .passes = {{.tile = {rows, columns, 16}, .threads = 128, .sharedBytes = 32768}}}};
 }
 
-Offer generalOffer() {
-  return {{.passes = {{.grid = GridRule::TileLoop, .tile = {16, 16, 1}, .threads = 256}}}};
+Solution generalOffer() {
+  return {
+      .recipe = {.passes = {{.grid = GridRule::TileLoop, .tile = {16, 16, 1}, .threads = 256}}}};
 }
 
 Call callOfSize(int64_t m, int64_t n, int64_t k) { return {denseShape({}, m, n, 1, k)}; }
@@ -99,7 +101,7 @@ TEST_CASE("with no times the model alone suits the tile to the size, among hundr
 TEST_CASE("timings, or else entries, tell apart kernels that the model cannot") {
   const bool cpu = GENERATE(false, true);
   const DeviceInfo& device = cpu ? kEightCores : kH100;
-  Offer offer = tiledOffer(cpu ? 16 : 64, cpu ? 6 : 64);
+  Solution offer = tiledOffer(cpu ? 16 : 64, cpu ? 6 : 64);
   if (cpu) {
     offer.recipe.passes[0].grid = GridRule::CpuTasks;
     offer.recipe.schedule = CpuSchedule{.cacheBlock = {128, 2048, 256}};
@@ -132,7 +134,7 @@ TEST_CASE("timings, or else entries, tell apart kernels that the model cannot") 
 
 TEST_CASE("probe sizes are distinct, few, and batched only if the type is") {
   for (const DeviceInfo& device : {kH100, kEightCores}) {
-    const auto probes = probeShapes({.batchMode = BatchMode::None}, device);
+    const auto probes = probeShapes({.grouping = Grouping::None}, device);
     CHECK(std::set(probes.begin(), probes.end()).size() == (device.units == 8 ? 12 : 160));
     CHECK(std::ranges::all_of(probes, [](const Shape& probe) { return probe.batch == 1; }));
   }
@@ -155,14 +157,14 @@ TEST_CASE("a slowdown that no term explains is foreseen at like sizes") {
 
 struct RecordedLibrary {
   ProblemType type;
-  std::vector<Offer> offers;
+  std::vector<Solution> offers;
   std::vector<Shape> shapes;
   std::vector<std::vector<double>> times;  // by shape and offer
 };
 
 RecordedLibrary readRecordedLibrary(DataType number) {
   const bool isHopper = number == DataType::F16;
-  RecordedLibrary library{{number, number, number, number, number}};
+  RecordedLibrary library{{{number, number}, {number, number}, number}};
   std::ifstream file(isHopper ? "tests/recordings/fp16_library.txt"
                               : "tests/recordings/fp32_library.txt");
   for (std::string line, kind; std::getline(file, line);) {
@@ -183,7 +185,7 @@ RecordedLibrary readRecordedLibrary(DataType number) {
         launch.reduction = launch.splitsToFill > 0 || !isHopper ? SplitKReduction::SecondKernel
                                                                 : SplitKReduction::Cluster;
       }
-      library.offers.push_back({recipe});
+      library.offers.push_back({.recipe = recipe});
     } else if (int64_t m = 0, n = 0, batch = 0, k = 0;
                kind == "size" && in >> m >> n >> batch >> k) {
       library.shapes.push_back(denseShape(library.type, m, n, batch, k));

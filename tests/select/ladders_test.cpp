@@ -12,9 +12,10 @@ const DeviceInfo kLadderDevice{.target = Target::named("sm_90"), .units = 132};
 
 Shape weightAt(int64_t tokens) { return denseShape({}, 8192, tokens, 1, 4096); }
 
-Offer offerOfWidth(int columns) {
-  return {{.accumulatorBytes = 4,
-           .passes = {{.tile = {64, columns, 16}, .threads = 128, .sharedBytes = 200000}}}};
+Solution offerOfWidth(int columns) {
+  return {
+      .recipe = {.accumulatorBytes = 4,
+                 .passes = {{.tile = {64, columns, 16}, .threads = 128, .sharedBytes = 200000}}}};
 }
 
 TEST_CASE("a ladder is three or more close sizes that differ only in N") {
@@ -39,8 +40,8 @@ TEST_CASE("a ladder is three or more close sizes that differ only in N") {
 
 // Each rung's winner is one tile wide, so that 128 tiles fill one round.
 struct WidthLadder {
-  std::vector<Offer> offers{offerOfWidth(64), offerOfWidth(96), offerOfWidth(128),
-                            offerOfWidth(192), offerOfWidth(32)};
+  std::vector<Solution> offers{offerOfWidth(64), offerOfWidth(96), offerOfWidth(128),
+                               offerOfWidth(192), offerOfWidth(32)};
   std::vector<TunedSize> entries{{weightAt(64), 0, 100},
                                  {weightAt(96), 1, 130},
                                  {weightAt(128), 2, 160},

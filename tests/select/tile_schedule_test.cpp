@@ -123,8 +123,8 @@ TEST_CASE("gsuasb.yaml really uses each algorithm on an H100") {
     for (const GroupPlan& group : problem.groups) {
       for (const size_t position : group.candidates) {
         if (position == problem.general()) continue;
-        const Candidate& candidate = problem.candidates[position];
-        CHECK(candidate.solution.family == "mma");
+        const Solution& candidate = problem.candidates[position];
+        CHECK(candidate.family == "mma");
         for (const Shape& shape : group.group->sizes) {
           const TileSchedule schedule = scheduleTiles(candidate.recipe, shape, kUnits);
           if (candidate.recipe.gpu().adaptive) {

@@ -186,7 +186,7 @@ TEST_CASE("the last finished run replaces the one before") {
                                 {.warmups = 5},
                                 {{"z"}, winner},
                                 {{winner.subject, kAwkwardText}},
-                                {{{.transposeA = true}, 7, {{kAwkwardText, 3}}}}});
+                                {{{.a = {.transposed = true}}, 7, {{kAwkwardText, 3}}}}});
 
   const FinishedRun run = Results(file).finishedRun().value();
   CHECK(run.device.text() == "cuda:1");
@@ -201,7 +201,7 @@ TEST_CASE("the last finished run replaces the one before") {
   CHECK(run.untuned[0].subject.shape == winner.subject.shape);
   CHECK(run.untuned[0].reason == kAwkwardText);
   REQUIRE(run.spaces.size() == 1);
-  CHECK(run.spaces[0].type.transposeA);
+  CHECK(run.spaces[0].type.a.transposed);
   CHECK(run.spaces[0].candidates == 7);
   CHECK(run.spaces[0].rejections.at(kAwkwardText) == 3);
 

@@ -67,7 +67,7 @@ Inputs randomInputs(Dice& dice, const ProblemType& type) {
   if (epilogue.bias != VectorSide::None) {
     inputs.biasType = static_cast<int>(dice.between(0, std::ssize(epilogue.biasTypes) - 1));
   }
-  inputs.alongN = epilogue != Epilogue{} && dice.oneIn(2);
+  inputs.alongN = type.hasEpilogue() && dice.oneIn(2);
   return inputs;
 }
 
@@ -80,7 +80,7 @@ void scatter(Dice& dice, Case& subject, bool unitElementStrides) {
                                          {Operand::C, &shape.c},
                                          {Operand::D, &shape.d}}) {
     const MatrixLayout layout = layoutOf(operand, subject.type, shape);
-    const int64_t vector = kAlignedBytes / layout.elementBytes;
+    const int64_t vector = layout.elementsIn(kAlignedBytes);
     const auto awkward = [&] { return dice.oneIn(mostlyAligned ? 16 : 2); };
     const auto padded = [&](int64_t least) {
       return awkward() ? least + dice.between(0, 3)
@@ -107,7 +107,7 @@ Call outlineOf(const Case& subject) {
   alignas(256) static std::array<char, 256> memory;
   const auto address = [&](Operand operand) {
     return memory.data() + subject.inputs.offsets[static_cast<size_t>(operand)] *
-                               layoutOf(operand, subject.type, subject.shape).elementBytes;
+                               layoutOf(operand, subject.type, subject.shape).bytesOf(1);
   };
   return {.shape = subject.shape,
           .a = address(Operand::A),

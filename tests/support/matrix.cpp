@@ -26,9 +26,9 @@ Matrix::Matrix(const Platform& platform, DataType type, const MatrixLayout& layo
       poison_(poisonOf(type)),
       layout_(layout),
       byPointers_(placement.byPointers) {
-  layout_.elementBytes = bytesOf(type);
+  layout_.elementBits = bitsOf(type);
   const int64_t margin = placement.fit == Fit::Margins ? kMarginBytes : 0;
-  origin_ = margin + placement.shift * layout_.elementBytes;
+  origin_ = margin + layout_.bytesOf(placement.shift);
   int64_t length = origin_ + static_cast<int64_t>(layout_.spanBytes());
   if (margin > 0) length = roundUp(length + margin, margin);
   findWindows(length);
@@ -62,8 +62,7 @@ void Matrix::setGapsAddressable(bool addressable) const {
     setAddressable(memory_.get() + first, bytes.size(), addressable);
   }
   if (layout_.rows == 0) return;
-  const int64_t columnBytes =
-      ((layout_.rows - 1) * layout_.strides.element + 1) * layout_.elementBytes;
+  const int64_t columnBytes = layout_.bytesOf((layout_.rows - 1) * layout_.strides.element + 1);
   for (int64_t batch = 0; batch < layout_.batches; ++batch) {
     for (int64_t column = 0; column < layout_.columns; ++column) {
       setAddressable(memory_.get() + offsetOf({0, column, batch}), columnBytes, true);
@@ -86,7 +85,7 @@ bool Matrix::isPoisonBetweenElements() const {
     const int64_t run = adjacent ? layout_.rows : 1;
     gaps.layout_.rows /= run;
     gaps.forEach([&](Spot spot) {
-      if (spot.part == 0) std::fill_n(gaps.placeOf(spot), run * layout_.elementBytes, poison_);
+      if (spot.part == 0) std::fill_n(gaps.placeOf(spot), layout_.bytesOf(run), poison_);
     });
   }
   return std::ranges::all_of(gaps.windows_, [&](const Window& window) {
@@ -100,8 +99,8 @@ int64_t Matrix::offsetOf(Spot spot) const {
   const int64_t batch = byPointers_ ? layout_.batches - 1 - spot.batch : spot.batch;
   const int64_t element =
       spot.row * strides.element + spot.column * strides.ld + batch * strides.batch;
-  return origin_ + element * layout_.elementBytes +
-         (spot.part == 0 ? 0 : spot.part * layout_.elementBytes / parts_);
+  return origin_ + layout_.bytesOf(element) +
+         (spot.part == 0 ? 0 : layout_.bytesOf(spot.part) / parts_);
 }
 
 std::byte* Matrix::placeOf(Spot spot) const {
@@ -122,8 +121,7 @@ void Matrix::findWindows(int64_t length) {
     }
   }
   std::ranges::sort(starts);
-  const int64_t reach =
-      layout_.rows * layout_.strides.element * layout_.elementBytes + kLongestFilledGap;
+  const int64_t reach = layout_.bytesOf(layout_.rows * layout_.strides.element) + kLongestFilledGap;
   int64_t end = -1;
   for (const int64_t start : starts) {
     if (windows_.empty() || start - kMarginBytes > end) {

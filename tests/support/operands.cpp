@@ -41,7 +41,7 @@ Matrix matrixOf(const Platform& platform, const Case& subject, Operand operand, 
           type,
           layoutOf(operand, subject.type, subject.shape),
           {fit, subject.inputs.offsets[static_cast<size_t>(operand)],
-           subject.type.batchMode == BatchMode::Pointers}};
+           subject.type.grouping == Grouping::PointerBatch}};
 }
 
 void* addressOf(const std::optional<Matrix>& matrix) {
@@ -55,14 +55,14 @@ bool runsAlongN(VectorSide side, const Inputs& inputs) {
 }
 
 Operands::Operands(const Platform& platform, const Case& subject, Fit fit)
-    : a(matrixOf(platform, subject, Operand::A, subject.type.a, fit)),
-      b(matrixOf(platform, subject, Operand::B, subject.type.b, fit)),
+    : a(matrixOf(platform, subject, Operand::A, subject.type.a.stored, fit)),
+      b(matrixOf(platform, subject, Operand::B, subject.type.b.stored, fit)),
       d(matrixOf(platform, subject, Operand::D, subject.type.output, fit)) {
   const auto& [type, shape, inputs] = subject;
   const Epilogue& epilogue = type.epilogue;
   Filler filler(inputs);
-  filler.fill(a, type.multiplyA);
-  filler.fill(b, type.multiplyB);
+  filler.fill(a, type.a.multiplied);
+  filler.fill(b, type.b.multiplied);
   if (!inputs.inPlace) ownC.emplace(matrixOf(platform, subject, Operand::C, type.output, fit));
   if (inputs.beta != 0 || inputs.betaImaginary != 0) filler.fill(ownC ? *ownC : d, type.compute);
 
@@ -75,9 +75,9 @@ Operands::Operands(const Platform& platform, const Case& subject, Fit fit)
   const auto lengthOf = [&](VectorSide side) {
     return runsAlongN(side, subject.inputs) ? subject.shape.n : subject.shape.m;
   };
-  if (epilogue.scaleAB != ScaleKind::None) {
-    addScales(scaleA, epilogue.scaleAB == ScaleKind::Vector ? shape.m : 1);
-    addScales(scaleB, epilogue.scaleAB == ScaleKind::Vector ? shape.n : 1);
+  if (type.a.scale != ScaleKind::None) {
+    addScales(scaleA, type.a.scale == ScaleKind::Vector ? shape.m : 1);
+    addScales(scaleB, type.a.scale == ScaleKind::Vector ? shape.n : 1);
   }
   if (epilogue.scaleCD) {
     addScales(scaleC, 1);
@@ -116,20 +116,20 @@ Call Operands::callFor(const Case& subject) const {
             .beta = inputs.beta,
             .alphaImaginary = inputs.alphaImaginary,
             .betaImaginary = inputs.betaImaginary,
-            .epilogue = {.scaleA = addressOf(scaleA),
-                         .scaleB = addressOf(scaleB),
-                         .scaleC = addressOf(scaleC),
-                         .scaleD = addressOf(scaleD),
-                         .alphaVector = addressOf(alphaVector),
-                         .bias = addressOf(bias),
-                         .biasType = inputs.biasType,
+            .epilogue = {.biasType = inputs.biasType,
                          .alongN = inputs.alongN,
                          .activation = inputs.activation,
                          .activationP = inputs.activationP,
                          .activationQ = inputs.activationQ,
-                         .e = addressOf(e),
-                         .stridesE = {ofE.element, ofE.ld, ofE.batch},
-                         .amax = addressOf(amax)}};
+                         .stridesE = {ofE.element, ofE.ld, ofE.batch}}};
+  call.epilogue[Buffer::ScaleA] = addressOf(scaleA);
+  call.epilogue[Buffer::ScaleB] = addressOf(scaleB);
+  call.epilogue[Buffer::ScaleC] = addressOf(scaleC);
+  call.epilogue[Buffer::ScaleD] = addressOf(scaleD);
+  call.epilogue[Buffer::AlphaVector] = addressOf(alphaVector);
+  call.epilogue[Buffer::Bias] = addressOf(bias);
+  call.epilogue[Buffer::E] = addressOf(e);
+  call.epilogue[Buffer::Amax] = addressOf(amax);
   if (inputs.inPlace) call.shape.c = call.shape.d;
   return call;
 }

@@ -53,7 +53,7 @@ GEMMTUNE_KERNEL(gemmtune_kernel, KernelArguments, kThreads, 1, run)
 }  // namespace gemmtune
 )";
 
-Candidate plantedCandidate(const std::string& flaw, const Target& target) {
+Solution plantedCandidate(const std::string& flaw, const Target& target) {
   const int threads = target.backend == Backend::Cpu ? 1 : 256;
   const Pass pass{.kernel = fmt::format("constexpr int kThreads = {};{}{}{}", threads, kBeforeFlaw,
                                         flaw, kAfterFlaw),
@@ -62,7 +62,7 @@ Candidate plantedCandidate(const std::string& flaw, const Target& target) {
                   .threads = threads};
   // It asks for workspace and splits only so that flaws can misuse them.
   return {
-      .solution = {"planted"},
+      .family = "planted",
       .recipe = {.schedule = GpuSchedule{.splits = 3, .reduction = SplitKReduction::SecondKernel},
                  .accumulatorBytes = 4,
                  .passes = {pass}},

@@ -5,15 +5,15 @@ namespace {
 
 using enum DataType;
 
-ProblemType mixed(DataType a, DataType b, DataType output) { return {a, b, a, b, output, F32}; }
+ProblemType mixed(DataType a, DataType b, DataType output) { return {{a, a}, {b, b}, output, F32}; }
 
 ProblemType storedAs(DataType a, DataType b, ProblemType type) {
-  type.a = a;
-  type.b = b;
+  type.a.stored = a;
+  type.b.stored = b;
   return type;
 }
 
-Epilogue drawnEpilogue(const ProblemType& type, Dice& dice) {
+void drawEpilogue(ProblemType& type, Dice& dice) {
   const auto side = [&] {
     using enum VectorSide;
     return dice.oneOf<VectorSide>({None, M, N, Either});
@@ -23,30 +23,30 @@ Epilogue drawnEpilogue(const ProblemType& type, Dice& dice) {
   if (!complex) others.insert(others.end(), {type.output, F32});
   if (type.compute == F32) others.insert(others.end(), {F16, BF16});
 
-  Epilogue epilogue{
-      .scaleAB = dice.oneOf<ScaleKind>({ScaleKind::None, ScaleKind::Scalar, ScaleKind::Vector}),
-      .scaleCD = dice.oneIn(2),
-      .alphaVector = side(),
-      .bias = side(),
-      .activation = !complex && !dice.oneIn(4),
-      .outputE = dice.oneIn(2),
-      .amax = !complex && type.compute != F16 && dice.oneIn(2)};
+  type.setScales(dice.oneOf<ScaleKind>({ScaleKind::None, ScaleKind::Scalar, ScaleKind::Vector}));
+  Epilogue& epilogue = type.epilogue;
+  epilogue = {.scaleCD = dice.oneIn(2),
+              .alphaVector = side(),
+              .bias = side(),
+              .activation = !complex && !dice.oneIn(4),
+              .outputE = dice.oneIn(2),
+              .amax = !complex && type.compute != F16 && dice.oneIn(2)};
   // Only a scalar scale comes before narrowing.
-  if (bytesOf(type.a) + bytesOf(type.b) > 2 * bytesOf(type.multiplyA) && !dice.oneIn(3)) {
-    epilogue.scaleAB = ScaleKind::Scalar;
+  if (bytesOf(type.a.stored) + bytesOf(type.b.stored) > 2 * bytesOf(type.a.multiplied) &&
+      !dice.oneIn(3)) {
+    type.setScales(ScaleKind::Scalar);
   }
   if (epilogue.bias != VectorSide::None) {
-    epilogue.biasTypes.resize(dice.between(1, 3));
-    for (DataType& bias : epilogue.biasTypes) bias = dice.oneOf(others);
+    for (auto count = dice.between(1, 3); count > 0; --count)
+      epilogue.biasTypes.add(dice.oneOf(others));
   }
   if (epilogue.outputE) epilogue.typeE = dice.oneOf(others);
-  return epilogue;
 }
 
 }  // namespace
 
 ProblemType typeOf(DataType data, DataType output, DataType compute) {
-  return {data, data, data, data, output, compute};
+  return {{data, data}, {data, data}, output, compute};
 }
 
 const std::vector<ProblemType>& everyArithmetic() {
@@ -81,16 +81,16 @@ const std::vector<ProblemType>& everyArithmetic() {
 }
 
 ProblemType inLayout(ProblemType type, size_t number) {
-  type.transposeA = number % 2 == 1;
-  type.transposeB = number % 4 >= 2;
+  type.a.transposed = number % 2 == 1;
+  type.b.transposed = number % 4 >= 2;
   return type;
 }
 
 ProblemType withDrawnFeatures(ProblemType type, Dice& dice) {
-  type.conjugateA = isComplex(type.a) && dice.oneIn(2);
-  type.conjugateB = isComplex(type.b) && dice.oneIn(2);
-  if (dice.oneIn(5)) type.batchMode = BatchMode::Pointers;
-  if (dice.oneIn(2)) type.epilogue = drawnEpilogue(type, dice);
+  type.a.conjugated = isComplex(type.a.stored) && dice.oneIn(2);
+  type.b.conjugated = isComplex(type.b.stored) && dice.oneIn(2);
+  if (dice.oneIn(5)) type.grouping = Grouping::PointerBatch;
+  if (dice.oneIn(2)) drawEpilogue(type, dice);
   return type;
 }
 

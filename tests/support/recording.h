@@ -24,7 +24,7 @@ class Recording {
   };
 
   const DeviceInfo& device() const { return device_; }
-  const std::vector<Candidate>& candidates() const { return plan_.problems.front().candidates; }
+  const std::vector<Solution>& candidates() const { return plan_.problems.front().candidates; }
   const std::vector<SearchTask>& tasks() const { return tasks_; }
   size_t trials() const;
   size_t kernels() const;

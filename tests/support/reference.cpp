@@ -18,9 +18,9 @@ Number numberAt(const Matrix& matrix, Spot spot, bool complex) {
 double sizeOf(Number number) { return std::abs(number.real()) + std::abs(number.imag()); }
 
 bool isScaledFirst(const ProblemType& type, Operand operand) {
-  return type.epilogue.scaleAB == ScaleKind::Scalar &&
-         (operand == Operand::A ? bytesOf(type.a) > bytesOf(type.multiplyA)
-                                : bytesOf(type.b) > bytesOf(type.multiplyB));
+  return type.a.scale == ScaleKind::Scalar &&
+         (operand == Operand::A ? bytesOf(type.a.stored) > bytesOf(type.a.multiplied)
+                                : bytesOf(type.b.stored) > bytesOf(type.b.multiplied));
 }
 
 // A row of op(A) or a column of op(B), as it is multiplied, part after part.
@@ -34,9 +34,9 @@ std::vector<Line> linesOf(const Case& subject, const Operands& operands, Operand
   const ProblemType& type = subject.type;
   const bool isA = operand == Operand::A;
   const Matrix& matrix = isA ? operands.a : operands.b;
-  const DataType multiplied = isA ? type.multiplyA : type.multiplyB;
-  const bool alongColumns = isA ? type.transposeA : !type.transposeB;
-  const bool conjugate = isComplex(multiplied) && (isA ? type.conjugateA : type.conjugateB);
+  const DataType multiplied = isA ? type.a.multiplied : type.b.multiplied;
+  const bool alongColumns = isA ? type.a.transposed : !type.b.transposed;
+  const bool conjugate = isComplex(multiplied) && (isA ? type.a.conjugated : type.b.conjugated);
   const bool scaled = isScaledFirst(type, operand);
   const double scale = scaled ? (isA ? operands.scaleA : operands.scaleB)->at({}) : 1;
   const int parts = partsOf(multiplied);
@@ -138,11 +138,11 @@ class Reference {
     if (inputs.a.fill == Fill::Integers || isInteger(arithmetic_)) return;
     // The bound for a sum in any order. A whole last place, since tensor cores truncate.
     roundoff_ = 8 * lastPlace_;
-    if (isInteger(type.multiplyA)) return;
-    sumRoundoff_ = static_cast<double>(depth_ * partsOf(type.multiplyA)) * lastPlace_;
+    if (isInteger(type.a.multiplied)) return;
+    sumRoundoff_ = static_cast<double>(depth_ * partsOf(type.a.multiplied)) * lastPlace_;
     // The product of the low parts is up to 2 last places, and each low part loses up to 1.
-    if (type.multiplyA == DataType::TF32x3) sumRoundoff_ += 4 * lastPlace_;
-    if (shortSums && (type.multiplyA == F8 || type.multiplyA == BF8)) sumRoundoff_ += 0x1p-9;
+    if (type.a.multiplied == DataType::TF32x3) sumRoundoff_ += 4 * lastPlace_;
+    if (shortSums && (type.a.multiplied == F8 || type.a.multiplied == BF8)) sumRoundoff_ += 0x1p-9;
   }
 
   Expected compute() {
@@ -175,7 +175,7 @@ class Reference {
     const auto along = [&](VectorSide side) {
       return runsAlongN(side, subject_.inputs) ? spot.column : spot.row;
     };
-    const bool vectors = epilogue.scaleAB == ScaleKind::Vector;
+    const bool vectors = type.a.scale == ScaleKind::Vector;
     Number factor = alpha_ * scale(operands_.alphaVector, along(epilogue.alphaVector));
     if (!isScaledFirst(type, Operand::A)) factor *= scale(operands_.scaleA, vectors ? spot.row : 0);
     if (!isScaledFirst(type, Operand::B)) {

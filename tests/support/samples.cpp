@@ -29,24 +29,27 @@ struct Goal {
 bool isNotPlain(const ProblemType& type) { return !isPlain(type); }
 
 bool isStrided(const ProblemType& type) {
-  return type.batchMode == BatchMode::Strided && type.a == type.b &&
-         bytesOf(type.a) == bytesOf(type.multiplyA);
+  return type.grouping == Grouping::StridedBatch && type.a.stored == type.b.stored &&
+         bytesOf(type.a.stored) == bytesOf(type.a.multiplied);
 }
 
 bool isWide(const ProblemType& type) {
-  return isStrided(type) && type.a == type.multiplyA && type.b == type.multiplyB &&
-         (type.a == DataType::F32 || type.a == DataType::F64);
+  return isStrided(type) && type.a.stored == type.a.multiplied &&
+         type.b.stored == type.b.multiplied &&
+         (type.a.stored == DataType::F32 || type.a.stored == DataType::F64);
 }
 
 bool isWideTn(const ProblemType& type) {
-  return isWide(type) && type.transposeA && !type.transposeB;
+  return isWide(type) && type.a.transposed && !type.b.transposed;
 }
 
 bool storesInBulk(const ProblemType& type) {
-  return isStrided(type) && type.epilogue == Epilogue{} && bytesOf(type.output) > 1;
+  return isStrided(type) && !type.hasEpilogue() && bytesOf(type.output) > 1;
 }
 
-bool isHalfInBulk(const ProblemType& type) { return storesInBulk(type) && bytesOf(type.a) == 2; }
+bool isHalfInBulk(const ProblemType& type) {
+  return storesInBulk(type) && bytesOf(type.a.stored) == 2;
+}
 
 Parameters splitBy(const char* algorithm, Parameters others = {}) {
   others.insert({{"StreamK", 0}, {"GlobalSplitUAlgorithm", algorithm}});
@@ -105,7 +108,7 @@ std::vector<Goal> ownGoals(const Family& family) {
   }
   if (family.name == "mma") {
     const auto transposes = [](const ProblemType& type) {
-      return type.transposeA || !type.transposeB;
+      return type.a.transposed || !type.b.transposed;
     };
     return {{{{"PipelineStages", 3}, {"TransposeLDS", 1}}, {"repacks A", "repacks B"}, isStrided},
             {{{"TransposeLDS", 0}}, {}, transposes},
@@ -115,7 +118,7 @@ std::vector<Goal> ownGoals(const Family& family) {
   }
   if (family.name == "mfma") {
     const auto hasKMajor = [](const ProblemType& type) {
-      return type.transposeA || !type.transposeB;
+      return type.a.transposed || !type.b.transposed;
     };
     const Parameters padded{{"TransposeLDS", 1},
                             {"LdsPadA", 4},

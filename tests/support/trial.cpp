@@ -91,17 +91,18 @@ std::string textOf(const ProblemType& type) {
                        stored == multiplied ? "" : " as ",
                        stored == multiplied ? "" : nameOf(multiplied));
   };
-  std::string text = fmt::format(
-      "{}{} {} x {} to {} in {}", type.transposeA ? 'T' : 'N', type.transposeB ? 'T' : 'N',
-      factor(type.a, type.multiplyA, type.conjugateA),
-      factor(type.b, type.multiplyB, type.conjugateB), nameOf(type.output), nameOf(type.compute));
+  std::string text = fmt::format("{}{} {} x {} to {} in {}", type.a.transposed ? 'T' : 'N',
+                                 type.b.transposed ? 'T' : 'N',
+                                 factor(type.a.stored, type.a.multiplied, type.a.conjugated),
+                                 factor(type.b.stored, type.b.multiplied, type.b.conjugated),
+                                 nameOf(type.output), nameOf(type.compute));
   const auto add = [&](bool present, std::string_view what, std::string_view detail = "") {
     if (present) text += fmt::format(", {}{}", what, detail);
   };
   const Epilogue& epilogue = type.epilogue;
-  add(type.batchMode == BatchMode::Pointers, "pointer batches");
-  add(epilogue.scaleAB == ScaleKind::Scalar, "scalar scales");
-  add(epilogue.scaleAB == ScaleKind::Vector, "vector scales");
+  add(type.grouping == Grouping::PointerBatch, "pointer batches");
+  add(type.a.scale == ScaleKind::Scalar, "scalar scales");
+  add(type.a.scale == ScaleKind::Vector, "vector scales");
   add(epilogue.scaleCD, "scales of C and D");
   add(epilogue.alphaVector != VectorSide::None, "alpha along ", nameOf(epilogue.alphaVector));
   add(epilogue.bias != VectorSide::None, "bias along ", nameOf(epilogue.bias));
@@ -129,7 +130,7 @@ std::string textOf(const Case& subject) {
                         inputs.activationP, inputs.activationQ);
   }
   if (type.epilogue.bias != VectorSide::None) {
-    text += fmt::format(", {} bias", nameOf(type.epilogue.biasTypes[inputs.biasType]));
+    text += fmt::format(", {} bias", nameOf(type.epilogue.biasTypes.at(inputs.biasType)));
   }
   return inputs.alongN ? text + ", along N" : text;
 }

@@ -40,7 +40,8 @@ Logic logicWith(const std::vector<Solution>& solutions, const Config& config,
   respellForTensile(logic);
   for (const Solution& solution : solutions) {
     const size_t index = logic.solutions.size();
-    logic.solutions.push_back({fmt::format("solution{}", index), solution});
+    logic.solutions.push_back(
+        {{solution.family, solution.parameters, {}, fmt::format("solution{}", index)}});
     logic.rows.push_back({sizes[index % sizes.size()], index, 1000});
   }
   return logic;
@@ -52,7 +53,7 @@ std::vector<Solution> solutionsOf(Config config, const std::string& architecture
   addProposals(config, absentDevice(target));
   std::vector<Solution> solutions;
   const Plan plan = makePlan(config, target);
-  for (const Candidate& one : plan.problems.at(0).candidates) solutions.push_back(one.solution);
+  for (const Solution& one : plan.problems.at(0).candidates) solutions.push_back(one);
   return solutions;
 }
 
@@ -97,7 +98,7 @@ class Jury {
     const Logic again = readLogicText("logic.yaml", text);
     REQUIRE(again.solutions.size() == logic.solutions.size());
     for (size_t i = 0; i < logic.solutions.size(); ++i) {
-      REQUIRE(again.solutions[i].solution == logic.solutions[i].solution);
+      REQUIRE(again.solutions[i].hasParametersOf(logic.solutions[i]));
       REQUIRE(again.solutions[i].kept.empty());
     }
     CHECK(isSameTable(again, logic));
@@ -130,7 +131,7 @@ class Jury {
   // The TensileLite at hand is set up for two targets, and is older than the OCP types.
   static bool isKnownToTensile(const Logic& logic) {
     const ProblemType& type = logic.problem.type;
-    const std::set operands{type.a, type.b};
+    const std::set operands{type.a.stored, type.b.stored};
     if (operands.contains(DataType::F8) || operands.contains(DataType::BF8)) return false;
     return logic.dialect == Dialect::Classic || logic.architecture == "gfx90a" ||
            logic.architecture == "gfx942";

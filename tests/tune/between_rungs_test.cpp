@@ -49,7 +49,7 @@ class RungMeasurer : public Measurer {
 
 TEST_CASE("the winners near a gap are timed at its ends, and the library's choice is checked") {
   const DeviceInfo device{.target = Target::named("sm_90"), .units = 132};
-  const Candidate any{.recipe = {.passes = {{.tile = {64, 64, 16}, .threads = 128}}}};
+  const Solution any{.recipe = {.passes = {{.tile = {64, 64, 16}, .threads = 128}}}};
   const ProblemPlan plan{.candidates = std::vector(5, any)};
   ProblemResult result{&plan};
   for (size_t id = 0; id < 4; ++id) {

@@ -37,14 +37,15 @@ TEST_CASE("the shipped spaces give a batch-invariant type unsplit candidates tha
   const Target target = Target::named(architecture);
   Config config = readConfigText("tiny.yaml", TinyConfig{.type = kInvariantTn}.text());
   ProblemType& type = config.problems.front().type;
-  type.a = type.b = type.multiplyA = type.multiplyB = data;
+  type.a.stored = type.b.stored = type.a.multiplied = type.b.multiplied = data;
   type.output = type.compute = sumTypeOf(type);
   resolveSpaces(config, absentDevice(target), "3");
   const Plan plan = makePlan(config, target);
   const ProblemPlan& planned = plan.problems.front();
   CHECK(planned.general() >= 3);
   for (size_t id = 0; id < planned.general(); ++id) {
-    const auto& [solution, recipe, name] = planned.candidates[id];
+    const Solution& solution = planned.candidates[id];
+    const Recipe& recipe = solution.recipe;
     CHECK(recipe.summation == summation);
     CHECK(recipe.splits() == 1);
     if (const auto* gpu = std::get_if<GpuSchedule>(&recipe.schedule)) {
@@ -57,12 +58,12 @@ TEST_CASE("the shipped spaces give a batch-invariant type unsplit candidates tha
 
 TEST_CASE("a batch-invariant type rejects other instructions, but for integers") {
   const Target target = Target::named("sm_90");
-  ProblemType type{DataType::BF16, DataType::BF16, DataType::BF16, DataType::BF16};
+  ProblemType type{{DataType::BF16, DataType::BF16}, {DataType::BF16, DataType::BF16}};
   type.batchInvariant = true;
   const Parameters split{{"GlobalSplitU", 2}, {"AssertFree1ElementMultiple", 8}};
   CHECK(std::get<Rejection>(tiledFamily().build(split, type, target)).reason ==
         "with BatchInvariant, this type needs WarpGroupTile on this device");
-  type.a = type.b = type.multiplyA = type.multiplyB = DataType::I8;
+  type.a.stored = type.b.stored = type.a.multiplied = type.b.multiplied = DataType::I8;
   type.output = type.compute = DataType::I32;
   const auto recipe = std::get<Recipe>(tiledFamily().build(split, type, target));
   CHECK(recipe.splits() == 2);
@@ -101,16 +102,16 @@ TEST_CASE("a candidate that is right within rounding, but not batch-invariant, f
                        .text());
   Plan plan = makePlan(config, target);
   ProblemPlan& planned = plan.problems.front();
-  const auto plant = [&](Candidate candidate) {
+  const auto plant = [&](Solution candidate) {
     candidate.name = fmt::format("planted{}", planned.general());
     planned.groups.front().candidates.push_back(planned.general());
     planned.candidates.insert(planned.candidates.end() - 1, std::move(candidate));
   };
   // The first agrees with itself at any N, and the second goes wrong only at the tuned size.
-  Candidate otherBlocks = planned.candidates.front();
+  Solution otherBlocks = planned.candidates.front();
   otherBlocks.recipe.cpu().cacheBlock[2] = 64;
   plant(otherBlocks);
-  Candidate byN = generalCandidate(planned.problem->type, target);
+  Solution byN = generalCandidate(planned.problem->type, target);
   std::string& source = byN.recipe.passes.front().kernel;
   source.insert(source.find("GEMMTUNE_KERNEL"), R"(
     void runByN(const KernelArguments& call, ThreadId id) {

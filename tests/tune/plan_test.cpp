@@ -54,7 +54,7 @@ TEST_CASE("the built-in spaces give every back end candidates with distinct name
     resolveSpaces(config, absentDevice(target), level);
     const Plan plan = makePlan(config, target);
     std::set<std::string> names;
-    for (const Candidate& candidate : plan.problems.at(0).candidates) names.insert(candidate.name);
+    for (const Solution& candidate : plan.problems.at(0).candidates) names.insert(candidate.name);
     CHECK(names.size() == plan.problems.at(0).candidates.size());
     CHECK(names.size() > 2);
   }

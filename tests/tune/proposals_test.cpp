@@ -26,8 +26,8 @@ struct ProposedPlan {
     plan = makePlan(config, device.target);
   }
 
-  std::vector<Candidate> entrantsAt(size_t size) const {
-    std::vector<Candidate> entrants;
+  std::vector<Solution> entrantsAt(size_t size) const {
+    std::vector<Solution> entrants;
     const ProblemPlan& problem = plan.problems.at(0);
     for (const size_t id : Entries(problem, config.settings, device).admit(size).race.entrants) {
       entrants.push_back(problem.candidates[id]);
@@ -46,7 +46,7 @@ TEST_CASE("proposals hold tiles that fit the size and fill the device") {
                               "Exact: [5120, 168, 1, 2048], Exact: [128, 24, 1, 9000]", units);
   const auto fills = [&](size_t size, double share) {
     const Shape& shape = proposed.config.problems[0].groups[0].sizes[size];
-    return std::ranges::any_of(proposed.entrantsAt(size), [&](const Candidate& candidate) {
+    return std::ranges::any_of(proposed.entrantsAt(size), [&](const Solution& candidate) {
       const Recipe& recipe = candidate.recipe;
       const TileSchedule schedule = scheduleTiles(recipe, shape, units);
       const double area = 1.0 * recipe.multiply().tile[0] * recipe.multiply().tile[1];
@@ -65,7 +65,7 @@ TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of the
   const ProposedPlan proposed(GENERATE("avx2", "avx512", "neon", "plain"), "ProposeSolutions: 5",
                               "Exact: [4096, 3, 1, 4096], Exact: [4096, 6000, 1, 4096]", 8);
   const auto anyAt = [&](size_t size, const auto& holds) {
-    return std::ranges::any_of(proposed.entrantsAt(size), holds, &Candidate::recipe);
+    return std::ranges::any_of(proposed.entrantsAt(size), holds, &Solution::recipe);
   };
   CHECK(anyAt(0, [](const Recipe& recipe) {
     return recipe.multiply().tile[1] == 3 && !recipe.cpu().packedA && recipe.splits() > 1;
@@ -75,7 +75,7 @@ TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of the
 
   const ProposedPlan wide("avx2", "ProposeSolutions: 5", "Exact: [4096, 6000, 1, 4096]", 8);
   CHECK(wide.entrantsAt(0).size() >= 8);
-  for (const Candidate& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.cpu().packedA);
+  for (const Solution& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.cpu().packedA);
 }
 
 TEST_CASE("a group's own space is searched as written, beside its proposals") {
@@ -85,7 +85,7 @@ TEST_CASE("a group's own space is searched as written, beside its proposals") {
   const auto entrants = proposed.entrantsAt(0);
   CHECK(proposed.config.problems[0].groups.size() == 2);
   CHECK(entrants.size() > 1);
-  CHECK(entrants.at(0).solution.parameters.at("ThreadTile") == Value(IntList{1, 3}));
+  CHECK(entrants.at(0).parameters.at("ThreadTile") == Value(IntList{1, 3}));
 }
 
 TEST_CASE("empty and impossible sizes get proposals or none, and no failure") {

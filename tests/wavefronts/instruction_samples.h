@@ -10,8 +10,8 @@ namespace gemmtune::test {
 // blocks take turns with `number`.
 inline Sample sampleOf(const MatrixUnitInstruction& one, size_t number) {
   ProblemType type = inLayout(typeOf(one.a, one.sum, one.sum), number);
-  type.b = type.multiplyB = one.b;
-  if (one.a == DataType::TF32) type.a = type.b = DataType::F32;
+  type.b.stored = type.b.multiplied = one.b;
+  if (one.a == DataType::TF32) type.a.stored = type.b.stored = DataType::F32;
   const int64_t blocksM = std::min(int64_t{1} << number % 3, int64_t{one.blocks});
   const Parameters parameters{{"MatrixInstruction", IntList{one.side, one.side, one.depth,
                                                             one.blocks, blocksM, 2, 1, 1, 2}},

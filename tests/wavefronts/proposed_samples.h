@@ -27,8 +27,9 @@ inline std::vector<Sample> shortlistAt(const Shape& shape, const ProblemType& ty
   group.proposalLevel = "5";
   addProposals(config, absentDevice(target));
   std::vector<Sample> samples;
-  expand(problem.groups.front(), type, target, [&](Candidate candidate) {
-    samples.push_back({type, std::move(candidate.solution), std::move(candidate.recipe)});
+  expand(problem.groups.front(), type, target, [&](Solution candidate) {
+    samples.push_back(
+        {type, {candidate.family, candidate.parameters}, std::move(candidate.recipe)});
   });
   return samples;
 }

@@ -111,8 +111,8 @@ TEST_CASE("every epilogue is right after MFMA and WMMA in the simulator") {
   std::vector<Sample> samples;
   for (const ScaleKind scale : {ScaleKind::Scalar, ScaleKind::Vector}) {
     ProblemType type = typeOf(F16, F16, F32);
-    type.epilogue = {.scaleAB = scale,
-                     .scaleCD = true,
+    type.setScales(scale);
+    type.epilogue = {.scaleCD = true,
                      .alphaVector = VectorSide::Either,
                      .bias = VectorSide::Either,
                      .biasTypes = {F32, F16, BF16},

@@ -125,9 +125,9 @@ bool Contraction::startsWith(Operand operand, const Indices& side, const Indices
 }
 
 void Contraction::describeGemm(ProblemType& type) const {
-  type.transposeA = startsWith(Operand::A, k_, m_);
-  type.transposeB = startsWith(Operand::B, n_, k_);
-  type.batchMode = batch_.empty() ? BatchMode::None : BatchMode::Strided;
+  type.a.transposed = startsWith(Operand::A, k_, m_);
+  type.b.transposed = startsWith(Operand::B, n_, k_);
+  type.grouping = batch_.empty() ? Grouping::None : Grouping::StridedBatch;
 }
 
 std::optional<Shape> Contraction::fold(const IntList& sizes, const TensorStrides& strides) const {

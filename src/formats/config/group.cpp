@@ -34,7 +34,8 @@ EpilogueCases readEpilogueCases(Section& final, const Epilogue& epilogue, Dialec
   for (const Node& item : itemsOf(epilogue.bias != VectorSide::None, "BiasTypeArgs")) {
     cases.biasTypes.push_back(readTensileType(item, "a bias type", dialect).a);
   }
-  if (cases.biasTypes.empty()) cases.biasTypes = epilogue.biasTypes;
+  if (cases.biasTypes.empty())
+    cases.biasTypes.assign(epilogue.biasTypes.begin(), epilogue.biasTypes.end());
 
   for (const Node& item : itemsOf(epilogue.activation, "ActivationArgs")) {
     cases.activations.push_back(readActivation(item));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/yaml/node.h"
+#include "gemm/epilogue.h"
 #include "kernels/parameters.h"
 
 namespace gemmtune {
@@ -58,10 +59,9 @@ constexpr KeyLists kTypeKeys{
         "ConvolutionConfig Fp16AltImpl Fp16AltImplRound Fp32toFp8SWClip Fp8NoPackUpConversion "
         "ZeroPadA ZeroPadB",
     .lite =
-        "Activation ActivationComputeDataType ActivationNoGuard ActivationType BiasDataTypeList "
-        "BiasSrc DataTypeA DataTypeAmaxD DataTypeB DataTypeE Gradient GroupedGemm "
-        "MirrorDimsMetadata OutputAmaxD SetConstStrideBias Sparse SupportUserArgs UseBias UseE "
-        "UseScaleAB UseScaleAlphaVec UseScaleCD",
+        "ActivationComputeDataType ActivationNoGuard ActivationType BiasDataTypeList BiasSrc "
+        "DataTypeA DataTypeAmaxD DataTypeB DataTypeE Gradient GroupedGemm MirrorDimsMetadata "
+        "SetConstStrideBias Sparse SupportUserArgs",
     .lite5 =
         "DataTypeMXSA DataTypeMXSB FusedGemmA2A GateResidualDataTypeList Int4EncodingA MXBlockA "
         "MXBlockB MacDataTypeA MacDataTypeB MetadataLayout MirrorDimsMXSA MirrorDimsMXSB "
@@ -117,7 +117,7 @@ constexpr KeyLists kGlobalKeys{
         "PruneSparseMode RotatingBufferSize RotatingMode SaveTemps SplitGSU UseUserArgs "
         "ValidateLibrary",
     .lite5 =
-        "AMDSMIPath AsanBuild BatchMode CheckASMCodeSize CpuOnly CpuOnlyArch DataInitTypeGate "
+        "AMDSMIPath AsanBuild Grouping CheckASMCodeSize CpuOnly CpuOnlyArch DataInitTypeGate "
         "DataInitTypeMXSA DataInitTypeMXSB DisableAsmComments DisableSTWaitCnt "
         "EmitMainloopTraceMarker ISA IcacheRotateCopies IcacheRotateSize MXScaleFormat "
         "NumElementsToValidateWinner ParallelGpuExecution PredictionThreshold PrintTensorGate "
@@ -215,6 +215,7 @@ KeyTable tableOf(const KeyLists& lists) {
 
 KeyTable typeTable() {
   KeyTable table = tableOf(kTypeKeys);
+  for (const EpilogueOp& op : kEpilogueOps) table.emplace(op.key, Origin::Lite);
   table.merge(tableOf(kDerivedTypeKeys));
   return table;
 }

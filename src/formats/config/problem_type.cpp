@@ -18,26 +18,6 @@ bool isAmong(DataType type, std::initializer_list<DataType> types) {
   return std::ranges::count(types, type) > 0;
 }
 
-std::vector<DataType> withEightBitFloats(std::vector<DataType> types) {
-  for (const DataTypeTraits& row : dataTypes()) {
-    if (isEightBitFloat(row.type)) types.push_back(row.type);
-  }
-  return types;
-}
-
-// The outputs that go with a data type and a compute type, in any dialect.
-std::vector<DataType> outputsOf(DataType data, DataType compute) {
-  if (data == compute && isAmong(data, {F32, F64, ComplexF32, ComplexF64, F16})) return {data};
-  if (compute == I32 && data == I8x4) return {I32};
-  if (compute == I32 && data == I8) return {I32, I8};
-  if (compute != F32) return {};
-  if (data == F16) return withEightBitFloats({F16, F32});
-  if (data == BF16) return {BF16, F32, F16};
-  if (data == I8) return {I32, I8, F16, BF16, F32};
-  if (isEightBitFloat(data)) return withEightBitFloats({F32, F16, BF16});
-  return {};
-}
-
 // The position of the node's text among the words, in any letter case.
 size_t readWord(const Node& node, std::string_view key,
                 std::initializer_list<std::string_view> words) {
@@ -119,10 +99,10 @@ class TypeReader {
   }
 
   void readLayout() {
-    type_.transposeA = keys_.takeBoolean("TransposeA", false);
-    type_.transposeB = keys_.takeBoolean("TransposeB", true);
-    type_.conjugateA = keys_.takeBoolean("ComplexConjugateA", false);
-    type_.conjugateB = keys_.takeBoolean("ComplexConjugateB", false);
+    type_.a.transposed = keys_.takeBoolean("TransposeA", false);
+    type_.b.transposed = keys_.takeBoolean("TransposeB", true);
+    type_.a.conjugated = keys_.takeBoolean("ComplexConjugateA", false);
+    type_.b.conjugated = keys_.takeBoolean("ComplexConjugateB", false);
     type_.useBeta = keys_.takeBoolean("UseBeta", true);
     type_.batchInvariant = keys_.takeBoolean("BatchInvariant", false);
     const bool batched = keys_.takeBoolean("Batched", false);
@@ -130,8 +110,8 @@ class TypeReader {
     if (!batched && !strided) {
       node_.find("StridedBatched")->at.fail("StridedBatched: False needs Batched: True");
     }
-    type_.batchMode = strided ? BatchMode::Strided : BatchMode::Pointers;
-    if (!batched) type_.batchMode = BatchMode::None;
+    type_.grouping = strided ? Grouping::StridedBatch : Grouping::PointerBatch;
+    if (!batched) type_.grouping = Grouping::None;
   }
 
   void readOperation() {
@@ -162,7 +142,7 @@ class TypeReader {
     head_.contraction.emplace(indicesOfC, a, indicesIn("IndexAssignmentsB", {1, 2}));
     refused_.indices = head_.contraction->name();
     refuse(isLogic_, "tensor contraction (OperationType: TensorContraction)");
-    refuse(type_.batchMode == BatchMode::Pointers,
+    refuse(type_.grouping == Grouping::PointerBatch,
            "a tensor contraction by pointers (StridedBatched)");
     if (const auto reason = head_.contraction->whyNotGemm()) {
       refuse(true, fmt::format("a tensor contraction that is no batched GEMM ({})", *reason));
@@ -208,8 +188,8 @@ class TypeReader {
     TensileType data = takeType("DataType", {});
     const TensileType multiplied{takeType("MacDataTypeA", data).a,
                                  takeType("MacDataTypeB", data).b};
-    type_.a = takeType("DataTypeA", multiplied).a;
-    type_.b = takeType("DataTypeB", multiplied).b;
+    type_.a.stored = takeType("DataTypeA", multiplied).a;
+    type_.b.stored = takeType("DataTypeB", multiplied).b;
     type_.output = takeType("DestDataType", data).a;
     type_.compute = takeType("ComputeDataType", {type_.output}).a;
     details_.highPrecisionAccumulate = keys_.takeBoolean("HighPrecisionAccumulate", false);
@@ -222,15 +202,15 @@ class TypeReader {
     if (head_.unsupported.empty()) checkTriple(data);
 
     const bool tf32 = takeType("F32XdlMathOp", {F32}).a == TF32 && data.a == F32;
-    type_.multiplyA = tf32 ? TF32 : data.a;
-    type_.multiplyB = tf32 ? TF32 : data.b;
+    type_.a.multiplied = tf32 ? TF32 : data.a;
+    type_.b.multiplied = tf32 ? TF32 : data.b;
     if (keys_.takeBoolean("TripleTF32", false)) {
-      if (type_.a != F32 || type_.b != F32 || type_.multiplyA != F32) {
+      if (type_.a.stored != F32 || type_.b.stored != F32 || type_.a.multiplied != F32) {
         node_.find("TripleTF32")->at.fail("TripleTF32 needs fp32 operands and no F32XdlMathOp");
       }
-      type_.multiplyA = type_.multiplyB = TF32x3;
+      type_.a.multiplied = type_.b.multiplied = TF32x3;
     }
-    if (type_.a != data.a || type_.b != data.b) needLite("DataTypeA and DataTypeB");
+    if (type_.a.stored != data.a || type_.b.stored != data.b) needLite("DataTypeA and DataTypeB");
   }
 
   void checkTriple(TensileType data) const {
@@ -295,44 +275,47 @@ class TypeReader {
     }
   }
 
-  void readEpilogue() {
-    Epilogue& epilogue = type_.epilogue;
-    const Node* scale = keys_.take("UseScaleAB");
-    if (scale != nullptr && yaml::lowerCase(scale->text) == "block") {
+  int takeSetting(const EpilogueOp& op) {
+    if (op.form == EpilogueOp::Form::Flag) return keys_.takeBoolean(op.key, false) ? 1 : 0;
+    if (op.form == EpilogueOp::Form::Side)
+      return static_cast<int>(keys_.takeInteger(op.key, 0, 0, 3));
+    const Node* scale = keys_.take(op.key);
+    if (scale == nullptr || scale->isNull()) return 0;
+    if (yaml::lowerCase(scale->text) == "block") {
       refuse(true, "block scaling (UseScaleAB: Block)");
-    } else if (scale != nullptr && !scale->isNull()) {
-      // Early releases of the lite dialect took a boolean.
-      const auto early = yaml::booleanNamed(scale->text);
-      epilogue.scaleAB = static_cast<ScaleKind>(
-          early ? size_t{*early} : readWord(*scale, "UseScaleAB", {"", "Scalar", "Vector"}));
+      return 0;
     }
-    epilogue.scaleCD = keys_.takeBoolean("UseScaleCD", false);
-    epilogue.alphaVector = static_cast<VectorSide>(keys_.takeInteger("UseScaleAlphaVec", 0, 0, 3));
-    epilogue.bias = static_cast<VectorSide>(keys_.takeInteger("UseBias", 0, 0, 3));
+    // Early releases of the lite dialect took a boolean.
+    if (const auto early = yaml::booleanNamed(scale->text)) return *early ? 1 : 0;
+    return static_cast<int>(readWord(*scale, op.key, {"", "Scalar", "Vector"}));
+  }
+
+  void readEpilogue() {
+    for (const EpilogueOp& op : kEpilogueOps) {
+      if (&op != kActivationOp) type_.set(op, takeSetting(op));
+    }
+    Epilogue& epilogue = type_.epilogue;
     if (epilogue.bias != VectorSide::None) readBiasTypes();
     readActivation();
-    const bool useE = keys_.takeBoolean("UseE", false);
-    epilogue.outputE = epilogue.activation && (useE || refused_.gradient);
+    epilogue.outputE = epilogue.activation && (epilogue.outputE || refused_.gradient);
     if (epilogue.outputE) epilogue.typeE = takeType("DataTypeE", {type_.output}).a;
-    epilogue.amax = keys_.takeBoolean("OutputAmaxD", false);
     if (epilogue.amax) {
       refuse(takeType("DataTypeAmaxD", {type_.compute}).a != type_.compute,
              "amax in another type than the compute type (DataTypeAmaxD)");
     }
     details_.supportUserArgs = keys_.takeBoolean("SupportUserArgs", true);
-    if (epilogue != Epilogue{}) needLite("bias, scales or activations");
+    if (type_.hasEpilogue()) needLite("bias, scales or activations");
   }
 
   void readBiasTypes() {
-    std::vector<DataType>& types = type_.epilogue.biasTypes;
+    std::vector<DataType> types;
     if (const Node* list = keys_.take("BiasDataTypeList")) {
       for (const Node& item : list->asList("BiasDataTypeList")) {
-        const DataType bias = readTensileType(item, "a bias type", dialect_).a;
-        if (std::ranges::count(types, bias) == 0) types.push_back(bias);
+        types.push_back(readTensileType(item, "a bias type", dialect_).a);
       }
-      std::ranges::sort(types, {}, [&](DataType one) { return numberOf({one}, dialect_); });
     }
-    if (types.empty()) types = defaultBiasTypes(type_, dialect_);
+    type_.epilogue.biasTypes =
+        types.empty() ? defaultBiasTypes(type_, dialect_) : inTensilesOrder(types, dialect_);
   }
 
   // As in Tensile, the Activation key counts by being there, whatever its value.

@@ -35,7 +35,7 @@ TypeRange rangeOf(DataType type) {
 TypeRange narrowestRange(std::span<const Problem> problems) {
   TypeRange narrowest = rangeOf(DataType::F64);
   for (const Problem& problem : problems) {
-    for (const DataType type : {problem.type.a, problem.type.b}) {
+    for (const DataType type : {problem.type.a.stored, problem.type.b.stored}) {
       if (rangeOf(type).largest < narrowest.largest) narrowest = rangeOf(type);
     }
   }

@@ -68,7 +68,7 @@ class SizeReader {
   SizeReader(const Problem& problem, Reading& reading)
       : problem_(problem),
         reading_(reading),
-        indices_(problem.type.batchMode == BatchMode::None ? 3 : 4),
+        indices_(problem.type.grouping == Grouping::None ? 3 : 4),
         mostNumbers_(indices_ + kTensors.size()) {}
   // Of a contraction, whose sizes list no leading dimensions.
   SizeReader(const ProblemHead& head, Reading& reading)

@@ -49,6 +49,13 @@ constexpr std::array kSpellings{
     Spelling{{BF8, F8}, "B8F8", {"bfloat8float8"}, {kAbsent, kAbsent, 18}},
 };
 
+std::vector<DataType> withEightBitFloats(std::vector<DataType> types) {
+  for (const DataTypeTraits& row : dataTypes()) {
+    if (isEightBitFloat(row.type)) types.push_back(row.type);
+  }
+  return types;
+}
+
 int numberIn(Dialect dialect, const Spelling& row) {
   return row.numbers.at(static_cast<size_t>(dialect));
 }
@@ -87,18 +94,20 @@ std::string indexLetters(const ProblemType& type) {
     for (const int index : indicesOf(operand, type)) text += static_cast<char>('i' + index);
     return conjugated ? text + 'C' : text;
   };
-  return fmt::format("C{}_A{}_B{}", type.batchMode == BatchMode::None ? "ij" : "ijk",
-                     letters(Operand::A, type.conjugateA), letters(Operand::B, type.conjugateB));
+  return fmt::format("C{}_A{}_B{}", type.grouping == Grouping::None ? "ij" : "ijk",
+                     letters(Operand::A, type.a.conjugated),
+                     letters(Operand::B, type.b.conjugated));
 }
 
 std::string typeLetters(const ProblemType& type, Dialect dialect) {
   const auto letters = [&](TensileType one) { return lettersOf(one, dialect); };
   const TensileType data = dataTypeOf(type);
   std::string text;
-  if (type.a != data.a || type.b != data.b) {
+  if (type.a.stored != data.a || type.b.stored != data.b) {
     // An operand that is stored as it is multiplied has the DataType, even if that is a pair.
-    text = fmt::format("_{}{}", letters(type.a == data.a ? data : TensileType{type.a}),
-                       letters(type.b == data.b ? data : TensileType{type.b}));
+    text =
+        fmt::format("_{}{}", letters(type.a.stored == data.a ? data : TensileType{type.a.stored}),
+                    letters(type.b.stored == data.b ? data : TensileType{type.b.stored}));
   }
   text += fmt::format("_{}", letters(data));
   const std::string triple =
@@ -118,9 +127,9 @@ std::string classicSuffix(const Problem& problem, const RefusedFeatures& refused
   text += when(refused.fp16AltImpl, refused.fp16AltImplRound ? "RZ" : "R");
   text += when(problem.details.elementStridesAB, "I");
   text += when(problem.details.elementStridesCD, "Ic");
-  text += when(problem.type.batchMode == BatchMode::Pointers, "_GB");
-  text += when(problem.type.multiplyA == TF32, "_MX");
-  text += when(problem.type.multiplyA == TF32x3, "_MX3");
+  text += when(problem.type.grouping == Grouping::PointerBatch, "_GB");
+  text += when(problem.type.a.multiplied == TF32, "_MX");
+  text += when(problem.type.a.multiplied == TF32x3, "_MX3");
   text += when(refused.stochasticRounding, "_SR");
   return text;
 }
@@ -138,8 +147,8 @@ std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, D
   const ProblemType& type = problem.type;
   const Epilogue& epilogue = type.epilogue;
   const TypeDetails& details = problem.details;
-  std::string text(when(type.multiplyA == TF32, "_MX_"));
-  text += when(type.multiplyA == TF32x3, "_MX3_");
+  std::string text(when(type.a.multiplied == TF32, "_MX_"));
+  text += when(type.a.multiplied == TF32x3, "_MX3_");
   text += when(type.useBeta, "B");
   text += when(details.highPrecisionAccumulate, "H");
   text += when(details.elementStridesAB, "I");
@@ -154,16 +163,19 @@ std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, D
   }
   text += when(epilogue.amax, "_AmaxD");
   text += when(refused.sparse != 0, refused.sparse == 2 ? "_SPB" : "_SPA");
-  text += refused.grouped ? "_GG" : when(type.batchMode == BatchMode::Pointers, "_GB");
+  text += refused.grouped ? "_GG" : when(type.grouping == Grouping::PointerBatch, "_GB");
   if (epilogue.activation) {
     text += details.hipblasltActivations ? "_HA" : "_A";
     text += lettersOf({details.activationType.value_or(type.compute)}, dialect);
   }
   text += when(details.activationNoGuard, "NG");
-  text += when(epilogue.scaleAB == ScaleKind::Scalar, "_SAB");
-  text += when(epilogue.scaleAB == ScaleKind::Vector, "_SABV");
+  text += when(type.a.scale == ScaleKind::Scalar, "_SAB");
+  text += when(type.a.scale == ScaleKind::Vector, "_SABV");
   text += when(epilogue.scaleCD, "_SCD");
   text += when(epilogue.alphaVector != VectorSide::None, "_SAV");
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    if (!op->isInFormat1) text += fmt::format("_{}{}", op->key, type.settingOf(*op));
+  }
   text += when(details.supportUserArgs, "_UserArgs");
   return text;
 }
@@ -201,26 +213,54 @@ std::string_view lettersOf(TensileType type, Dialect dialect) {
 
 int numberOf(TensileType type, Dialect dialect) { return numberIn(dialect, rowOf(type, dialect)); }
 
+std::vector<DataType> outputsOf(DataType data, DataType compute) {
+  if (data == compute &&
+      std::ranges::count(std::array{F32, F64, ComplexF32, ComplexF64, F16}, data) > 0)
+    return {data};
+  if (compute == I32 && data == I8x4) return {I32};
+  if (compute == I32 && data == I8) return {I32, I8};
+  if (compute != F32) return {};
+  if (data == F16) return withEightBitFloats({F16, F32});
+  if (data == BF16) return {BF16, F32, F16};
+  if (data == I8) return {I32, I8, F16, BF16, F32};
+  if (isEightBitFloat(data)) return withEightBitFloats({F32, F16, BF16});
+  return {};
+}
+
 TensileType dataTypeOf(const ProblemType& type) {
-  return {storageOf(type.multiplyA), storageOf(type.multiplyB)};
+  return {storageOf(type.a.multiplied), storageOf(type.b.multiplied)};
+}
+
+std::variant<bool, int, const char*> valueOfKey(const EpilogueOp& op, const ProblemType& type) {
+  const int setting = type.settingOf(op);
+  if (op.form == EpilogueOp::Form::Flag) return setting != 0;
+  if (op.form == EpilogueOp::Form::Side) return setting;
+  return std::array{"", "Scalar", "Vector"}.at(setting);
 }
 
 std::vector<int> indicesOf(Operand operand, const ProblemType& type) {
-  const bool batched = type.batchMode != BatchMode::None;
+  const bool batched = type.grouping != Grouping::None;
   const int k = batched ? 3 : 2;
   std::vector<int> indices = operand == Operand::A ? std::vector{0, k} : std::vector{k, 1};
-  if (operand == Operand::A ? type.transposeA : type.transposeB) std::swap(indices[0], indices[1]);
+  if (operand == Operand::A ? type.a.transposed : type.b.transposed)
+    std::swap(indices[0], indices[1]);
   if (batched) indices.push_back(2);
   return indices;
 }
 
-std::vector<DataType> defaultBiasTypes(const ProblemType& type, Dialect dialect) {
-  std::vector<DataType> types;
-  for (const DataType one : {dataTypeOf(type).a, type.output, type.compute}) {
-    if (one != I8 && std::ranges::count(types, one) == 0) types.push_back(one);
-  }
+DataTypeList inTensilesOrder(std::vector<DataType> types, Dialect dialect) {
   std::ranges::sort(types, {}, [&](DataType one) { return numberOf({one}, dialect); });
-  return types;
+  DataTypeList list;
+  for (const DataType type : types) {
+    if (std::ranges::count(list, type) == 0) list.add(type);
+  }
+  return list;
+}
+
+DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect) {
+  std::vector types{dataTypeOf(type).a, type.output, type.compute};
+  std::erase(types, I8);
+  return inTensilesOrder(types, dialect);
 }
 
 std::string operationName(const Problem& problem, const RefusedFeatures& refused, Dialect dialect) {

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "formats/config/config.h"
@@ -32,17 +33,23 @@ bool isNameable(TensileType type, Dialect dialect);
 std::string_view lettersOf(TensileType type, Dialect dialect);
 int numberOf(TensileType type, Dialect dialect);
 
+// The outputs that go with a data type and a compute type, in any dialect.
+std::vector<DataType> outputsOf(DataType data, DataType compute);
+
 // The value of the DataType key: TF32 is fp32 there, and other keys say the rest.
 TensileType dataTypeOf(const ProblemType& type);
 
-// The value of UseBias or UseScaleAlphaVec.
-inline int numberOf(VectorSide side) { return static_cast<int>(side); }
+// Whichever of these the op's key takes.
+std::variant<bool, int, const char*> valueOfKey(const EpilogueOp& op, const ProblemType& type);
 
 // Tensile's index for each direction of A or B, in memory order. M is 0, N is 1, K is the last.
 std::vector<int> indicesOf(Operand operand, const ProblemType& type);
 
+// Each type once.
+DataTypeList inTensilesOrder(std::vector<DataType> types, Dialect dialect);
+
 // The bias types of a problem that lists none.
-std::vector<DataType> defaultBiasTypes(const ProblemType& type, Dialect dialect);
+DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect);
 
 // Features that gemmtune refuses, but that still show in an operation's name.
 struct RefusedFeatures {

@@ -17,13 +17,10 @@ namespace gemmtune {
 // The latest that is read. A file is written in the earliest that can hold it.
 inline constexpr int kLogicFormat = 2;
 
-struct NamedSolution {
-  std::string name;
-  // One of Tensile's own has no family. Its parameters are those that our table also has.
-  Solution solution;
-  std::string fingerprint;      // of the recipe and binaries that were measured, if known
-  std::vector<Timing> timings;  // at sizes that tell how it scales
-  yaml::FlowMap kept;           // its file's other keys; of Tensile's own, its parameters too
+// One of Tensile's own has no family. Its parameters are those that our table also has.
+struct LogicSolution : Solution {
+  std::string fingerprint;  // of the recipe and binaries that were measured, if known
+  yaml::FlowMap kept;       // its file's other keys; of Tensile's own, its parameters too
   // How its timings and its rows' speeds were taken, such as "method 1, beta 0"; empty if unknown.
   std::string method;
 };
@@ -52,7 +49,7 @@ struct Logic {
   std::string architecture;  // the device's own: gfx942, sm_90, avx2
   std::string deviceName;
   Problem problem;  // its groups are not used
-  std::vector<NamedSolution> solutions;
+  std::vector<LogicSolution> solutions;
   std::vector<LogicRow> rows;
   std::string libraryType = "GridBased";  // as in LogicRequest; Tensile has more
   int units = 0;                          // compute units or CPU threads; 0 if unknown
@@ -82,10 +79,10 @@ std::string logicText(const Logic& logic);
 
 // The text of the list of sizes and solutions that stands beside a CSV in 2_BenchmarkData/.
 std::string benchmarkDataText(Dialect dialect, const Problem& problem, const Group& group,
-                              const std::vector<NamedSolution>& solutions);
+                              const std::vector<LogicSolution>& solutions);
 
 // One of Tensile's custom kernels, which its parameters do not describe.
-bool isHandWritten(const NamedSolution& named);
+bool isHandWritten(const LogicSolution& named);
 
 // Tensile's files also hold 0, infinity, percentages of the peak, and speeds per compute unit or
 // per MHz.

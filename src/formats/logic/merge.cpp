@@ -17,7 +17,7 @@ namespace {
 // Gives the position in `base` of each of the other's solutions.
 std::vector<size_t> adoptSolutions(Logic& base, const Logic& other) {
   // A row's speed belongs to the binaries and the method, so those must be equal too.
-  const auto keyOf = [](const NamedSolution& named) {
+  const auto keyOf = [](const LogicSolution& named) {
     return std::array{identityOf(named), named.fingerprint, named.method};
   };
   std::map<std::array<std::string, 3>, size_t> known;
@@ -27,7 +27,7 @@ std::vector<size_t> adoptSolutions(Logic& base, const Logic& other) {
     names.insert(base.solutions[i].name);
   }
   std::vector<size_t> positions;
-  for (const NamedSolution& named : other.solutions) {
+  for (const LogicSolution& named : other.solutions) {
     const auto [entry, isNew] = known.emplace(keyOf(named), base.solutions.size());
     positions.push_back(entry->second);
     if (isNew) {
@@ -133,9 +133,9 @@ bool isSameSpeed(const LogicRow& one, const LogicRow& other) {
   return one.gflops == other.gflops || (std::isnan(one.gflops) && std::isnan(other.gflops));
 }
 
-std::string identityOf(const NamedSolution& named) {
-  std::string text = named.solution.family + named.kept.sorted().text();
-  for (const auto& [name, value] : named.solution.parameters) {
+std::string identityOf(const LogicSolution& named) {
+  std::string text = named.family + named.kept.sorted().text();
+  for (const auto& [name, value] : named.parameters) {
     // Only a tile's parameters mean something by being there.
     const Parameter* row = findParameter(name);
     if (row != nullptr && row->lengths.empty() && value == row->defaultValue) continue;

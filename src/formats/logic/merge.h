@@ -49,7 +49,7 @@ std::optional<std::string> whyNotMergeable(const Logic& one, const Logic& other)
 std::vector<std::optional<size_t>> matchRows(const Logic& base, const Logic& other);
 bool isSameSpeed(const LogicRow& one, const LogicRow& other);
 // Equal for solutions that differ at most in their names and in what was measured of them.
-std::string identityOf(const NamedSolution& named);
+std::string identityOf(const LogicSolution& named);
 
 // Drops the solutions that no row names.
 void pruneSolutions(Logic& logic);

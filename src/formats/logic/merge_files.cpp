@@ -256,7 +256,7 @@ void pruneSolutions(Logic& logic) {
   if (logic.rows.empty() || namesSolutionsElsewhere(logic)) return;
   std::map<size_t, size_t> positions;
   for (const LogicRow& row : logic.rows) positions[row.solution] = 0;
-  std::vector<NamedSolution> named;
+  std::vector<LogicSolution> named;
   for (auto& [before, after] : positions) {
     after = named.size();
     named.push_back(std::move(logic.solutions[before]));

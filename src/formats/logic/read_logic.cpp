@@ -163,7 +163,7 @@ double readSpeed(const Node& node) {
 }
 
 LogicRow readRow(const Node& node, const Logic& logic) {
-  const size_t indices = logic.problem.type.batchMode == BatchMode::None ? 3 : 4;
+  const size_t indices = logic.problem.type.grouping == Grouping::None ? 3 : 4;
   if (node.items.size() != 2 || node.items[1].items.size() != 2 ||
       (node.items[0].items.size() != indices && node.items[0].items.size() != indices + 4)) {
     node.mustBe("a row", fmt::format("[[M, N, {}K], [solution, speed]], perhaps with ldd, ldc, "

@@ -79,9 +79,10 @@ Timing readTiming(const Node& item) {
 
 }  // namespace
 
-NamedSolution readSolution(const Node& node, const Logic& logic) {
+LogicSolution readSolution(const Node& node, const Logic& logic) {
   if (!node.isMap()) node.mustBe("a solution", "a map of `Key: value` lines");
-  NamedSolution named{.kept = yaml::FlowMap(node)};
+  LogicSolution named;
+  named.kept = yaml::FlowMap(node);
   const auto take = [&](std::string_view key) {
     named.kept.erase(key);
     const Node* value = node.find(key);
@@ -108,12 +109,12 @@ NamedSolution readSolution(const Node& node, const Logic& logic) {
 
   const Node* family = take("GemmtuneFamily");
   if (family == nullptr) {
-    named.solution.parameters = tensileParameters(node, logic.dialect);
+    named.parameters = tensileParameters(node, logic.dialect);
     return named;
   }
-  named.solution.family = family->asText("GemmtuneFamily");
+  named.family = family->asText("GemmtuneFamily");
   if (const Node* own = take("GemmtuneParameters")) {
-    named.solution.parameters = ownParameters(*own);
+    named.parameters = ownParameters(*own);
     // Written for another device, they would stand where Tensile's do.
     for (const Parameter& parameter : parameterTable()) {
       if (!isForAmd(logic)) named.kept.erase(parameter.name);
@@ -125,7 +126,7 @@ NamedSolution readSolution(const Node& node, const Logic& logic) {
   for (const char* key : {"MIBlock", "MIWaveTile", "MIWaveGroup"}) take(key);
   for (const Entry& entry : node.entries) {
     if (const Parameter* parameter = findParameter(entry.name())) {
-      named.solution.parameters[entry.name()] = readValue(*parameter, entry.value);
+      named.parameters[entry.name()] = readValue(*parameter, entry.value);
       named.kept.erase(entry.name());
     }
   }

@@ -8,7 +8,7 @@
 namespace gemmtune {
 
 // An item of a file's solutions. `logic` has the dialect, the problem and the solutions before it.
-NamedSolution readSolution(const yaml::Node& node, const Logic& logic);
+LogicSolution readSolution(const yaml::Node& node, const Logic& logic);
 
 // Throws InputError unless the node holds a finite number.
 double readReal(const yaml::Node& node, std::string_view name);

@@ -41,7 +41,8 @@ TensileGenerator::TensileGenerator(Dialect dialect, const std::string& architect
       type_(problem.type),
       details_(problem.details) {
   // Tensile multiplies such a type as plain fp32.
-  if (type_.multiplyA == DataType::TF32x3) type_.multiplyA = type_.multiplyB = DataType::F32;
+  if (type_.a.multiplied == DataType::TF32x3)
+    type_.a.multiplied = type_.b.multiplied = DataType::F32;
 }
 
 int64_t TensileGenerator::waveOf(const TensileKernel& kernel) const {
@@ -55,9 +56,9 @@ int64_t TensileGenerator::threadsOf(const TensileKernel& kernel) const {
 
 std::optional<AmdInstruction> TensileGenerator::usualInstruction() const {
   ProblemType real = type_;
-  if (isComplex(type_.multiplyA)) {
-    real.multiplyA = type_.multiplyA == DataType::ComplexF32 ? DataType::F32 : DataType::F64;
-    real.multiplyB = real.multiplyA;
+  if (isComplex(type_.a.multiplied)) {
+    real.a.multiplied = type_.a.multiplied == DataType::ComplexF32 ? DataType::F32 : DataType::F64;
+    real.b.multiplied = real.a.multiplied;
   }
   return deepestAmdInstruction(real, target_);
 }
@@ -74,7 +75,7 @@ bool TensileGenerator::writes(const TensileKernel& kernel) const {
   // It would write halves in pairs, and so serve only an even M.
   if (type_.compute == F16) return isClassic() && (!hasEccHalves() || kernel.multipleOfM % 2 == 0);
   // It spells the dot product as these targets do. gfx942's assembler refuses that.
-  if (type_.multiplyA == I8x4) return isOneOf(architecture, {"gfx906", "gfx908", "gfx90a"});
+  if (type_.a.multiplied == I8x4) return isOneOf(architecture, {"gfx906", "gfx908", "gfx90a"});
   return elementBytes() > 1 || !isClassic();
 }
 
@@ -88,7 +89,7 @@ std::optional<TensileKernel> TensileGenerator::fitted(TensileKernel kernel) cons
 }
 
 bool TensileGenerator::hasDepthContiguous(size_t side) const {
-  return side == 0 ? type_.transposeA : !type_.transposeB;
+  return side == 0 ? type_.a.transposed : !type_.b.transposed;
 }
 
 bool TensileGenerator::isDepthMajorInLds(const TensileKernel& kernel, size_t side) const {
@@ -146,7 +147,7 @@ bool TensileGenerator::fitWidths(TensileKernel& kernel) const {
 
 bool TensileGenerator::fitLoads(TensileKernel& kernel, size_t side) const {
   const auto& instruction = kernel.instruction;
-  const int64_t storedBytes = bytesOf(side == 0 ? type_.a : type_.b);
+  const int64_t storedBytes = bytesOf(side == 0 ? type_.a.stored : type_.b.stored);
   const int64_t least =
       isClassic() && kernel.isAssembly ? ceilDiv(kRegisterBytes, elementBytes()) : 1;
   int64_t most = kWidestAccessBytes / std::max(storedBytes, elementBytes());
@@ -203,7 +204,7 @@ void TensileGenerator::fitPadding(TensileKernel& kernel, size_t side) const {
   const bool inBlocks = std::has_single_bit<uint64_t>(operand.bytesPerPad) &&
                         operand.bytesPerPad % rowBytes == 0 && rows <= kernel.instruction->side &&
                         *linesPerLoad(kernel, side) % rows == 0 &&
-                        bytesOf(side == 0 ? type_.a : type_.b) == elementBytes();
+                        bytesOf(side == 0 ? type_.a.stored : type_.b.stored) == elementBytes();
   if (!inBlocks) operand.bytesPerPad = 0;
 }
 
@@ -273,7 +274,8 @@ bool TensileGenerator::fitsRegisters(const TensileKernel& kernel) const {
         isDepthMajorInLds(kernel, side) ? elementBytes() : std::max(elementBytes(), kRegisterBytes);
     const int64_t read = kernel.perOwner(side) * (instruction ? instruction->perThread : 1);
     const int64_t loads = operand.tile * kernel.depth / threads / operand.loadWidth;
-    const int64_t storedBytes = std::max<int64_t>(bytesOf(side == 0 ? type_.a : type_.b), 2);
+    const int64_t storedBytes =
+        std::max<int64_t>(bytesOf(side == 0 ? type_.a.stored : type_.b.stored), 2);
     const int64_t loadBytes = operand.loadWidth * std::max(storedBytes, elementBytes());
     others += ceilDiv(buffers * read * readBytes, kRegisterBytes) +
               loads * (ceilDiv(loadBytes, kRegisterBytes) + 1);

@@ -62,7 +62,7 @@ class TensileGenerator {
   std::optional<TensileKernel> fitted(TensileKernel kernel) const;
 
  private:
-  int64_t elementBytes() const { return bytesOf(type_.multiplyA); }
+  int64_t elementBytes() const { return bytesOf(type_.a.multiplied); }
   bool hasDepthContiguous(size_t side) const;
   bool isDepthMajorInLds(const TensileKernel& kernel, size_t side) const;
   bool hasEccHalves() const;

@@ -15,23 +15,21 @@ void putLiteKeys(FlowMap& out, const Problem& problem, Dialect dialect) {
   const Epilogue& epilogue = type.epilogue;
   const TypeDetails& details = problem.details;
   const TensileType data = dataTypeOf(type);
-  out.put("DataTypeA", numberOf(type.a == data.a ? data : TensileType{type.a}, dialect));
-  out.put("DataTypeB", numberOf(type.b == data.b ? data : TensileType{type.b}, dialect));
+  out.put("DataTypeA",
+          numberOf(type.a.stored == data.a ? data : TensileType{type.a.stored}, dialect));
+  out.put("DataTypeB",
+          numberOf(type.b.stored == data.b ? data : TensileType{type.b.stored}, dialect));
   out.put("DataTypeE", numberOf({epilogue.outputE ? epilogue.typeE : type.output}, dialect));
-  out.put("UseE", epilogue.outputE);
-  out.put("UseBias", numberOf(epilogue.bias));
+  for (const EpilogueOp& op : kEpilogueOps) {
+    if (!op.isInFormat1 && !type.has(op)) continue;
+    std::visit([&](auto value) { out.put(op.key, value); }, valueOfKey(op, type));
+  }
   out.put("BiasDataTypeList", numbersOf(epilogue.biasTypes, dialect));
-  out.put("UseScaleAB",
-          std::array{"", "Scalar", "Vector"}.at(static_cast<size_t>(epilogue.scaleAB)));
-  out.put("UseScaleCD", epilogue.scaleCD);
-  out.put("UseScaleAlphaVec", numberOf(epilogue.alphaVector));
-  out.put("Activation", epilogue.activation);
   const char* activations = details.hipblasltActivations ? "hipblaslt_all" : "all";
   out.put("ActivationType", epilogue.activation ? activations : "none");
   out.put("ActivationComputeDataType",
           numberOf({details.activationType.value_or(type.compute)}, dialect));
   out.put("ActivationNoGuard", details.activationNoGuard);
-  out.put("OutputAmaxD", epilogue.amax);
   out.put("SupportUserArgs", details.supportUserArgs);
 }
 
@@ -47,7 +45,7 @@ FlowMap parameterKeys(const Parameters& parameters) {
 
 FlowMap problemTypeKeys(const Problem& problem, Dialect dialect) {
   const ProblemType& type = problem.type;
-  const bool batched = type.batchMode != BatchMode::None;
+  const bool batched = type.grouping != Grouping::None;
   FlowMap out;
   out.put("OperationType", "GEMM");
   out.put("DataType", numberOf(dataTypeOf(type), dialect));
@@ -55,16 +53,16 @@ FlowMap problemTypeKeys(const Problem& problem, Dialect dialect) {
   out.put("ComputeDataType", numberOf({type.compute}, dialect));
   out.put("HighPrecisionAccumulate", problem.details.highPrecisionAccumulate);
   out.put("F32XdlMathOp",
-          type.multiplyA == DataType::TF32 ? numberOf({type.multiplyA}, dialect) : 0);
-  if (type.multiplyA == DataType::TF32x3) out.put("TripleTF32", true);
+          type.a.multiplied == DataType::TF32 ? numberOf({type.a.multiplied}, dialect) : 0);
+  if (type.a.multiplied == DataType::TF32x3) out.put("TripleTF32", true);
   if (type.batchInvariant) out.put("BatchInvariant", true);
-  out.put("TransposeA", type.transposeA);
-  out.put("TransposeB", type.transposeB);
-  out.put("ComplexConjugateA", type.conjugateA);
-  out.put("ComplexConjugateB", type.conjugateB);
+  out.put("TransposeA", type.a.transposed);
+  out.put("TransposeB", type.b.transposed);
+  out.put("ComplexConjugateA", type.a.conjugated);
+  out.put("ComplexConjugateB", type.b.conjugated);
   out.put("UseBeta", type.useBeta);
   out.put("Batched", batched);
-  out.put("StridedBatched", type.batchMode != BatchMode::Pointers);
+  out.put("StridedBatched", type.grouping != Grouping::PointerBatch);
   out.put("UseInitialStridesAB", problem.details.elementStridesAB);
   out.put("UseInitialStridesCD", problem.details.elementStridesCD);
   out.put("SetConstStrideA", problem.details.fixedStridesA);
@@ -74,7 +72,7 @@ FlowMap problemTypeKeys(const Problem& problem, Dialect dialect) {
 }
 
 FlowMap derivedTypeKeys(const ProblemType& type) {
-  const bool batched = type.batchMode != BatchMode::None;
+  const bool batched = type.grouping != Grouping::None;
   FlowMap out;
   out.put("TotalIndices", batched ? 4 : 3);
   out.put("NumIndicesC", batched ? 3 : 2);
@@ -86,7 +84,7 @@ FlowMap derivedTypeKeys(const ProblemType& type) {
   return out;
 }
 
-std::vector<int> numbersOf(const std::vector<DataType>& types, Dialect dialect) {
+std::vector<int> numbersOf(std::span<const DataType> types, Dialect dialect) {
   std::vector<int> numbers;
   numbers.reserve(types.size());
   for (const DataType type : types) numbers.push_back(numberOf({type}, dialect));
@@ -96,7 +94,7 @@ std::vector<int> numbersOf(const std::vector<DataType>& types, Dialect dialect) 
 IntList keyOf(const Shape& shape, const ProblemType& type) {
   IntList key{shape.m,    shape.n,    shape.batch, shape.k,
               shape.d.ld, shape.c.ld, shape.a.ld,  shape.b.ld};
-  if (type.batchMode == BatchMode::None) key.erase(key.begin() + 2);
+  if (type.grouping == Grouping::None) key.erase(key.begin() + 2);
   return key;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,7 +29,7 @@ yaml::FlowMap problemTypeKeys(const Problem& problem, Dialect dialect);
 // They follow from the others, but Tensile's parser of logic wants them.
 yaml::FlowMap derivedTypeKeys(const ProblemType& type);
 
-std::vector<int> numbersOf(const std::vector<DataType>& types, Dialect dialect);
+std::vector<int> numbersOf(std::span<const DataType> types, Dialect dialect);
 
 // As the long form of Exact writes a size.
 IntList keyOf(const Shape& shape, const ProblemType& type);

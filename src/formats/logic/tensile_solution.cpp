@@ -34,7 +34,7 @@ TensileKernel askedKernel(const Solution& solution, const ProblemType& type,
                           const TensileGenerator& tensile) {
   constexpr int64_t kLongestTensileSide = 1024;
   const ParameterReader parameters(solution.parameters);
-  const int64_t widest = std::max(16 / bytesOf(type.multiplyA), 1);
+  const int64_t widest = std::max(16 / bytesOf(type.a.multiplied), 1);
   TensileKernel kernel{
       .instruction = solution.family == "mfma"
                          ? amdInstructionFor(parameters, type, tensile.target())
@@ -248,19 +248,19 @@ void putSplitting(FlowMap& keys, const TensileKernel& kernel, const ParameterRea
   const bool classic = logic.dialect == Dialect::Classic;
   if (const int mode = parameters.integer("StreamK"); mode != 0) {
     if (!kernel.instruction || kernel.instruction->isWmma() || a.owners * b.owners != 4 ||
-        kernel.localSplit > 1 || type.batchMode == BatchMode::Pointers) {
+        kernel.localSplit > 1 || type.grouping == Grouping::PointerBatch) {
       return;
     }
     keys.put("StreamK", std::min(mode, 3));
     keys.put("StreamKAtomic",
-             isPlain(type) && type.a == F32 ? parameters.integer("StreamKAtomic") : 0);
+             isPlain(type) && type.a.stored == F32 ? parameters.integer("StreamKAtomic") : 0);
     return;
   }
   const int64_t splits = splitsOf(parameters.integer("GlobalSplitU"), kernel, sizes, logic.units);
   if (splits == 1 || (!classic && bytesOf(type.output) == 1 && !isInteger(type.output))) return;
   const std::string& asked = parameters.word("GlobalSplitUAlgorithm");
-  const bool adds =
-      asked == "SingleBuffer" && classic && isPlain(type) && (type.a == F32 || type.output == I32);
+  const bool adds = asked == "SingleBuffer" && classic && isPlain(type) &&
+                    (type.a.stored == F32 || type.output == I32);
   const bool lastSums = asked == "MultipleBufferSingleKernel" && !classic && kernel.instruction &&
                         type.compute == F32 && !type.epilogue.scaleCD && !type.epilogue.outputE;
   keys.put("GlobalSplitU", splits);
@@ -275,17 +275,17 @@ void putLaunch(FlowMap& keys, const TensileKernel& kernel, const ParameterReader
         "AssertFree1ElementMultiple", "AssertSummationElementMultiple"}) {
     keys.put(key, parameters.integer(key));
   }
-  const int64_t sliceBytes = kernel.depth * bytesOf(type.multiplyA);
+  const int64_t sliceBytes = kernel.depth * bytesOf(type.a.multiplied);
   keys.put("StaggerUStride", std::bit_ceil<uint64_t>(std::max<int64_t>(
                                  parameters.integer("StaggerUStride"), sliceBytes)));
 }
 
 bool classicHasTriple(const ProblemType& type) {
   using enum DataType;
-  if (type.multiplyA == I8) return type.output == I32 && type.compute == I32;
-  if (type.output == F32 || type.output == type.compute || type.multiplyA == I8x4) return true;
-  if (bytesOf(type.multiplyA) > 1) return type.output == type.multiplyA;
-  const bool onlyFp8 = type.multiplyA == F8Fnuz && type.multiplyB == F8Fnuz;
+  if (type.a.multiplied == I8) return type.output == I32 && type.compute == I32;
+  if (type.output == F32 || type.output == type.compute || type.a.multiplied == I8x4) return true;
+  if (bytesOf(type.a.multiplied) > 1) return type.output == type.a.multiplied;
+  const bool onlyFp8 = type.a.multiplied == F8Fnuz && type.b.multiplied == F8Fnuz;
   return type.output == F16 || type.output == (onlyFp8 ? F8Fnuz : BF8Fnuz);
 }
 
@@ -301,7 +301,7 @@ std::vector<FlowMap> tensileKeysOf(const Logic& logic) {
   const TensileGenerator tensile(
       logic.dialect, logic.architecture.substr(0, logic.architecture.find(':')), logic.problem);
   for (size_t i = 0; i < all.size(); ++i) {
-    const Solution& solution = logic.solutions[i].solution;
+    const Solution& solution = logic.solutions[i];
     if (solution.family.empty()) continue;
     const ParameterReader parameters(solution.parameters);
     const TensileKernel kernel =
@@ -317,7 +317,7 @@ void respellForTensile(Logic& logic) {
   if (!isForAmd(logic)) return;
   Problem& problem = logic.problem;
   // Our sums are never narrower than the compute type, whatever the config says.
-  if (bytesOf(problem.type.multiplyA) < bytesOf(problem.type.compute)) {
+  if (bytesOf(problem.type.a.multiplied) < bytesOf(problem.type.compute)) {
     problem.details.highPrecisionAccumulate = true;
   }
   if (logic.dialect == Dialect::Classic && !classicHasTriple(problem.type)) {

@@ -24,7 +24,7 @@ using yaml::flowText;
 constexpr int64_t kDefaultWorkspace = 32 << 20;  // the least of the dialects'
 
 std::string sizeText(const Shape& shape, const ProblemType& type) {
-  const bool batched = type.batchMode != BatchMode::None;
+  const bool batched = type.grouping != Grouping::None;
   IntList key = keyOf(shape, type);
   if (keyTellsStrides(shape, type)) {
     if (isDense(shape, type)) key.resize(key.size() - kKeyOrder.size());
@@ -66,13 +66,13 @@ std::vector<std::string> choicesOf(const Logic& logic, const ConfigRequest& requ
   std::vector<std::string> choices;
   std::set<Parameters> seen;
   for (size_t i = 0; i < logic.solutions.size(); ++i) {
-    const NamedSolution& named = logic.solutions[i];
+    const LogicSolution& named = logic.solutions[i];
     if (request.solution.value_or(i) != i || isHandWritten(named) ||
-        named.solution.family == generalFamily().name) {
+        named.family == generalFamily().name) {
       continue;
     }
     // What a solution leaves out has the table's default, which may not be the config's.
-    Parameters parameters = named.solution.parameters;
+    Parameters parameters = named.parameters;
     for (const auto& entry : defaultsOf(dialect)) {
       parameters.emplace(entry.first, findParameter(entry.first)->defaultValue);
     }

@@ -48,22 +48,22 @@ std::string timingsText(const std::vector<Timing>& timings) {
 
 // `type` is the ProblemType's text, or empty where solutions do not repeat it. With keys for
 // Tensile, our own parameters stand apart.
-FlowMap solutionKeys(const NamedSolution& named, size_t index, const std::string& type,
+FlowMap solutionKeys(const LogicSolution& named, size_t index, const std::string& type,
                      Dialect dialect, const FlowMap& forTensile = {}) {
   FlowMap keys;
   keys.put("SolutionIndex", index);
   keys.put("SolutionNameMin", named.name);
-  if (!named.solution.family.empty()) keys.put("GemmtuneFamily", named.solution.family);
+  if (!named.family.empty()) keys.put("GemmtuneFamily", named.family);
   if (!forTensile.empty()) {
-    keys.putText("GemmtuneParameters", parameterKeys(named.solution.parameters).text());
+    keys.putText("GemmtuneParameters", parameterKeys(named.parameters).text());
     for (const auto& [key, text] : forTensile.entries()) {
       const std::string* edited = named.kept.find(key);
       keys.putText(key, edited != nullptr ? *edited : text);
     }
-  } else if (!named.solution.family.empty()) {
+  } else if (!named.family.empty()) {
     keys.put("KernelLanguage", "Source");
     if (dialect != Dialect::Classic) keys.put("CustomKernelName", "");
-    keys.addMissing(parameterKeys(named.solution.parameters));
+    keys.addMissing(parameterKeys(named.parameters));
   }
   if (!named.fingerprint.empty()) keys.put("GemmtuneFingerprint", named.fingerprint);
   if (!named.method.empty()) keys.put("GemmtuneMethod", named.method);
@@ -144,7 +144,7 @@ std::string logicText(const Logic& logic) {
   const std::string typeText = type.text();
   std::vector<std::string> solutions;
   solutions.reserve(logic.solutions.size());
-  for (const NamedSolution& named : logic.solutions) {
+  for (const LogicSolution& named : logic.solutions) {
     FlowMap keys =
         solutionKeys(named, solutions.size(), kept.isMap && !kept.library ? "" : typeText,
                      logic.dialect, forTensile[solutions.size()]);
@@ -174,7 +174,7 @@ std::string logicText(const Logic& logic) {
       flowList({flowText(logic.deviceName)}),
       type.blockText(),
       blockList(solutions),
-      logic.problem.type.batchMode == BatchMode::None ? "[2, 0, 1]" : "[2, 3, 0, 1]",
+      logic.problem.type.grouping == Grouping::None ? "[2, 0, 1]" : "[2, 3, 0, 1]",
       rowsText(logic),
       "null"};  // no range logic
   if (!logic.fromTensile) {
@@ -193,7 +193,7 @@ std::string logicText(const Logic& logic) {
 }
 
 std::string benchmarkDataText(Dialect dialect, const Problem& problem, const Group& group,
-                              const std::vector<NamedSolution>& solutions) {
+                              const std::vector<LogicSolution>& solutions) {
   std::vector<std::string> sizes;
   sizes.reserve(group.sizes.size());
   for (const Shape& shape : group.sizes) {

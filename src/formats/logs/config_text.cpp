@@ -6,6 +6,7 @@
 
 #include "formats/config/read_config.h"
 #include "formats/config/tensile_type.h"
+#include "gemm/activation.h"
 #include "kernels/family.h"
 
 namespace gemmtune::logs {
@@ -19,37 +20,34 @@ std::string typeKey(std::string_view key, std::string_view value, bool wanted = 
   return wanted ? fmt::format("      {}: {}\n", key, value) : "";
 }
 
-std::string epilogueKeys(const Epilogue& epilogue) {
-  const auto sideKey = [](std::string_view key, VectorSide side) {
-    return typeKey(key, std::to_string(numberOf(side)), side != VectorSide::None);
-  };
-  std::string text = sideKey("UseBias", epilogue.bias);
+std::string epilogueKeys(const ProblemType& type) {
+  const Epilogue& epilogue = type.epilogue;
+  std::string text;
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    const auto spell = [](auto value) { return fmt::format("{}", value); };
+    text += typeKey(op->key, op->form == EpilogueOp::Form::Flag
+                                 ? "True"
+                                 : std::visit(spell, valueOfKey(*op, type)));
+  }
   for (const DataType bias : epilogue.biasTypes) {
     text += typeKey("BiasDataTypeList", fmt::format("[{}]", spelt({bias})));
   }
-  return text + sideKey("UseScaleAlphaVec", epilogue.alphaVector) +
-         typeKey("UseScaleAB", epilogue.scaleAB == ScaleKind::Vector ? "Vector" : "Scalar",
-                 epilogue.scaleAB != ScaleKind::None) +
-         typeKey("UseScaleCD", "True", epilogue.scaleCD) +
-         typeKey("Activation", "True", epilogue.activation) +
-         typeKey("ActivationType", "all", epilogue.activation) +
-         typeKey("UseE", "True", epilogue.outputE) +
-         typeKey("DataTypeE", spelt({epilogue.typeE}), epilogue.outputE) +
-         typeKey("OutputAmaxD", "True", epilogue.amax);
+  return text + typeKey("ActivationType", "all", epilogue.activation) +
+         typeKey("DataTypeE", spelt({epilogue.typeE}), epilogue.outputE);
 }
 
 bool hasEightBitFloats(const ProblemType& type) {
-  std::vector<DataType> types = type.epilogue.biasTypes;
-  types.insert(types.end(),
-               {type.a, type.b, type.multiplyA, type.multiplyB, type.output, type.epilogue.typeE});
-  return std::ranges::any_of(types, [](DataType one) { return bytesOf(one) == 1 && one != I8; });
+  const DataTypeList others{type.a.stored,     type.b.stored, type.a.multiplied,
+                            type.b.multiplied, type.output,   type.epilogue.typeE};
+  return std::ranges::any_of(others, isEightBitFloat) ||
+         std::ranges::any_of(type.epilogue.biasTypes, isEightBitFloat);
 }
 
 std::string exactText(const RankedSize& size, bool headerReadsC) {
   const ProblemType& type = size.kind.type;
   const Shape& shape = size.shape;
   std::string numbers = fmt::format("{}, {}, ", shape.m, shape.n);
-  if (type.batchMode != BatchMode::None) numbers += fmt::format("{}, ", shape.batch);
+  if (type.grouping != Grouping::None) numbers += fmt::format("{}, ", shape.batch);
   numbers += std::to_string(shape.k);
   bool padded = false;
   std::string more;
@@ -82,36 +80,20 @@ std::vector<SizesOfKind> byKind(std::span<const RankedSize> sizes) {
 }
 
 std::string layoutName(const ProblemType& type) {
-  return {type.transposeA ? 'T' : 'N', type.transposeB ? 'T' : 'N'};
+  return {type.a.transposed ? 'T' : 'N', type.b.transposed ? 'T' : 'N'};
 }
 
 std::string describe(const Kind& kind) {
   const ProblemType& type = kind.type;
-  const Epilogue& epilogue = type.epilogue;
-  std::string text(nameOf(type.a));
-  if (type.b != type.a) text += fmt::format(" x {}", nameOf(type.b));
-  if (type.multiplyA != type.a) text += fmt::format(" as {}", nameOf(type.multiplyA));
-  if (type.output != type.a) text += fmt::format(" to {}", nameOf(type.output));
+  std::string text(nameOf(type.a.stored));
+  if (type.b.stored != type.a.stored) text += fmt::format(" x {}", nameOf(type.b.stored));
+  if (type.a.multiplied != type.a.stored) text += fmt::format(" as {}", nameOf(type.a.multiplied));
+  if (type.output != type.a.stored) text += fmt::format(" to {}", nameOf(type.output));
   if (type.compute == F16) text += " in fp16";
-  text += {' ', "NTRC"[type.transposeA + 2 * type.conjugateA],
-           "NTRC"[type.transposeB + 2 * type.conjugateB]};
-  if (type.batchMode == BatchMode::Pointers) text += " pointers";
-  char joint = ' ';
-  for (const auto& [word, present] : std::initializer_list<std::pair<std::string_view, bool>>{
-           {"scale_ab", epilogue.scaleAB == ScaleKind::Scalar},
-           {"scale_ab_vector", epilogue.scaleAB == ScaleKind::Vector},
-           {"alpha_vector", epilogue.alphaVector == VectorSide::M},
-           {"alpha_vector_n", epilogue.alphaVector == VectorSide::N},
-           {"bias", epilogue.bias == VectorSide::M},
-           {"bias_n", epilogue.bias == VectorSide::N},
-           {"e", epilogue.outputE},
-           {kind.activation, kind.activation != "none"},
-           {"amax", epilogue.amax},
-           {"scale_cd", epilogue.scaleCD},
-           {"batch_invariant", type.batchInvariant}}) {
-    if (present) text += fmt::format("{}{}", std::exchange(joint, '+'), word);
-  }
-  return text;
+  text += {' ', type.a.letter(), type.b.letter()};
+  if (type.grouping == Grouping::PointerBatch) text += " pointers";
+  const std::string words = featureWords(type, activationNamed(kind.activation));
+  return words.empty() ? text : text + ' ' + words;
 }
 
 bool mostlyReadC(std::span<const RankedSize> sizes) {
@@ -138,19 +120,19 @@ std::string typeText(const ProblemType& type) {
          typeKey("DestDataType", spelt({type.output})) +
          typeKey("ComputeDataType", spelt({type.compute})) +
          typeKey("HighPrecisionAccumulate", "True", bytesOf(data.a) < bytesOf(type.compute)) +
-         typeKey("F32XdlMathOp", "X", type.multiplyA == TF32) +
-         typeKey("TripleTF32", "True", type.multiplyA == TF32x3) +
-         typeKey("DataTypeA", spelt({type.a}), type.a != data.a) +
-         typeKey("DataTypeB", spelt({type.b}), type.b != data.b) +
+         typeKey("F32XdlMathOp", "X", type.a.multiplied == TF32) +
+         typeKey("TripleTF32", "True", type.a.multiplied == TF32x3) +
+         typeKey("DataTypeA", spelt({type.a.stored}), type.a.stored != data.a) +
+         typeKey("DataTypeB", spelt({type.b.stored}), type.b.stored != data.b) +
          // Only the dialect that has this key tells OCP floats from FNUZ.
          typeKey("MacDataTypeA", spelt({data.a}), hasEightBitFloats(type)) +
-         typeKey("TransposeA", truth(type.transposeA)) +
-         typeKey("TransposeB", truth(type.transposeB)) +
-         typeKey("ComplexConjugateA", "True", type.conjugateA) +
-         typeKey("ComplexConjugateB", "True", type.conjugateB) +
-         typeKey("Batched", truth(type.batchMode != BatchMode::None)) +
-         typeKey("StridedBatched", "False", type.batchMode == BatchMode::Pointers) +
-         typeKey("BatchInvariant", "True", type.batchInvariant) + epilogueKeys(type.epilogue);
+         typeKey("TransposeA", truth(type.a.transposed)) +
+         typeKey("TransposeB", truth(type.b.transposed)) +
+         typeKey("ComplexConjugateA", "True", type.a.conjugated) +
+         typeKey("ComplexConjugateB", "True", type.b.conjugated) +
+         typeKey("Batched", truth(type.grouping != Grouping::None)) +
+         typeKey("StridedBatched", "False", type.grouping == Grouping::PointerBatch) +
+         typeKey("BatchInvariant", "True", type.batchInvariant) + epilogueKeys(type);
 }
 
 std::string sizesText(const SizesOfKind& group, bool headerReadsC) {

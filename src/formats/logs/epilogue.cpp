@@ -22,32 +22,26 @@ bool setActivation(const std::string& word, Kind& kind) {
   return true;
 }
 
-void addSide(VectorSide& side, bool alongN) {
-  const VectorSide added = alongN ? VectorSide::N : VectorSide::M;
-  if (side != VectorSide::None && side != added) {
+void addOp(const EpilogueOp& op, int setting, ProblemType& type) {
+  if (op.form == EpilogueOp::Form::Side && type.has(op) && type.settingOf(op) != setting) {
     throw Unreadable("a vector cannot run along both M and N");
   }
-  side = added;
+  type.set(op, setting);
 }
 
 void addFeature(std::string_view text, Kind& kind) {
-  Epilogue& epilogue = kind.type.epilogue;
   const std::string word = folded(text);
-  if (word == "bias" || word == "biasn") {
-    addSide(epilogue.bias, word == "biasn");
-  } else if (word == "alphavector" || word == "alphavectorn") {
-    addSide(epilogue.alphaVector, word == "alphavectorn");
-  } else if (word == "scaleab" || word == "scaleabvector") {
-    epilogue.scaleAB = word == "scaleab" ? ScaleKind::Scalar : ScaleKind::Vector;
-  } else if (word == "scalecd") {
-    epilogue.scaleCD = true;
-  } else if (word == "e") {
-    epilogue.outputE = true;
-  } else if (word == "amax") {
-    epilogue.amax = true;
-  } else if (word == "batchinvariant") {
+  // Most rows of a long log have no epilogue.
+  if (word.empty() || word == "none") return;
+  for (const EpilogueOp& op : kEpilogueOps) {
+    if (&op == kActivationOp) continue;
+    for (int setting = 1; setting <= (op.form == EpilogueOp::Form::Flag ? 1 : 2); ++setting) {
+      if (word == folded(wordFor(op, setting))) return addOp(op, setting, kind.type);
+    }
+  }
+  if (word == "batchinvariant") {
     kind.type.batchInvariant = true;
-  } else if (!word.empty() && !setActivation(word, kind)) {
+  } else if (!setActivation(word, kind)) {
     throw Unreadable("the epilogue '{}' is not supported", printable(text));
   }
 }
@@ -70,10 +64,10 @@ void readEpilogue(const Record& record, AmdFloats& amd, Kind& kind) {
   if (record.has(Field::Activation) && !setActivation(folded(record[Field::Activation]), kind)) {
     throw Unreadable("the activation '{}' is not supported", printable(record[Field::Activation]));
   }
-  if (record.isOn(Field::Bias)) addSide(epilogue.bias, false);
-  if (record.isOn(Field::AlphaVector)) addSide(epilogue.alphaVector, false);
-  epilogue.scaleAB =
-      std::max({epilogue.scaleAB, scaleIn(record, Field::ScaleA), scaleIn(record, Field::ScaleB)});
+  if (record.isOn(Field::Bias)) addOp(*epilogueOp("bias"), 1, kind.type);
+  if (record.isOn(Field::AlphaVector)) addOp(*epilogueOp("alpha_vector"), 1, kind.type);
+  kind.type.setScales(std::max(
+      {kind.type.a.scale, scaleIn(record, Field::ScaleA), scaleIn(record, Field::ScaleB)}));
   epilogue.scaleCD |= record.isOn(Field::ScaleC) || record.isOn(Field::ScaleD);
   epilogue.outputE |= record.isOn(Field::UseE);
   epilogue.amax |= record.isOn(Field::Amax);

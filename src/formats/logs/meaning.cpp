@@ -57,21 +57,21 @@ void readLayout(const Record& record, ProblemType& type) {
     }
     letters = both;
   }
-  type.transposeA = letters[0] == 't' || letters[0] == 'c';
-  type.transposeB = letters[1] == 't' || letters[1] == 'c';
-  type.conjugateA = isComplex(type.a) && (letters[0] == 'c' || letters[0] == 'r');
-  type.conjugateB = isComplex(type.b) && (letters[1] == 'c' || letters[1] == 'r');
+  type.a.transposed = letters[0] == 't' || letters[0] == 'c';
+  type.b.transposed = letters[1] == 't' || letters[1] == 'c';
+  type.a.conjugated = isComplex(type.a.stored) && (letters[0] == 'c' || letters[0] == 'r');
+  type.b.conjugated = isComplex(type.b.stored) && (letters[1] == 'c' || letters[1] == 'r');
 }
 
-BatchMode batchModeIn(const Record& record) {
+Grouping batchModeIn(const Record& record) {
   const std::string word = folded(record[Field::BatchMode]);
   // The numbers are those of hipblasLtBatchMode_t.
-  if (word.empty() || word == "0" || word.ends_with("strided")) return BatchMode::Strided;
-  if (word == "1" || holds(word, "pointer")) return BatchMode::Pointers;
+  if (word.empty() || word == "0" || word.ends_with("strided")) return Grouping::StridedBatch;
+  if (word == "1" || holds(word, "pointer")) return Grouping::PointerBatch;
   if (word == "2") throw Unreadable("grouped GEMMs are not supported");
   if (word != "none") record.mustBe(Field::BatchMode, "strided, pointers or none");
   if (extentIn(record, Field::Batch, 1) > 1) record.mustBe(Field::Batch, "1 with batch_mode none");
-  return BatchMode::None;
+  return Grouping::None;
 }
 
 void readStrides(const Record& record, LoggedGemm& gemm) {
@@ -94,7 +94,7 @@ void readStrides(const Record& record, LoggedGemm& gemm) {
     }
     strides.batch = strides.ld * layout.columns;
     // Logs hold any stride where none is used, and those calls are all one size.
-    if (shape.batch == 1 || type.batchMode != BatchMode::Strided) continue;
+    if (shape.batch == 1 || type.grouping != Grouping::StridedBatch) continue;
     const bool likeC = operand == Operand::D && strides.ld == shape.c.ld && shape.c.batch != 0;
     strides.batch = extentIn(record, strideField, likeC ? shape.c.batch : strides.batch);
     // C is the output too, where there is no D.
@@ -138,7 +138,7 @@ LoggedGemm gemmOf(const Record& record, AmdFloats& amd) {
   ProblemType& type = gemm.kind.type;
   readTypes(record, amd, type);
   readLayout(record, type);
-  type.batchMode = batchModeIn(record);
+  type.grouping = batchModeIn(record);
   readEpilogue(record, amd, gemm.kind);
   gemm.shape = {extentIn(record, Field::M, 0), extentIn(record, Field::N, 0),
                 extentIn(record, Field::Batch, 1), extentIn(record, Field::K, 0)};

@@ -28,11 +28,11 @@ bool looksLikeResult(std::string_view row) {
 
 bool isResultOf(const LoggedGemm& result, bool hasTypes, const LoggedGemm& command) {
   const auto outline = [](const LoggedGemm& gemm) {
-    return std::tie(gemm.shape.m, gemm.shape.n, gemm.shape.k, gemm.kind.type.transposeA,
-                    gemm.kind.type.transposeB);
+    return std::tie(gemm.shape.m, gemm.shape.n, gemm.shape.k, gemm.kind.type.a.transposed,
+                    gemm.kind.type.b.transposed);
   };
   return outline(result) == outline(command) &&
-         (!hasTypes || result.kind.type.a == command.kind.type.a);
+         (!hasTypes || result.kind.type.a.stored == command.kind.type.a.stored);
 }
 
 }  // namespace

@@ -20,16 +20,16 @@ constexpr NominalDevice kNominalCpu{0.1, 50e3, 200e3};
 double estimatedMicroseconds(const LoggedGemm& gemm) {
   const NominalDevice& device = gemm.onCpu ? kNominalCpu : kNominalGpu;
   const ProblemType& type = gemm.kind.type;
-  const int width = bytesOf(type.multiplyA);
+  const int width = bytesOf(type.a.multiplied);
   double speed = width <= 2 ? 16.0 / width : 1;
-  if (type.multiplyA == DataType::TF32) speed = 4;
+  if (type.a.multiplied == DataType::TF32) speed = 4;
   if (gemm.onCpu) speed = width == 8 ? 0.5 : 1;
-  if (isComplex(type.multiplyA)) speed = 0.25;
+  if (isComplex(type.a.multiplied)) speed = 0.25;
   const auto m = static_cast<double>(gemm.shape.m);
   const auto n = static_cast<double>(gemm.shape.n);
   const auto k = static_cast<double>(gemm.shape.k);
   const double bytes = static_cast<double>(gemm.shape.batch) *
-                       (m * k * bytesOf(type.a) + k * n * bytesOf(type.b) +
+                       (m * k * bytesOf(type.a.stored) + k * n * bytesOf(type.b.stored) +
                         m * n * bytesOf(type.output) * (gemm.readsC.value_or(false) ? 2 : 1));
   return device.microsecondsPerCall +
          std::max(flopsOf(gemm.shape) / (speed * device.fp32FlopsPerMicrosecond),

@@ -112,16 +112,16 @@ void readTypes(const Record& record, AmdFloats& amd, ProblemType& type) {
   // A table's only type may stand in a column "dtype", which reads as d_type.
   const DataType a = typeIn({Field::TypeA, Field::Type, Field::TypeB, Field::TypeD}, F32);
   const DataType b = typeIn({Field::TypeB, Field::Type}, a);
-  type.a = storageOf(a);
-  type.b = storageOf(b);
+  type.a.stored = storageOf(a);
+  type.b.stored = storageOf(b);
 
-  const Arithmetic arithmetic = arithmeticOf(record, type.a, amd);
+  const Arithmetic arithmetic = arithmeticOf(record, type.a.stored, amd);
   type.compute = arithmetic.compute;
   const auto [asA, asB] = multipliedTypes(a, b, arithmetic, record.ofHipblasLt);
-  type.multiplyA = typeIn({Field::MultiplyA, Field::Multiply}, asA);
-  type.multiplyB = typeIn({Field::MultiplyB, Field::Multiply}, asB);
+  type.a.multiplied = typeIn({Field::MultiplyA, Field::Multiply}, asA);
+  type.b.multiplied = typeIn({Field::MultiplyB, Field::Multiply}, asB);
 
-  const DataType wide = bytesOf(a) >= bytesOf(b) ? type.a : type.b;
+  const DataType wide = bytesOf(a) >= bytesOf(b) ? type.a.stored : type.b.stored;
   const DataType usual = isInteger(wide) ? I32 : bytesOf(wide) == 1 ? F32 : wide;
   type.output = storageOf(typeIn({Field::TypeD, Field::TypeC}, usual));
 }

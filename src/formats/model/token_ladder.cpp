@@ -54,8 +54,8 @@ std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range) {
 std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, DataType dataType, TokenRange range,
                                       bool biasEpilogue) {
   const DataType compute = dataType == DataType::F64 ? DataType::F64 : DataType::F32;
-  const ProblemType plain{dataType, dataType, dataType,      dataType,
-                          dataType, compute,  !weight.conv1d};
+  const ProblemType plain{
+      {dataType, dataType, !weight.conv1d}, {dataType, dataType}, dataType, compute};
   ProblemType biased = plain;
   biased.epilogue = {.bias = VectorSide::M, .biasTypes = {dataType}};
   std::vector<logs::LoggedGemm> gemms;

@@ -120,7 +120,7 @@ std::optional<AmdInstruction> deepestAmdInstruction(const ProblemType& type, con
                                                     int side) {
   std::optional<AmdInstruction> deepest;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
-    if (one.a != type.multiplyA || one.b != type.multiplyB) continue;
+    if (one.a != type.a.multiplied || one.b != type.b.multiplied) continue;
     if (one.side == side && one.blocks == 1 && (!deepest || one.depth > deepest->depth)) {
       deepest = one;
     }
@@ -143,7 +143,7 @@ std::optional<AmdInstruction> amdInstructionFor(const ParameterReader& parameter
   };
   const AmdInstruction* nearest = nullptr;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
-    if (one.a != type.multiplyA || one.b != type.multiplyB || !fits(one)) continue;
+    if (one.a != type.a.multiplied || one.b != type.b.multiplied || !fits(one)) continue;
     if (hasFixedOrder(type)) {
       // Instructions of other shapes need not round alike.
       if (one.side != 16 || one.blocks != 1) continue;

@@ -118,7 +118,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int perRead = instruction->perThread * unroll;
   // WMMA's operands share one file of registers with the accumulators, and so does the next K tile.
   const int64_t operandBytes = (tile[0] + tile[1]) / instruction->side * perRead *
-                               bytesOf(type.multiplyA) *
+                               bytesOf(type.a.multiplied) *
                                (parameters.integer("PrefetchLocalRead") > 0 ? 2 : 1);
   const int64_t stageBytes =
       int64_t{depth} *

@@ -102,7 +102,7 @@ class MfmaKernels {
  private:
   int usualDepthOf(MacroTile tile, const WavePlan& waves) const {
     const unsigned bytes = std::clamp(kUsualStageBytes / (tile.rows + tile.columns), 64, 256);
-    return std::max(static_cast<int>(std::bit_floor(bytes)) / bytesOf(type_.multiplyA),
+    return std::max(static_cast<int>(std::bit_floor(bytes)) / bytesOf(type_.a.multiplied),
                     instruction_.depth * waves.localSplit);
   }
 
@@ -128,14 +128,14 @@ class MfmaKernels {
 
   int registersBesideAccum(const MfmaPlan& plan) const {
     const int fragment =
-        std::max(instruction_.perThread * bytesOf(type_.multiplyA), kVectorBytes) / 4;
+        std::max(instruction_.perThread * bytesOf(type_.a.multiplied), kVectorBytes) / 4;
     const int fragments = fragment * (plan.waves.blocksM + plan.waves.blocksN);
     // An operand that has K across its lines is read by elements, which are then packed. For WMMA
     // the compiler has two more fragments of bytes under way, and with one stage all its steps.
     int underWay = !operandA(type_).isKMajor + !operandB(type_).isKMajor;
     if (instruction_.isWmma() && underWay > 0) {
       if (plan.stages == 1) underWay *= plan.depth / instruction_.depth / plan.waves.localSplit;
-      if (bytesOf(type_.multiplyA) == 1) underWay += 2;
+      if (bytesOf(type_.a.multiplied) == 1) underWay += 2;
     }
     return (plan.readsAhead ? 2 : 1) * fragments + underWay * instruction_.perThread +
            amdLoadRegistersOf(type_, plan.tile, plan.depth, plan.waves.threads());

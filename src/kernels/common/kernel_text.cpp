@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <iterator>
 #include <map>
 
@@ -14,7 +15,7 @@ namespace {
 // As kernels/common/numbers.cuh has it.
 std::string_view typeName(DataType type) { return traitsOf(type).inKernels; }
 
-std::string operandText(char name, const OperandType& operand, const ProblemType& type) {
+std::string operandText(char name, const OperandType& operand, const InputOperand& input) {
   return fmt::format(R"(  struct {} {{
     using Stored = {};
     using Multiplied = {};
@@ -24,9 +25,7 @@ std::string operandText(char name, const OperandType& operand, const ProblemType
   }};
 )",
                      name, typeName(operand.stored), typeName(operand.multiplied), operand.isKMajor,
-                     operand.conjugate && isComplex(operand.stored),
-                     type.epilogue.scaleAB == ScaleKind::Scalar &&
-                         bytesOf(operand.stored) > bytesOf(operand.multiplied));
+                     operand.conjugate && isComplex(operand.stored), input.isScaledFirst());
 }
 
 std::string problemText(const ProblemType& type) {
@@ -52,33 +51,30 @@ std::string problemText(const ProblemType& type) {
   static constexpr bool kAmax = {};
 }};
 )",
-                     operandText('A', operandA(type), type), operandText('B', operandB(type), type),
-                     typeName(sumTypeOf(type)),
+                     operandText('A', operandA(type), type.a),
+                     operandText('B', operandB(type), type.b), typeName(sumTypeOf(type)),
                      typeName(type.compute == DataType::F16 ? DataType::F32 : type.compute),
                      typeName(type.compute), typeName(type.output), typeName(epilogue.typeE),
-                     fmt::join(biasTypes, ", "), type.batchMode == BatchMode::Pointers,
-                     isPlain(type), epilogue != Epilogue{}, static_cast<int>(epilogue.scaleAB),
+                     fmt::join(biasTypes, ", "), type.grouping == Grouping::PointerBatch,
+                     isPlain(type), type.hasEpilogue(), static_cast<int>(type.a.scale),
                      epilogue.scaleCD, static_cast<int>(epilogue.alphaVector),
                      static_cast<int>(epilogue.bias), epilogue.activation, epilogue.outputE,
                      epilogue.amax);
 }
 
-OperandType operandOf(DataType stored, DataType multiplied, bool isKMajor, bool conjugate) {
+OperandType operandOf(const InputOperand& input, bool isKMajor) {
   // The families that split it do so themselves, and the others multiply plain fp32.
-  if (multiplied == DataType::TF32x3) multiplied = DataType::F32;
-  const bool sameBits = multiplied == DataType::TF32 && stored == DataType::F32;
-  return {sameBits ? multiplied : stored, multiplied, isKMajor, conjugate};
+  const DataType multiplied =
+      input.multiplied == DataType::TF32x3 ? DataType::F32 : input.multiplied;
+  const bool sameBits = multiplied == DataType::TF32 && input.stored == DataType::F32;
+  return {sameBits ? multiplied : input.stored, multiplied, isKMajor, input.conjugated};
 }
 
 }  // namespace
 
-OperandType operandA(const ProblemType& type) {
-  return operandOf(type.a, type.multiplyA, type.transposeA, type.conjugateA);
-}
+OperandType operandA(const ProblemType& type) { return operandOf(type.a, type.a.transposed); }
 
-OperandType operandB(const ProblemType& type) {
-  return operandOf(type.b, type.multiplyB, !type.transposeB, type.conjugateB);
-}
+OperandType operandB(const ProblemType& type) { return operandOf(type.b, !type.b.transposed); }
 
 KernelText::KernelText(std::string_view header, const ProblemType& type)
     : text_(fmt::format(R"(#include "kernels/{}"
@@ -89,6 +85,14 @@ namespace gemmtune {{
 struct Config {{
 )",
                         header, problemText(type))) {
+  // Stored recipes are known by their text, so Problem gains no constant for a new op.
+  for (const EpilogueOp* op : epilogueOpsOf(type)) {
+    if (op->isInFormat1) continue;
+    std::string name = fmt::format("GEMMTUNE_{}", op->word);
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char letter) { return std::toupper(letter); });
+    macro(name, std::to_string(type.settingOf(*op)));
+  }
   if (type.batchInvariant) {
     text_.insert(0, fmt::format("{}#include \"kernels/common/invariant.cuh\"\n", kNoContraction));
   }

@@ -77,9 +77,10 @@ int SmemTile::narrowed(std::optional<int> asked, int length) const {
 
 Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
                   const Target& target) {
-  const bool isOfOneType = type.b == type.a && type.multiplyA == type.a && type.multiplyB == type.a;
-  if ((type.a != DataType::F32 && type.a != DataType::F64) || !isOfOneType ||
-      type.batchMode == BatchMode::Pointers) {
+  const bool isOfOneType = type.b.stored == type.a.stored && type.a.multiplied == type.a.stored &&
+                           type.b.multiplied == type.a.stored;
+  if ((type.a.stored != DataType::F32 && type.a.stored != DataType::F64) || !isOfOneType ||
+      type.grouping == Grouping::PointerBatch) {
     return {};
   }
   const std::string& repacked = parameters.word("RepackOperand");

@@ -34,7 +34,7 @@ void addStagger(Recipe& recipe, const ParameterReader& parameters, const Problem
   if (parameters.integer("StaggerU") <= 1 || mapping == kStaggerOff) return;
   if (streamModeOf(parameters) != 0) return;
   const int64_t tilesK = ceilDiv(std::max(parameters.integer("StaggerUStride"), 1),
-                                 recipe.multiply().tile[2] * bytesOf(type.multiplyA));
+                                 recipe.multiply().tile[2] * bytesOf(type.a.multiplied));
   recipe.gpu().staggerCount = parameters.integer("StaggerU");
   recipe.gpu().staggerStride = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(tilesK)));
   recipe.gpu().staggerMapping = mapping;

@@ -108,7 +108,8 @@ int amdLoadRegistersOf(const ProblemType& type, MacroTile tile, int depth, int t
     // At an edge a vector is loaded by elements, and each byte then takes a whole register.
     return vectors * (bytesOf(stored) == 1 ? 20 : 8);
   };
-  return registersFor(type.a, tile.rows) + registersFor(type.b, tile.columns) + kAddressRegisters;
+  return registersFor(type.a.stored, tile.rows) + registersFor(type.b.stored, tile.columns) +
+         kAddressRegisters;
 }
 
 int workgroupsThatFit(int threads, int registers, int sharedBytes, const Target& target,

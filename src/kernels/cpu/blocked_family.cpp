@@ -49,10 +49,10 @@ constexpr std::array kDotProducts{
 };
 
 Product productFor(const ProblemType& type, const Target& target, bool wantsDotProduct) {
-  const DataType number = type.multiplyA == DataType::I8x4 ? DataType::I8 : type.multiplyA;
+  const DataType number = type.a.multiplied == DataType::I8x4 ? DataType::I8 : type.a.multiplied;
   for (const auto& [architecture, multiplied, product] : kDotProducts) {
     if (wantsDotProduct && architecture == target.architecture && multiplied == number &&
-        type.multiplyA == type.multiplyB &&
+        type.a.multiplied == type.b.multiplied &&
         std::ranges::count(target.extensions, product.extension) > 0) {
       return product;
     }
@@ -100,7 +100,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const DataType sum = sumTypeOf(type);
   const int bytes = bytesOf(sum);
   const Product product = productFor(type, target, parameters.integer("DotProduct") != 0);
-  const int packedBytes = product.pieceBytes * (type.multiplyA == DataType::I8x4 ? 4 : 1);
+  const int packedBytes = product.pieceBytes * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
   const int unroll = parameters.integer("UnrollK");
   const bool packA = parameters.integer("PackA") != 0;
   const int splits = parameters.integer("ThreadSplitK");

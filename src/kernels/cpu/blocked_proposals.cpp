@@ -51,15 +51,15 @@ class BlockedProposer {
     // A streamed panel stays in the first cache, which a low tile leaves more room in.
     tiles.insert({2, std::min<int64_t>(n_, registers_ / 4)});
     // Each block is fetched during the one before, in runs along the side that is adjacent.
-    const std::vector<BlockOfA> streamed = type_.transposeA
+    const std::vector<BlockOfA> streamed = type_.a.transposed
                                                ? std::vector<BlockOfA>{{16, 1024}, {48, 256}}
                                                : std::vector<BlockOfA>{{48, 256}, {96, 128}};
     add(tiles, streamed, {{"PackA", 0}});
     if (threads_ == 1) return std::move(proposals_);
     // Threads that share K read whole columns of A, which memory delivers faster.
     add(tiles,
-        type_.transposeA ? std::vector{streamed.back()}
-                         : std::vector<BlockOfA>{{96, 128}, {256, 64}, {1024, 32}},
+        type_.a.transposed ? std::vector{streamed.back()}
+                           : std::vector<BlockOfA>{{96, 128}, {256, 64}, {1024, 32}},
         {{"PackA", 0}, {"ThreadSplitK", 64}});
     return std::move(proposals_);
   }

@@ -34,14 +34,16 @@ struct ThreadPlan {
   bool operator==(const ThreadPlan&) const = default;
 };
 
-bool isNarrow(const ProblemType& type) { return bytesOf(type.a) < 4 || bytesOf(type.b) < 4; }
+bool isNarrow(const ProblemType& type) {
+  return bytesOf(type.a.stored) < 4 || bytesOf(type.b.stored) < 4;
+}
 
 // Past these, a thread spills, or too few threads are left to hide their reads.
 int mostAccumsOf(const ProblemType& type, const Target& target) {
   const int accumBytes = bytesOf(sumTypeOf(type));
   if (accumBytes > 4) return 256 / accumBytes;
   if (target.backend == Backend::Hip)
-    return std::min(bytesOf(type.a), bytesOf(type.b)) == 1 ? 32 : 64;
+    return std::min(bytesOf(type.a.stored), bytesOf(type.b.stored)) == 1 ? 32 : 64;
   return isNarrow(type) ? 64 : kMostAccumsOfFloats;
 }
 
@@ -179,8 +181,8 @@ std::string operandsToRepack(MacroTile tile, const ProblemType& type, const Shap
   const Parameters both{{"RepackOperand", "AB"}};
   if (!loadingOf(ParameterReader(both), type, target).repacksA) return "";
   std::string operands;
-  if (type.transposeA && shape.n >= kLeastReadersToRepack * tile.columns) operands += 'A';
-  if (!type.transposeB && shape.m >= kLeastReadersToRepack * tile.rows) operands += 'B';
+  if (type.a.transposed && shape.n >= kLeastReadersToRepack * tile.columns) operands += 'A';
+  if (!type.b.transposed && shape.m >= kLeastReadersToRepack * tile.rows) operands += 'B';
   return operands;
 }
 
@@ -194,9 +196,9 @@ class TiledKernels {
     // A small tile loads much for each product, so it must copy whole vectors along K. So must a
     // narrow type, whose elements are too small for cp.async.
     const bool transposeLds = isNarrow(type_) || plan_.localSplit >= 4 || plan_.threadsM <= 4;
-    const int least = std::clamp(64 / bytesOf(type_.a), 8, 32);
+    const int least = std::clamp(64 / bytesOf(type_.a.stored), 8, 32);
     const int depth = std::clamp(kStepsPerLocalSplit * plan_.localSplit, least,
-                                 kMostBytesOfDepth / bytesOf(type_.a));
+                                 kMostBytesOfDepth / bytesOf(type_.a.stored));
     std::vector<Parameters> kernels = withRegisterChoices(depth, transposeLds);
     // AMD's 64 KiB of LDS hold few workgroups with such K tiles, or none.
     if (target_.backend == Backend::Hip) {
@@ -279,8 +281,8 @@ std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape
     return {};
   }
   // An operand with K contiguous must be transposed, or else read along K, and so costs double.
-  const LoadCosts costs{kTiledLoadCost * (type.transposeA ? 2 : 1),
-                        kTiledLoadCost * (type.transposeB ? 1 : 2)};
+  const LoadCosts costs{kTiledLoadCost * (type.a.transposed ? 2 : 1),
+                        kTiledLoadCost * (type.b.transposed ? 1 : 2)};
   const auto plansOf = target.backend == Backend::Hip ? amdThreadPlansOf : threadPlansOf;
   const bool tma = gainsByTma(type, target);
   std::vector<Parameters> proposals;

@@ -53,7 +53,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int accumBytes = bytesOf(sumTypeOf(type));
   const auto [tile, waves] = warpsOf(parameters, accumBytes);
   const int64_t localSplit = parameters.list("WorkGroup")[2];
-  const bool tf32x3 = type.multiplyA == DataType::TF32x3;
+  const bool tf32x3 = type.a.multiplied == DataType::TF32x3;
   const int64_t accumRegisters = tile[0] * tile[1] / kWarp * accumBytes / 4 * (tf32x3 ? 2 : 1);
   if (auto rejection = firstBroken({{waves[0] * waves[1] * localSplit <= kMostWarps,
                                      "the workgroup has more than 1024 threads"},
@@ -62,7 +62,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
     return *rejection;
   }
 
-  const int stepDepth = std::max(32 / bytesOf(type.multiplyA), 8);
+  const int stepDepth = std::max(32 / bytesOf(type.a.multiplied), 8);
   const auto depth =
       static_cast<int>(roundUp(parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16,
                                stepDepth * localSplit));
@@ -98,8 +98,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   int64_t columns = std::clamp<int64_t>(pipeline.bytes() / columnBytes / 8 * 8, 8, tile[1]);
   while (tile[1] % columns != 0) columns -= 8;
   // Other kernels keep the source that they have in stored recipes, whose kept binaries then match.
-  if (target.computeCapability < 80 || type.multiplyA == DataType::F8 ||
-      type.multiplyA == DataType::BF8) {
+  if (target.computeCapability < 80 || type.a.multiplied == DataType::F8 ||
+      type.a.multiplied == DataType::BF8) {
     text.macro("GEMMTUNE_MMA_CAPABILITY", std::to_string(target.computeCapability));
   }
   text.constants({{"kTf32x3", tf32x3},
@@ -110,7 +110,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   auto built = pipeline.recipeOf(text, pipeline.tma ? "MmaTma" : "Mma", columns * columnBytes,
                                  parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
-    if (parameters.integer("RepackMisaligned") != 0 && type.batchMode != BatchMode::Pointers) {
+    if (parameters.integer("RepackMisaligned") != 0 && type.grouping != Grouping::PointerBatch) {
       realign(recipe->gpu().a, pipeline.a, operandA(type));
       realign(recipe->gpu().b, pipeline.b, operandB(type));
     }
@@ -123,8 +123,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 
 bool hasMmaInstruction(const ProblemType& type, const Target& target) {
   using enum DataType;
-  const DataType a = type.multiplyA;
-  const DataType b = type.multiplyB;
+  const DataType a = type.a.multiplied;
+  const DataType b = type.b.multiplied;
   if (target.computeCapability < 75) return false;
   // Before sm_89 the kernel widens these to fp16.
   if (a == F8 || a == BF8) return b == F8 || b == BF8;

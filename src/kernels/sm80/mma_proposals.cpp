@@ -21,13 +21,13 @@ int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
   using enum DataType;
   const int accums = 8 * plan.blocksM * plan.blocksN;
   const int fragments = 4 * (plan.blocksM + plan.blocksN);
-  if (type.multiplyA == TF32x3) return 2 * accums + 3 * fragments + 64;
+  if (type.a.multiplied == TF32x3) return 2 * accums + 3 * fragments + 64;
   // K tiles of fp64 are large, and a thread keeps an offset for each of its copies.
-  if (type.multiplyA == F64) {
+  if (type.a.multiplied == F64) {
     return 2 * accums + 2 * fragments + 48 + stageBytes / kVectorBytes / plan.threads();
   }
   // Products of 8-bit floats wait to be added, and before sm_89 the fragments are widened.
-  if (type.multiplyA == F8 || type.multiplyA == BF8) {
+  if (type.a.multiplied == F8 || type.a.multiplied == BF8) {
     // Their loads through registers were seen to take twice the usual number.
     return accums + (target.computeCapability < 89 ? 4 : 2) * fragments + 80 +
            prefetchRegistersOf(stageBytes, plan.threads(), target);
@@ -87,7 +87,7 @@ std::vector<Parameters> mmaKernelsOf(MacroTile tile, const WavePlan& plan, int d
 // that waits in registers starts from a single step for each warp.
 std::array<int, 2> depthsOf(MacroTile tile, const WavePlan& plan, const ProblemType& type,
                             const Target& target) {
-  const int step = std::max(32 / bytesOf(type.multiplyA), 8);
+  const int step = std::max(32 / bytesOf(type.a.multiplied), 8);
   const int shared = (target.asynchronousCopies ? 2 : 1) * plan.localSplit;
   const int depth = step * std::max(shared, tile.area() <= kSmallMmaTile ? 4 : 2);
   return {depth, 2 * depth};

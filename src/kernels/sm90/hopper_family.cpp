@@ -35,10 +35,10 @@ std::string_view spellingOf(DataType type) {
 // Gives an element's bytes in shared memory. For tf32x3 it has both its parts there, unless it is
 // split in registers.
 int elementBytesOf(const ProblemType& type, bool inRegisters) {
-  return bytesOf(type.multiplyA) * (type.multiplyA == TF32x3 && !inRegisters ? 2 : 1);
+  return bytesOf(type.a.multiplied) * (type.a.multiplied == TF32x3 && !inRegisters ? 2 : 1);
 }
 
-int stepDepthOf(const ProblemType& type) { return kWgmmaKBytes / bytesOf(type.multiplyA); }
+int stepDepthOf(const ProblemType& type) { return kWgmmaKBytes / bytesOf(type.a.multiplied); }
 
 // wgmma can read an MN-major operand only if it is 16-bit and in whole boxes of 64. Any other is
 // repacked K-major, unless it comes through registers.
@@ -46,10 +46,10 @@ MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int p
                       int warpGroups, int multicast, bool inRegisters) {
   const int tile = perWarpGroup * warpGroups;
   const int bytes = elementBytesOf(type, inRegisters);
-  const bool inParts = type.multiplyA == TF32x3 && !inRegisters;
+  const bool inParts = type.a.multiplied == TF32x3 && !inRegisters;
   const bool isKMajor =
       operand.isKMajor || (bytes != 2 && !inRegisters) || perWarpGroup % kWgmmaM != 0;
-  const bool byPointers = type.batchMode == BatchMode::Pointers;
+  const bool byPointers = type.grouping == Grouping::PointerBatch;
   const bool usable = !inParts && isKMajor == operand.isKMajor &&
                       operand.stored == (inRegisters ? F32 : operand.multiplied) && !byPointers;
   // The blocks that share a K tile each load a part of it.
@@ -80,18 +80,18 @@ struct Geometry {
         warpGroupsN(static_cast<int>(parameters.list("WarpGroups")[1])),
         cluster{static_cast<int>(parameters.list("Cluster")[0]),
                 static_cast<int>(parameters.list("Cluster")[1])},
-        aInRegisters(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "A"),
-        bInRegisters(type.multiplyA == TF32x3 && parameters.word("RegisterOperand") == "B"),
+        aInRegisters(type.a.multiplied == TF32x3 && parameters.word("RegisterOperand") == "A"),
+        bInRegisters(type.a.multiplied == TF32x3 && parameters.word("RegisterOperand") == "B"),
         swapsAB(hasRegisterOperand() ? bInRegisters : rows % kWgmmaM != 0),
-        atomDepth(kSwizzleBytes / bytesOf(type.multiplyA)),
+        atomDepth(kSwizzleBytes / bytesOf(type.a.multiplied)),
         atomsK(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), atomDepth))),
         blocksPerSm(parameters.integer("MinWorkGroupsPerCU")),
         outputBytes(bytesOf(type.output)),
-        promotes(type.multiplyA == F8 || type.multiplyA == BF8),
-        mayUseSubtiles(outputBytes > 1 && !swapsAB && type.batchMode != BatchMode::Pointers &&
+        promotes(type.a.multiplied == F8 || type.a.multiplied == BF8),
+        mayUseSubtiles(outputBytes > 1 && !swapsAB && type.grouping != Grouping::PointerBatch &&
                        !reducesInCluster(parameters)),
-        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 &&
-               type.epilogue == Epilogue{} && !promotes && !hasRegisterOperand()) {}
+        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 && !type.hasEpilogue() &&
+               !promotes && !hasRegisterOperand()) {}
 
   bool hasRegisterOperand() const { return aInRegisters || bInRegisters; }
   // A warp group's tile as wgmma sees it: a multiple of m64, by n.
@@ -156,16 +156,16 @@ struct Geometry {
 std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterReader& parameters,
                                     const ProblemType& type, const Target& target) {
   const int clusterSize = geometry.cluster[0] * geometry.cluster[1];
-  const bool wideB = type.transposeB && bytesOf(type.multiplyB) == 2;
+  const bool wideB = type.b.transposed && bytesOf(type.b.multiplied) == 2;
   return firstBroken({
       {target.computeCapability == 90, "warp groups need sm_90"},
-      {!spellingOf(type.multiplyA).empty() && !spellingOf(type.multiplyB).empty(),
+      {!spellingOf(type.a.multiplied).empty() && !spellingOf(type.b.multiplied).empty(),
        "warp groups cannot multiply this type"},
       {geometry.height() % kWgmmaM == 0 && geometry.width() % 8 == 0,
        !geometry.hasRegisterOperand() ? "WarpGroupTile is not a multiple of 64 x 8 or of 8 x 64"
        : geometry.bInRegisters ? "with B in registers, WarpGroupTile is not a multiple of 8 x 64"
                                : "with A in registers, WarpGroupTile is not a multiple of 64 x 8"},
-      {type.multiplyA != I8 || geometry.width() <= 32 || geometry.width() % 16 == 0,
+      {type.a.multiplied != I8 || geometry.width() <= 32 || geometry.width() % 16 == 0,
        "with int8, a side of WarpGroupTile that is over 32 needs a multiple of 16"},
       {!wideB || geometry.columns % kWgmmaM == 0,
        "with a transposed 16-bit B, WarpGroupTile needs a multiple of 64 columns"},
@@ -216,8 +216,8 @@ SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
 
 void describeInstruction(KernelText& text, const GpuSchedule& schedule, const Geometry& geometry,
                          const ProblemType& type) {
-  const bool integers = type.multiplyA == I8;
-  std::array spellings{spellingOf(type.multiplyA), spellingOf(type.multiplyB)};
+  const bool integers = type.a.multiplied == I8;
+  std::array spellings{spellingOf(type.a.multiplied), spellingOf(type.b.multiplied)};
   std::array transposed{!schedule.a.isKMajor, !schedule.b.isKMajor};
   if (geometry.swapsAB) {
     std::ranges::reverse(spellings);

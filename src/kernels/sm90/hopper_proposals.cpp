@@ -42,7 +42,7 @@ class HopperProposer {
         m_(std::max<int64_t>(shape.m, 1)),
         n_(std::max<int64_t>(shape.n, 1)),
         batch_(static_cast<double>(std::max<int64_t>(shape.batch, 1))),
-        depth_(kSwizzleBytes / bytesOf(type.multiplyA)),
+        depth_(kSwizzleBytes / bytesOf(type.a.multiplied)),
         tilesK_(ceilDiv(std::max<int64_t>(shape.k, 1), depth_)),
         units_(device.units) {}
 
@@ -51,8 +51,8 @@ class HopperProposer {
     for (const WarpGroupLayout& layout : kLayouts) {
       addTilings(layout, false, tilings);
       // Swapped operands need an A that has K contiguous, as any but a 16-bit one is made to.
-      const bool kMajorA = type_.transposeA || bytesOf(type_.multiplyA) != 2;
-      if (kMajorA && type_.multiplyA != DataType::TF32x3) addTilings(layout, true, tilings);
+      const bool kMajorA = type_.a.transposed || bytesOf(type_.a.multiplied) != 2;
+      if (kMajorA && type_.a.multiplied != DataType::TF32x3) addTilings(layout, true, tilings);
     }
     std::ranges::stable_sort(tilings, {}, &Tiling::cycles);
     std::vector<Parameters> proposals;
@@ -87,13 +87,13 @@ class HopperProposer {
 
   void addTilings(const WarpGroupLayout& layout, bool swapped, std::vector<Tiling>& tilings) const {
     // 8-bit floats are summed in a second set of accumulators, and so is s3gemm.
-    const bool promotes = bytesOf(type_.multiplyA) == 1 && type_.multiplyA != DataType::I8;
-    const int widest = promotes || type_.multiplyA == DataType::TF32x3
+    const bool promotes = bytesOf(type_.a.multiplied) == 1 && type_.a.multiplied != DataType::I8;
+    const int widest = promotes || type_.a.multiplied == DataType::TF32x3
                            ? std::min(layout.widest, 24576 / (layout.height + 64) /
                                                          (layout.alongHeight > 2 ? 3 : 2) * 2)
                            : layout.widest;
     // A transposed 16-bit B is read in whole blocks of 64 columns.
-    const int step = !swapped && type_.transposeB && bytesOf(type_.multiplyB) == 2 ? 64 : 8;
+    const int step = !swapped && type_.b.transposed && bytesOf(type_.b.multiplied) == 2 ? 64 : 8;
     const int64_t side = ceilDiv(swapped ? m_ : n_, layout.alongWidth);
     for (int64_t width = step; width <= widest; width += step) {
       // A wider tile must save a tile, or else be the next multiple of 16, which stores faster.
@@ -182,7 +182,7 @@ std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shap
   using enum DataType;
   constexpr DataType kMultiplied[] = {F16, BF16, TF32, TF32x3, I8, F8, BF8};
   if (device.target.computeCapability != 90 ||
-      std::ranges::count(kMultiplied, type.multiplyA) == 0) {
+      std::ranges::count(kMultiplied, type.a.multiplied) == 0) {
     return {};
   }
   return HopperProposer(type, shape, device).propose();

@@ -127,8 +127,7 @@ struct TwoParts {
 struct JudgeArguments {
   const double* sums;
   Stretch rows, columns, batches;
-  MatrixView c, d, e;
-  MatrixView scaleA, scaleB, alphaVector, bias;
+  MatrixView views[static_cast<int>(Buffer::ScaleC) - static_cast<int>(Buffer::C)];  // from C on
   TwoParts alpha, beta;  // times the scalar scales
   double scaleD;
   Activation activation;

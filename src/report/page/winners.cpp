@@ -6,9 +6,9 @@ namespace gemmtune {
 namespace {
 
 // A long name may break before each of its parts.
-Html nameOfWinner(const CandidateRecord& winner) {
-  std::string parameters = "family: " + winner.solution.family;
-  for (const auto& [name, value] : winner.solution.parameters) {
+Html nameOfWinner(const Solution& winner) {
+  std::string parameters = "family: " + winner.family;
+  for (const auto& [name, value] : winner.parameters) {
     parameters += fmt::format("\n{}: {}", name, toText(value));
   }
   const std::string_view name = ownPartOf(winner.name);
@@ -24,9 +24,9 @@ Html nameOfWinner(const CandidateRecord& winner) {
 }
 
 // What a runner-up does otherwise. Another family has other parameters, so it goes by its name.
-Html differenceOf(const CandidateRecord& rival, const CandidateRecord& winner) {
+Html differenceOf(const Solution& rival, const Solution& winner) {
   Html difference;
-  if (rival.solution.family == winner.solution.family) {
+  if (rival.family == winner.family) {
     auto winning = traitsOf(winner);
     for (const auto& [name, value] : traitsOf(rival)) {
       if (winning[name] != value) difference += html("<span>{} <b>{}</b></span> ", name, value);

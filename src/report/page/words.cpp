@@ -37,7 +37,7 @@ SpeedUnit unitOf(const ProblemView& problem) {
     return speedOf(*size, shownTime(*size)) >= 1000;
   });
   return {
-      fmt::format("{}{}OP/s", isTera ? "T" : "G", isInteger(problem.type.multiplyA) ? "" : "FL"),
+      fmt::format("{}{}OP/s", isTera ? "T" : "G", isInteger(problem.type.a.multiplied) ? "" : "FL"),
       isTera ? 1000.0 : 1.0};
 }
 
@@ -51,28 +51,22 @@ std::string titleOf(const ProblemType& type) {
   const auto letter = [&](bool transposed, bool conjugated) {
     return !transposed ? 'N' : conjugated && isComplex(type.compute) ? 'C' : 'T';
   };
-  return fmt::format("{} {}{}", pairText(type.multiplyA, type.multiplyB),
-                     letter(type.transposeA, type.conjugateA),
-                     letter(type.transposeB, type.conjugateB));
+  return fmt::format("{} {}{}", pairText(type.a.multiplied, type.b.multiplied),
+                     letter(type.a.transposed, type.a.conjugated),
+                     letter(type.b.transposed, type.b.conjugated));
 }
 
 std::string featuresOf(const ProblemType& type) {
-  const Epilogue& epilogue = type.epilogue;
   std::vector<std::string> features;
   const auto note = [&](bool present, std::string_view words) {
     if (present) features.emplace_back(words);
   };
-  note(type.a != type.multiplyA || type.b != type.multiplyB,
-       "stored as " + pairText(type.a, type.b));
-  note(type.output != type.a, fmt::format("{} output", nameOf(type.output)));
+  note(type.a.stored != type.a.multiplied || type.b.stored != type.b.multiplied,
+       "stored as " + pairText(type.a.stored, type.b.stored));
+  note(type.output != type.a.stored, fmt::format("{} output", nameOf(type.output)));
   note(type.compute != sumTypeOf(type), fmt::format("{} scalars", nameOf(type.compute)));
-  note(type.batchMode == BatchMode::Pointers, "batch of pointers");
-  note(epilogue.scaleAB != ScaleKind::None || epilogue.scaleCD, "scales");
-  note(epilogue.alphaVector != VectorSide::None, "alpha vector");
-  note(epilogue.bias != VectorSide::None, "bias");
-  note(epilogue.activation, "activation");
-  note(epilogue.outputE, "E output");
-  note(epilogue.amax, "amax");
+  note(type.grouping == Grouping::PointerBatch, "batch of pointers");
+  for (const std::string& phrase : epiloguePhrases(type)) features.push_back(phrase);
   return fmt::format("{}", fmt::join(features, ", "));
 }
 

@@ -86,7 +86,7 @@ Translation translationOf(const gemmtune_call* call) {
   Translation translation = call != nullptr && call->struct_size == sizeof *call
                                 ? translate(*call)
                                 : translate(asOfThisRelease(call, kFirstCallBytes, "call"));
-  checkScalars(translation.call, translation.problemKey.compute);
+  checkScalars(translation.call, translation.problemKey.type.compute);
   return translation;
 }
 

@@ -25,6 +25,23 @@ bool hasInstructionsOf(const Target& target, const Recipe& recipe) {
   return extension.empty() || std::ranges::count(target.extensions, extension) > 0;
 }
 
+// Gives a kernel that has more than the call needs what makes the rest do nothing, and makes the
+// choices that it leaves to each call.
+void complete(CallEpilogue& epilogue, const ProblemType& has, const ProblemType& needed,
+              const void* one) {
+  for (const EpilogueOperand& operand : kEpilogueOperands) {
+    const EpilogueOp& op = *operand.op;
+    if (has.has(op) && epilogue[operand.buffer] == nullptr) epilogue[operand.buffer] = one;
+    if (op.form == EpilogueOp::Form::Side && has.settingOf(op) != needed.settingOf(op)) {
+      epilogue.alongN = needed.settingOf(op) == static_cast<int>(VectorSide::N);
+    }
+  }
+  for (const DataType bias : needed.epilogue.biasTypes) {
+    const DataTypeList& taken = has.epilogue.biasTypes;
+    epilogue.biasType = static_cast<int>(std::ranges::find(taken, bias) - taken.begin());
+  }
+}
+
 }  // namespace
 
 KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context& context,
@@ -32,28 +49,28 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
     : file_(file), problem_(problem), context_(context), device_(device) {
   PackedProblem packed = file.problem(problem);
   slots_ = std::vector<Slot>(packed.solutions.size());
-  std::vector<Offer> offers;
+  std::vector<Solution> offers;
   offerOf_.resize(packed.solutions.size());
   for (size_t position = 0; position < packed.solutions.size(); ++position) {
     PackedSolution& solution = packed.solutions[position];
-    if (!hasInstructionsOf(device.info().target, solution.offer.recipe)) continue;
+    if (!hasInstructionsOf(device.info().target, solution.recipe)) continue;
     if (!solution.verified) {
       holdsBackUnverified_ = true;
       continue;
     }
-    Slot& slot = slots_[offers.size()];
-    slot.solution = position;
-    slot.name = std::move(solution.name);
-    slot.recipe = solution.offer.recipe;
+    slots_[offers.size()].solution = position;
     offerOf_[position] = offers.size();
-    offers.push_back(std::move(solution.offer));
+    offers.push_back(std::move(solution));
   }
   std::erase_if(packed.entries, [&](const TunedSize& entry) { return !offerOf_.at(entry.offer); });
   for (TunedSize& entry : packed.entries) entry.offer = *offerOf_[entry.offer];
   chooser_.emplace(packed.type, std::move(offers), std::move(packed.entries), device.info());
 
-  const Epilogue& epilogue = packed.type.epilogue;
-  if (epilogue.scaleAB != ScaleKind::Scalar && !epilogue.scaleCD) return;
+  if (std::ranges::none_of(kEpilogueOperands, [&](const EpilogueOperand& operand) {
+        return operand.op->canDoNothing && packed.type.settingOf(*operand.op) == 1;
+      })) {
+    return;
+  }
   context.within([&] {
     context.despiteCapture([&] {
       const auto bits = bitsOfOne(packed.type.compute);
@@ -63,33 +80,22 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
   });
 }
 
-const LoadedRecipe& KernelTable::loaded(Slot& slot) const {
+const LoadedRecipe& KernelTable::loaded(size_t offer) const {
+  Slot& slot = slots_[offer];
   if (slot.ready) return *slot.loaded;
   const auto lock = lockAgainstForks();
   if (slot.ready) return *slot.loaded;
-  context_.despiteCapture(
-      [&] { slot.loaded.emplace(device_, slot.recipe, file_.binaries(problem_, slot.solution)); });
+  context_.despiteCapture([&] {
+    slot.loaded.emplace(device_, recipeOf(offer), file_.binaries(problem_, slot.solution));
+  });
   slot.ready = true;
   return *slot.loaded;
 }
 
 void KernelTable::run(size_t offer, const ProblemKey& problemKey, Call& call) const {
-  const Epilogue& has = file_.types()[problem_].epilogue;
-  EpilogueOperands& operands = call.epilogue;
-  const auto orOne = [&](const void*& scale, bool isRead) {
-    if (isRead && scale == nullptr) scale = one_.get();
-  };
-  orOne(operands.scaleA, has.scaleAB == ScaleKind::Scalar);
-  orOne(operands.scaleB, has.scaleAB == ScaleKind::Scalar);
-  orOne(operands.scaleC, has.scaleCD);
-  orOne(operands.scaleD, has.scaleCD);
-  if (problemKey.bias != VectorSide::None) {
-    operands.biasType = static_cast<int>(std::ranges::find(has.biasTypes, problemKey.biasType) -
-                                         has.biasTypes.begin());
-  }
-  operands.alongN =
-      (has.bias == VectorSide::Either ? problemKey.bias : problemKey.alphaVector) == VectorSide::N;
-  loaded(slots_[offer]).run(call);
+  const ProblemType& has = file_.types()[problem_];
+  if (has.hasEpilogue()) complete(call.epilogue, has, problemKey.type, one_.get());
+  loaded(offer).run(call);
 }
 
 }  // namespace gemmtune

@@ -19,12 +19,12 @@ class KernelTable {
   KernelTable(const LibraryFile& file, size_t problem, const Context& context, Device& device);
 
   const Chooser& chooser() const { return *chooser_; }
-  const std::string& nameOf(size_t offer) const { return slots_[offer].name; }
-  const Recipe& recipeOf(size_t offer) const { return slots_[offer].recipe; }
+  const std::string& nameOf(size_t offer) const { return chooser_->offer(offer).name; }
+  const Recipe& recipeOf(size_t offer) const { return chooser_->offer(offer).recipe; }
   // For a solution's position in the file. Nothing if it may not run here.
   std::optional<size_t> offerOf(size_t solution) const { return offerOf_.at(solution); }
   bool isGeneral(size_t offer) const {
-    return slots_[offer].recipe.multiply().grid == GridRule::TileLoop;
+    return recipeOf(offer).multiply().grid == GridRule::TileLoop;
   }
   bool holdsBackUnverified() const { return holdsBackUnverified_; }
 
@@ -34,13 +34,11 @@ class KernelTable {
  private:
   struct Slot {
     size_t solution = 0;  // its position in the file
-    std::string name;
-    Recipe recipe;
     std::optional<LoadedRecipe> loaded;
     std::atomic<bool> ready = false;
   };
 
-  const LoadedRecipe& loaded(Slot& slot) const;
+  const LoadedRecipe& loaded(size_t offer) const;
 
   const LibraryFile& file_;
   size_t problem_;

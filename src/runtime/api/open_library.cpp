@@ -115,10 +115,10 @@ std::string OpenLibrary::whyLacking(const Translation& translation) const {
   // Those that are nearest come first.
   std::vector<ProblemType> types = file_.types();
   std::ranges::sort(types, {}, [&](const ProblemType& type) {
-    return std::tuple{
-        type.a != problemKey.a,
-        type.transposeA != problemKey.transposeA || type.transposeB != problemKey.transposeB,
-        describe(type)};
+    return std::tuple{type.a.stored != problemKey.type.a.stored,
+                      type.a.transposed != problemKey.type.a.transposed ||
+                          type.b.transposed != problemKey.type.b.transposed,
+                      describe(type)};
   });
   std::vector<std::string> names(std::min(types.size(), kMostTypesNamed));
   for (size_t index = 0; index < names.size(); ++index) names[index] = describe(types[index]);

@@ -3,112 +3,76 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 namespace gemmtune {
 namespace {
 
-bool servesSide(VectorSide has, VectorSide needed) {
-  return has == needed || (has == VectorSide::Either && needed != VectorSide::None);
+// The scales are judged with the epilogue.
+bool servesOperand(InputOperand has, const InputOperand& needed) {
+  has.conjugated = has.conjugated && isComplex(has.stored);
+  has.scale = needed.scale;
+  return has == needed;
 }
 
-bool servesEpilogue(const Epilogue& has, const ProblemKey& problemKey) {
-  // One choice per call places both vectors.
-  if (has.bias == VectorSide::Either && has.alphaVector == VectorSide::Either &&
-      problemKey.bias != problemKey.alphaVector) {
-    return false;
+bool servesOp(const EpilogueOp& op, int has, int needed) {
+  if (needed == 0) return has == 0 || (has == 1 && op.canDoNothing);
+  return has == needed ||
+         (op.form == EpilogueOp::Form::Side && has == static_cast<int>(VectorSide::Either));
+}
+
+bool servesEpilogue(const ProblemType& has, const ProblemType& needed) {
+  // One choice per call places all the vectors that may run along either side.
+  int chosenSide = 0;
+  for (const EpilogueOp& op : kEpilogueOps) {
+    const int setting = needed.settingOf(op);
+    if (!servesOp(op, has.settingOf(op), setting)) return false;
+    if (op.form != EpilogueOp::Form::Side || has.settingOf(op) == setting) continue;
+    if (chosenSide != 0 && chosenSide != setting) return false;
+    chosenSide = setting;
   }
-  return (has.scaleAB == problemKey.scaleAB ||
-          (has.scaleAB == ScaleKind::Scalar && problemKey.scaleAB == ScaleKind::None)) &&
-         (has.scaleCD || !problemKey.scaleCD) && (has.activation || !problemKey.activation) &&
-         servesSide(has.alphaVector, problemKey.alphaVector) &&
-         servesSide(has.bias, problemKey.bias) &&
-         (problemKey.bias == VectorSide::None ||
-          std::ranges::count(has.biasTypes, problemKey.biasType) > 0) &&
-         has.outputE == problemKey.outputE &&
-         (!problemKey.outputE || has.typeE == problemKey.typeE) && has.amax == problemKey.amax;
+  return std::ranges::all_of(kEpilogueOperands, [&](const EpilogueOperand& operand) {
+    return !needed.has(*operand.op) ||
+           std::ranges::count(typesOf(operand, has), typesOf(operand, needed).at(0)) > 0;
+  });
 }
 
-std::string_view wordsFor(VectorSide side) {
-  return side == VectorSide::Either ? "M or N" : side == VectorSide::M ? "M" : "N";
+std::string wordsFor(const InputOperand& operand) {
+  if (operand.stored == operand.multiplied) return std::string(nameOf(operand.stored));
+  return fmt::format("{} as {}", nameOf(operand.stored), nameOf(operand.multiplied));
 }
 
-std::string wordsFor(DataType stored, DataType multiplied) {
-  if (stored == multiplied) return std::string(nameOf(stored));
-  return fmt::format("{} as {}", nameOf(stored), nameOf(multiplied));
-}
-
-std::string_view lettersFor(bool transposed, bool conjugated) {
-  return transposed ? (conjugated ? "C" : "T") : (conjugated ? "N*" : "N");
+std::string lettersFor(const InputOperand& operand) {
+  return operand.letter() == 'R' ? "N*" : std::string(1, operand.letter());
 }
 
 }  // namespace
 
 bool serves(const ProblemType& type, const ProblemKey& problemKey) {
-  const auto arithmeticOf = [](const auto& one) {
-    return std::tuple{one.a,
-                      one.b,
-                      one.multiplyA,
-                      one.multiplyB,
-                      one.output,
-                      one.compute,
-                      one.transposeA,
-                      one.transposeB,
-                      one.conjugateA && isComplex(one.a),
-                      one.conjugateB && isComplex(one.b)};
-  };
-  return arithmeticOf(type) == arithmeticOf(problemKey) && (type.useBeta || !problemKey.readsC) &&
-         (type.batchMode == BatchMode::Pointers) == problemKey.byPointers &&
-         (type.batchMode != BatchMode::None || !problemKey.batched) &&
+  const ProblemType& needed = problemKey.type;
+  return servesOperand(type.a, needed.a) && servesOperand(type.b, needed.b) &&
+         type.output == needed.output && type.compute == needed.compute &&
+         (type.useBeta || !problemKey.readsC) &&
+         (type.grouping == Grouping::PointerBatch) == problemKey.byPointers() &&
+         (type.grouping != Grouping::None || !problemKey.batched) &&
          (type.batchInvariant || problemKey.invariance != Invariance::Required) &&
-         servesEpilogue(type.epilogue, problemKey);
+         servesEpilogue(type, needed);
 }
 
 ProblemType typeFor(const ProblemKey& problemKey) {
-  ProblemType type{problemKey.a,          problemKey.b,          problemKey.multiplyA,
-                   problemKey.multiplyB,  problemKey.output,     problemKey.compute,
-                   problemKey.transposeA, problemKey.transposeB, problemKey.conjugateA,
-                   problemKey.conjugateB};
-  if (problemKey.byPointers) type.batchMode = BatchMode::Pointers;
-  type.epilogue = {.scaleAB = problemKey.scaleAB,
-                   .scaleCD = problemKey.scaleCD,
-                   .alphaVector = problemKey.alphaVector,
-                   .bias = problemKey.bias,
-                   .activation = problemKey.activation,
-                   .outputE = problemKey.outputE,
-                   .typeE = problemKey.typeE,
-                   .amax = problemKey.amax};
-  if (problemKey.bias != VectorSide::None) type.epilogue.biasTypes = {problemKey.biasType};
+  ProblemType type = problemKey.type;
   type.batchInvariant = problemKey.invariance == Invariance::Required;
   return type;
 }
 
 std::string describe(const ProblemType& type) {
-  const Epilogue& epilogue = type.epilogue;
-  std::vector<std::string_view> biasTypes(epilogue.biasTypes.size());
-  std::ranges::transform(epilogue.biasTypes, biasTypes.begin(),
-                         [](DataType one) { return nameOf(one); });
   std::vector<std::string> features;
-  const auto add = [&](bool present, std::string words) {
-    if (present) features.push_back(std::move(words));
-  };
-  add(!type.useBeta, "beta 0");
-  add(type.batchMode == BatchMode::None, "no batches");
-  add(type.batchMode == BatchMode::Pointers, "batches by pointers");
-  add(epilogue.scaleAB == ScaleKind::Scalar, "scalar scales of A and B");
-  add(epilogue.scaleAB == ScaleKind::Vector, "vector scales of A and B");
-  add(epilogue.scaleCD, "scales of C and D");
-  add(epilogue.alphaVector != VectorSide::None,
-      fmt::format("alpha along {}", wordsFor(epilogue.alphaVector)));
-  add(epilogue.bias != VectorSide::None,
-      fmt::format("{} bias along {}", fmt::join(biasTypes, " or "), wordsFor(epilogue.bias)));
-  add(epilogue.outputE, fmt::format("{} E", nameOf(epilogue.typeE)));
-  add(epilogue.activation, "activation");
-  add(epilogue.amax, "amax");
-  add(type.batchInvariant, "batch invariance");
-  return fmt::format("{}{} {} x {} to {} in {}{}{}", lettersFor(type.transposeA, type.conjugateA),
-                     lettersFor(type.transposeB, type.conjugateB), wordsFor(type.a, type.multiplyA),
-                     wordsFor(type.b, type.multiplyB), nameOf(type.output), nameOf(type.compute),
+  if (!type.useBeta) features.emplace_back("beta 0");
+  if (type.grouping == Grouping::None) features.emplace_back("no batches");
+  if (type.grouping == Grouping::PointerBatch) features.emplace_back("batches by pointers");
+  for (std::string& phrase : epiloguePhrases(type)) features.push_back(std::move(phrase));
+  if (type.batchInvariant) features.emplace_back("batch invariance");
+  return fmt::format("{}{} {} x {} to {} in {}{}{}", lettersFor(type.a), lettersFor(type.b),
+                     wordsFor(type.a), wordsFor(type.b), nameOf(type.output), nameOf(type.compute),
                      features.empty() ? "" : " with ", fmt::join(features, ", "));
 }
 

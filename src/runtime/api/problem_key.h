@@ -1,6 +1,7 @@
 // What a call needs of a problem type, and which problem types have it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -13,18 +14,15 @@ enum class Invariance : uint8_t { Optional, Required, Preferred };
 
 // Of the column-major call. It has no padding, so that it can be hashed and compared as bytes.
 struct ProblemKey {
-  DataType a, b, multiplyA, multiplyB, output, compute;
-  ScaleKind scaleAB;
-  VectorSide alphaVector, bias;
-  DataType biasType, typeE;
-  bool transposeA, transposeB, conjugateA, conjugateB;
-  bool byPointers, batched, readsC;
-  bool scaleCD, activation, outputE, amax;
+  ProblemType type;  // with just what the call uses, but for the three fields below
+  bool batched, readsC;
   Invariance invariance;
+  std::array<uint8_t, 8 - (sizeof(ProblemType) + 3) % 8> toWholeWords{};
+
+  bool byPointers() const { return type.grouping == Grouping::PointerBatch; }
 };
 
-// A type may have more than is needed only where the extra can be made to do nothing: an
-// activation, and scalar scales.
+// A type may have more than is needed only where the extra can be made to do nothing.
 bool serves(const ProblemType& type, const ProblemKey& problemKey);
 
 // The type with just what is needed.

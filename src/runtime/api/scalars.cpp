@@ -57,7 +57,7 @@ void checkScalars(const Call& call, DataType compute) {
   checkScalar(call.betaImaginary, compute, "beta_imaginary");
 
   using enum ActivationArguments;
-  const EpilogueOperands& epilogue = call.epilogue;
+  const CallEpilogue& epilogue = call.epilogue;
   const auto arguments = kActivations.at(static_cast<size_t>(epilogue.activation)).arguments;
   const auto checkArgument = [&](double value, const char* field) {
     // Results are within fp32, so a bound beyond it, such as DBL_MAX, is as good as an infinite

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "gemm/activation.h"
 #include "runtime/api/refusal.h"
@@ -46,13 +47,44 @@ gemmtune_type usualComputeType(gemmtune_type ofA) {
   return ofA == GEMMTUNE_F64 || isComplexType(ofA) ? ofA : GEMMTUNE_F32;
 }
 
-VectorSide sideIn(const void* vector, gemmtune_side side, bool rowMajor, const char* field) {
-  if (vector == nullptr) return VectorSide::None;
+VectorSide sideIn(gemmtune_side side, bool rowMajor, const char* field) {
   return isSet(side, field) != rowMajor ? VectorSide::N : VectorSide::M;
 }
 
-// As the program sees A and B.
-ProblemKey needOf(const gemmtune_call& given, bool rowMajor) {
+// An op is in use if the call points to any of its operands.
+void readEpilogue(const gemmtune_call& given, bool rowMajor, ProblemType& type,
+                  CallEpilogue& call) {
+#pragma GCC unroll 32
+  for (size_t index = 0; index < kEpilogueOperands.size(); ++index) {
+    const EpilogueOperand& operand = kEpilogueOperands[index];
+    std::memcpy(static_cast<void*>(&call.operands[index]),
+                reinterpret_cast<const char*>(&given) + operand.inCall, sizeof(void*));
+    if (call.operands[index] != nullptr) type.set(*operand.op, 1);
+  }
+  if (isSet(given.scale_mode, "scale_mode") && type.a.scale != ScaleKind::None) {
+    if (given.scale_a == nullptr || given.scale_b == nullptr) {
+      invalid("vector scales need both scale_a and scale_b");
+    }
+    type.setScales(ScaleKind::Vector);
+  }
+  Epilogue& epilogue = type.epilogue;
+  if (given.alpha_vector != nullptr) {
+    epilogue.alphaVector = sideIn(given.alpha_vector_side, rowMajor, "alpha_vector_side");
+  }
+  if (given.bias != nullptr) {
+    epilogue.bias = sideIn(given.bias_side, rowMajor, "bias_side");
+    epilogue.biasTypes.add(typeIn(given.bias_type, given.d.type, "bias_type"));
+  }
+  if (epilogue.outputE) epilogue.typeE = typeIn(given.e.type, given.d.type, "e.type");
+  epilogue.activation =
+      within(given.activation, 0, std::ssize(kActivations) - 1, "activation") != 0;
+  call.activation = static_cast<Activation>(given.activation);
+  call.activationP = given.activation_p;
+  call.activationQ = given.activation_q;
+}
+
+// As the program sees A and B, and without the epilogue.
+ProblemKey keyOf(const gemmtune_call& given) {
   const int64_t opA = within(given.a.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, "a.op");
   const int64_t opB = within(given.b.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, "b.op");
   if ((given.c.op | given.d.op | given.e.op) != 0) invalid("only A and B can have an op");
@@ -60,40 +92,24 @@ ProblemKey needOf(const gemmtune_call& given, bool rowMajor) {
   if (!complex && (given.alpha_imaginary != 0 || given.beta_imaginary != 0)) {
     invalid("alpha or beta has an imaginary part, but the matrices are real");
   }
-  const bool vectors = isSet(given.scale_mode, "scale_mode");
-  const int scales = (given.scale_a != nullptr ? 1 : 0) + (given.scale_b != nullptr ? 1 : 0);
-  if (vectors && scales == 1) invalid("vector scales need both scale_a and scale_b");
   const bool readsC = given.beta != 0 || given.beta_imaginary != 0;
   if (readsC && given.c.type != GEMMTUNE_DEFAULT_TYPE && given.c.type != given.d.type) {
     invalid("C and D must have one type");
   }
-  const gemmtune_type output = given.d.type;
   return {
-      .a = typeIn(given.a.type, 0, "a.type"),
-      .b = typeIn(given.b.type, 0, "b.type"),
-      .multiplyA = typeIn(given.multiply_a, given.a.type, "multiply_a"),
-      .multiplyB = typeIn(given.multiply_b, given.b.type, "multiply_b"),
-      .output = typeIn(output, 0, "d.type"),
-      .compute = typeIn(given.compute_type, usualComputeType(given.a.type), "compute_type"),
-      .scaleAB = scales == 0 ? ScaleKind::None
-                 : vectors   ? ScaleKind::Vector
-                             : ScaleKind::Scalar,
-      .alphaVector =
-          sideIn(given.alpha_vector, given.alpha_vector_side, rowMajor, "alpha_vector_side"),
-      .bias = sideIn(given.bias, given.bias_side, rowMajor, "bias_side"),
-      .biasType = given.bias != nullptr ? typeIn(given.bias_type, output, "bias_type") : DataType{},
-      .typeE = given.e.data != nullptr ? typeIn(given.e.type, output, "e.type") : DataType{},
-      .transposeA = (opA & GEMMTUNE_TRANSPOSE) != 0,
-      .transposeB = (opB & GEMMTUNE_TRANSPOSE) != 0,
-      .conjugateA = complex && (opA & GEMMTUNE_CONJUGATE) != 0,
-      .conjugateB = complex && (opB & GEMMTUNE_CONJUGATE) != 0,
-      .byPointers = isSet(given.batch_mode, "batch_mode"),
+      .type = {.a = {typeIn(given.a.type, 0, "a.type"),
+                     typeIn(given.multiply_a, given.a.type, "multiply_a"),
+                     (opA & GEMMTUNE_TRANSPOSE) != 0, complex && (opA & GEMMTUNE_CONJUGATE) != 0},
+               .b = {typeIn(given.b.type, 0, "b.type"),
+                     typeIn(given.multiply_b, given.b.type, "multiply_b"),
+                     (opB & GEMMTUNE_TRANSPOSE) != 0, complex && (opB & GEMMTUNE_CONJUGATE) != 0},
+               .output = typeIn(given.d.type, 0, "d.type"),
+               .compute =
+                   typeIn(given.compute_type, usualComputeType(given.a.type), "compute_type"),
+               .grouping = isSet(given.batch_mode, "batch_mode") ? Grouping::PointerBatch
+                                                                 : Grouping::StridedBatch},
       .batched = given.batch > 1,
       .readsC = readsC,
-      .scaleCD = given.scale_c != nullptr || given.scale_d != nullptr,
-      .activation = within(given.activation, 0, std::ssize(kActivations) - 1, "activation") != 0,
-      .outputE = given.e.data != nullptr,
-      .amax = given.amax != nullptr,
       .invariance = static_cast<Invariance>(
           within(given.batch_invariance, 0, GEMMTUNE_INVARIANCE_PREFERRED, "batch_invariance"))};
 }
@@ -132,13 +148,14 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
             given.batch);
   }
   const bool rowMajor = isSet(given.order, "order");
-  ProblemKey problemKey = needOf(given, rowMajor);
+  ProblemKey problemKey = keyOf(given);
+  ProblemType& type = problemKey.type;
+  CallEpilogue epilogue;
+  readEpilogue(given, rowMajor, type, epilogue);
   // A row-major product is the column-major product of B and A.
   if (rowMajor) {
-    std::swap(problemKey.a, problemKey.b);
-    std::swap(problemKey.multiplyA, problemKey.multiplyB);
-    std::swap(problemKey.transposeA, problemKey.transposeB);
-    std::swap(problemKey.conjugateA, problemKey.conjugateB);
+    std::swap(type.a, type.b);
+    std::swap(epilogue[Buffer::ScaleA], epilogue[Buffer::ScaleB]);
   }
   const gemmtune_matrix& a = rowMajor ? given.b : given.a;
   const gemmtune_matrix& b = rowMajor ? given.a : given.b;
@@ -146,50 +163,38 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
   const int64_t m = rowMajor ? given.n : given.m;
   const int64_t n = rowMajor ? given.m : given.n;
   const int64_t k = given.alpha == 0 && given.alpha_imaginary == 0 ? 0 : given.k;
-  const bool strided = problemKey.batched && !problemKey.byPointers;
-  const Strides e = problemKey.outputE ? stridesOf(given.e, m, n, strided) : Strides{};
+  const bool strided = problemKey.batched && !problemKey.byPointers();
+  if (type.epilogue.outputE) {
+    const Strides e = stridesOf(given.e, m, n, strided);
+    epilogue.stridesE = {e.element, e.ld, e.batch};
+  }
   // With a field left out, GCC first clears the whole, which is a quarter of a choice's time.
-  return {
-      problemKey,
-      {.shape = {m, n, given.batch, k,
-                 problemKey.transposeA ? stridesOf(a, k, m, strided) : stridesOf(a, m, k, strided),
-                 problemKey.transposeB ? stridesOf(b, n, k, strided) : stridesOf(b, k, n, strided),
-                 stridesOf(c, m, n, strided), stridesOf(given.d, m, n, strided)},
-       .a = k == 0 ? nullptr : a.data,
-       .b = k == 0 ? nullptr : b.data,
-       .c = c.data,
-       .d = const_cast<void*>(given.d.data),
-       .alpha = given.alpha,
-       .beta = given.beta,
-       .alphaImaginary = given.alpha_imaginary,
-       .betaImaginary = given.beta_imaginary,
-       .epilogue = {.scaleA = rowMajor ? given.scale_b : given.scale_a,
-                    .scaleB = rowMajor ? given.scale_a : given.scale_b,
-                    .scaleC = given.scale_c,
-                    .scaleD = given.scale_d,
-                    .alphaVector = given.alpha_vector,
-                    .bias = given.bias,
-                    .biasType = 0,
-                    .alongN = false,
-                    .activation = static_cast<Activation>(given.activation),
-                    .activationP = given.activation_p,
-                    .activationQ = given.activation_q,
-                    .e = const_cast<void*>(given.e.data),
-                    .stridesE = {e.element, e.ld, e.batch},
-                    .amax = given.amax},
-       .workspace = nullptr,
-       .workspaceBytes = 0,
-       .stream = nullptr},
-      rowMajor,
-      isSet(given.tuned_only, "tuned_only")};
+  return {problemKey,
+          {.shape = {m, n, given.batch, k,
+                     type.a.transposed ? stridesOf(a, k, m, strided) : stridesOf(a, m, k, strided),
+                     type.b.transposed ? stridesOf(b, n, k, strided) : stridesOf(b, k, n, strided),
+                     stridesOf(c, m, n, strided), stridesOf(given.d, m, n, strided)},
+           .a = k == 0 ? nullptr : a.data,
+           .b = k == 0 ? nullptr : b.data,
+           .c = c.data,
+           .d = const_cast<void*>(given.d.data),
+           .alpha = given.alpha,
+           .beta = given.beta,
+           .alphaImaginary = given.alpha_imaginary,
+           .betaImaginary = given.beta_imaginary,
+           .epilogue = epilogue,
+           .workspace = nullptr,
+           .workspaceBytes = 0,
+           .stream = nullptr},
+          rowMajor,
+          isSet(given.tuned_only, "tuned_only")};
 }
 
 void checkStrides(const Translation& translation) {
   const auto& [problemKey, call, rowMajor, tunedOnly] = translation;
-  const ProblemType type = typeFor(problemKey);
   for (const Operand operand : {Operand::D, Operand::C, Operand::A, Operand::B}) {
-    MatrixLayout layout = layoutOf(operand, type, call.shape);
-    if (problemKey.byPointers) layout.batches = 1;
+    MatrixLayout layout = layoutOf(operand, problemKey.type, call.shape);
+    if (problemKey.byPointers()) layout.batches = 1;
     checkLayout((rowMajor ? "BACD" : "ABCD")[static_cast<int>(operand)], layout,
                 operand == Operand::D, rowMajor);
   }
@@ -204,14 +209,14 @@ void checkPointers(const Translation& translation) {
     invalid("{}'s data is null", (call.a == nullptr) != rowMajor ? 'A' : 'B');
   }
   if (call.c == call.d && shape.c != shape.d) invalid("C and D have one buffer, but other strides");
-  if (!problemKey.outputE) return;
+  if (!problemKey.type.epilogue.outputE) return;
   const auto [element, ld, batch] = call.epilogue.stridesE;
   checkLayout('E',
               {shape.m,
                shape.n,
-               problemKey.byPointers ? 1 : shape.batch,
+               problemKey.byPointers() ? 1 : shape.batch,
                {element, ld, batch},
-               bytesOf(problemKey.typeE)},
+               bitsOf(problemKey.type.epilogue.typeE)},
               true, rowMajor);
 }
 

@@ -13,7 +13,6 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "device/forks.h"
-#include "gemm/activation.h"
 
 namespace gemmtune {
 namespace {
@@ -24,45 +23,23 @@ constexpr std::string_view kUntunedHeader =
     "stride_c,stride_d,a_type,b_type,multiply_a_type,multiply_b_type,d_type,compute_type,epilogue,"
     "bias_type,e_type,device_kind,beta,count\n";
 
-char transposeLetter(bool transposed, bool conjugated) {
-  return transposed ? (conjugated ? 'C' : 'T') : (conjugated ? 'R' : 'N');
-}
-
-std::string epilogueWords(const ProblemKey& problemKey, Activation activation) {
-  std::string words;
-  const auto add = [&](bool present, std::string_view word) {
-    if (present) (words += words.empty() ? "" : "+") += word;
-  };
-  add(problemKey.scaleAB == ScaleKind::Scalar, "scale_ab");
-  add(problemKey.scaleAB == ScaleKind::Vector, "scale_ab_vector");
-  add(problemKey.scaleCD, "scale_cd");
-  add(problemKey.alphaVector == VectorSide::M, "alpha_vector");
-  add(problemKey.alphaVector == VectorSide::N, "alpha_vector_n");
-  add(problemKey.bias == VectorSide::M, "bias");
-  add(problemKey.bias == VectorSide::N, "bias_n");
-  add(problemKey.outputE, "e");
-  add(problemKey.activation, kActivationNames.at(static_cast<size_t>(activation)));
-  add(problemKey.amax, "amax");
-  add(problemKey.invariance == Invariance::Required, "batch_invariant");
-  return words.empty() ? "none" : words;
-}
-
 // Without its count.
 std::string untunedRow(const ProblemKey& problemKey, const Call& call, bool onCpu) {
   const auto& [m, n, batch, k, a, b, c, d] = call.shape;
+  const ProblemType type = typeFor(problemKey);
+  const Epilogue& epilogue = type.epilogue;
+  const std::string words = featureWords(type, call.epilogue.activation);
   return fmt::format(
       "1,{},{},{},{},{},{},{}", fmt::join(std::array{m, n, k, batch}, ","),
-      fmt::format("{},{},{}", problemKey.byPointers ? "pointers" : "strided",
-                  transposeLetter(problemKey.transposeA, problemKey.conjugateA),
-                  transposeLetter(problemKey.transposeB, problemKey.conjugateB)),
+      fmt::format("{},{},{}", problemKey.byPointers() ? "pointers" : "strided", type.a.letter(),
+                  type.b.letter()),
       fmt::join(std::array{a.ld, b.ld, c.ld, d.ld, a.batch, b.batch, c.batch, d.batch}, ","),
-      fmt::join(std::array{nameOf(problemKey.a), nameOf(problemKey.b), nameOf(problemKey.multiplyA),
-                           nameOf(problemKey.multiplyB), nameOf(problemKey.output),
-                           nameOf(problemKey.compute)},
+      fmt::join(std::array{nameOf(type.a.stored), nameOf(type.b.stored), nameOf(type.a.multiplied),
+                           nameOf(type.b.multiplied), nameOf(type.output), nameOf(type.compute)},
                 ","),
-      fmt::format("{},{},{}", epilogueWords(problemKey, call.epilogue.activation),
-                  problemKey.bias != VectorSide::None ? nameOf(problemKey.biasType) : "",
-                  problemKey.outputE ? nameOf(problemKey.typeE) : ""),
+      fmt::format("{},{},{}", words.empty() ? "none" : words,
+                  epilogue.biasTypes.empty() ? "" : nameOf(epilogue.biasTypes.at(0)),
+                  epilogue.outputE ? nameOf(epilogue.typeE) : ""),
       onCpu ? "cpu" : "gpu", problemKey.readsC ? 1 : 0);
 }
 

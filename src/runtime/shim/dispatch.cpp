@@ -59,7 +59,7 @@ void Dispatch::decide() {
   }
   routing_ = router_->route(translation, kindOf(translation, route_));
   if (!takes()) return;
-  checkScalars(translation.call, translation.problemKey.compute);
+  checkScalars(translation.call, translation.problemKey.type.compute);
   checkPointers(translation);
 }
 

@@ -1,6 +1,7 @@
 #include "tune/output/group_tables.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "tune/search/allowance.h"
@@ -54,12 +55,13 @@ void addKeptRows(const ProblemResult& result, GroupTable& made) {
     const auto& [name, microseconds, solution] = kept->second;
     const auto [column, isNew] = columns.try_emplace(solution.get());
     if (isNew) {
-      column->second = std::ranges::find(made.solutions, *solution, &NamedSolution::solution) -
+      column->second = std::ranges::find_if(made.solutions,
+                                            std::bind_front(&Solution::hasParametersOf, solution)) -
                        made.solutions.begin();
     }
     if (column->second == made.solutions.size()) {
       made.table.solutionNames.push_back(name);
-      made.solutions.push_back({name, *solution});
+      made.solutions.push_back({{solution->family, solution->parameters, {}, name}});
     }
     made.table.sizes[shape] = {{{column->second, microseconds}}, column->second};
   }
@@ -89,9 +91,9 @@ GroupTable tableOf(const GroupPlan& planned, const Outcomes& outcomes,
   std::map<size_t, size_t> columns;
   const auto addColumn = [&](size_t id) {
     if (!columns.emplace(id, columns.size()).second) return;
-    const Candidate& candidate = result.plan->candidates[id];
+    const Solution& candidate = result.plan->candidates[id];
     made.table.solutionNames.push_back(candidate.name);
-    made.solutions.push_back({candidate.name, candidate.solution});
+    made.solutions.push_back({{candidate.family, candidate.parameters, {}, candidate.name}});
   };
   std::ranges::for_each(ids, addColumn);
   // A winner may be another group's, or the general kernel.

@@ -11,7 +11,7 @@ namespace gemmtune {
 struct GroupTable {
   Group group;  // only its epilogue cases, and the sizes that get a row
   BenchmarkTable table;
-  std::vector<NamedSolution> solutions;  // one per column
+  std::vector<LogicSolution> solutions;  // one per column
 };
 
 // One per group of the problem's plan.

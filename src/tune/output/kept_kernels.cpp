@@ -84,7 +84,7 @@ KeptFingerprints keptFingerprints(const fs::path& out) {
 
 size_t copyKeptKernels(const Logic& logic, const fs::path& from, const fs::path& to) {
   size_t lacking = 0;
-  for (const NamedSolution& solution : logic.solutions) {
+  for (const LogicSolution& solution : logic.solutions) {
     if (solution.fingerprint.empty() || readKept(solution.fingerprint, to)) continue;
     if (const auto bytes = readKept(solution.fingerprint, from)) {
       replaceFile(keptFile(solution.fingerprint, to), *bytes);

@@ -79,19 +79,19 @@ class Keeper {
     kept.solutions = logic.solutions;
     std::vector<std::shared_ptr<const Solution>> solutions;
     solutions.reserve(logic.solutions.size());
-    for (NamedSolution& named : kept.solutions) {
-      solutions.push_back(std::make_shared<const Solution>(named.solution));
+    for (LogicSolution& named : kept.solutions) {
+      solutions.push_back(std::make_shared<const Solution>(named));
       // Rows record their method, but a library would compare all timings with each other.
       if (!methods_.contains(named.method)) named.timings.clear();
     }
     for (const LogicRow& row : logic.rows) {
       if (!isOpen(row.shape) || result_.kept.contains(row.shape)) continue;
-      const NamedSolution& named = logic.solutions[row.solution];
+      const LogicSolution& named = logic.solutions[row.solution];
       if (result_.wrongFingerprints.contains(named.fingerprint)) {
         ++joined_.withdrawn;
       } else if (!isSameDevice(logic, empty_)) {
         elsewhere_.emplace(row.shape, describeDevice(logic));
-      } else if (named.solution.family != generalFamily().name || !standIns_.contains(row.shape)) {
+      } else if (named.family != generalFamily().name || !standIns_.contains(row.shape)) {
         kept.rows.push_back(row);
         result_.kept[row.shape] = {named.name, microsecondsOf(logic, row), solutions[row.solution]};
       }
@@ -163,7 +163,7 @@ void addEarlierWinners(Plan& plan, const FinishedRun& run, const DeviceInfo& dev
       if (winner.subject.type != problem.problem->type) continue;
       const auto [entry, isNew] = ids.try_emplace(winner.recipe);
       if (isNew) {
-        const auto same = std::ranges::find(problem.candidates, winner.recipe, &Candidate::recipe);
+        const auto same = std::ranges::find(problem.candidates, winner.recipe, &Solution::recipe);
         if (same != problem.candidates.end()) entry->second = same - problem.candidates.begin();
       }
       problem.earlierWinners[winner.subject.shape] = entry->second;

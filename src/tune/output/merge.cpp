@@ -119,7 +119,7 @@ void mergeStores(const std::optional<fs::path>& earlier, const std::vector<fs::p
 // A run that had no candidate for a size gives it the general kernel, which is no gain.
 void restoreTunedRows(const Logic& earlier, const fs::path& from, const fs::path& output) {
   const auto isGeneral = [](const Logic& logic, const LogicRow& row) {
-    return logic.solutions[row.solution].solution.family == generalFamily().name;
+    return logic.solutions[row.solution].family == generalFamily().name;
   };
   for (const fs::path& file : logicFilesIn(output)) {
     Logic logic = readLogic(file);
@@ -159,7 +159,7 @@ std::vector<Logic> logicIn(const fs::path& output) {
   return logics;
 }
 
-const NamedSolution* solutionAt(const std::vector<Logic>& logics, const Case& subject) {
+const LogicSolution* solutionAt(const std::vector<Logic>& logics, const Case& subject) {
   // Logic holds no batch strides.
   const auto keyOf = [](const Shape& shape) {
     return std::tie(shape.m, shape.n, shape.batch, shape.k, shape.a.ld, shape.b.ld, shape.c.ld,
@@ -205,7 +205,7 @@ void adoptMissingRows(const fs::path& from, const fs::path& output) {
     const bool hasOtherUnits = std::exchange(other.units, own.front().units) != own.front().units;
     if (!isSameDevice(own.front(), other)) continue;
     if (hasOtherUnits) {
-      for (NamedSolution& named : other.solutions) named.timings.clear();
+      for (LogicSolution& named : other.solutions) named.timings.clear();
       for (LogicRow& row : other.rows) row = {row.shape, row.solution, 0, std::nullopt, row.key};
     }
     const auto match =

@@ -20,7 +20,7 @@ bool hasLogic(const std::filesystem::path& output);
 
 std::vector<Logic> logicIn(const std::filesystem::path& output);
 // The solution of the row for that case, or null.
-const NamedSolution* solutionAt(const std::vector<Logic>& logics, const Case& subject);
+const LogicSolution* solutionAt(const std::vector<Logic>& logics, const Case& subject);
 
 // Gives `output`, which may be among the parts, their logic and measured kernels. Where parts have
 // the same size, the last one counts. A part may be empty or absent.

@@ -78,7 +78,7 @@ std::string timingMethodOf(const Inputs& inputs, const TimingDemands& demands) {
 Logic readLogicWithMethods(const std::filesystem::path& file) {
   constexpr double kRoundingOfSpeeds = 2e-5;
   Logic logic = readLogic(file);
-  const auto lacksMethod = [](const NamedSolution& named) { return named.method.empty(); };
+  const auto lacksMethod = [](const LogicSolution& named) { return named.method.empty(); };
   if (logic.fromTensile || std::ranges::none_of(logic.solutions, lacksMethod)) return logic;
   const std::optional<FinishedRun> run = runBesideLogic(file);
   if (!run) return logic;
@@ -98,7 +98,7 @@ Logic readLogicWithMethods(const std::filesystem::path& file) {
                                             : "");
   }
   for (const auto& [solution, found] : methods) {
-    NamedSolution& named = logic.solutions[solution];
+    LogicSolution& named = logic.solutions[solution];
     if (lacksMethod(named) && found.size() == 1) named.method = *found.begin();
   }
   return logic;

@@ -61,8 +61,8 @@ void carryForward(const ProblemResult& result, const SizeResult& size, const Con
   const auto failure = result.failures.find(incumbent->second.candidate);
   if (failure != result.failures.end() && failedACheck(failure->second)) return;
   LogicRow& row = logic.rows.emplace_back(*incumbent->second.row);
-  const NamedSolution& named = incumbent->second.source->logic.solutions[row.solution];
-  const auto isSame = [&](const NamedSolution& other) {
+  const LogicSolution& named = incumbent->second.source->logic.solutions[row.solution];
+  const auto isSame = [&](const LogicSolution& other) {
     return other.method == named.method && identityOf(other) == identityOf(named);
   };
   row.solution = std::ranges::find_if(logic.solutions, isSame) - logic.solutions.begin();
@@ -80,7 +80,7 @@ std::vector<Winner> winnersOf(const ProblemResult& result) {
   std::vector<Winner> winners;
   for (const SizeResult& size : result.sizes) {
     if (!size.standings.winner) continue;
-    const Candidate& candidate = result.plan->candidates[*size.standings.winner];
+    const Solution& candidate = result.plan->candidates[*size.standings.winner];
     winners.push_back({candidate.name, candidate.recipe, size.subject,
                        size.standings.times.at(*size.standings.winner).median()});
   }
@@ -143,10 +143,9 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
     const std::string method = timingMethodOf(size.subject.inputs, config.settings.timing);
     const auto [entry, isNew] =
         positions.emplace(std::pair(*winner, method), logic.solutions.size());
-    const Candidate& candidate = result.plan->candidates[*winner];
+    const Solution& candidate = result.plan->candidates[*winner];
     if (isNew) {
-      NamedSolution& named =
-          logic.solutions.emplace_back(NamedSolution{candidate.name, candidate.solution});
+      LogicSolution& named = logic.solutions.emplace_back(LogicSolution{candidate});
       if (++versions[*winner] > 1) named.name += fmt::format("_v{}", versions[*winner]);
       named.method = method;
       if (result.contenders.contains(*winner)) {

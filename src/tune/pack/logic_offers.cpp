@@ -15,21 +15,21 @@ std::string plainArchitecture(const std::string& name) { return name.substr(0, n
 
 }  // namespace
 
-std::variant<Candidate, Rejection> candidateOf(const NamedSolution& named, const ProblemType& type,
-                                               const Target& target) {
+std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const ProblemType& type,
+                                              const Target& target) {
   if (const auto feature = whyUnsupported(type)) return Rejection{*feature + " is not supported"};
   if (isHandWritten(named)) return Rejection{"it is one of Tensile's hand-written kernels"};
-  std::optional<Candidate> candidate;
-  if (named.solution.family == generalFamily().name) {
+  std::optional<Solution> candidate;
+  if (named.family == generalFamily().name) {
     candidate = generalCandidate(type, target);
-  } else if (named.solution.family == tiledFamily().name && target.backend == Backend::Cuda) {
+  } else if (named.family == tiledFamily().name && target.backend == Backend::Cuda) {
     // It was measured as this, even if its MatrixInstruction could select tensor cores.
-    auto built = tiledFamily().build(named.solution.parameters, type, target);
+    auto built = tiledFamily().build(named.parameters, type, target);
     if (const auto* rejection = std::get_if<Rejection>(&built)) return *rejection;
-    candidate = Candidate{named.solution, std::get<Recipe>(std::move(built))};
+    candidate = Solution{named.family, named.parameters, std::get<Recipe>(std::move(built))};
   } else {
-    const Expansion expansion = expand(Group{.defaults = named.solution.parameters}, type, target,
-                                       [&](Candidate only) { candidate = std::move(only); });
+    const Expansion expansion = expand(Group{.defaults = named.parameters}, type, target,
+                                       [&](Solution only) { candidate = std::move(only); });
     if (!candidate) return Rejection{expansion.rejections.begin()->first};
   }
   candidate->name = named.name;
@@ -45,10 +45,9 @@ LogicOffers offersOf(const Logic& logic, const Target& target) {
   const bool timesHold = !logic.fromTensile && plainArchitecture(logic.architecture) ==
                                                    plainArchitecture(target.architecture);
   LogicOffers result;
-  const auto add = [&](Candidate candidate, std::optional<size_t> solution) {
-    Offer& offer = result.offers.emplace_back(Offer{candidate.recipe});
-    if (solution && timesHold) offer.timings = logic.solutions[*solution].timings;
-    result.candidates.push_back(std::move(candidate));
+  const auto add = [&](Solution candidate, std::optional<size_t> solution) {
+    if (solution && timesHold) candidate.timings = logic.solutions[*solution].timings;
+    result.offers.push_back(std::move(candidate));
     result.solutions.push_back(solution);
   };
 
@@ -60,11 +59,11 @@ LogicOffers offersOf(const Logic& logic, const Target& target) {
       ++rejections[rejection->reason];
     } else {
       offerOfSolution[i] = result.offers.size();
-      add(std::get<Candidate>(std::move(built)), i);
+      add(std::get<Solution>(std::move(built)), i);
     }
   }
-  if (std::ranges::none_of(result.candidates, [](const Candidate& candidate) {
-        return candidate.solution.family == generalFamily().name;
+  if (std::ranges::none_of(result.offers, [](const Solution& candidate) {
+        return candidate.family == generalFamily().name;
       })) {
     std::vector general{generalCandidate(problem.type, target)};
     nameCandidates(general, problem.operation);

@@ -13,13 +13,12 @@
 namespace gemmtune {
 
 // By the family that the target uses for such parameters. It has the solution's name.
-std::variant<Candidate, Rejection> candidateOf(const NamedSolution& named, const ProblemType& type,
-                                               const Target& target);
+std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const ProblemType& type,
+                                              const Target& target);
 
 struct LogicOffers {
   // One of each per solution that the target can run. The general kernel is always among them.
-  std::vector<Offer> offers;
-  std::vector<Candidate> candidates;
+  std::vector<Solution> offers;
   std::vector<std::optional<size_t>> solutions;  // in the Logic; none for an added general kernel
   // One of each per row of those solutions.
   std::vector<TunedSize> entries;

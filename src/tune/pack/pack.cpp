@@ -35,17 +35,17 @@ std::string measuredDeviceOf(const std::vector<LogicFile>& sources, const Target
 
 // Someone may have edited the solution or the type and left the fingerprint. The instructions that
 // the recipe uses were the tuned device's, which this machine need not have.
-bool isRecipeOf(const Recipe& recipe, const NamedSolution& named, const ProblemType& type,
+bool isRecipeOf(const Recipe& recipe, const LogicSolution& named, const ProblemType& type,
                 Target target) {
   target.extensions.clear();
   if (const std::string& used = recipe.preconditions.extension; !used.empty()) {
     target.extensions.push_back(used);
   }
   const auto built = candidateOf(named, type, target);
-  return std::holds_alternative<Candidate>(built) && std::get<Candidate>(built).recipe == recipe;
+  return std::holds_alternative<Solution>(built) && std::get<Solution>(built).recipe == recipe;
 }
 
-void takeKeptKernels(PackedSolution& solution, const NamedSolution& named, const LogicFile& source,
+void takeKeptKernels(PackedSolution& solution, const LogicSolution& named, const LogicFile& source,
                      const Target& target) {
   const std::filesystem::path folder = weakly_canonical(absolute(source.file)).parent_path();
   for (const std::filesystem::path& out : {folder.parent_path(), folder}) {
@@ -53,7 +53,7 @@ void takeKeptKernels(PackedSolution& solution, const NamedSolution& named, const
     if (!kept) continue;
     auto recipe = decode<Recipe>(kept->recipe);
     if (!isRecipeOf(recipe, named, source.logic.problem.type, target)) continue;
-    solution.offer.recipe = std::move(recipe);
+    solution.recipe = std::move(recipe);
     solution.binaries = std::move(kept->binaries);
     solution.verified = true;
     return;
@@ -74,15 +74,13 @@ PackDraft draftOf(const LogicFile& source, const Target& target, Observer& obser
   for (const std::string& notice : offers.notices) observer.notice(notice);
   PackDraft draft{{logic.problem.type, logic.problem.operation, {}, std::move(offers.entries)}};
   for (size_t index = 0; index < offers.offers.size(); ++index) {
-    const Candidate& candidate = offers.candidates[index];
-    PackedSolution& solution = draft.problem.solutions.emplace_back(
-        PackedSolution{.name = candidate.name,
-                       .offer = std::move(offers.offers[index]),
-                       .general = candidate.solution.family == generalFamily().name});
+    PackedSolution& solution =
+        draft.problem.solutions.emplace_back(PackedSolution{std::move(offers.offers[index])});
+    solution.general = solution.family == generalFamily().name;
     std::string& fingerprint = draft.fingerprints.emplace_back();
     auto& method = draft.methods.emplace_back();
     if (!offers.solutions[index] || !wasMeasuredFor(logic, target)) continue;
-    const NamedSolution& named = logic.solutions[*offers.solutions[index]];
+    const LogicSolution& named = logic.solutions[*offers.solutions[index]];
     fingerprint = named.fingerprint;
     method = named.method;
     takeKeptKernels(solution, named, source, target);
@@ -97,7 +95,7 @@ CompiledKernels compileMissing(const std::vector<PackDraft>& drafts,
   for (const PackDraft& draft : drafts) {
     for (const PackedSolution& solution : draft.problem.solutions) {
       if (!solution.binaries.empty()) continue;
-      for (const Pass& pass : solution.offer.recipe.passes) sources.insert(pass.kernel);
+      for (const Pass& pass : solution.recipe.passes) sources.insert(pass.kernel);
     }
   }
   if (sources.empty()) return {};
@@ -108,14 +106,14 @@ CompiledKernels compileMissing(const std::vector<PackDraft>& drafts,
 
 void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprint,
                          const CompiledKernels& kernels, Observer& observer) {
-  for (const Pass& pass : solution.offer.recipe.passes) {
+  for (const Pass& pass : solution.recipe.passes) {
     const auto& failure = kernels.at(pass.kernel).failure;
     if (!failure) continue;
     if (solution.general) throw Error("{} does not compile: {}", solution.name, *failure);
     return observer.notice(
         fmt::format("{} is left out, as it does not compile: {}", solution.name, *failure));
   }
-  const Contender contender = contenderOf(solution.offer.recipe, kernels);
+  const Contender contender = contenderOf(solution.recipe, kernels);
   solution.binaries = kernelsOf(contender).binaries;
   solution.verified = fingerprintOf(contender) == fingerprint;
 }
@@ -125,7 +123,7 @@ void requireStoredVerdicts(PackDraft& draft, const LogicFile& source, const Targ
   std::optional<Results> store = storeBesideLogic(source.file);
   for (size_t index = 0; index < draft.fingerprints.size(); ++index) {
     PackedSolution& solution = draft.problem.solutions[index];
-    const std::string& extension = solution.offer.recipe.preconditions.extension;
+    const std::string& extension = solution.recipe.preconditions.extension;
     if (!extension.empty() && std::ranges::count(target.extensions, extension) == 0) continue;
     // Any other key is that of rows which were taken over from release 0.1.
     const std::string& fingerprint = draft.fingerprints[index];
@@ -135,17 +133,17 @@ void requireStoredVerdicts(PackDraft& draft, const LogicFile& source, const Targ
 
 // Gives its position. Of two with one recipe, a verified one's binaries stay.
 size_t addSolution(PackedProblem& problem, PackedSolution solution) {
-  for (Pass& pass : solution.offer.recipe.passes) pass.kernel = hashOf(pass.kernel);
+  for (Pass& pass : solution.recipe.passes) pass.kernel = hashOf(pass.kernel);
   const auto same = std::ranges::find_if(problem.solutions, [&](const PackedSolution& other) {
-    return other.offer.recipe == solution.offer.recipe;
+    return other.recipe == solution.recipe;
   });
   if (same == problem.solutions.end()) {
     problem.solutions.push_back(std::move(solution));
     return problem.solutions.size() - 1;
   }
   if (solution.verified && !same->verified) std::swap(solution, *same);
-  std::vector<Timing>& timings = same->offer.timings;
-  for (const Timing& timing : solution.offer.timings) {
+  std::vector<Timing>& timings = same->timings;
+  for (const Timing& timing : solution.timings) {
     if (std::ranges::none_of(timings, [&](const Timing& had) {
           return Timing{had.m, had.n, had.batch, had.k, timing.microseconds} == timing;
         })) {
@@ -172,7 +170,7 @@ class ProblemJoiner {
       if (isFirst && method) methods_.insert(*method);
       // At sizes that were not tuned, a library compares all the times that it has.
       comparable.push_back(!method || methods_.contains(*method));
-      if (!comparable.back()) solution.offer.timings.clear();
+      if (!comparable.back()) solution.timings.clear();
       positions.push_back(solution.binaries.empty()
                               ? std::nullopt
                               : std::optional(addSolution(joined, std::move(solution))));
@@ -182,7 +180,7 @@ class ProblemJoiner {
       const size_t own = entry.offer;
       if (!positions[own]) continue;
       entry.offer = *positions[own];
-      if (whyNotServed(joined.solutions[entry.offer].offer.recipe, entry.shape)) continue;
+      if (whyNotServed(joined.solutions[entry.offer].recipe, entry.shape)) continue;
       if (!comparable[own]) entry.microseconds = 0;
       if (!addEntry(entry, draft.methods[own]) || !comparable[own]) ++uncompared;
     }

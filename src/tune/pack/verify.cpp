@@ -32,8 +32,7 @@ std::optional<std::string> faultOfPacked(const PackedProblem& problem, size_t in
   for (const TunedSize& entry : problem.entries) {
     const Case subject{
         problem.type, entry.shape, {.alpha = 2, .beta = problem.type.useBeta ? 2.0 : 0.0}};
-    if (entry.offer != index || cannotBeCalled(subject, solution.offer.recipe, worker.info()))
-      continue;
+    if (entry.offer != index || cannotBeCalled(subject, solution.recipe, worker.info())) continue;
     throwIfInterrupted();
     const std::string size = describe(entry.shape);
     observer.working(fmt::format("verifying {} at {}", solution.name, size), std::nullopt);
@@ -53,7 +52,7 @@ std::optional<std::string> faultOfPacked(const PackedProblem& problem, size_t in
 }  // namespace
 
 Contender unpacked(const PackedSolution& solution, const std::filesystem::path& folder) {
-  Contender contender{.recipe = encode(solution.offer.recipe)};
+  Contender contender{.recipe = encode(solution.recipe)};
   std::string identity = contender.recipe;
   for (const std::string& binary : solution.binaries) {
     const std::string name = hashOf(binary);
@@ -80,7 +79,7 @@ std::vector<std::string> verifyLibrary(PackedLibrary& library, VerifyScope scope
       PackedSolution& solution = problem.solutions[index];
       if (scope == VerifyScope::Unverified && solution.verified) continue;
       throwIfInterrupted();
-      const std::string& extension = solution.offer.recipe.preconditions.extension;
+      const std::string& extension = solution.recipe.preconditions.extension;
       if (!extension.empty() &&
           std::ranges::count(worker.info().target.extensions, extension) == 0) {
         observer.notice(

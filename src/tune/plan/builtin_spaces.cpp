@@ -62,7 +62,9 @@ void replaceSpace(Group& group, const Group& builtin) {
 
 }  // namespace
 
-std::string_view ownerOfSpaces(const ProblemType& type) { return traitsOf(type.multiplyA).spaces; }
+std::string_view ownerOfSpaces(const ProblemType& type) {
+  return traitsOf(type.a.multiplied).spaces;
+}
 
 void resolveSpaces(Config& config, const DeviceInfo& device,
                    const std::optional<std::string>& level) {

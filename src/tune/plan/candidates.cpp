@@ -94,7 +94,7 @@ std::vector<const Family*> familiesOf(const Group& group, const ProblemType& typ
 }
 
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
-                 const std::function<void(Candidate)>& take) {
+                 const std::function<void(Solution)>& take) {
   const Families families = familiesOf(group, type, target);
   const Parameters defaults = readBy(families, group.defaults);
   std::vector<ReducedAxis> axes;
@@ -126,8 +126,8 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
     for (Pass& pass : identity.passes) hashOf(pass.kernel).swap(pass.kernel);
     kernels.insert(identity.multiply().kernel);
     if (recipes.insert(std::move(identity)).second) {
-      take({{std::string(family.name),
-             readBy({&family}, withFixedOrder(std::move(parameters), type))},
+      take({std::string(family.name),
+            readBy({&family}, withFixedOrder(std::move(parameters), type)),
             std::get<Recipe>(std::move(built))});
     }
   } while (advance(position, axes));
@@ -136,27 +136,27 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
   return expansion;
 }
 
-Candidate generalCandidate(const ProblemType& type, const Target& target) {
+Solution generalCandidate(const ProblemType& type, const Target& target) {
   const Family& family = generalFamily();
-  return {{std::string(family.name)}, std::get<Recipe>(family.build({}, type, target))};
+  return {std::string(family.name), {}, std::get<Recipe>(family.build({}, type, target))};
 }
 
-void nameCandidates(std::vector<Candidate>& candidates, const std::string& operation) {
-  const auto isGeneral = [](const Candidate& candidate) {
-    return candidate.solution.family == generalFamily().name;
+void nameCandidates(std::vector<Solution>& candidates, const std::string& operation) {
+  const auto isGeneral = [](const Solution& candidate) {
+    return candidate.family == generalFamily().name;
   };
   const auto searched =
       static_cast<size_t>(std::ranges::count_if(candidates, std::not_fn(isGeneral)));
   std::map<std::pair<std::string, Value>, size_t> uses;
-  for (const Candidate& candidate : candidates) {
-    for (const auto& entry : candidate.solution.parameters) ++uses[entry];
+  for (const Solution& candidate : candidates) {
+    for (const auto& entry : candidate.parameters) ++uses[entry];
   }
-  for (Candidate& candidate : candidates) {
+  for (Solution& candidate : candidates) {
     candidate.name = isGeneral(candidate)
                          ? operation + "_General"
                          : fmt::format("{}_MT{}_SN", operation,
                                        fmt::join(candidate.recipe.multiply().tile, "x"));
-    for (const auto& entry : candidate.solution.parameters) {
+    for (const auto& entry : candidate.parameters) {
       if (uses[entry] == searched) continue;
       candidate.name +=
           fmt::format("_{}{}", findParameter(entry.first)->shortName, shortValue(entry.second));

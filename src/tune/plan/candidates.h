@@ -13,12 +13,6 @@
 
 namespace gemmtune {
 
-struct Candidate {
-  Solution solution;
-  Recipe recipe;
-  std::string name;
-};
-
 struct Expansion {
   uint64_t candidates = 0;
   uint64_t kernels = 0;  // that multiply
@@ -32,11 +26,11 @@ std::vector<const Family*> familiesOf(const Group& group, const ProblemType& typ
 
 // Gives `take` each candidate once, unnamed, however many permutations come to the same recipe.
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
-                 const std::function<void(Candidate)>& take);
+                 const std::function<void(Solution)>& take);
 
-Candidate generalCandidate(const ProblemType& type, const Target& target);
+Solution generalCandidate(const ProblemType& type, const Target& target);
 
 // Names them as Tensile does: the operation, the tile, and the parameters that vary among them.
-void nameCandidates(std::vector<Candidate>& candidates, const std::string& operation);
+void nameCandidates(std::vector<Solution>& candidates, const std::string& operation);
 
 }  // namespace gemmtune

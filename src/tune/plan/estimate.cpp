@@ -31,8 +31,8 @@ Estimate estimateTuning(const ProblemType& type, const Group& group, const Expan
   const bool cpu = target.backend == Backend::Cpu;
   const Rates& rates = cpu ? kCpuRatesPerCore : kGpuRates;
   const double pace = rates.flops * (cpu ? cores : 1) *
-                      (bytesOf(type.multiplyA) < 4 ? rates.narrowSpeedUp : 1) /
-                      (isComplex(type.multiplyA) ? 4 : 1);
+                      (bytesOf(type.a.multiplied) < 4 ? rates.narrowSpeedUp : 1) /
+                      (isComplex(type.a.multiplied) ? 4 : 1);
   const std::set shapes(group.sizes.begin(), group.sizes.end());
   const auto secondsFor = [&](size_t screens, size_t kernels) {
     double seconds = rates.compileSeconds * (2 + kernels / cores);

@@ -50,15 +50,15 @@ class Inheritance {
   std::optional<size_t> idOf(size_t solution) {
     const auto [entry, isNew] = ids_.try_emplace(solution);
     if (!isNew) return entry->second;
-    const NamedSolution& named = earlier_.logic.solutions[solution];
+    const LogicSolution& named = earlier_.logic.solutions[solution];
     auto built = candidateOf(named, plan_.problem->type, device_.target);
     if (const auto* rejection = std::get_if<Rejection>(&built)) {
       notices_.push_back(fmt::format("{}: {} is left out: {}", earlier_.file.string(), named.name,
                                      rejection->reason));
       return std::nullopt;
     }
-    auto& candidate = std::get<Candidate>(built);
-    auto known = std::ranges::find(plan_.candidates, candidate.recipe, &Candidate::recipe);
+    auto& candidate = std::get<Solution>(built);
+    auto known = std::ranges::find(plan_.candidates, candidate.recipe, &Solution::recipe);
     if (known == plan_.candidates.end()) {
       known = plan_.candidates.insert(known - 1, std::move(candidate));
       ++plan_.inherited;

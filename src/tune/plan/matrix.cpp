@@ -45,7 +45,7 @@ constexpr int kDrawsPerPair = 60;
 int64_t instructionDepth(int64_t side, const ProblemType& type, const Target& target) {
   int depth = 0;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
-    if (one.a == type.multiplyA && one.side == side) depth = std::max(depth, one.depth);
+    if (one.a == type.a.multiplied && one.side == side) depth = std::max(depth, one.depth);
   }
   return depth > 0 ? depth : 16;
 }
@@ -128,14 +128,10 @@ std::string describe(const MatrixCell& cell) {
 
 ProblemType typeOf(const MatrixCell& cell) {
   const TypeRow& row = kTypes[cell[Types]];
-  return {.a = storageOf(row.input),
-          .b = storageOf(row.inputB),
-          .multiplyA = row.input,
-          .multiplyB = row.inputB,
+  return {.a = {storageOf(row.input), row.input, cell[Layout] % 2 == 1},
+          .b = {storageOf(row.inputB), row.inputB, cell[Layout] >= 2},
           .output = row.output,
-          .compute = row.compute,
-          .transposeA = cell[Layout] % 2 == 1,
-          .transposeB = cell[Layout] >= 2};
+          .compute = row.compute};
 }
 
 std::variant<Recipe, Rejection> recipeOf(const MatrixCell& cell, const Target& target) {

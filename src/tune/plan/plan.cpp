@@ -29,11 +29,11 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
               const Target& target, Plan& plan) {
   ProblemPlan& planned = planFor(problem, plan);
   std::map<Recipe, size_t> earlier;
-  for (const Candidate& candidate : planned.candidates) {
+  for (const Solution& candidate : planned.candidates) {
     earlier.emplace(candidate.recipe, earlier.size());
   }
   GroupPlan& added = planned.groups.emplace_back(GroupPlan{&group});
-  const Expansion expansion = expand(group, problem.type, target, [&](Candidate candidate) {
+  const Expansion expansion = expand(group, problem.type, target, [&](Solution candidate) {
     const auto known = earlier.find(candidate.recipe);
     added.candidates.push_back(known != earlier.end() ? known->second : planned.candidates.size());
     if (known == earlier.end()) planned.candidates.push_back(std::move(candidate));
@@ -114,7 +114,7 @@ Case caseOf(const ProblemType& type, const Group& group, const Shape& shape,
   if (!activations.empty()) inputs.activation = activationNamed(activations.front());
   inputs.alongN = !sides.empty() && sides.front() == VectorSide::N;
   // A group may list bias types that its kernels do not take.
-  const std::vector<DataType>& taken = type.epilogue.biasTypes;
+  const DataTypeList& taken = type.epilogue.biasTypes;
   if (const auto first = std::ranges::find_first_of(biasTypes, taken); first != biasTypes.end()) {
     inputs.biasType = static_cast<int>(std::ranges::find(taken, *first) - taken.begin());
   }

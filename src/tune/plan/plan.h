@@ -34,8 +34,8 @@ struct Incumbent {
 // One problem type. Problems of a config that have the same type are one.
 struct ProblemPlan {
   const Problem* problem = nullptr;
-  std::string label;                  // the operation's name, made unique among the problems
-  std::vector<Candidate> candidates;  // each once; the last is the general kernel
+  std::string label;                 // the operation's name, made unique among the problems
+  std::vector<Solution> candidates;  // each once; the last is the general kernel
   std::vector<GroupPlan> groups;
   std::map<std::string, uint64_t> rejections;  // by reason, in permutations
   std::map<Shape, Incumbent> incumbents;

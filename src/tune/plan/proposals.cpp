@@ -31,9 +31,9 @@ size_t shortlistAt(const std::string& level, Backend backend) {
 
 // The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is packed
 // and whether threads share K make a kind too.
-auto kindOf(const Candidate& candidate) {
+auto kindOf(const Solution& candidate) {
   const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
-  return std::tuple{std::string_view(candidate.solution.family), cpu.packedA, cpu.packedB,
+  return std::tuple{std::string_view(candidate.family), cpu.packedA, cpu.packedB,
                     cpu.threadSplitK > 1};
 }
 
@@ -62,7 +62,7 @@ class Proposer {
 
   Axis axis() const {
     Axis choices;
-    for (const size_t id : kept_) choices.push_back(built_[id].solution.parameters);
+    for (const size_t id : kept_) choices.push_back(built_[id].parameters);
     return choices;
   }
 
@@ -71,7 +71,7 @@ class Proposer {
     const auto [entry, isNew] = ids_.try_emplace(parameters);
     if (!isNew) return entry->second;
     const Group one{.axes = {{parameters}}};
-    expand(one, type_, device_.target, [&](Candidate candidate) {
+    expand(one, type_, device_.target, [&](Solution candidate) {
       // The text is most of a candidate's memory, and the cost model does not read it.
       for (Pass& pass : candidate.recipe.passes) std::string().swap(pass.kernel);
       entry->second = built_.size();
@@ -88,7 +88,7 @@ class Proposer {
   const DeviceInfo& device_;
   const Settings& settings_;
   std::map<Parameters, std::optional<size_t>> ids_;
-  std::vector<Candidate> built_;
+  std::vector<Solution> built_;
   std::set<size_t> kept_;
 };
 
@@ -151,7 +151,7 @@ void addProposals(Config& config, const DeviceInfo& device) {
   }
 }
 
-std::vector<size_t> shortlistOf(std::span<const Candidate> candidates, std::span<const size_t> ids,
+std::vector<size_t> shortlistOf(std::span<const Solution> candidates, std::span<const size_t> ids,
                                 size_t count, const ProblemType& type, const Shape& shape,
                                 const DeviceInfo& device) {
   std::vector<std::pair<double, size_t>> ranking;

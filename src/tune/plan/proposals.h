@@ -17,7 +17,7 @@ void addProposals(Config& config, const DeviceInfo& device);
 
 // The `count` of `ids` that the cost model likes best at the size, and a few of each other kind
 // that comes close, since the model is least sure between families. They stay in order.
-std::vector<size_t> shortlistOf(std::span<const Candidate> candidates, std::span<const size_t> ids,
+std::vector<size_t> shortlistOf(std::span<const Solution> candidates, std::span<const size_t> ids,
                                 size_t count, const ProblemType& type, const Shape& shape,
                                 const DeviceInfo& device);
 

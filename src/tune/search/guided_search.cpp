@@ -96,7 +96,7 @@ std::optional<Pick> Round::next(const std::vector<bool>& urgent) {
 
 }  // namespace
 
-GuidedSearch::GuidedSearch(Measurer& measurer, const std::vector<Candidate>& candidates,
+GuidedSearch::GuidedSearch(Measurer& measurer, const std::vector<Solution>& candidates,
                            const DeviceInfo& device, SearchTasks tasks, Failures& failures,
                            GuidedSearchOptions options)
     : candidates_(candidates),

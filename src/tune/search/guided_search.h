@@ -29,7 +29,7 @@ class GuidedSearch {
  public:
   using Stop = std::function<bool()>;
 
-  GuidedSearch(Measurer& measurer, const std::vector<Candidate>& candidates,
+  GuidedSearch(Measurer& measurer, const std::vector<Solution>& candidates,
                const DeviceInfo& device, SearchTasks tasks, Failures& failures,
                GuidedSearchOptions options);
   GuidedSearch(const GuidedSearch&) = delete;
@@ -62,7 +62,7 @@ class GuidedSearch {
   size_t kernelsForRound(double allowanceOfBlock, size_t passes) const;
   std::vector<Pick> nextRound(Surrogate& surrogate, const SizeBlock& block, size_t passes);
 
-  const std::vector<Candidate>& candidates_;
+  const std::vector<Solution>& candidates_;
   DeviceInfo device_;
   SearchTasks tasks_;
   std::map<size_t, SearchTask> atHand_;

@@ -15,7 +15,7 @@ constexpr double kLeastDrift = 1.1;
 
 }  // namespace
 
-ScreeningLog::ScreeningLog(Measurer& measurer, const std::vector<Candidate>& candidates,
+ScreeningLog::ScreeningLog(Measurer& measurer, const std::vector<Solution>& candidates,
                            size_t tasks, Failures& failures)
     : measurer_(measurer),
       failures_(failures),
@@ -23,7 +23,7 @@ ScreeningLog::ScreeningLog(Measurer& measurer, const std::vector<Candidate>& can
       best_(tasks, INFINITY),
       screens_(tasks) {
   std::map<std::string_view, size_t> numbers;
-  for (const Candidate& candidate : candidates) {
+  for (const Solution& candidate : candidates) {
     kernels_.push_back(
         numbers.try_emplace(candidate.recipe.multiply().kernel, numbers.size()).first->second);
   }

@@ -26,7 +26,7 @@ struct Pick {
 
 class ScreeningLog {
  public:
-  ScreeningLog(Measurer& measurer, const std::vector<Candidate>& candidates, size_t tasks,
+  ScreeningLog(Measurer& measurer, const std::vector<Solution>& candidates, size_t tasks,
                Failures& failures);
 
   // Once, before anything is asked of that task. It starts with what the measurer already knows.

@@ -38,7 +38,7 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const double depth = cost.tilesK * pass.tile[2];
   // A narrow wgmma waits for its operands in shared memory.
   const double width = std::min(pass.tile[0] % 64 != 0 ? rows : columns, 64.0);
-  cost.arithmetic = cost.tiles * 2 * rows * columns * depth / gpuFlopsPerUnit(type.multiplyA) *
+  cost.arithmetic = cost.tiles * 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (64 + width) / (2 * width);
   const double read = std::min<double>(depth, shape.k);
   const double requested =
@@ -78,7 +78,7 @@ Cost searchCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
   if (flopsOf(shape) == 0 || device.target.computeCapability != 90) return cost;
   if (recipe.gpu().warpSpecialised) {
     costWarpGroups(cost, type, recipe, shape, device);
-  } else if (gpuFlopsPerUnit(type.multiplyA) > gpuFlopsPerUnit(DataType::F32)) {
+  } else if (gpuFlopsPerUnit(type.a.multiplied) > gpuFlopsPerUnit(DataType::F32)) {
     cost.arithmetic /= kMmaOverWgmma;
   }
   return cost;

@@ -85,14 +85,14 @@ Trial trialOf(size_t task, size_t candidate, const Cost& cost, const Cost& least
           cost.hangsOnRegisters};
 }
 
-Covariance::Covariance(const std::vector<Candidate>& candidates, size_t tasks)
+Covariance::Covariance(const std::vector<Solution>& candidates, size_t tasks)
     : candidates_(candidates),
       traits_(candidates.size()),
       tasks_(tasks),
       lastDistances_(tasks, {SIZE_MAX, {}}) {
   std::map<std::string, size_t> items;
-  for (const Candidate& candidate : candidates) {
-    for (const auto& [name, value] : candidate.solution.parameters) {
+  for (const Solution& candidate : candidates) {
+    for (const auto& [name, value] : candidate.parameters) {
       const auto* list = std::get_if<IntList>(&value);
       size_t& most = items[name];
       if (list != nullptr) most = std::max(most, list->size());
@@ -123,7 +123,7 @@ const Covariance::Traits& Covariance::traitsOf(size_t candidate) {
                     octavesOf(pass.threads),
                     octavesOf(1.0 * pass.tile[0] * pass.tile[1] / pass.threads),
                     octavesOf(pass.sharedBytes)};
-  const Parameters& given = candidates_[candidate].solution.parameters;
+  const Parameters& given = candidates_[candidate].parameters;
   for (const auto& [name, count] : parameters_) {
     const auto found = given.find(name);
     const bool has = found != given.end();

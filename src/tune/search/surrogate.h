@@ -28,7 +28,7 @@ Trial trialOf(size_t task, size_t candidate, const Cost& cost, const Cost& least
 // trends across sizes, for cliffs of occupancy, and for what a parameter does at sizes of one kind.
 class Covariance {
  public:
-  Covariance(const std::vector<Candidate>& candidates, size_t tasks);
+  Covariance(const std::vector<Solution>& candidates, size_t tasks);
 
   // Before any trial of that task is compared.
   void describeTask(size_t task, const Shape& shape, const Cost& least);
@@ -47,7 +47,7 @@ class Covariance {
   Parts candidateDistance(const Traits& one, const Traits& other) const;
   Parts taskDistance(size_t one, size_t other) const;
 
-  const std::vector<Candidate>& candidates_;
+  const std::vector<Solution>& candidates_;
   std::vector<std::pair<std::string, size_t>> parameters_;  // with the items of the longest list
   std::vector<Parts> valueWeights_, lengthWeights_;
   std::vector<Traits> traits_;  // filled on first use

@@ -124,7 +124,7 @@ bool BetweenRungs::passes(size_t candidate, const Case& subject) {
 size_t BetweenRungs::check(const TimingsByWinner& timings, uint64_t seed) {
   if (ladders_.empty()) return 0;
   CandidateIds ids;
-  std::vector<Offer> offers;
+  std::vector<Solution> offers;
   std::vector<TunedSize> entries;
   entries.reserve(won_.size());
   for (const SizeResult* size : won_) {
@@ -132,7 +132,7 @@ size_t BetweenRungs::check(const TimingsByWinner& timings, uint64_t seed) {
     const size_t offer = std::ranges::find(ids, id) - ids.begin();
     if (offer == ids.size()) {
       ids.push_back(id);
-      offers.push_back({result_.plan->candidates[id].recipe});
+      offers.push_back(result_.plan->candidates[id]);
       if (timings.contains(id)) offers.back().timings = timings.at(id);
     }
     entries.push_back({size->subject.shape, offer, winnersTimeOf(*size)});

@@ -30,9 +30,8 @@ const std::string& CompiledSources::keyOf(const std::string& source) {
   return entry->second;
 }
 
-CandidateKernels::CandidateKernels(const std::vector<Candidate>& candidates,
-                                   const ProblemType& type, CompiledSources& sources,
-                                   Results& results, std::string setting)
+CandidateKernels::CandidateKernels(const std::vector<Solution>& candidates, const ProblemType& type,
+                                   CompiledSources& sources, Results& results, std::string setting)
     : candidates_(candidates),
       type_(type),
       sources_(sources),
@@ -56,8 +55,8 @@ bool CandidateKernels::winnersAreUnchanged(const std::string& family) {
   if (!isNew) return entry->second;
   bool anyTakenOver = false;
   for (const auto& [recipe, fingerprints] : kept()) {
-    const auto winner = std::ranges::find(candidates_, decode<Recipe>(recipe), &Candidate::recipe);
-    if (winner == candidates_.end() || winner->solution.family != family) continue;
+    const auto winner = std::ranges::find(candidates_, decode<Recipe>(recipe), &Solution::recipe);
+    if (winner == candidates_.end() || winner->family != family) continue;
     const std::string& key = contender(winner - candidates_.begin()).key;
     if (!results_.unboundKeysOf(winner->recipe).empty()) return false;
     anyTakenOver |= std::ranges::any_of(fingerprints, [&](const std::string& fingerprint) {
@@ -71,7 +70,7 @@ bool CandidateKernels::winnersAreUnchanged(const std::string& family) {
 // and kept only the winners' bytes. A winner that compiles to those bytes takes over all that was
 // measured. Another candidate takes over its times if that hash, or its family's winners, are
 // unchanged, but never a verdict: nothing shows which bytes were checked.
-std::string CandidateKernels::keyOf(const Candidate& candidate, const Binaries& binaries) {
+std::string CandidateKernels::keyOf(const Solution& candidate, const Binaries& binaries) {
   if (auto known = results_.keyOfFingerprint(binaries.fingerprint)) return std::move(*known);
   const std::vector<std::string> unbound = results_.unboundKeysOf(candidate.recipe);
   if (unbound.empty()) return binaries.fingerprint;
@@ -82,8 +81,8 @@ std::string CandidateKernels::keyOf(const Candidate& candidate, const Binaries& 
   const bool vouched = wasKept && own->second.size() == 1;
   const bool sameSource = std::ranges::count(unbound, binaries.source) > 0;
   const bool takesOver =
-      sameSource || (unbound.size() == 1 &&
-                     (vouched || (!wasKept && winnersAreUnchanged(candidate.solution.family))));
+      sameSource ||
+      (unbound.size() == 1 && (vouched || (!wasKept && winnersAreUnchanged(candidate.family))));
   if (!takesOver) return binaries.fingerprint;
   const std::string& key = sameSource ? binaries.source : unbound.front();
   if (!vouched) results_.forgetVerdicts(key);
@@ -93,7 +92,7 @@ std::string CandidateKernels::keyOf(const Candidate& candidate, const Binaries& 
 const Contender& CandidateKernels::contender(size_t id) {
   if (const auto known = contenders_.find(id); known != contenders_.end()) return known->second;
   compile({id});
-  const Candidate& candidate = candidates_[id];
+  const Solution& candidate = candidates_[id];
   CompiledKernels kernels;
   for (const Pass& pass : candidate.recipe.passes) {
     kernels.emplace(pass.kernel, sources_.kernelOf(pass.kernel));
@@ -105,7 +104,7 @@ const Contender& CandidateKernels::contender(size_t id) {
     made.key = keyOf(candidate, binaries);
     results_.bind(made.key, binaries);
   }
-  results_.addRecipe(made.key, candidate.name, candidate.solution, candidate.recipe);
+  results_.addRecipe(made.key, candidate);
   byKey_[made.key] = id;
   return contenders_[id] = std::move(made);
 }
@@ -113,11 +112,11 @@ const Contender& CandidateKernels::contender(size_t id) {
 std::optional<size_t> CandidateKernels::find(const std::string& key) {
   const auto [entry, isNew] = byKey_.try_emplace(key);
   if (!isNew) return entry->second;
-  const auto same = std::ranges::find(candidates_, results_.recipeOf(key), &Candidate::recipe);
+  const auto same = std::ranges::find(candidates_, results_.recipeOf(key), &Solution::recipe);
   if (same == candidates_.end()) return std::nullopt;
   if (sourceOf(same->recipe) == results_.sourceOf(key) ||
       (results_.unboundKeysOf(same->recipe) == std::vector{key} &&
-       winnersAreUnchanged(same->solution.family))) {
+       winnersAreUnchanged(same->family))) {
     entry->second = same - candidates_.begin();
   }
   return entry->second;

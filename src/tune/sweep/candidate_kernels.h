@@ -36,7 +36,7 @@ class CompiledSources {
 // for.
 class CandidateKernels {
  public:
-  CandidateKernels(const std::vector<Candidate>& candidates, const ProblemType& type,
+  CandidateKernels(const std::vector<Solution>& candidates, const ProblemType& type,
                    CompiledSources& sources, Results& results, std::string setting);
 
   const std::string& setting() const { return setting_; }
@@ -51,11 +51,11 @@ class CandidateKernels {
 
  private:
   std::string sourceOf(const Recipe& recipe);
-  std::string keyOf(const Candidate& candidate, const Binaries& binaries);
+  std::string keyOf(const Solution& candidate, const Binaries& binaries);
   const KeptFingerprints& kept();
   bool winnersAreUnchanged(const std::string& family);
 
-  const std::vector<Candidate>& candidates_;
+  const std::vector<Solution>& candidates_;
   ProblemType type_;
   CompiledSources& sources_;
   Results& results_;

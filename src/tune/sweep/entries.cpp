@@ -90,7 +90,8 @@ std::optional<std::string_view> whyNotEntered(const Recipe& recipe, const Case& 
   const auto shifted = [&](size_t operand, DataType type) {
     return reinterpret_cast<const void*>(subject.inputs.offsets[operand] * bytesOf(type));
   };
-  const Call call{subject.shape, shifted(0, subject.type.a), shifted(1, subject.type.b)};
+  const Call call{subject.shape, shifted(0, subject.type.a.stored),
+                  shifted(1, subject.type.b.stored)};
   if (workspaceBytes(recipe, call, device.units) > settings.maxWorkspaceBytes) {
     return "it needs more workspace than MaxWorkspaceSize";
   }
@@ -159,7 +160,7 @@ Admission Entries::admit(size_t index) const {
 
 bool Entries::onlyGeneralServes(size_t index) const {
   bool isServed = false;
-  expand(Group{}, plan_.problem->type, device_.target, [&](const Candidate& plainest) {
+  expand(Group{}, plan_.problem->type, device_.target, [&](const Solution& plainest) {
     isServed = !whyNotServed(plainest.recipe, shapeAt(index), device_);
   });
   return !isServed;

@@ -17,36 +17,40 @@ namespace {
 std::vector<ProblemType> typesOfLibrary() {
   using enum DataType;
   ProblemType tf32 = typeOf(F32, F32, F32);
-  tf32.multiplyA = tf32.multiplyB = TF32;
+  tf32.a.multiplied = tf32.b.multiplied = TF32;
   std::vector<ProblemType> types;
   for (const ProblemType& type :
        {typeOf(F32, F32, F32), tf32, typeOf(F64, F64, F64), typeOf(F16, F16, F16),
         typeOf(F16, F16, F32), typeOf(F16, F32, F32), typeOf(BF16, BF16, F32), typeOf(I8, I32, I32),
         typeOf(ComplexF32, ComplexF32, ComplexF32), typeOf(ComplexF64, ComplexF64, ComplexF64)}) {
     for (size_t layout = 0; layout < 4; ++layout) types.push_back(inLayout(type, layout));
-    types.emplace_back(type).batchMode = BatchMode::Pointers;
+    types.emplace_back(type).grouping = Grouping::PointerBatch;
   }
   types.push_back(inLayout(typeOf(ComplexF32, ComplexF32, ComplexF32), 1));
-  types.back().conjugateA = true;
-  const auto addTN = [&](DataType inputs, DataType output, const Epilogue& epilogue) {
-    types.emplace_back(inLayout(typeOf(inputs, output, F32), 1)).epilogue = epilogue;
+  types.back().a.conjugated = true;
+  const auto addTN = [&](DataType inputs, DataType output, ScaleKind scale,
+                         const Epilogue& epilogue) {
+    ProblemType& type = types.emplace_back(inLayout(typeOf(inputs, output, F32), 1));
+    type.setScales(scale);
+    type.epilogue = epilogue;
   };
-  addTN(F32, F32, {.scaleAB = ScaleKind::Scalar, .activation = true});
-  addTN(BF16, BF16, {.bias = VectorSide::M, .biasTypes = {BF16, F32}, .activation = true});
-  addTN(F8, BF16, {.scaleAB = ScaleKind::Scalar, .scaleCD = true});
-  addTN(F8, BF16, {.scaleAB = ScaleKind::Vector});
-  addTN(F8, F8, {.scaleAB = ScaleKind::Scalar, .scaleCD = true});
-  addTN(F8, F32, {.bias = VectorSide::M, .biasTypes = {BF16, F32}});
+  addTN(F32, F32, ScaleKind::Scalar, {.activation = true});
+  addTN(BF16, BF16, ScaleKind::None,
+        {.bias = VectorSide::M, .biasTypes = {BF16, F32}, .activation = true});
+  addTN(F8, BF16, ScaleKind::Scalar, {.scaleCD = true});
+  addTN(F8, BF16, ScaleKind::Vector, {});
+  addTN(F8, F8, ScaleKind::Scalar, {.scaleCD = true});
+  addTN(F8, F32, ScaleKind::None, {.bias = VectorSide::M, .biasTypes = {BF16, F32}});
   return types;
 }
 
 PackedSolution solutionFor(const ProblemType& type, const Family& family,
                            const Parameters& parameters) {
   const Recipe recipe = sampleOf(family, parameters, type, Target::named("sm_80")).recipe;
-  return {.offer = {recipe},
-          .binaries = std::vector(recipe.passes.size(), describe(type)),
-          .general = &family == &generalFamily(),
-          .verified = true};
+  return {{.recipe = recipe},
+          std::vector(recipe.passes.size(), describe(type)),
+          &family == &generalFamily(),
+          true};
 }
 
 // The shim reads its settings at the first call.

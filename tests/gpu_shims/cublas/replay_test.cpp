@@ -99,10 +99,9 @@ TEST_CASE("a matmul is replayed with the program's descriptors and algorithm", "
                kReplayedShape,
                {.beta = 1, .activation = Activation::Gelu}};
   subject.shape.batch = 3;
-  subject.type.epilogue = {.scaleAB = ScaleKind::Vector,
-                           .bias = VectorSide::M,
-                           .biasTypes = {DataType::BF16},
-                           .activation = true};
+  subject.type.setScales(ScaleKind::Vector);
+  subject.type.epilogue = {
+      .bias = VectorSide::M, .biasTypes = {DataType::BF16}, .activation = true};
   int64_t stride = 70;
   for (cublasLtMatrixLayout_t layout : {matmul.a, matmul.b, matmul.c, matmul.d}) {
     LtMatmul::set(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 3);
@@ -115,8 +114,10 @@ TEST_CASE("a matmul is replayed with the program's descriptors and algorithm", "
   replayer.route.algorithm = &recorded;
   replayer.route.settings[gpu_setting::kComputeType] = CUBLAS_COMPUTE_32F;
   replayer.route.settings[gpu_setting::kFastAccumulation] = 1;
-  const Call call{
-      .epilogue = {.scaleA = addressOnGpu(6), .scaleB = addressOnGpu(7), .bias = addressOnGpu(8)}};
+  Call call;
+  call.epilogue[Buffer::ScaleA] = addressOnGpu(6);
+  call.epilogue[Buffer::ScaleB] = addressOnGpu(7);
+  call.epilogue[Buffer::Bias] = addressOnGpu(8);
   CHECK(replayer.replay(subject, call).state == original);
 
   // The stand-in's heuristic gives the workspace's size as the algorithm, and refuses number 1.

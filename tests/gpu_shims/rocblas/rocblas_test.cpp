@@ -45,9 +45,10 @@ void useLibraryFor(const Target& target) {
   const KernelCache cache(findToolchain(target, enginePath()), defaultCacheFolder());
   PackedLibrary library{target.architecture};
   for (const ProblemType& type :
-       {ProblemType{}, ProblemType{.batchMode = BatchMode::Pointers}, fusedType()}) {
+       {ProblemType{}, ProblemType{.grouping = Grouping::PointerBatch}, fusedType()}) {
     const Recipe recipe = sampleOf(generalFamily(), {}, type, target).recipe;
-    PackedSolution general{.offer = {recipe}, .general = true, .verified = true};
+    PackedSolution general{{.recipe = recipe}};
+    general.general = general.verified = true;
     for (const Pass& pass : recipe.passes) {
       general.binaries.push_back(readFile(cache.require(pass.kernel).binary));
     }
@@ -242,16 +243,16 @@ TEST_CASE("a replay on ROCm computes what the program's call did") {
     route.settings[gpu_setting::kComputeType] = computeType;
     const auto gemms = openReplayPeer(route, program.gpu)->algorithmsFor(subject);
     REQUIRE(gemms.size() == 1);
-    const Call call{.shape = subject.shape,
-                    .a = program.a.data(),
-                    .b = program.b.data(),
-                    .c = program.c.data(),
-                    .d = program.d.data(),
-                    .alpha = 2,
-                    .beta = 3,
-                    .epilogue = {.bias = program.b.data()},
-                    .workspace = &program,
-                    .stream = program.gpu.stream()};
+    Call call{.shape = subject.shape,
+              .a = program.a.data(),
+              .b = program.b.data(),
+              .c = program.c.data(),
+              .d = program.d.data(),
+              .alpha = 2,
+              .beta = 3,
+              .workspace = &program,
+              .stream = program.gpu.stream()};
+    call.epilogue[Buffer::Bias] = program.b.data();
     return program.outcomeOf([&] { return gemms[0]->run(call), 0; }).d;
   };
   Shape shape{5, 6, 3, 7, {1, 8, 80}, {1, 9, 0}, {1, 10, 100}, {1, 11, 110}};

@@ -69,7 +69,7 @@ class Nights : public Observer {
                 .architecture = "avx2",
                 .deviceName = shard.name,
                 .problem = {.operation = "Cijk_Ailk_Bljk_SB"},
-                .solutions = {{"Cijk_Ailk_Bljk_SB_MT8x8x8", {shard.family}}},
+                .solutions = {{{.family = shard.family, .name = "Cijk_Ailk_Bljk_SB_MT8x8x8"}}},
                 .units = shard.units};
     for (const int64_t m : shard.sizes) {
       logic.rows.push_back({denseShape({}, m, 8, 1, 8), 0, 1000 / shard.us});
