@@ -72,6 +72,7 @@ Json toJson(const GroupSummary& summary) {
           {"candidates", summary.expansion.candidates},
           {"kernels", summary.expansion.kernels},
           {"rejections", summary.expansion.rejections},
+          {"lowered", summary.expansion.lowered},
           {"largest_bytes", static_cast<double>(summary.largestBytes)},
           {"search", summary.isGuided() ? "guided" : "exhaustive"},
           {"estimated_seconds", summary.seconds()},
@@ -93,6 +94,7 @@ void print(const GroupSummary& summary) {
   for (const auto& [reason, count] : expansion.rejections) {
     fmt::print("  {} rejected: {}\n", count, reason);
   }
+  for (const auto& [line, count] : expansion.lowered) fmt::print("  {} lowered: {}\n", count, line);
   if (expansion.candidates == 0) fmt::print("  no candidate is left to tune\n");
   fmt::print("  sizes: {} ({} distinct); the largest needs {:.1f} MiB\n", group.sizes.size(),
              std::set(group.sizes.begin(), group.sizes.end()).size(),

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/named_output.h"
 #include "compile/headers.h"
+#include "compile/main_loop.h"
 #include "compile/resources.h"
 #include "report/table.h"
 #include "tune/output/output_folder.h"
@@ -100,18 +101,56 @@ Json write(const Kernel& kernel, const CompiledKernel& compiled, const Toolchain
   if (amd) row["spilled_registers"] = used.spilledRegisters;
   row["scratch_bytes"] = used.scratchBytes;
   row["groups_per_unit"] = residentBlocks(used, pass.threads, pass.sharedBytes, target);
+  // A compute unit has four SIMDs, as has the pair that is counted on RDNA.
+  if (amd)
+    row["waves_per_simd"] = row["groups_per_unit"].get<int>() * pass.threads / used.waveSize / 4.0;
   return row;
 }
 
-std::string tableOf(const Json& rows) {
-  Table table({"<kernel", "<family", "threads", "registers", "LDS bytes", "spills", "scratch bytes",
-               "blocks/CU"});
+// Counts the instructions in the main loops of the mfma family's kernels.
+void addMainLoops(Json& rows, Console& console) {
+  const auto hasLoop = [](const Json& row) {
+    return row["family"] == "mfma" && row["pass"] == "multiply" && row.contains("binary");
+  };
+  if (std::none_of(rows.begin(), rows.end(), hasLoop)) return;
+  const auto disassembler = findDisassembler();
+  if (!disassembler) return console.notice("main loops are not counted: there is no llvm-objdump");
+  for (Json& row : rows) {
+    if (!hasLoop(row)) continue;
+    try {
+      const auto loop = disassemble(*disassembler, row["binary"].get<std::string>()).mainLoop;
+      const int64_t matrix = std::ranges::count_if(loop, isMatrixInstruction);
+      if (matrix == 0) continue;
+      row["loop_matrix_instructions"] = matrix;
+      row["loop_other_instructions"] = std::ssize(loop) - matrix;
+    } catch (const Error& error) {
+      return console.notice(fmt::format("main loops are not counted: {}", error.what()));
+    }
+  }
+}
+
+std::string othersPerMfmaOf(const Json& row) {
+  if (!row.contains("loop_matrix_instructions")) return "-";
+  return fmt::format("{:.2f}", row["loop_other_instructions"].get<double>() /
+                                   row["loop_matrix_instructions"].get<double>());
+}
+
+std::string tableOf(const Json& rows, bool amd) {
+  std::vector<std::string> titles{"<kernel",   "<family", "threads",       "registers",
+                                  "LDS bytes", "spills",  "scratch bytes", "blocks/CU"};
+  if (amd) titles.insert(titles.end(), {"waves/SIMD", "others/MFMA"});
+  Table table(titles);
   for (const Json& row : rows) {
     std::vector<std::string> cells{row["name"].get<std::string>(),
                                    row["family"].get<std::string>()};
     for (const char* key : {"lanes", "registers", "lds_bytes", "spilled_registers", "scratch_bytes",
                             "groups_per_unit"}) {
       cells.push_back(row.contains(key) ? row[key].dump() : "-");
+    }
+    if (amd) {
+      cells.push_back(
+          row.contains("binary") ? fmt::format("{:g}", row["waves_per_simd"].get<double>()) : "-");
+      cells.push_back(othersPerMfmaOf(row));
     }
     table.add(std::move(cells));
   }
@@ -154,13 +193,15 @@ int compileCommand(const CompileOptions& options) {
     console.notice(
         fmt::format("{}: {}", rows.back()["source"].get<std::string>(), *result.failure));
   }
+  addMainLoops(rows, console);
   console.clear();
   if (options.json) {
     const Json report{
         {"architecture", target.architecture}, {"compiler", toolchain.version}, {"kernels", rows}};
     printJson(report);
   } else {
-    fmt::print("{}, {}\n\n{}", target.architecture, toolchain.version, tableOf(rows));
+    fmt::print("{}, {}\n\n{}", target.architecture, toolchain.version,
+               tableOf(rows, target.backend == Backend::Hip));
   }
   if (failures > 0) throw Error("{} of {} kernels did not compile", failures, kernels.size());
   return plan.refusals.empty() ? 0 : kFailed;

@@ -28,6 +28,9 @@ struct Family {
   std::vector<std::string_view> parameters;
   std::variant<Recipe, Rejection> (*buildAsGiven)(const Parameters&, const ProblemType&,
                                                   const Target&);
+  // For parameters that build, a line for each value that the kernel cannot have as it was given.
+  std::vector<std::string> (*lowered)(const Parameters&, const ProblemType&,
+                                      const Target&) = nullptr;
 
   // Parameters that are not given take their defaults. It applies the rules of
   // kernels/invariance.h.

@@ -57,7 +57,8 @@ std::vector<Parameter> makeTable() {
       integer("VectorWidth", "VW", Compile, -1, -1, 16,
               "Adjacent elements per thread, narrowed to what divides the thread tile. -1: 16 "
               "bytes"),
-      integer("VectorWidthA", "VWA", Compile, -1, -1, 16, "The same along M. -1: `VectorWidth`"),
+      integer("VectorWidthA", "VWA", Compile, -1, -1, 16,
+              "The same along M. In `mfma`, a lane's adjacent rows of A. -1: `VectorWidth`"),
       integer("VectorWidthB", "VWB", Compile, -1, -1, 16, "The same along N. -1: `VectorWidth`"),
       integer("GlobalReadVectorWidth", "GRVW", Compile, -1, -2, 32,
               "Elements per global load, narrowed to 16 bytes and to what divides the tile. "
@@ -73,7 +74,51 @@ std::vector<Parameter> makeTable() {
       integer("LocalReadVectorWidth", "LRVW", Compile, -1, -1, 32,
               "Elements per LDS read of an operand that has K contiguous in LDS. -1: 16 bytes"),
       integer("PrefetchGlobalRead", "PGR", Compile, 1, 0, 16,
-              "0: load a K tile, then multiply it. More: load the next K tile meanwhile"),
+              "0: load a K tile, then multiply it. 1: load the next meanwhile. 2: in `mfma`, load "
+              "the one after it too. More needs `DirectToLds`"),
+      integer("1LDSBuffer", "1LDSB", Compile, 0, -1, 1,
+              "1: `mfma` prefetches with one buffer in LDS, and a second barrier. -1, and 1 in "
+              "other families: one buffer if two would not fit"),
+      integer("ScheduleIterAlg", "SIA", Compile, 3, 0, 4,
+              "Accesses to memory are kept together (0), spread over the steps of a K tile (1), "
+              "also with priority for the matrix instructions (2), or spread between those (3)"),
+      integer("PingPong", "PP", Compile, 0, 0, 1,
+              "1: two waves of a workgroup take turns on each SIMD, one multiplying while the "
+              "other accesses memory. It needs eight waves and two buffers"),
+      integer("DirectToLds", "DTL", Compile, 0, 0, 3,
+              "Global loads write to LDS, and not to registers: those of both operands (1), of A "
+              "(2) or of B (3)"),
+      integer("DirectToLdsA", "DTLA", Compile, 0, 0, 1, "1: the same for A"),
+      integer("DirectToLdsB", "DTLB", Compile, 0, 0, 1, "1: the same for B"),
+      integer("DirectToVgprA", "DTVA", Compile, 0, 0, 1,
+              "1: each wave loads its own rows of A into registers, and A takes no LDS"),
+      integer("DirectToVgprB", "DTVB", Compile, 0, 0, 1, "The same for B"),
+      integer("WaveSeparateGlobalReadA", "WSGRA", Compile, 0, 0, 2,
+              "1: each wave loads its own block of the lines of A's K tile"),
+      integer("WaveSeparateGlobalReadB", "WSGRB", Compile, 0, 0, 2, "The same for B"),
+      integer("LDSTrInst", "LDSTI", Compile, 0, 0, 1,
+              "1: on gfx950, an operand of 16 or 8 bits that has M or N contiguous in LDS is "
+              "transposed as it is read"),
+      integer("SourceSwap", "SS", Compile, 0, 0, 1,
+              "1: the matrix instruction takes B first, so that adjacent lanes hold adjacent rows "
+              "of D"),
+      integer("StoreVectorWidth", "SVW", Compile, -1, -1, 16,
+              "Elements of D per store from registers. -1: as many as a lane holds adjacent, "
+              "within 16 bytes"),
+      integer("StoreRemapVectorWidth", "SRVW", Compile, 0, -1, 16,
+              "Above 0: D goes through LDS, and is stored along M in vectors of this many "
+              "elements. -1: of 8 bytes"),
+      integer("NumElementsPerBatchStore", "NEPBS", Compile, 0, -1, 256,
+              "Vectors of D whose loads of C are in flight together. 0 or -1: 8, or 4 through LDS"),
+      integer("StorePriorityOpt", "SPO", Compile, 0, 0, 1,
+              "1: waves in the main loop have priority over those that store"),
+      integer("NonTemporalA", "NTA", Compile, 0, 0, 7,
+              "Cache bits of A's loads: the sum of 1 (`sc0` or `glc`), 2 (`sc1` or `slc`) and 4 "
+              "(`nt`)"),
+      integer("NonTemporalB", "NTB", Compile, 0, 0, 7, "The same for B"),
+      integer("NonTemporalC", "NTC", Compile, 0, 0, 7, "The same for C"),
+      integer("NonTemporalD", "NTD", Compile, 0, 0, 7, "The same for D's stores"),
+      integer("NonTemporal", "NT", Compile, -1, -1, 7, "0 or more: it replaces those four"),
       integer("PrefetchLocalRead", "PLR", Compile, 1, 0, 128,
               "0: read LDS for a step, then multiply. More: read one step ahead"),
       integer("PipelineStages", "PS", Compile, 0, 0, 32,
@@ -148,6 +193,12 @@ std::vector<Parameter> makeTable() {
               "a workgroup brings into L2 while it waits"),
       integer("WorkGroupMapping", "WGM", Launch, 8, -1024, 1024,
               "Tiles are taken in raster groups this many wide along N; negative: along M"),
+      integer("WorkGroupMappingXCC", "WGMXCC", Compile, 1, -1, 32,
+              "The chiplets that workgroups are dealt out to in turn. They are renumbered so that "
+              "each chiplet's tiles are adjacent. -1: 8 on gfx942 and gfx950"),
+      integer("WorkGroupMappingXCCGroup", "WGMXCCG", Compile, -1, -1, 1024,
+              "Workgroups that are renumbered together. 0: all. -1: the compute units of the "
+              "architecture's usual model"),
       integer("StaggerU", "SU", Launch, 32, 0, 1024,
               "Workgroups start their K loop at up to this many different places"),
       integer("StaggerUStride", "SUS", Launch, 256, -1, 65536,

@@ -93,17 +93,20 @@ class Access:
                 elif self.loads:
                     self.load(wave, lane, address, index)
                 else:
-                    skipped = 2 if "_hi" in self.instruction.name else 0
-                    content = wave.get(
-                        self.accumulator, self.data[index], lane, skipped + self.size
-                    )
-                    ctypes.memmove(address, content[skipped:], self.size)
+                    self.store(wave, lane, address, self.data[index])
         wave.skip(self.instruction.size)
 
+    def store(self, wave: Wave, lane: int, address: int, source: int) -> None:
+        skipped = 2 if "_hi" in self.instruction.name else 0
+        content = wave.get(self.accumulator, source, lane, skipped + self.size)
+        ctypes.memmove(address, content[skipped:], self.size)
+
     def load(self, wave: Wave, lane: int, address: int, part: int) -> None:
+        target = self.instruction.field("vdst") + part * self.size // 4
+        self.receive(wave, lane, target, ctypes.string_at(address, self.size))
+
+    def receive(self, wave: Wave, lane: int, target: int, content: bytes) -> None:
         one = self.instruction
-        content = ctypes.string_at(address, self.size)
-        target = one.field("vdst") + part * self.size // 4
         filling = b"\xff" if self.signed and content[-1] >= 0x80 else b"\0"
         if "d16" in one.name:
             old, half = wave.get(self.accumulator, target, lane, 4), content.ljust(2, filling)

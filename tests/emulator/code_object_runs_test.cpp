@@ -101,11 +101,34 @@ void checkEveryInstruction(const Platform& platform) {
   }
 }
 
-// The first twelve reach every way of splitting K.
+// The first sixteen reach every way of splitting K.
 void checkDraws(const Platform& platform, const Family& family, size_t kernels) {
   Dice dice(kernels + std::stoi(platform.target().architecture.substr(3)));
   checkEmulated(platform, randomSamples(dice, family, platform.target(),
                                         {.kernels = kernels, .launches = 1, .cases = 1}));
+}
+
+// With a prefetch of two K tiles, on each path, and on gfx950 with transposing reads.
+void checkPipelines(const Platform& platform) {
+  using enum DataType;
+  std::vector<Sample> samples;
+  for (Parameters parameters : pipelineSamples()) {
+    if (parameters.at("PrefetchGlobalRead") != Value{2}) continue;
+    const int wavesN = parameters.contains("PingPong") ? 4 : 1;
+    parameters.insert({{"MatrixInstruction", IntList{16, 16, 32, 1, 1, 2, 1, 2, wavesN}},
+                       {"WavefrontSize", platform.target().waveSize},
+                       {"DepthU", 64},
+                       {"TransposeLDS", 1},
+                       {"LDSTrInst", 1},
+                       {"SourceSwap", std::ssize(samples) % 2},
+                       {"WorkGroupMappingXCC", 2}});
+    const ProblemType type = inLayout(
+        samples.size() == 2 ? typeOf(I8, I32, I32) : typeOf(F16, F16, F32), samples.size());
+    Sample& sample =
+        samples.emplace_back(sampleOf(mfmaFamily(), parameters, type, platform.target()));
+    sample.cases = {{type, denseShape(type, 72, 16 * wavesN + 4, 1, 4 * 64 + 4)}};
+  }
+  checkEmulated(platform, samples);
 }
 
 void checkProposals(const Platform& platform) {
@@ -131,7 +154,8 @@ void checkTarget(const char* architecture) {
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
   const Platform platform = emulatedPlatform(architecture);
   SECTION("instructions") { checkEveryInstruction(platform); }
-  SECTION("mfma") { checkDraws(platform, mfmaFamily(), 12); }
+  SECTION("mfma") { checkDraws(platform, mfmaFamily(), 16); }
+  SECTION("pipelines") { checkPipelines(platform); }
   SECTION("tiled") { checkDraws(platform, tiledFamily(), 4); }
   SECTION("proposals") { checkProposals(platform); }
 }

@@ -9,6 +9,7 @@ import re
 import struct
 
 from accesses import Access
+from buffers import BufferAccess, TransposingRead
 from matrix_products import Product
 from waves import FIRST_VGPR, Instruction, Machine, Step, Wave
 
@@ -89,7 +90,7 @@ def step_at(pc: int, machine: Machine) -> Step:
     if one.name in ("s_barrier", "s_barrier_wait"):
         return Step(lambda wave: wave.skip(one.size), is_barrier=True)
     if CACHE_CONTROL.fullmatch(one.name) or one.name.startswith(
-        ("s_wait", "s_nop", "s_delay", "s_clause")
+        ("s_wait", "s_nop", "s_delay", "s_clause", "s_setprio")
     ):
         return Step(lambda wave: wave.skip(one.size))
     if one.name.startswith(("v_mfma", "v_wmma")):
@@ -97,6 +98,10 @@ def step_at(pc: int, machine: Machine) -> Step:
         if product.emulator_is_right():
             return Step(one.emulate, matrix_name=one.name)
         return Step(product.run, matrix_name=one.name + "*")
+    if re.match("buffer_(load|store)", one.name):
+        return Step(BufferAccess(one).run)
+    if one.name.startswith("ds_read_b64_tr"):
+        return Step(TransposingRead(one).run)
     if re.match(r"(ds|global|flat|scratch)_(load|store|read|write|atomic)", one.name):
         return Step(Access(one).run)
     if one.name == "v_ldexp_f32" and not any(map(one.field, ("abs", "neg", "clmp", "omod"))):

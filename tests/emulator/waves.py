@@ -9,9 +9,16 @@ from typing import Any
 
 from test.mockgpu.amd import emu
 from tinygrad.renderer.amd import decode_inst
+from tinygrad.runtime.autogen.amd.rdna3.ins import MUBUF
+from tinygrad.runtime.autogen.amd.rdna4.ins import VBUFFER
 
 EXEC = 126
 FIRST_VGPR = 256  # as a source operand
+# By their top six bits. The emulator does not look for these.
+BUFFER_ENCODINGS: dict[tuple[str, int], Any] = {
+    ("rdna3", 0b111000): MUBUF,
+    ("rdna4", 0b110001): VBUFFER,
+}
 
 
 class Machine:
@@ -98,7 +105,9 @@ class Step:
 class Instruction:
     def __init__(self, pc: int, family: str) -> None:
         self.pc, self.family = pc, family
-        self.decoded = decode_inst(ctypes.string_at(pc, 16), family)
+        code = ctypes.string_at(pc, 16)
+        encoding = BUFFER_ENCODINGS.get((family, code[3] >> 2))
+        self.decoded = encoding.from_bytes(code) if encoding else decode_inst(code, family)
         self.name: str = emu._op_name(self.decoded).lower()
         self.size: int = self.decoded.size()
 

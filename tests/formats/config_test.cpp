@@ -70,16 +70,16 @@ TEST_CASE("strides come from an Exact map and from SetConstStride") {
 TEST_CASE("Common, Fork and Groups make the axes") {
   const Group group = groupOf(
       {.fork =
-           "Groups: [[{DepthU: 4, WorkGroup: [8, 8, 1]}, {SourceSwap: 1}]], DepthU: [2], "
-           "DepthU: [8, 16.0], ScheduleIterAlg: [1, 2, 3], StaggerU: [], MatrixInstruction: [[-1]]",
+           "Groups: [[{DepthU: 4, WorkGroup: [8, 8, 1]}, {VectorStore: 1}]], DepthU: [2], "
+           "DepthU: [8, 16.0], OptNoLoadLoop: [1, 2, 3], StaggerU: [], MatrixInstruction: [[-1]]",
        .rest = "    BenchmarkCommonParameters:\n"
                "    - {PrefetchGlobalRead: [True, off], DepthU: [1, 2, 3], StaggerU: [2, 4]}\n"});
   CHECK(textOf(group.axes) ==
         "(PrefetchGlobalRead=1;)(PrefetchGlobalRead=0;) (DepthU=8;)(DepthU=16;) "
         "(MatrixInstruction=[];) (DepthU=4;WorkGroup=[8, 8, 1];)() ");
   CHECK(group.permutations == 2 * 2 * 3 * 2);
-  CHECK(group.parameterNames == Texts{"DepthU", "MatrixInstruction", "PrefetchGlobalRead",
-                                      "ScheduleIterAlg", "SourceSwap", "WorkGroup"});
+  CHECK(group.parameterNames == Texts{"DepthU", "MatrixInstruction", "OptNoLoadLoop",
+                                      "PrefetchGlobalRead", "VectorStore", "WorkGroup"});
 }
 
 TEST_CASE("the dialect is inferred, and brings its defaults") {

@@ -156,7 +156,8 @@ TEST_CASE("a solution means the same tile and buffers to TensileLite and to us")
   const std::string theirs = replaced(logicText(logic), "GemmtuneFamily: mfma", "Other: 1");
   const Parameters parameters = readLogicText("t.yaml", theirs).solutions.at(0).parameters;
   CHECK(toText(parameters.at("MatrixInstruction")) == "[32, 32, 1, 2, 2, 2, 1, 1, 4]");
-  CHECK(toText(parameters.at("PrefetchGlobalRead")) == "0");
+  CHECK(toText(parameters.at("PrefetchGlobalRead")) == "1");
+  CHECK(toText(parameters.at("1LDSBuffer")) == "1");
 }
 
 TEST_CASE("bad logic is refused with its line and cause") {

@@ -10,6 +10,7 @@ void gemmtune_simulate_group(int lanes, int wave, int sharedBytes,
 // These are for a lane to call.
 void gemmtune_simulate_barrier();
 char* gemmtune_simulate_shared();
+int gemmtune_simulate_lane();  // within its wave
 void gemmtune_simulate_copy(void* shared, const void* global, int bytes);
 void gemmtune_simulate_commit();
 void gemmtune_simulate_await(int pendingSets);

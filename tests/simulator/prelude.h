@@ -4,6 +4,7 @@
 
 #include "calls.h"
 #include "warp_instructions.h"
+#include "wave_instructions.h"
 
 #define GEMMTUNE_SIMULATED
 

@@ -153,6 +153,8 @@ void gemmtune_simulate_barrier() { group->lane().fiber.pause(); }
 
 char* gemmtune_simulate_shared() { return group->shared; }
 
+int gemmtune_simulate_lane() { return group->running % group->wave; }
+
 void gemmtune_simulate_copy(void* shared, const void* global, int bytes) {
   if ((reinterpret_cast<uintptr_t>(shared) | reinterpret_cast<uintptr_t>(global)) % bytes != 0) {
     gemmtune_simulate_fault("a misaligned asynchronous copy");

@@ -16,6 +16,8 @@ const Values& usualValuesOf(std::string_view name) {
   static const Values loads{-2, -1, -1, -1, 1, 2, 3, 4, 8};
   static const Values pads{-1, 0, 1, 2, 4, 8};
   static const Values padBlocks{-1, 0, 128, 384, 1024, 8192};
+  static const Values seldom{0, 0, 0, 1};
+  static const Values cacheBits{0, 1, 2, 3, 4, 7};
   static const Values multiples{1, 1, 1, 1, 1, 1, 1, 2, 8};
   static const std::map<std::string_view, Values> values{
       {"WorkGroup", lists({{16, 16, 1},
@@ -70,6 +72,29 @@ const Values& usualValuesOf(std::string_view name) {
       {"GlobalLoadVectorWidthB", loads},
       {"LocalReadVectorWidth", widths},
       {"PrefetchGlobalRead", {0, 1, 2}},
+      {"1LDSBuffer", {-1, 0, 0, 1}},
+      {"ScheduleIterAlg", {0, 1, 2, 3, 3}},
+      {"PingPong", {0, 1}},
+      {"DirectToLds", {0, 0, 0, 1, 2, 3}},
+      {"DirectToLdsA", seldom},
+      {"DirectToLdsB", seldom},
+      {"DirectToVgprA", seldom},
+      {"DirectToVgprB", seldom},
+      {"WaveSeparateGlobalReadA", {0, 0, 1, 2}},
+      {"WaveSeparateGlobalReadB", {0, 0, 1, 2}},
+      {"LDSTrInst", {0, 1}},
+      {"SourceSwap", {0, 1}},
+      {"StoreVectorWidth", widths},
+      {"StoreRemapVectorWidth", {-1, 0, 0, 0, 0, 1, 4, 8}},
+      {"NumElementsPerBatchStore", {0, 1, 3, 16}},
+      {"StorePriorityOpt", {0, 1}},
+      {"NonTemporal", {-1, -1, -1, 4}},
+      {"NonTemporalA", cacheBits},
+      {"NonTemporalB", cacheBits},
+      {"NonTemporalC", cacheBits},
+      {"NonTemporalD", cacheBits},
+      {"WorkGroupMappingXCC", {-1, 1, 2, 2, 3, 8}},
+      {"WorkGroupMappingXCCGroup", {-1, 0, 4, 7}},
       {"PrefetchLocalRead", {0, 1, 3}},
       {"PipelineStages", {0, 0, 1, 2, 3, 4, 6}},
       {"TransposeLDS", {0, 1}},
@@ -176,6 +201,7 @@ const Values& valuesOf(std::string_view name, const Family& family) {
               {16, 16, 16, 1, 1, 2, 2, 2, 2},
               {16, 16, 4, 1, 1, 3, 2, 2, 1},
               {16, 16, 32, 1, 1, 1, 5, 1, 3},
+              {16, 16, 16, 1, 1, 4, 2, 2, 4},
               {32, 32, 8, 1, 1, 1, 1, 1, 2},
               {32, 32, 4, 2, 1, 1, 1, 2, 1},
               {4, 4, 4, 16, 8, 1, 3, 2, 1},
@@ -183,6 +209,7 @@ const Values& valuesOf(std::string_view name, const Family& family) {
       {{"mfma", "WorkGroup"}, lists({{16, 16, 1}, {32, 4, 1}, {64, 2, 1}, {16, 4, 2}, {32, 2, 3}})},
       {{"mfma", "ThreadTile"}, lists({{1, 16}, {1, 32}, {2, 32}})},
       {{"mfma", "DepthU"}, {-1, 8, 16, 32, 48, 64}},
+      {{"mfma", "PrefetchGlobalRead"}, {0, 1, 2, 2, 3}},
       {{"mfma", "LocalReadVectorWidth"}, {-1, -1, 1, 2, 8}},
       {{"hopper", "DepthU"}, {-1, -1, 64, 128, 256}},
       {{"hopper", "MinWorkGroupsPerCU"}, {1, 1, 2, 3}},

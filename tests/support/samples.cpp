@@ -125,7 +125,21 @@ std::vector<Goal> ownGoals(const Family& family) {
                             {"LdsPadB", 8},
                             {"LdsBlockSizePerPadA", 512},
                             {"LdsBlockSizePerPadB", 1024}};
+    const auto hasRowMajor = [](const ProblemType& type) {
+      return (!type.a.transposed || type.b.transposed) && bytesOf(type.a.stored) <= 2;
+    };
+    const Parameters direct{
+        {"DirectToLds", 1}, {"1LDSBuffer", 0}, {"TransposeLDS", 1}, {"DepthU", 64}};
+    const Parameters inTurns{{"PingPong", 1},
+                             {"1LDSBuffer", 0},
+                             {"PrefetchGlobalRead", 2},
+                             {"WorkGroup", IntList{16, 16, 1}},
+                             {"MatrixInstruction", IntList{16, 16, 16, 1, 1, 2, 2, 2, 4}}};
     return {{padded, {}, hasKMajor},
+            {direct},
+            {{{"DirectToVgprA", 1}, {"SourceSwap", 1}}},
+            {inTurns},
+            {{{"LDSTrInst", 1}, {"DepthU", 64}}, {}, hasRowMajor},
             {{{"TransposeLDS", 0}, {"InnerUnroll", 2}, {"DepthU", 64}}, {}, hasKMajor},
             {{{"WorkGroup", IntList{16, 4, 2}}}}};
   }

@@ -22,4 +22,28 @@ inline Sample sampleOf(const MatrixUnitInstruction& one, size_t number) {
   return sampleOf(familyFor(parameters, type, target), parameters, type, target);
 }
 
+// Each path that an operand can take, with each depth of prefetching and count of buffers.
+inline std::vector<Parameters> pipelineSamples() {
+  std::vector<Parameters> samples;
+  for (const int prefetch : {2, 1, 0, 3}) {
+    for (Parameters parameters :
+         std::vector<Parameters>{{{"DirectToLds", 1}},
+                                 {{"DirectToLds", 1}, {"PingPong", 1}},
+                                 {{"DirectToLdsA", 1}, {"GlobalReadVectorWidthA", 4}},
+                                 {{"DirectToLdsB", 1}, {"DirectToVgprA", 1}},
+                                 {},
+                                 {{"1LDSBuffer", 1}},
+                                 {{"PingPong", 1}},
+                                 {{"DirectToVgprB", 1}, {"1LDSBuffer", 1}},
+                                 {{"DirectToVgprA", 1}, {"DirectToVgprB", 1}}}) {
+      const bool toLds = parameters.contains("DirectToLds") ||
+                         parameters.contains("DirectToLdsA") || parameters.contains("DirectToLdsB");
+      if (prefetch > 2 && !toLds) continue;
+      parameters["PrefetchGlobalRead"] = prefetch;
+      samples.push_back(std::move(parameters));
+    }
+  }
+  return samples;
+}
+
 }  // namespace gemmtune::test

@@ -17,7 +17,8 @@ extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }
 namespace gemmtune::test {
 namespace {
 
-void checkSamples(const Platform& platform, const std::vector<Sample>& samples) {
+void checkSamples(const Platform& platform, const std::vector<Sample>& samples,
+                  Fit fit = Fit::Margins) {
   REQUIRE(hasAddressSanitizer());
   REQUIRE_FALSE(samples.empty());
   const CompiledKernels kernels = platform.compile(samples);
@@ -26,7 +27,7 @@ void checkSamples(const Platform& platform, const std::vector<Sample>& samples) 
     const LoadedRecipe loaded = platform.load(sample, kernels);
     for (const Case& subject : sample.cases) {
       INFO(textOf(subject));
-      CHECK_NO_FAULT(faultIn(platform, loaded, subject, Fit::Margins));
+      CHECK_NO_FAULT(faultIn(platform, loaded, subject, fit));
     }
   }
 }
@@ -94,9 +95,38 @@ void checkRandomKernels(const char* architecture, const Family& family, size_t k
                                        {.kernels = kernels, .launches = 1, .cases = 1}));
 }
 
-// Twelve kernels reach every way of splitting K.
+// Sixteen kernels reach every way of splitting K.
 TEST_CASE("random MFMA kernels are right in the simulator") {
-  checkRandomKernels("gfx942", mfmaFamily(), isExhaustive() ? 12 : 6);
+  checkRandomKernels("gfx942", mfmaFamily(), isExhaustive() ? 16 : 5);
+}
+
+TEST_CASE("every pipeline and schedule of the mfma family is right in the simulator") {
+  using enum DataType;
+  const Platform platform = Platform::simulator("gfx950");
+  Dice dice(950);
+  std::vector<Sample> samples;
+  for (Parameters parameters : everyNth(14, pipelineSamples())) {
+    const bool inTurns = parameters.contains("PingPong");
+    parameters.insert(
+        {{"MatrixInstruction", IntList{16, 16, 32, 1, 1, 2, 2, 2, inTurns ? 4 : 1}},
+         {"DepthU", inTurns ? dice.oneOf<int>({64, 128}) : dice.oneOf<int>({32, 64, 96})},
+         {"ScheduleIterAlg", dice.oneOf<int>({0, 1, 2, 3, 3, 3})},
+         {"PrefetchLocalRead", dice.between(0, 2)},
+         {"TransposeLDS", 1},
+         {"LDSTrInst", dice.between(0, 1)},
+         {"SourceSwap", dice.between(0, 1)},
+         {"WorkGroupMappingXCC", 2}});
+    const ProblemType type =
+        inLayout(dice.oneIn(4) ? typeOf(I8, I32, I32) : typeOf(F16, F16, F32), samples.size());
+    Sample sample = sampleOf(mfmaFamily(), parameters, type, platform.target());
+    // Every buffer is used again in the first. The second has one K tile, and ragged vectors.
+    const auto [m, n, k] = sample.recipe.multiply().tile;
+    sample.cases = {raggedCase(sample), raggedCase(sample), raggedCase(sample)};
+    sample.cases[0].shape = denseShape(type, m + 8, n + 4, 1, 6 * k + 4);
+    sample.cases[1].shape = denseShape(type, m + 4, 12, 1, k);
+    samples.push_back(std::move(sample));
+  }
+  checkSamples(platform, samples, Fit::Exact);
 }
 
 TEST_CASE("random WMMA kernels are right in the simulator") {
@@ -183,14 +213,16 @@ TEST_CASE("a sample of the matrix's cells is right in the simulator") {
 TEST_CASE("the simulator catches planted faults") {
   const auto [right, planted, symptom] = GENERATE(table<std::string, std::string, std::string>({
       {"kRun = Shape::kAccumRun;", "kRun = 2 * Shape::kAccumRun;", "are wrong"},
-      {"b_.finish(stageB(reading_));\n    }\n    syncThreads();", "b_.finish(stageB(reading_));}",
-       "are wrong"},
+      {"if constexpr (Syncs) barrier();", "", "are wrong"},
+      {"waitForLoadsToLds<InFlight *", "waitForLoadsToLds<1 + InFlight *", "are wrong"},
       // Rows past the edge reach no sum that is stored, so no comparison would see this.
-      {"position < rows_ && line < validK", "position <= rows_ && line < validK",
+      {"along(place, element).row < rows_", "along(place, element).row <= rows_",
        "AddressSanitizer refused a load"},
   }));
   const Platform platform = Platform::simulator("gfx942");
   Sample sample = sampleOf(instructionNamed("gfx942", "v_mfma_f32_32x32x2_f32"), 0);
+  sample.solution.parameters["DirectToLdsB"] = 1;
+  sample = sampleOf(mfmaFamily(), sample.solution.parameters, sample.type, platform.target());
   std::string& source = sample.recipe.passes.back().kernel;
   source = withHeaders(source);
   REQUIRE(source.find(right) != std::string::npos);

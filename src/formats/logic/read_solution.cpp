@@ -48,10 +48,6 @@ Parameters tensileParameters(const Node& node, Dialect dialect) {
     if (const auto mode = streamKOf(*strategy)) parameters["StreamK"] = *mode;
   }
   completeInstruction(node, parameters);
-  // Our kernels prefetch into a second buffer, which such a tile may leave no room for.
-  if (const Node* single = node.find("1LDSBuffer"); single != nullptr && single->integer() == 1) {
-    parameters["PrefetchGlobalRead"] = 0;
-  }
   return parameters;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/rounding.h"
 
@@ -84,6 +85,7 @@ std::optional<TensileKernel> TensileGenerator::fitted(TensileKernel kernel) cons
   kernel.transposeLds &= kernel.instruction && (hasDepthContiguous(0) || hasDepthContiguous(1));
   kernel.prefetchGlobal = std::min<int64_t>(kernel.prefetchGlobal, kernel.instruction ? 2 : 1);
   kernel.prefetchLocal &= kernel.steps() > 1;
+  kernel.singleBuffer &= kernel.instruction && kernel.prefetchGlobal > 0;
   if (!fitWidths(kernel) || !fitRegisters(kernel) || !fitLds(kernel)) return std::nullopt;
   return kernel;
 }
@@ -126,7 +128,15 @@ bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
 
 bool TensileGenerator::fitWidths(TensileKernel& kernel) const {
   if (kernel.instruction || !isClassic()) {
-    kernel.vectorWidth = 1;
+    // With SourceSwap, it is the adjacent rows that a lane holds and stores.
+    const bool widens = kernel.sourceSwap && kernel.instruction &&
+                        kernel.instruction->blocks == 1 && kernel.localSplit == 1 &&
+                        !isComplex(type_.compute);
+    const int64_t widest =
+        kWidestAccessBytes / std::max<int64_t>(elementBytes(), bytesOf(type_.output));
+    kernel.vectorWidth =
+        widens ? std::gcd(std::min({kernel.vectorWidth, widest, int64_t{8}}), kernel.perOwner(0))
+               : 1;
     return fitLoads(kernel, 0) && fitLoads(kernel, 1);
   }
   const auto& [a, b] = kernel.operands;

@@ -31,6 +31,7 @@ struct TensileKernel {
   bool prefetchLocal = true;
   bool transposeLds = false;
   bool singleBuffer = false;
+  bool sourceSwap = false;
   int64_t vectorWidth = 1;
   int64_t readsAtOnce = 1;  // matrix instructions whose operands one LDS read brings
   int64_t multipleOfM = 1;
@@ -39,9 +40,10 @@ struct TensileKernel {
   int64_t perOwner(size_t side) const;
   // Passes of the inner loop over one slice.
   int64_t steps() const { return depth / localSplit / (instruction ? instruction->depth : 1); }
-  // Tensile's SourceSwap. Without it, it refuses these instructions or stores their sums apart.
+  // Without SourceSwap, Tensile refuses the last two kinds of instruction, or stores their sums
+  // apart.
   bool swapsOperands() const {
-    return instruction && (instruction->accumRun == 1 || instruction->side == 4);
+    return instruction && (sourceSwap || instruction->accumRun == 1 || instruction->side == 4);
   }
 };
 

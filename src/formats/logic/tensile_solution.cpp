@@ -43,6 +43,8 @@ TensileKernel askedKernel(const Solution& solution, const ProblemType& type,
       .prefetchGlobal = parameters.integer("PrefetchGlobalRead"),
       .prefetchLocal = parameters.integer("PrefetchLocalRead") > 0,
       .transposeLds = parameters.integer("TransposeLDS") != 0,
+      .singleBuffer = parameters.integer("1LDSBuffer") == 1,
+      .sourceSwap = solution.family == "mfma" && parameters.integer("SourceSwap") != 0,
       .vectorWidth = powerOfTwoUpTo(parameters.firstSet({"VectorWidthA", "VectorWidth"})
                                         .value_or(std::min<int64_t>(widest, 4))),
       .multipleOfM = parameters.integer("AssertFree0ElementMultiple")};
@@ -185,7 +187,7 @@ void putInstruction(FlowMap& keys, const TensileKernel& kernel, const TensileGen
   keys.put("MIInputPerThread", instruction.perThread);
   keys.put("MFMA_BF16_1K", instruction.builtin.ends_with("bf16_1k"));
   keys.put("SourceSwap", kernel.swapsOperands());
-  if (kernel.swapsOperands()) keys.put("StoreVectorWidth", 1);
+  if (kernel.swapsOperands()) keys.put("StoreVectorWidth", kernel.vectorWidth);
   keys.put("LocalReadVectorWidth", instruction.perThread * kernel.readsAtOnce);
 }
 
@@ -213,7 +215,7 @@ void putKernel(FlowMap& keys, const TensileKernel& kernel, const TensileGenerato
   if (!classic) keys.put("ClusterLocalRead", wide ? 1 : 0);
   keys.put("TransposeLDS", kernel.transposeLds ? 1 : 0);
   keys.put(classic ? "VectorWidth" : "VectorWidthA", kernel.vectorWidth);
-  keys.put("VectorWidthB", kernel.vectorWidth);
+  keys.put("VectorWidthB", kernel.instruction ? 1 : kernel.vectorWidth);
   for (const auto& [name, operand] : {std::pair{"A", a}, {"B", b}}) {
     keys.put(std::string(classic ? "GlobalLoadVectorWidth" : "GlobalReadVectorWidth") + name,
              operand.loadWidth);
@@ -280,6 +282,20 @@ void putLaunch(FlowMap& keys, const TensileKernel& kernel, const ParameterReader
                                  parameters.integer("StaggerUStride"), sliceBytes)));
 }
 
+// These change no rule of Tensile's, so they go to it as they were given.
+void putHints(FlowMap& keys, const ParameterReader& parameters, bool classic) {
+  for (const std::string key : {"NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD"}) {
+    if (const int bits = *parameters.firstSet({"NonTemporal", key}); bits != 0) keys.put(key, bits);
+  }
+  if (parameters.integer("StorePriorityOpt") != 0) keys.put("StorePriorityOpt", true);
+  const int chiplets = parameters.integer("WorkGroupMappingXCC");
+  if (classic || chiplets <= 1) return;
+  keys.put("WorkGroupMappingXCC", powerOfTwoUpTo(chiplets));
+  const int group = parameters.integer("WorkGroupMappingXCCGroup");
+  keys.put("WorkGroupMappingXCCGroup",
+           group > 0 ? group - group % powerOfTwoUpTo(chiplets) : group);
+}
+
 bool classicHasTriple(const ProblemType& type) {
   using enum DataType;
   if (type.a.multiplied == I8) return type.output == I32 && type.compute == I32;
@@ -309,6 +325,7 @@ std::vector<FlowMap> tensileKeysOf(const Logic& logic) {
     putKernel(all[i], kernel, tensile);
     putSplitting(all[i], kernel, parameters, logic, sizes[i]);
     putLaunch(all[i], kernel, parameters, logic.problem.type);
+    if (kernel.instruction) putHints(all[i], parameters, tensile.isClassic());
   }
   return all;
 }

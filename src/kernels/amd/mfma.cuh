@@ -1,103 +1,31 @@
-// The mfma family: a GEMM on AMD's matrix cores, with MFMA on CDNA and WMMA on RDNA. It runs in the
-// skeleton of common/mainloop.cuh. instructions.cpp describes each instruction as data, and the
-// generated source names its builtin in GEMMTUNE_BUILTIN, and its input type in GEMMTUNE_WORD.
+// The mfma family: a GEMM on AMD's matrix cores, with MFMA on CDNA and WMMA on RDNA.
+//
+//     for each tile from the TileScheduler:                        this file
+//       for each K tile: issue its instructions, and between       mainloop.cuh, schedule.cuh
+//         them move later K tiles towards the fragments            operand_paths.cuh
+//       store the accumulators, directly or through LDS            vector_stores.cuh
 //
 // A workgroup is A::kWaves x B::kWaves x kLocalSplit waves. An instruction's blocks are laid out, M
 // first, as a tile of A::kRows x B::kRows, and each wave holds A::kTiles x B::kTiles of those.
 #pragma once
 
-#include "kernels/common/copy_pipeline.cuh"
+#include "kernels/amd/mainloop.cuh"
+#include "kernels/amd/vector_stores.cuh"
 
 namespace gemmtune {
 
-// One instruction, and which lane holds what. It multiplies Shape::kBlocks independent pairs of
-// kSide x kTileK and kTileK x kSide.
-template <typename Problem, typename Shape>
-struct WaveInstruction : Shape {
-  using Element = typename Problem::A::Multiplied;
-  using Accum = typename Problem::Accum;
-  static constexpr int kAccums = Shape::kSide * Shape::kSide * Shape::kBlocks / Shape::kWave;
-  using Input = typename Registers<GEMMTUNE_WORD, Shape::kPerThread * sizeof(Element)>::Type;
-  using Accums = typename Registers<Accum, kAccums * sizeof(Accum)>::Type;
-
-  // A lane holds one line of one block: a row of A, and a column of B and of the accumulators.
-  static GEMMTUNE_INLINE constexpr int lineOf(unsigned lane) { return lane % Shape::kSide; }
-  static GEMMTUNE_INLINE constexpr int blockOf(unsigned lane) {
-    return lane / Shape::kSide % Shape::kBlocks;
-  }
-  // Lanes with the same line divide its K. Which K a lane gets does not matter, if A and B agree.
-  static GEMMTUNE_INLINE constexpr int partOf(unsigned lane) {
-    return lane / (Shape::kSide * Shape::kBlocks) % (Shape::kTileK / Shape::kPerThread);
-  }
-
-  // Gives an accumulator's row, with the blocks stacked one below the other. The lanes that share a
-  // column take turns at runs of rows.
-  static GEMMTUNE_INLINE constexpr int rowOfAccum(unsigned lane, int index) {
-    constexpr int kRun = Shape::kAccumRun;
-    return (index / kRun * (Shape::kWave / Shape::kSide) + lane / Shape::kSide) * kRun +
-           index % kRun;
-  }
-
-  static GEMMTUNE_INLINE Accums multiply(Input a, Input b, Accums accum) {
-    if constexpr (!Shape::kWmma) {
-      return GEMMTUNE_BUILTIN(a, b, accum, 0, 0, 0);
-    } else if constexpr (kSame<Element, Int8>) {
-      return GEMMTUNE_BUILTIN(true, a, true, b, accum, false);  // both signed, with no clamping
-    } else {
-      return GEMMTUNE_BUILTIN(a, b, accum);
-    }
-  }
-};
-
-// A lane's registers of one operand for one step, which is `Unroll` instructions along K. Its
-// elements for all of them are adjacent in K, so that one wide LDS read can serve several.
-template <typename Problem, typename Traits, typename Smem, typename Side, typename Instruction,
-          int Unroll>
-class MfmaFragment {
-  using Stored = typename Traits::Stored;
-  using Element = typename Traits::Multiplied;
-  static constexpr int kPerThread = Instruction::kPerThread * Unroll;
-  static constexpr int kWidth = Side::kReadWidth;
-
- public:
-  GEMMTUNE_INLINE explicit MfmaFragment(const KernelArguments& arguments) : source_(arguments) {}
-
-  // Gives the offset of the lane's first read, for a block whose rows and K start here.
-  static GEMMTUNE_INLINE int offsetOf(int row, int k, unsigned lane) {
-    return smemOffset<Smem>(row + Instruction::lineOf(lane),
-                            k + Instruction::partOf(lane) * kPerThread);
-  }
-
-  GEMMTUNE_INLINE void read(const Stored* smem, int step) {
-    GEMMTUNE_UNROLL
-    for (int tile = 0; tile < Side::kTiles; ++tile) {
-      Vector<Element, kWidth> elements[kPerThread / kWidth];
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kPerThread / kWidth; ++i) {
-        const int k = step * Instruction::kTileK * Unroll + i * kWidth;
-        elements[i] =
-            multiplied(loadVector<kWidth>(smem + smemOffset<Smem>(tile * Side::kRows, k)));
-      }
-      __builtin_memcpy(at[tile], elements, sizeof elements);
-    }
-  }
-
-  typename Instruction::Input at[Side::kTiles][Unroll];
-
- private:
-  GEMMTUNE_INLINE Vector<Element, kWidth> multiplied(Vector<Stored, kWidth> stored) const {
-    if constexpr (kSame<Stored, Element>) {
-      return stored;
-    } else {
-      Vector<Element, kWidth> converted;
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kWidth; ++i) converted.at[i] = source_.multiplied(stored.at[i]);
-      return converted;
-    }
-  }
-
-  Operand<Problem, Traits> source_;
-};
+// Workgroups are dealt out to the chiplets in turn, and each chiplet has its own L2. This renumbers
+// them so that, within each group, those of one chiplet are adjacent. A group of 0 is all of them.
+template <unsigned Chiplets>
+GEMMTUNE_INLINE constexpr unsigned byChiplet(unsigned block, unsigned blocks, unsigned group) {
+  if constexpr (Chiplets == 1) return block;
+  const unsigned whole = group < Chiplets ? blocks : group / Chiplets * Chiplets;
+  const unsigned inGroup = block % whole;
+  const unsigned first = block - inGroup;
+  const unsigned share = minOf(whole, blocks - first) / Chiplets;
+  if (inGroup >= share * Chiplets) return block;
+  return first + inGroup % Chiplets * share + inGroup / Chiplets;
+}
 
 template <typename Problem, typename Config>
 class Mfma {
@@ -105,101 +33,287 @@ class Mfma {
   using A = typename Config::A;
   using B = typename Config::B;
   using Instruction = WaveInstruction<Problem, typename Config::Instruction>;
-  using FragmentA = MfmaFragment<Problem, typename Problem::A, typename Config::SmemA, A,
-                                 Instruction, Config::kUnroll>;
-  using FragmentB = MfmaFragment<Problem, typename Problem::B, typename Config::SmemB, B,
-                                 Instruction, Config::kUnroll>;
+  using Stores = VectorStores<Problem, Config>;
   static constexpr int kWave = Instruction::kWave;
   static constexpr int kWaveRows = A::kRows * A::kTiles;
   static constexpr int kWaveColumns = B::kRows * B::kTiles;
-  static constexpr int kSplitDepth = Config::kTileK / Config::kLocalSplit;
+  static constexpr int kRows = kWaveRows * A::kWaves;
   static constexpr int kColumns = Config::kColumnsPerRound;
   static constexpr int kStride = Config::kStagingStride;
+  // A lane's accumulators of one tile along N, and how many of them at a time are adjacent in D.
+  static constexpr int kPerColumnTile = A::kTiles * Instruction::kAccums;
+  static constexpr int kAdjacent =
+      A::kVectorWidth * (Config::kSourceSwap ? 1 : Instruction::kAccumRun);
+
+  template <bool IsA>
+  struct Of {
+    using Traits = Conditional<IsA, typename Problem::A, typename Problem::B>;
+    using Side = Conditional<IsA, A, B>;
+    using Smem = Conditional<IsA, typename Config::SmemA, typename Config::SmemB>;
+    using Fragment = MfmaFragment<Problem, Traits, Side, Instruction, Config::kUnroll>;
+    static constexpr int kSmemStart = IsA ? 0 : Config::SmemA::kSmemBytes;
+  };
 
  public:
+  static constexpr int kPerStep = Config::kUnroll * A::kTiles * B::kTiles;
+
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, ThreadId id) {
-    runWithCopyPipeline<Problem, Config, Mfma>(arguments, id);
-  }
-
-  GEMMTUNE_INLINE explicit Mfma(unsigned thread)
-      : lane_(thread % kWave),
-        waveM_(thread / kWave % A::kWaves),
-        waveN_(thread / kWave / A::kWaves % B::kWaves),
-        localSplit_(Config::kLocalSplit == 1 ? 0 : thread / kWave / A::kWaves / B::kWaves) {}
-
-  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments,
-                                  CopyPipeline<Problem, Config>& pipeline) {
-    const int k = localSplit_ * kSplitDepth;
-    const Coord block = inTile(Instruction::blockOf(lane_) * Instruction::kSide);
-    mainloop<kSplitDepth / Instruction::kTileK / Config::kUnroll>(
-        pipeline, *this, FragmentA(arguments),
-        FragmentA::offsetOf(waveM_ * kWaveRows + block.row, k, lane_), FragmentB(arguments),
-        FragmentB::offsetOf(waveN_ * kWaveColumns + block.column, k, lane_));
-  }
-
-  // K is outermost, so that no instruction waits for the result of the one before it.
-  GEMMTUNE_INLINE void multiply(const FragmentA& a, const FragmentB& b, int /*step*/) {
-    GEMMTUNE_UNROLL
-    for (int k = 0; k < Config::kUnroll; ++k) {
-      GEMMTUNE_UNROLL
-      for (int j = 0; j < B::kTiles; ++j) {
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < A::kTiles; ++i) {
-          accum_[j][i] = Instruction::multiply(a.at[i][k], b.at[j][k], accum_[j][i]);
-        }
-      }
+    TileScheduler<typename Config::Split> scheduler(
+        arguments, byChiplet<Config::kChiplets>(id.block, id.blocks, Config::kChipletGroup),
+        id.blocks);
+    for (;; syncThreads()) {
+      const WorkTile work = scheduler.take();
+      // Nothing that follows from the thread's number is to stay in a register for the next tile.
+      Mfma tile(Config::Split::kStreamK ? opaque(id.thread) : id.thread);
+      tile.accumulate(arguments, work);
+      tile.store(arguments, work);
+      if (!Config::Split::kStreamK || scheduler.isDone()) return;
     }
   }
 
-  // In each round, every wave stages some of its columns. The epilogue adds up the local splits.
-  template <typename Output>
-  GEMMTUNE_INLINE void store(Output& output) const {
-    Accum* const staged = reinterpret_cast<Accum*>(sharedMemory());
-    Accum* const own =
-        staged + (localSplit_ * B::kWaves + waveN_) * kColumns * kStride + waveM_ * kWaveRows;
-    syncThreads();
-    GEMMTUNE_NO_UNROLL
-    for (int first = 0; first < kWaveColumns; first += kColumns) {
-      stage(own, first);
-      output.template storeStaged<kWaveRows * A::kWaves, kColumns * B::kWaves, kStride,
-                                  Config::kLocalSplit>(staged, [&](Coord coord) {
-        return Coord{coord.row,
-                     coord.column / kColumns * kWaveColumns + first + coord.column % kColumns};
-      });
+  // K is outermost, so that no instruction waits for the result of the one before it. With
+  // kSourceSwap, the instruction computes the transposed tile, so that lanes lie along M.
+  template <typename InputsA, typename InputsB>
+  GEMMTUNE_INLINE void multiply(int n, const InputsA& a, const InputsB& b) {
+    const int i = n % A::kTiles, j = n / A::kTiles % B::kTiles, k = n / A::kTiles / B::kTiles;
+    accum_[j][i] = Config::kSourceSwap
+                       ? Instruction::multiply(b.at[j][k], a.at[i][k], accum_[j][i])
+                       : Instruction::multiply(a.at[i][k], b.at[j][k], accum_[j][i]);
+  }
+
+  template <typename InputsA, typename InputsB>
+  GEMMTUNE_INLINE void multiplyAll(const InputsA& a, const InputsB& b) {
+    GEMMTUNE_UNROLL
+    for (int n = 0; n < kPerStep; ++n) multiply(n, a, b);
+  }
+
+  // Left to itself, clang 22 mixes many accumulators with the rest, and moves them about in the
+  // loop.
+  GEMMTUNE_INLINE void pinAccums() {
+    if constexpr (Config::kAccumsInAgprs) {
+      GEMMTUNE_UNROLL
+      for (int n = 0; n < A::kTiles * B::kTiles; ++n)
+        pinInAgprs(accum_[n / A::kTiles][n % A::kTiles]);
     }
   }
 
  private:
-  // Where a row of the stacked blocks starts in the instruction's tile.
-  static GEMMTUNE_INLINE Coord inTile(unsigned stackedRow) {
-    return {static_cast<int>(stackedRow % A::kRows),
-            static_cast<int>(stackedRow / A::kRows * Instruction::kSide)};
+  GEMMTUNE_INLINE explicit Mfma(unsigned thread)
+      : thread_(thread), wave_(uniform(thread / kWave)) {}
+
+  GEMMTUNE_INLINE unsigned lane() const { return thread_ % kWave; }
+  GEMMTUNE_INLINE int waveM() const { return wave_ % A::kWaves; }
+  GEMMTUNE_INLINE int waveN() const { return wave_ / A::kWaves % B::kWaves; }
+  GEMMTUNE_INLINE int localSplit() const {
+    return Config::kLocalSplit == 1 ? 0 : wave_ / A::kWaves / B::kWaves;
+  }
+
+  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, const WorkTile& work) {
+    using PathA = OperandPath<Problem, Config, Of<true>>;
+    using PathB = OperandPath<Problem, Config, Of<false>>;
+    const int k = localSplit() * (Config::kTileK / Config::kLocalSplit);
+    const Coord block = placeOfBlock(Instruction::blockOf(lane()));
+    const RowAndK inA = Of<true>::Fragment::firstOf(lane());
+    const RowAndK inB = Of<false>::Fragment::firstOf(lane());
+    PathA a(arguments, work.batch, work.tileM, thread_,
+            {waveM() * kWaveRows + rowInWave<A>(0, block.row) + inA.row, k + inA.k});
+    PathB b(arguments, work.batch, work.tileN, thread_,
+            {waveN() * kWaveColumns + rowInWave<B>(0, block.column) + inB.row, k + inB.k});
+    MfmaMainloop<Config, Mfma, PathA, PathB>(*this, a, b).run(work, arguments.k, wave_);
+  }
+
+  GEMMTUNE_INLINE void store(const KernelArguments& arguments, const WorkTile& work) {
+    // The stores' addresses would otherwise be worked out before the main loop, and held during it.
+    thread_ = opaque(static_cast<int>(thread_));
+    constexpr int kAllColumns = kWaveColumns * B::kWaves;
+    TileEpilogue<Problem, typename Config::Split,
+                 ThreadGroup<kRows, kAllColumns, Config::kThreads, 1>>
+        general(arguments, work, {static_cast<int>(thread_), 0}, Index{work.tileM} * kRows,
+                Index{work.tileN} * kAllColumns);
+    Stores stores(arguments, work);
+    const bool usual = general.isUnsplit() && stores.applies();
+    if constexpr (!Config::Store::kRemaps) {
+      if (usual) return storeDirectly(stores);
+    }
+
+    // In each round, every wave stages some of its columns. Local splits are added on the way out.
+    Accum* const staged = reinterpret_cast<Accum*>(sharedMemory());
+    Accum* const own =
+        staged + (localSplit() * B::kWaves + waveN()) * kColumns * kStride + waveM() * kWaveRows;
+    syncThreads();
+    GEMMTUNE_NO_UNROLL
+    for (int first = 0; first < kWaveColumns; first += kColumns) {
+      const auto coordOf = [&](Coord coord) {
+        return Coord{coord.row,
+                     coord.column / kColumns * kWaveColumns + first + coord.column % kColumns};
+      };
+      stage(own, first);
+      if constexpr (Config::Store::kRemaps) {
+        if (usual) {
+          storeRemapped(stores, staged, coordOf, thread_);
+          continue;
+        }
+      }
+      general.template storeStaged<kRows, kColumns * B::kWaves, kStride, Config::kLocalSplit>(
+          staged, coordOf);
+    }
+    if (Config::Store::kRemaps && usual) return stores.finish();
+    general.finish(reinterpret_cast<int*>(sharedMemory()));
+  }
+
+  // Where a block starts in the instruction's tile.
+  static GEMMTUNE_INLINE Coord placeOfBlock(unsigned block) {
+    return {static_cast<int>(block * Instruction::kSide % A::kRows),
+            static_cast<int>(block * Instruction::kSide / A::kRows * Instruction::kSide)};
+  }
+
+  // A lane's accumulators are numbered so that those which are adjacent in D follow each other.
+  struct Holder {
+    int i, j, index;
+  };
+
+  static GEMMTUNE_INLINE Holder holderOf(unsigned number) {
+    constexpr unsigned kWidth = A::kVectorWidth;
+    const unsigned inColumn = number % kPerColumnTile;
+    return {static_cast<int>(inColumn / (kWidth * Instruction::kAccums) * kWidth + number % kWidth),
+            static_cast<int>(number / kPerColumnTile),
+            static_cast<int>(inColumn / kWidth % Instruction::kAccums)};
+  }
+
+  // In the wave's tile. It is the sum of coordOf(lane, 0) and coordOf(0, number).
+  static GEMMTUNE_INLINE Coord coordOf(unsigned lane, unsigned number) {
+    const Holder holder = holderOf(number);
+    const unsigned stacked = Instruction::rowOfAccum(lane, holder.index);
+    const Coord block = placeOfBlock(stacked / Instruction::kSide);
+    const int across = stacked % Instruction::kSide, line = Instruction::lineOf(lane);
+    return {rowInWave<A>(holder.i, block.row + (Config::kSourceSwap ? line : across)),
+            rowInWave<B>(holder.j, block.column + (Config::kSourceSwap ? across : line))};
+  }
+
+  template <int Width>
+  GEMMTUNE_INLINE Vector<Accum, Width> vectorAt(int number) const {
+    Vector<Accum, Width> vector;
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      const Holder holder = holderOf(number + i);
+      vector.at[i] = accum_[holder.j][holder.i][holder.index];
+    }
+    return vector;
+  }
+
+  // In a loop, the compiler would gather all the vectors beforehand, in as many registers again.
+  template <int Width>
+  GEMMTUNE_INLINE Vector<Accum, Width> pinnedVectorAt(int number) const {
+    Vector<Accum, Width> vector = vectorAt<Width>(number);
+    GEMMTUNE_UNROLL
+    for (Accum& accum : vector.at) pinInRegister(accum);
+    return vector;
+  }
+
+  // Finds the nth of the vectors [First, End) by branches, since registers cannot be indexed.
+  template <int First, int End>
+  GEMMTUNE_INLINE typename Stores::Accums pick([[maybe_unused]] int n) const {
+    constexpr int kMiddle = (First + End) / 2;
+    if constexpr (End - First > 1) {
+      return n < kMiddle ? pick<First, kMiddle>(n) : pick<kMiddle, End>(n);
+    } else {
+      return pinnedVectorAt<Stores::kWidth>(First * Stores::kWidth);
+    }
+  }
+
+  // Features are too much code to repeat for every vector, so they get a loop.
+  GEMMTUNE_INLINE void storeDirectly(Stores& stores) const {
+    constexpr int kWidth = Stores::kWidth;
+    constexpr int kVectors = B::kTiles * kPerColumnTile / kWidth;
+    const Coord own = coordOf(lane(), 0);
+    const auto coordAt = [&](int n) GEMMTUNE_LAMBDA {
+      const Coord fixed = coordOf(0, n * kWidth);
+      return Coord{waveM() * kWaveRows + own.row + fixed.row,
+                   waveN() * kWaveColumns + own.column + fixed.column};
+    };
+    if constexpr (Problem::kHasFeatures) {
+      GEMMTUNE_NO_UNROLL
+      for (int n = 0; n < kVectors; ++n) {
+        stores.template store<1>([&](int) GEMMTUNE_LAMBDA { return coordAt(n); },
+                                 [&](int) GEMMTUNE_LAMBDA { return pick<0, kVectors>(n); });
+      }
+    } else {
+      constexpr int kBatch = Config::Store::kBatch;
+      unrolled<0, (kVectors + kBatch - 1) / kBatch>([&](auto batch) GEMMTUNE_LAMBDA {
+        constexpr int kFirst = batch.kValue * kBatch;
+        stores.template store<minOf(kBatch, kVectors - kFirst)>(
+            [&](int i) GEMMTUNE_LAMBDA { return coordAt(kFirst + i); },
+            [&](int i) GEMMTUNE_LAMBDA { return vectorAt<kWidth>((kFirst + i) * kWidth); });
+      });
+    }
+    stores.finish();
   }
 
   // Stages those of the lane's accumulators that lie in the round's columns.
   GEMMTUNE_INLINE void stage(Accum* staged, int firstColumn) const {
-    constexpr int kWidth = minOf<int>(Instruction::kAccumRun, 16 / sizeof(Accum));
-    const Coord own = inTile(Instruction::rowOfAccum(lane_, 0));
-    const int ownColumn = own.column + Instruction::lineOf(lane_) - firstColumn;
+    constexpr int kWidth = minOf<int>(kAdjacent, 16 / sizeof(Accum));
+    constexpr int kPerGroup = A::kVectorWidth * Instruction::kAccums;
+    const Coord own = coordOf(lane(), 0);
     GEMMTUNE_UNROLL
     for (int j = 0; j < B::kTiles; ++j) {
       GEMMTUNE_UNROLL
-      for (int index = 0; index < Instruction::kAccums; index += kWidth) {
-        const Coord coord = inTile(Instruction::rowOfAccum(0, index));
-        const unsigned column = ownColumn + j * B::kRows + coord.column;
+      for (int first = j * kPerColumnTile; first < j * kPerColumnTile + kPerGroup;
+           first += kWidth) {
+        const unsigned column = own.column - firstColumn + coordOf(0, first).column;
         if (column >= kColumns) continue;
         GEMMTUNE_UNROLL
-        for (int i = 0; i < A::kTiles; ++i) {
-          Vector<Accum, kWidth> run;
-          GEMMTUNE_UNROLL
-          for (int row = 0; row < kWidth; ++row) run.at[row] = accum_[j][i][index + row];
-          storeVector(staged + column * kStride + own.row + i * A::kRows + coord.row, run);
+        for (int group = 0; group < kPerColumnTile; group += kPerGroup) {
+          storeVector(staged + column * kStride + own.row + coordOf(0, first + group).row,
+                      pinnedVectorAt<kWidth>(first + group));
         }
       }
     }
   }
 
-  int lane_, waveM_, waveN_, localSplit_;
+  // Adjacent threads read adjacent vectors of the staged columns.
+  template <typename CoordOf>
+  static GEMMTUNE_INLINE void storeRemapped(Stores& stores, const Accum* staged,
+                                            const CoordOf& coordOf, unsigned thread) {
+    constexpr int kWidth = Stores::kWidth;
+    constexpr int kPiece = minOf<int>(kWidth, 16 / sizeof(Accum));
+    constexpr unsigned kPerColumn = kRows / kWidth;
+    constexpr int kStagedColumns = kColumns * B::kWaves;
+    constexpr int kVectors = kPerColumn * kStagedColumns;
+    constexpr int kBatch = minOf(Config::Store::kBatch, ceilDiv(kVectors, Config::kThreads));
+    syncThreads();
+    GEMMTUNE_NO_UNROLL
+    for (unsigned first = thread; first < kVectors; first += kBatch * Config::kThreads) {
+      const auto inStaged = [&](int i) GEMMTUNE_LAMBDA {
+        const unsigned index = minOf<unsigned>(first + i * Config::kThreads, kVectors - 1);
+        return Coord{static_cast<int>(index % kPerColumn * kWidth),
+                     static_cast<int>(index / kPerColumn)};
+      };
+      stores.template store<kBatch>(
+          [&](int i) GEMMTUNE_LAMBDA {
+            return first + i * Config::kThreads < kVectors ? coordOf(inStaged(i)) : Coord{kRows, 0};
+          },
+          [&](int i) GEMMTUNE_LAMBDA {
+            const Accum* const from = staged + inStaged(i).column * kStride + inStaged(i).row;
+            typename Stores::Accums sum;
+            GEMMTUNE_UNROLL
+            for (int split = 0; split < Config::kLocalSplit; ++split) {
+              GEMMTUNE_UNROLL
+              for (int row = 0; row < kWidth; row += kPiece) {
+                const auto piece =
+                    loadVector<kPiece>(from + split * kStagedColumns * kStride + row);
+                GEMMTUNE_UNROLL
+                for (int e = 0; e < kPiece; ++e) {
+                  sum.at[row + e] = split == 0 ? piece.at[e] : sum.at[row + e] + piece.at[e];
+                }
+              }
+            }
+            return sum;
+          });
+    }
+    syncThreads();
+  }
+
+  unsigned thread_, wave_;
   typename Instruction::Accums accum_[B::kTiles][A::kTiles] = {};
 };
 

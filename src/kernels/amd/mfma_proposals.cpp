@@ -2,10 +2,11 @@
 // the kinds of tile that win in Tensile's published logic, and vary more than NVIDIA's do.
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <optional>
 
-#include "kernels/amd/instructions.h"
-#include "kernels/common/pipeline_plan.h"
+#include "gemm/architecture.h"
+#include "kernels/amd/mfma_choices.h"
 #include "kernels/common/tile_proposals.h"
 #include "kernels/invariance.h"
 
@@ -33,6 +34,8 @@ struct MfmaPlan {
   int stages = 2;
   bool readsAhead = true;
   int bytesPerPad = kBankBytes;
+  bool directToLds = false;
+  bool pingPong = false;
 };
 
 class MfmaKernels {
@@ -42,7 +45,8 @@ class MfmaKernels {
         target_(target),
         instruction_(instruction),
         wideInstruction_(hasFixedOrder(type) ? std::nullopt
-                                             : deepestAmdInstruction(type, target, 32)) {}
+                                             : deepestAmdInstruction(type, target, 32)),
+        isCdna4_(amdArchitecture(target.architecture)->matrixCores == AmdMatrixCores::Cdna4) {}
 
   // A wave for each of the four SIMDs. A large tile also comes with eight, and so does a middling
   // one in waves of 32. A small one also comes with fewer, and with four of which two share K.
@@ -73,7 +77,7 @@ class MfmaKernels {
 
   // At the usual depth with either instruction, and at twice that depth, or at half of it where
   // WMMA has no room. One more has a single stage, if the workgroups that then fit hide each
-  // other's loads.
+  // other's waits. On gfx950, one loads straight to LDS, and in one of eight waves they take turns.
   std::vector<Parameters> kernelsOf(MacroTile tile, const WavePlan& waves) const {
     const int depth = usualDepthOf(tile, waves);
     std::vector<Parameters> kernels;
@@ -89,6 +93,14 @@ class MfmaKernels {
     const bool halves = instruction_.isWmma() && depth / 2 >= instruction_.depth * waves.localSplit;
     if (!add({tile, waves, 2 * depth}) && halves) {
       add({tile, waves, depth / 2});
+    }
+    if (isCdna4_) {
+      MfmaPlan direct{.tile = tile, .waves = waves, .depth = 2 * depth, .directToLds = true};
+      if (loadsDirectly(direct)) add(direct);
+      direct.directToLds = loadsDirectly(direct);
+      direct.pingPong = true;
+      direct.readsAhead = false;
+      if (waves.threads() == 8 * target_.waveSize) add(direct);
     }
     for (const int each : {2 * depth, depth}) {
       const MfmaPlan single{tile, waves, each, kBlockSide, 1};
@@ -106,6 +118,24 @@ class MfmaKernels {
                     instruction_.depth * waves.localSplit);
   }
 
+  // Whether every thread has whole loads of 16 bytes.
+  bool loadsDirectly(const MfmaPlan& plan) const {
+    const auto isWhole = [&](DataType stored, int side) {
+      return side * plan.depth * bytesOf(stored) % (kVectorBytes * plan.waves.threads()) == 0;
+    };
+    return isWhole(type_.a.stored, plan.tile.rows) && isWhole(type_.b.stored, plan.tile.columns);
+  }
+
+  bool transposesReads(const OperandType& operand) const {
+    return isCdna4_ && !operand.isKMajor && bytesOf(operand.stored) <= 2;
+  }
+
+  // The adjacent rows that a lane holds, if they are to be as many as can be.
+  int vectorWidthOf(const OperandType& operand, int blocks, const MfmaPlan& plan) const {
+    if (transposesReads(operand)) return 1;
+    return std::gcd(blocks * kBlockSide / plan.side, kVectorBytes / bytesOf(operand.stored));
+  }
+
   // A kernel that does not fit saves LDS by padding half as often, and registers by not reading a
   // step ahead.
   std::optional<MfmaPlan> fitted(MfmaPlan plan) const {
@@ -120,6 +150,7 @@ class MfmaKernels {
       const int element = bytesOf(operand.stored);
       const int bytes = side * plan.depth * element;
       if (operand.isKMajor) return bytes + std::min(side, bytes / plan.bytesPerPad) * kVectorBytes;
+      if (transposesReads(operand)) return bytes + plan.depth * kBlockSide * element;
       return bytes + plan.depth * std::max(kBankBytes / 2 / instruction_.perThread, kVectorBytes);
     };
     return bytesOfTile(operandA(type_), plan.tile.rows) +
@@ -130,14 +161,15 @@ class MfmaKernels {
     const int fragment =
         std::max(instruction_.perThread * bytesOf(type_.a.multiplied), kVectorBytes) / 4;
     const int fragments = fragment * (plan.waves.blocksM + plan.waves.blocksN);
-    // An operand that has K across its lines is read by elements, which are then packed. For WMMA
-    // the compiler has two more fragments of bytes under way, and with one stage all its steps.
-    int underWay = !operandA(type_).isKMajor + !operandB(type_).isKMajor;
-    if (instruction_.isWmma() && underWay > 0) {
-      if (plan.stages == 1) underWay *= plan.depth / instruction_.depth / plan.waves.localSplit;
-      if (bytesOf(type_.a.multiplied) == 1) underWay += 2;
-    }
-    return (plan.readsAhead ? 2 : 1) * fragments + underWay * instruction_.perThread +
+    // An operand that has K across its lines is read in pieces, which are then packed. A piece
+    // takes a whole register, however narrow it is.
+    const auto unpacked = [&](const OperandType& operand, int blocks) {
+      if (operand.isKMajor || transposesReads(operand) || bytesOf(operand.stored) >= 4) return 0;
+      const int piece = std::min(vectorWidthOf(operand, blocks, plan) * bytesOf(operand.stored), 4);
+      return blocks * fragment * (4 / piece - (plan.readsAhead ? 1 : 0)) + fragment;
+    };
+    return (plan.readsAhead ? 2 : 1) * fragments + unpacked(operandA(type_), plan.waves.blocksM) +
+           unpacked(operandB(type_), plan.waves.blocksN) +
            amdLoadRegistersOf(type_, plan.tile, plan.depth, plan.waves.threads());
   }
 
@@ -157,23 +189,40 @@ class MfmaKernels {
     const WavePlan& waves = plan.waves;
     const int depth = plan.side == kBlockSide ? instruction_.depth : wideInstruction_->depth;
     const int blocks = plan.side / kBlockSide;
-    return {{"MatrixInstruction", IntList{plan.side, plan.side, depth, 1, 1, waves.blocksM / blocks,
-                                          waves.blocksN / blocks, waves.wavesM, waves.wavesN}},
-            {"WavefrontSize", waves.waveSize},
-            {"WorkGroup", IntList{16, 16, waves.localSplit}},
-            {"DepthU", plan.depth},
-            {"PrefetchGlobalRead", plan.stages - 1},
-            {"PrefetchLocalRead", plan.readsAhead ? 1 : 0},
-            {"MinWorkGroupsPerCU", workgroupsOf(plan)},
-            {"TransposeLDS", 1},
-            {"LdsBlockSizePerPadA", plan.bytesPerPad},
-            {"LdsBlockSizePerPadB", plan.bytesPerPad}};
+    Parameters parameters{
+        {"MatrixInstruction", IntList{plan.side, plan.side, depth, 1, 1, waves.blocksM / blocks,
+                                      waves.blocksN / blocks, waves.wavesM, waves.wavesN}},
+        {"WavefrontSize", waves.waveSize},
+        {"WorkGroup", IntList{16, 16, waves.localSplit}},
+        {"DepthU", plan.depth},
+        {"PrefetchGlobalRead", plan.pingPong && plan.directToLds ? 1 : 2},
+        {"1LDSBuffer", plan.stages == 1 ? 1 : 0},
+        {"PrefetchLocalRead", plan.readsAhead ? 1 : 0},
+        {"MinWorkGroupsPerCU", workgroupsOf(plan)},
+        {"TransposeLDS", 1}};
+    // Lanes lie along M where each then stores at least as many adjacent rows as it would without.
+    const int width = vectorWidthOf(operandA(type_), waves.blocksM, plan);
+    const bool swaps =
+        !hasFixedOrder(type_) && waves.localSplit == 1 && width >= instruction_.accumRun;
+    parameters["SourceSwap"] = swaps ? 1 : 0;
+    if (!swaps && instruction_.accumRun == 1) parameters["StoreRemapVectorWidth"] = -1;
+    if (plan.bytesPerPad != kBankBytes) {
+      const int interleavedBytes = swaps ? width * plan.depth * bytesOf(type_.a.stored) : 0;
+      parameters["LdsBlockSizePerPadA"] = std::max(plan.bytesPerPad, interleavedBytes);
+      parameters["LdsBlockSizePerPadB"] = plan.bytesPerPad;
+    }
+    if (plan.directToLds) parameters["DirectToLds"] = 1;
+    if (plan.pingPong) parameters["PingPong"] = 1;
+    if (transposesReads(operandA(type_)) || transposesReads(operandB(type_)))
+      parameters["LDSTrInst"] = 1;
+    return parameters;
   }
 
   const ProblemType& type_;
   const Target& target_;
   const AmdInstruction& instruction_;
   std::optional<AmdInstruction> wideInstruction_;
+  bool isCdna4_;
 };
 
 // The best of all tiles, and the best of the plain ones. Large tiles load the least, but leave a
@@ -213,6 +262,7 @@ std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
   const auto instruction = deepestAmdInstruction(type, target);
   if (!instruction) return {};
   const MfmaKernels maker(type, target, *instruction);
+  const int chiplets = chipletsOf(target);
   std::vector<Parameters> proposals;
   for (RankedTile ranked : mfmaTilesFor(maker, shape, device)) {
     if (hasFixedOrder(type)) ranked = ranked.unsplit();
@@ -220,6 +270,7 @@ std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
       std::vector<Parameters> kernels = maker.kernelsOf(ranked.tile, waves);
       for (Parameters& kernel : kernels) {
         const bool first = &kernel == kernels.data();
+        if (chiplets > 1) kernel.emplace("WorkGroupMappingXCC", chiplets);
         addLaunchesOf(std::move(kernel), ranked, first, shape.k, target, proposals);
       }
     }

@@ -200,6 +200,46 @@ class Epilogue {
     compute(patch, accum, oldC, values);
   }
 
+  // The same, with C already loaded. Each step is taken for all the values, so that a choice made
+  // per call is made only once.
+  template <typename Patch>
+  GEMMTUNE_INLINE void compute([[maybe_unused]] const Patch& patch, const Accum* accum,
+                               const Output* oldC, Compute (&values)[Patch::kCount]) {
+    constexpr int kCount = Patch::kCount;
+    const EpilogueOperands& operands = arguments_.epilogue;
+    [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector) {
+      combine<true>(patch, values, side, static_cast<const Scalar*>(vector));
+    };
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = scaled(accum[i]);
+    if constexpr (Problem::kScaleAB == kScaleVectors) {
+      scaleBy(kAlongM, operands.scaleA);
+      scaleBy(kAlongN, operands.scaleB);
+    }
+    if constexpr (Problem::kAlphaVector != kAbsent)
+      scaleBy(Problem::kAlphaVector, operands.alphaVector);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
+    if constexpr (Problem::kBias != kAbsent) {
+      withType(operands.bias, operands.biasType, typename Problem::BiasTypes{},
+               [&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
+    }
+    if constexpr (Problem::kOutputE) {
+      using OutputE = typename Problem::OutputE;
+      patch.forEachIn(e_, operands.stridesE,
+                      [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
+    }
+    if constexpr (Problem::kActivation) activateAll(values);
+    if constexpr (Problem::kAmax) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        const Compute magnitude = values[i] < 0 ? -values[i] : values[i];
+        if (patch.has(i) && magnitude > amax_) amax_ = magnitude;
+      }
+    }
+    if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
+  }
+
   // A family's own stores use these, if the problem has no epilogue features.
   GEMMTUNE_INLINE Compute scaled(Accum sum) const { return alpha_ * convert<Compute>(sum); }
   GEMMTUNE_INLINE Compute withC(Compute value, Output oldC) const {
@@ -264,45 +304,6 @@ class Epilogue {
   GEMMTUNE_INLINE bool isWhole(const Output* at, const KernelStrides& strides, Index row) const {
     return Width > 1 && strides.element == 1 && row + Width <= arguments_.m &&
            isVectorAligned<Width>(at, 0);
-  }
-
-  // Each step is taken for all the values, so that a choice made per call is made only once.
-  template <typename Patch>
-  GEMMTUNE_INLINE void compute([[maybe_unused]] const Patch& patch, const Accum* accum,
-                               const Output* oldC, Compute (&values)[Patch::kCount]) {
-    constexpr int kCount = Patch::kCount;
-    const EpilogueOperands& operands = arguments_.epilogue;
-    [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector) {
-      combine<true>(patch, values, side, static_cast<const Scalar*>(vector));
-    };
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = scaled(accum[i]);
-    if constexpr (Problem::kScaleAB == kScaleVectors) {
-      scaleBy(kAlongM, operands.scaleA);
-      scaleBy(kAlongN, operands.scaleB);
-    }
-    if constexpr (Problem::kAlphaVector != kAbsent)
-      scaleBy(Problem::kAlphaVector, operands.alphaVector);
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
-    if constexpr (Problem::kBias != kAbsent) {
-      withType(operands.bias, operands.biasType, typename Problem::BiasTypes{},
-               [&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
-    }
-    if constexpr (Problem::kOutputE) {
-      using OutputE = typename Problem::OutputE;
-      patch.forEachIn(e_, operands.stridesE,
-                      [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
-    }
-    if constexpr (Problem::kActivation) activateAll(values);
-    if constexpr (Problem::kAmax) {
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        const Compute magnitude = values[i] < 0 ? -values[i] : values[i];
-        if (patch.has(i) && magnitude > amax_) amax_ = magnitude;
-      }
-    }
-    if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
   }
 
   // Multiplies the values by a vector along M or N, or adds it to them.

@@ -100,6 +100,7 @@ PipelinePlan::PipelinePlan(const ParameterReader& parameters, const ProblemType&
       threads(blockThreads),
       registerFile(registerFileOf(target)),
       stages(parameters.integer("PipelineStages")),
+      readsAhead(parameters.integer("PrefetchLocalRead") > 0),
       tma(loading.tma),
       usesCpAsync(stages >= 2 && target.asynchronousCopies &&
                   cpAsyncWidth(a) * a.elementBytes >= kLeastCpAsyncBytes &&
@@ -110,7 +111,11 @@ PipelinePlan::PipelinePlan(const ParameterReader& parameters, const ProblemType&
     a.loadWidth = cpAsyncWidth(a);
     b.loadWidth = cpAsyncWidth(b);
   } else {
-    stages = parameters.integer("PrefetchGlobalRead") > 0 ? 2 : 1;
+    // Padding takes up to a quarter as much again.
+    const int64_t twoStages =
+        int64_t{depth} * (a.tile * a.elementBytes + b.tile * b.elementBytes) * 5 / 2;
+    const bool single = parameters.integer("1LDSBuffer") != 0 && twoStages > target.maxSharedBytes;
+    stages = parameters.integer("PrefetchGlobalRead") > 0 && !single ? 2 : 1;
   }
 }
 
@@ -190,7 +195,7 @@ std::variant<Recipe, Rejection> PipelinePlan::recipeOf(KernelText& text,
                   {"kTileK", depth},
                   {"kStages", stages},
                   {"kUsesCpAsync", usesCpAsync},
-                  {"kReadAhead", parameters.integer("PrefetchLocalRead") > 0}});
+                  {"kReadAhead", readsAhead}});
   if (tma) text.constants({{"kBarrierOffset", static_cast<int>(barrierOffset)}});
   for (const SmemTile* smem : {&a, &b}) {
     text.constants({{"kTile", smem->tile},
@@ -234,7 +239,7 @@ std::vector<std::string_view> withPipelineParameters(std::vector<std::string_vie
       {"WorkGroup", "ThreadTile", "MatrixInstruction", "WavefrontSize", "GlobalReadVectorWidth",
        "GlobalReadVectorWidthA", "GlobalReadVectorWidthB", "GlobalLoadVectorWidthA",
        "GlobalLoadVectorWidthB", "PrefetchGlobalRead", "PrefetchLocalRead", "TransposeLDS",
-       "LdsPadA", "LdsPadB", "MacroTileShapeMin", "MacroTileShapeMax"});
+       "LdsPadA", "LdsPadB", "MacroTileShapeMin", "MacroTileShapeMax", "1LDSBuffer"});
   return withSharedParameters(std::move(own));
 }
 

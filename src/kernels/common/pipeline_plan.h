@@ -71,6 +71,7 @@ struct PipelinePlan {
   int threads;
   int registerFile;
   int stages;
+  bool readsAhead;
   bool tma;
   bool usesCpAsync;
 };

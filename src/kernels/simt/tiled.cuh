@@ -215,7 +215,12 @@ class Tiled {
         storeVector(column + FragmentA::rowOf(threadM_, first), vector);
       }
     } else {
+#ifdef __AMDGCN__
+      // Its compiler would reach a volatile through flat stores, and wait for each.
+      Accum* const oneByOne = column;
+#else
       Conditional<kIsComplex<Accum>, Accum, volatile Accum>* const oneByOne = column;
+#endif
       GEMMTUNE_UNROLL
       for (int i = 0; i < A::kPerThread; ++i) oneByOne[FragmentA::rowOf(threadM_, i)] = accum[i];
     }

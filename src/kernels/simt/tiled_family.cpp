@@ -181,6 +181,19 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   return built;
 }
 
+// A config for Tensile on AMD's GPUs expects these to count.
+std::vector<std::string> loweredInTiled(const Parameters& given, const ProblemType& /*type*/,
+                                        const Target& target) {
+  std::vector<std::string> lines;
+  for (const std::string name : {"PrefetchGlobalRead", "PrefetchLocalRead"}) {
+    const int asked = ParameterReader(given).integer(name);
+    if (target.backend != Backend::Hip || asked <= 1) continue;
+    lines.push_back(name + ' ' + std::to_string(asked) +
+                    " to 1, as tiled kernels go no further ahead");
+  }
+  return lines;
+}
+
 }  // namespace
 
 const Family& tiledFamily() {
@@ -188,7 +201,7 @@ const Family& tiledFamily() {
       "tiled",
       withPipelineParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
                               "BulkLoads", "RepackOperand", "StageVectors", "FenceSteps"}),
-      build};
+      build, loweredInTiled};
   return family;
 }
 

@@ -122,6 +122,11 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
       expansion.rejections[rejection->reason] += permutations;
       continue;
     }
+    if (family.lowered != nullptr) {
+      for (const std::string& line : family.lowered(parameters, type, target)) {
+        expansion.lowered[line] += permutations;
+      }
+    }
     Recipe identity = std::get<Recipe>(built);
     for (Pass& pass : identity.passes) hashOf(pass.kernel).swap(pass.kernel);
     kernels.insert(identity.multiply().kernel);

@@ -41,6 +41,8 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
 
   for (const auto& [reason, count] : expansion.rejections) planned.rejections[reason] += count;
 
+  for (const auto& [line, count] : expansion.lowered) plan.lowered[line] += count;
+
   const std::string reasons = describeCounts(expansion.rejections);
   if (expansion.candidates == 0) {
     plan.notices.push_back(
@@ -75,6 +77,9 @@ Plan makePlan(const Config& config, const Target& target) {
         addGroup(problem, group, config, target, plan);
       }
     }
+  }
+  for (const auto& [line, count] : plan.lowered) {
+    plan.notices.push_back(fmt::format("lowered in {} of the permutations: {}", count, line));
   }
   for (ProblemPlan& planned : plan.problems) {
     planned.candidates.push_back(generalCandidate(planned.problem->type, target));

@@ -1,0 +1,92 @@
+// What Tensile's parameters come to in the mfma family. A value that a kernel cannot have is
+// lowered to the nearest that it can, with a line that says so.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "kernels/amd/instructions.h"
+#include "kernels/common/pipeline_plan.h"
+
+namespace gemmtune {
+
+// In the order of amd/operand_paths.cuh.
+enum class OperandPath { ThroughRegisters, DirectToLds, DirectToVgpr };
+
+// Along M for A, and along N for B.
+struct MfmaSide {
+  int waves = 1;
+  int tiles = 1;  // of the instruction, in one wave
+  int rows = 0;   // of the instruction
+  OperandPath path = OperandPath::ThroughRegisters;
+  int vectorWidth = 1;
+  int readWidth = 1;
+  bool readsAlongK = false;
+  bool transposesReads = false;
+  // So many threads load a rectangle that is `run` vectors wide, or take vectors in turn if it is
+  // 0.
+  int loaders = 0;
+  int run = 0;
+  int cachePolicy = 0;
+};
+
+struct MfmaStores {
+  bool remaps = false;
+  int width = 1;
+  int batch = 1;
+  int cachePolicyC = 0, cachePolicyD = 0;
+};
+
+// Of the target's largest model.
+int chipletsOf(const Target& target);
+
+class MfmaChoices {
+ public:
+  MfmaChoices(const ParameterReader& parameters, const ProblemType& type, const Target& target,
+              const AmdInstruction& instruction, int depth);
+
+  PipelinePlan pipeline;
+  std::array<MfmaSide, 2> sides;
+  MfmaStores stores;
+  int localSplit;
+  int unroll = 1;  // instructions along K in one step
+  int steps = 1;
+  int prefetch = 1;
+  int algorithm = 3;
+  bool pingPong = false;
+  bool sourceSwap = false;
+  int chiplets = 1;
+  int chipletGroup = 0;
+  std::vector<std::string> lowered;
+
+  const SmemTile& smemOf(size_t side) const { return side == 0 ? pipeline.a : pipeline.b; }
+  // A lane's elements of an operand in one step, for each tile.
+  int perRead() const { return instruction_.perThread * unroll; }
+
+ private:
+  SmemTile& smemOf(size_t side) { return side == 0 ? pipeline.a : pipeline.b; }
+  // Notes the difference, if the parameter was given a greater value.
+  int lower(const std::string& name, int used, std::string_view reason);
+
+  void choosePath(size_t side);
+  const char* whyNotToVgpr(size_t side) const;
+  const char* whyNotToLds(size_t side) const;
+  int bytesPerLoadToLds(size_t side) const;
+  void chooseUnroll();
+  void chooseReads(size_t side);
+  void layOut(size_t side);
+  void chooseLoads(size_t side);
+  int runOf(size_t side, int loaders) const;
+  void chooseBuffers();
+  void chooseSchedule();
+  void chooseStores();
+  int cachePolicyOf(const std::string& operand);
+
+  const ParameterReader& parameters_;
+  const ProblemType& type_;
+  const Target& target_;
+  const AmdInstruction& instruction_;
+};
+
+}  // namespace gemmtune
