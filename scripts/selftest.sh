@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks every kernel family on the device, and writes one file that says what happened.
+# Checks every kernel family on the device, benchmarks an AMD GPU, and writes one file that says what
+# happened.
 set -euo pipefail
 source scripts/lib/engine.sh
 
@@ -7,6 +8,8 @@ source scripts/lib/engine.sh
 checked=(sgemm_nn_smoke sgemm_nt_smoke sgemm_tn_splitk hgemm_tn_smoke hgemm_nn_splitk bgemm_nt_smoke
   xgemm_tt_smoke dgemm_nn_smoke igemm_tn_smoke f8gemm_tn_smoke f8ngemm_tn_smoke cgemm_nn_smoke)
 timed=sgemm_nn_smoke
+# The benchmarks share what is left of this many seconds.
+longest=570
 
 device=$(chosen_device)
 report=$(results_folder selftest.txt "$device")
@@ -30,14 +33,42 @@ describe_system() {
   "$engine" --version && "$engine" devices
 }
 
-# tune HEADER TARGET: here a candidate that does not compile is a failure too.
-tune() {
-  local result status=0 folder=$work/$1-$2
-  header=boiler/$1.yml footer=footers/detected.yml EXPLORE_LEVEL=quick \
-    compose_target "$2" "${device%:*}" "$folder.yaml" || return
-  result=$("$engine" tune "$folder.yaml" "$folder" --device "$device" --json) || status=$?
+# tune_config FOLDER FLAG...: tunes FOLDER.yaml. Here a candidate that does not compile is a failure.
+tune_config() {
+  local result status=0
+  result=$("$engine" tune "$1.yaml" "$1" --device "$device" --json "${@:2}") || status=$?
   echo "$result"
   [[ $status == 0 && $result != *'"failures":'[1-9]* ]]
+}
+
+# tune HEADER TARGET
+tune() {
+  header=boiler/$1.yml footer=footers/detected.yml EXPLORE_LEVEL=quick \
+    compose_target "$2" "${device%:*}" "$work/$1-$2.yaml" && tune_config "$work/$1-$2"
+}
+
+# tune_own HEADER TYPE SPACE FLAG...: with one of the self-test's own spaces, which have their sizes.
+tune_own() {
+  "$engine" compose "boiler/$1.yml" "types/$2.yml" "scripts/selftest/$3.yml" footers/detected.yml \
+    -o "$work/$3-$2.yaml" && tune_config "$work/$3-$2" "${@:4}"
+}
+
+# compare TITLE FOLDER: a vendor's library need not be installed, so this is only reported.
+compare() {
+  printf '\n== %s\n' "$1" >> "$report"
+  "$engine" compare "$2" &>> "$report" || true
+}
+
+benchmark_amd() {
+  local types=(bgemm_tn hgemm_nn sgemm_nt dgemm_nn igemm_tn f8gemm_tn) i budget
+  if [[ $("$engine" devices) == *gfx942* ]]; then types[-1]=f8ngemm_tn; fi
+  for i in "${!types[@]}"; do
+    # Comparing takes its own time, and a slow machine still gets a winner at each size.
+    budget=$(((longest - SECONDS) / (${#types[@]} - i) - 15))
+    step "benchmark ${types[i]}" tune_own header "${types[i]}" benchmark \
+      "--budget=$((budget > 20 ? budget : 20))s"
+    compare "compare ${types[i]}" "$work/benchmark-${types[i]}"
+  done
 }
 
 export SOLUTION='' SOLUTION_LARGE='' SOLUTION_SKINNY=''
@@ -52,9 +83,11 @@ END
 SOLUTION=$work/narrow.yml step general tune check_only sgemm_tt_smoke
 step wmma_matrix "$engine" matrix --device "$device"
 step timing tune header $timed
-# A vendor's library need not be installed, so this is only reported.
-printf '\n== compare\n' >> "$report"
-"$engine" compare "$work/header-$timed" &>> "$report" || true
+compare compare "$work/header-$timed"
+if [[ $device == hip:* ]]; then
+  for type in hgemm_tn bgemm_nt; do step "parameters $type" tune_own check_only $type parameters; done
+  benchmark_amd
+fi
 
 if ((${#failures[@]})); then
   printf '\nFAILED: %s\n' "${failures[*]}" >> "$report"

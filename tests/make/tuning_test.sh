@@ -55,8 +55,10 @@ test_selftest_writes_one_file_and_goes_on_after_a_failure() {
   real_engine=$engine faulty=nothing succeeds make selftest "GEMMTUNE=$scratch/bin/gemmtune"
   holds out/hip0/selftest.txt 'All passed'
   holds out/hip0/selftest.txt 'so the general kernel is used'
+  holds out/hip0/selftest.txt 'parameters bgemm_nt: passed'
+  holds out/hip0/selftest.txt 'benchmark f8gemm_tn: passed'
   real_engine=$engine faulty=dgemm fails make selftest "GEMMTUNE=$scratch/bin/gemmtune"
   says out/hip0/selftest.txt
-  holds out/hip0/selftest.txt 'FAILED: dgemm_nn_smoke'
+  holds out/hip0/selftest.txt 'FAILED: dgemm_nn_smoke benchmark dgemm_nn'
   holds out/hip0/selftest.txt 'the grid'
 }

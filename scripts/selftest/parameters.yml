@@ -1,0 +1,23 @@
+    - # Each of the mfma family's paths through memory, its schedules and its stores.
+      ForkParameters:
+        - MatrixInstruction: [[16, 16, 32, 1, 1, 2, 2, 2, 2]]
+        - DepthU: [64]
+        - TransposeLDS: [1]
+        - PrefetchGlobalRead: [2]
+        - Groups:
+          - - {PrefetchGlobalRead: 0, ScheduleIterAlg: 0, StoreRemapVectorWidth: 8}
+            - {PrefetchGlobalRead: 1, ScheduleIterAlg: 1, NonTemporal: 7, WorkGroupMappingXCC: 8}
+            - {1LDSBuffer: 1, SourceSwap: 1, WaveSeparateGlobalReadA: 1, StorePriorityOpt: 1}
+            - {ScheduleIterAlg: 2, LDSTrInst: 1, VectorWidthB: 2, StreamK: 3}
+            - {DirectToLds: 1, PrefetchGlobalRead: 1, NonTemporalA: 3}
+            - {DirectToLds: 1, PrefetchGlobalRead: 3, LDSTrInst: 1}
+            - {DirectToLdsA: 1, DirectToVgprB: 1, PrefetchLocalRead: 0}
+            - {DirectToVgprA: 1, DirectToVgprB: 1}
+            - {PingPong: 1, MatrixInstruction: [16, 16, 32, 1, 1, 2, 2, 2, 4]}
+            - {PingPong: 1, MatrixInstruction: [16, 16, 32, 1, 1, 2, 2, 2, 4], DirectToLds: 1}
+      BenchmarkFinalParameters:
+        - ProblemSizes:
+          - Exact: [1024, 1024, 1, 4096]
+          - Exact: [520, 264, 3, 1000]
+          - Exact: [127, 65, 1, 333]
+          - Exact: [64, 64, 1, 24]
