@@ -11,6 +11,7 @@
 
 #include "base/shared_library.h"
 #include "device/host.h"
+#include "measure/onednn_peer.h"
 #include "measure/peer.h"
 
 namespace gemmtune {
@@ -22,7 +23,8 @@ constexpr int kPlain = 111;
 constexpr int kTransposed = 112;
 constexpr int kConjugateTransposed = 113;
 
-template <typename Element>
+// 16-bit floats are the `Factor` of functions whose other numbers are fp32.
+template <typename Element, typename Factor = Element>
 class CblasGemm : public Gemm {
  public:
   CblasGemm(const SharedLibrary& library, const char* name, const ProblemType& type)
@@ -46,8 +48,8 @@ class CblasGemm : public Gemm {
   static constexpr bool kReal = std::is_floating_point_v<Element>;
   using Scalar = std::conditional_t<kReal, Element, const Element*>;
   using Function = void(int order, int turnA, int turnB, int m, int n, int k, Scalar alpha,
-                        const Element* a, int lda, const Element* b, int ldb, Scalar beta,
-                        Element* c, int ldc);
+                        const Factor* a, int lda, const Factor* b, int ldb, Scalar beta, Element* c,
+                        int ldc);
 
   static int turnOf(bool transposed, bool conjugated) {
     if (!transposed) return kPlain;
@@ -68,8 +70,8 @@ class CblasGemm : public Gemm {
       }
       gemm_(kColumnMajor, turnA_, turnB_, static_cast<int>(shape.m), static_cast<int>(shape.n),
             static_cast<int>(shape.k), alpha,
-            static_cast<const Element*>(call.a) + batch * shape.a.batch, ld(shape.a),
-            static_cast<const Element*>(call.b) + batch * shape.b.batch, ld(shape.b), beta, d,
+            static_cast<const Factor*>(call.a) + batch * shape.a.batch, ld(shape.a),
+            static_cast<const Factor*>(call.b) + batch * shape.b.batch, ld(shape.b), beta, d,
             ld(shape.d));
     }
   }
@@ -78,15 +80,27 @@ class CblasGemm : public Gemm {
   int turnA_, turnB_;
 };
 
-// Null if CBLAS has no function for the type.
+// These are oneMKL's and OpenBLAS's additions to CBLAS.
+std::unique_ptr<Gemm> mixedGemmFor(const SharedLibrary& library, const ProblemType& type) {
+  for (const auto& [factor, name] : {std::pair{DataType::BF16, "cblas_gemm_bf16bf16f32"},
+                                     {DataType::BF16, "cblas_sbgemm"},
+                                     {DataType::F16, "cblas_gemm_f16f16f32"}}) {
+    if (type.a.stored == factor && library.find(name) != nullptr) {
+      return std::make_unique<CblasGemm<float, uint16_t>>(library, name, type);
+    }
+  }
+  return nullptr;
+}
+
+// Null if the library has no function for the type.
 std::unique_ptr<Gemm> gemmFor(const SharedLibrary& library, const ProblemType& type) {
-  for (const DataType other :
-       {type.a.stored, type.b.stored, type.a.multiplied, type.b.multiplied}) {
-    if ((other == DataType::TF32x3 ? DataType::F32 : other) != type.output) return nullptr;
+  for (const DataType other : {type.b.stored, type.a.multiplied, type.b.multiplied}) {
+    if ((other == DataType::TF32x3 ? DataType::F32 : other) != type.a.stored) return nullptr;
   }
   if (!isPlain(type) || type.grouping == Grouping::PointerBatch || conjugatesAlone(type)) {
     return nullptr;
   }
+  if (type.a.stored != type.output) return mixedGemmFor(library, type);
   switch (type.output) {
     case DataType::F32:
       return std::make_unique<CblasGemm<float>>(library, "cblas_sgemm", type);
@@ -138,8 +152,11 @@ SharedLibrary loadWithFittingKernels(const std::string& path, const Target& cpu)
 
 class CblasPeer : public Peer {
  public:
-  CblasPeer(const std::string& path, const Target& cpu, int threads)
-      : path_(path), cpu_(cpu), threads_(threads), library_(loadWithFittingKernels(path, cpu)) {}
+  CblasPeer(std::string path, SharedLibrary library, Target cpu, int threads)
+      : path_(std::move(path)),
+        cpu_(std::move(cpu)),
+        threads_(threads),
+        library_(std::move(library)) {}
 
   // The name goes wherever a ratio does, so it says what could still flatter us.
   std::string name() const override {
@@ -195,6 +212,10 @@ std::vector<std::string> variablesHiddenFromPeers(const Target& cpu) {
                                  "MKL_CBWR",
                                  "MKL_DOMAIN_NUM_THREADS",
                                  "MKL_THREADING_LAYER",
+                                 "ONEDNN_MAX_CPU_ISA",
+                                 "DNNL_MAX_CPU_ISA",
+                                 "ONEDNN_CPU_ISA_HINTS",
+                                 "DNNL_CPU_ISA_HINTS",
                                  "BLIS_JC_NT",
                                  "BLIS_PC_NT",
                                  "BLIS_IC_NT",
@@ -210,14 +231,16 @@ std::vector<std::string> variablesHiddenFromPeers(const Target& cpu) {
   return names;
 }
 
-std::unique_ptr<Peer> openCblas(const std::string& library, int threads) {
+std::unique_ptr<Peer> openCpuPeer(const std::string& library, int threads) {
   const Target cpu = describeHost().target;
   for (const std::string& variable : variablesHiddenFromPeers(cpu)) unsetenv(variable.c_str());
   for (const char* variable :
        {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"}) {
     setenv(variable, std::to_string(threads).c_str(), 1);
   }
-  return std::make_unique<CblasPeer>(library, cpu, threads);
+  const SharedLibrary loaded = loadWithFittingKernels(library, cpu);
+  if (auto oneDnn = oneDnnIn(loaded)) return oneDnn;
+  return std::make_unique<CblasPeer>(library, loaded, cpu, threads);
 }
 
 }  // namespace gemmtune

@@ -7,7 +7,7 @@
 
 namespace gemmtune {
 
-// Those that are set here and could hold a CBLAS library below its speed. A peer does not see them.
+// Those that are set here and could hold a CPU's peer below its speed. A peer does not see them.
 std::vector<std::string> variablesHiddenFromPeers(const Target& cpu);
 
 }  // namespace gemmtune

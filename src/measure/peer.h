@@ -25,8 +25,8 @@ inline bool conjugatesAlone(const ProblemType& type) {
          ((type.a.conjugated && !type.a.transposed) || (type.b.conjugated && !type.b.transposed));
 }
 
-// Any CBLAS library, on `threads` threads.
-std::unique_ptr<Peer> openCblas(const std::string& library, int threads);
+// oneDNN or any CBLAS library, on `threads` threads.
+std::unique_ptr<Peer> openCpuPeer(const std::string& library, int threads);
 
 // An empty `library` is the CUDA toolkit's.
 std::unique_ptr<Peer> openCublasLt(const std::string& library);

@@ -105,7 +105,7 @@ class Session {
   }
 
   std::unique_ptr<Peer> openPeer(const std::string& path) const {
-    if (isCpu()) return openCblas(path, info().units);
+    if (isCpu()) return openCpuPeer(path, info().units);
     return info().target.backend == Backend::Hip ? openRocmPeer(path, *device_)
                                                  : openCublasLt(path);
   }
