@@ -12,9 +12,11 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/shared_library.h"
+#include "device/amx_permission.h"
 #include "device/host.h"
 #include "device/lent_threads.h"
 #include "device/thread_pool.h"
+#include "gemm/extensions.h"
 
 namespace gemmtune {
 namespace {
@@ -55,10 +57,12 @@ class CpuKernel : public LoadedKernel {
     struct Threads {
       ThreadPool& own;
       const LentThreads* lent;
-    } threads{pool_, static_cast<const LentThreads*>(stream)};
+      int most;
+    } threads{pool_, static_cast<const LentThreads*>(stream),
+              grid.threadLimit > 0 ? std::min(grid.threadLimit, pool_.size()) : pool_.size()};
     const auto parallelFor = [](const CpuLaunch* launch, CpuLaunch::Task task) {
-      const auto [own, lent] = *static_cast<Threads*>(launch->pool);
-      lent != nullptr ? lent->run(*launch, task, own.size()) : own.run(*launch, task);
+      const auto [own, lent, most] = *static_cast<Threads*>(launch->pool);
+      lent != nullptr ? lent->run(*launch, task, most) : own.run(*launch, task, most);
     };
     const CpuLaunch launch{arguments,          grid.blocks, shape_.threads,
                            shape_.sharedBytes, &threads,    parallelFor};
@@ -84,6 +88,10 @@ class CpuDevice : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   void* stream() const override { return nullptr; }
+
+  bool enable(std::string_view extension) override {
+    return Device::enable(extension) && (!isAmx(extension) || isAmxPermitted());
+  }
 
   Memory allocate(int64_t bytes) override {
     // The system would promise the memory, and kill the process when it is used.

@@ -1,5 +1,7 @@
 #include "device/device.h"
 
+#include <algorithm>
+
 #include <filesystem>
 
 #include "device/cpu_device.h"
@@ -7,6 +9,10 @@
 #include "device/hip_device.h"
 
 namespace gemmtune {
+
+bool Device::enable(std::string_view extension) {
+  return std::ranges::count(info().target.extensions, extension) > 0;
+}
 
 std::unique_ptr<Device> openDevice(DeviceId id) {
   if (id.backend == Backend::Cpu) return openCpu();

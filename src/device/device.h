@@ -37,6 +37,8 @@ class Device {
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;
+  // Whether kernels may use one of the target's extensions, after asking the system if need be.
+  virtual bool enable(std::string_view extension);
   // The stream that the functions below are ordered on.
   virtual void* stream() const = 0;
 

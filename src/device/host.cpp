@@ -10,10 +10,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <string>
 
 #include "base/cores.h"
+#include "device/amx_permission.h"
 
 namespace gemmtune {
 namespace {
@@ -56,6 +58,7 @@ std::vector<std::string> extensions() {
       (features & kAvxVnni) != 0) {
     found.emplace_back("avxvnni");
   }
+  std::ranges::move(amxExtensionsOfHost(), std::back_inserter(found));
 #elif defined(__aarch64__)
   if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) found.emplace_back("dotprod");
 #endif

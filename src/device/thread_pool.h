@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 
 #include "gemm/kernel_arguments.h"
 
@@ -16,9 +17,9 @@ class ThreadPool {
 
   int size() const { return threads_; }
 
-  // Runs the task for every block of the launch, in the caller's floating-point modes. Callers take
-  // turns.
-  void run(const CpuLaunch& launch, CpuLaunch::Task task);
+  // Runs the task for every block of the launch, in the caller's floating-point modes. Callers work
+  // side by side, each helped by the threads that are free.
+  void run(const CpuLaunch& launch, CpuLaunch::Task task, int mostThreads = INT_MAX);
 
  private:
   class Crew;

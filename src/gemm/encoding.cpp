@@ -149,7 +149,7 @@ GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_STORED_AS(usePdl, "overlaps")
                 GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
-                GEMMTUNE_ADDED(firstPassWaits))
+                GEMMTUNE_ADDED(threadLimit, firstPassWaits))
 GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,

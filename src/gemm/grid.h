@@ -23,6 +23,7 @@ struct Grid {
   bool usePdl = false;              // It may start while the previous kernel ends.
   int minSharedBytes = 0;           // that a block reserves, even if it uses less
   std::array<TensorMap, 3> maps{};  // of A, B and D
+  int threadLimit = 0;              // of a CPU, if it is not 0
 };
 
 }  // namespace gemmtune

@@ -100,11 +100,13 @@ struct CpuSchedule {
   std::array<int64_t, 3> cacheBlock{};  // MC, NC, KC
   int threadSplit = 0;
   int threadSplitK = 1;
+  int threadLimit = 0;   // 0: all
   bool packedA = false;  // Each thread has a packed cache block of A.
   bool packedB = false;
   bool sums = false;                 // A task keeps its partial sums there, and not in D.
   std::array<int, 2> packedBytes{};  // per element of A and of B
 
+  int threadsOf(int units) const { return threadLimit > 0 ? std::min(threadLimit, units) : units; }
   auto operator<=>(const CpuSchedule&) const = default;
 };
 

@@ -35,8 +35,11 @@ bool Family::reads(std::string_view parameter) const {
 
 const Family& familyFor(const Parameters& parameters, const ProblemType& type,
                         const Target& target) {
-  if (target.backend == Backend::Cpu) return blockedFamily();
   const ParameterReader reader(parameters);
+  if (target.backend == Backend::Cpu) {
+    if (reader.word("AmxInterleave") != "None") return amxFamily();
+    return reader.list("DotTile").empty() ? blockedFamily() : dotFamily();
+  }
   if (!reader.list("WarpGroupTile").empty()) return hopperFamily();
   if (amdInstructionFor(reader, type, target)) return mfmaFamily();
   return hasMmaInstruction(type, target) && suitsMma(reader) ? mmaFamily() : tiledFamily();

@@ -41,6 +41,8 @@ struct Family {
 
 const Family& generalFamily();
 const Family& blockedFamily();
+const Family& dotFamily();
+const Family& amxFamily();
 const Family& tiledFamily();
 const Family& mmaFamily();
 const Family& hopperFamily();

@@ -19,7 +19,9 @@ struct WayOfSumming {
 
 // The target's fastest instructions for the type, which are the first whose reference it can build.
 WayOfSumming wayOfSumming(ProblemType type, const Target& target) {
-  if (target.backend == Backend::Cpu) return {Summation::MultiplyAdds, &blockedFamily()};
+  if (target.backend == Backend::Cpu) {
+    return {Summation::MultiplyAdds, &blockedFamily(), {}, "the blocked family"};
+  }
   const Parameters smallTile{{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 1, 1, 2, 2}},
                              {"WavefrontSize", target.waveSize},
                              {"DepthU", 32}};

@@ -225,14 +225,25 @@ std::vector<Parameter> makeTable() {
               "Copy blocks of B into contiguous panels. A converted B always is"),
       integer("DotProduct", "DP", Compile, 1, 0, 1,
               "Multiply int8 and bf16 with the CPU's dot-product instructions, if it has them"),
+      list(
+          "DotTile", "DT", Compile, {}, {0, 2}, 1, 32,
+          "Rows and columns of D that a CPU keeps in registers as dot products along K. It selects "
+          "the `dot` family"),
+      word("AmxInterleave", "AI", Compile, {"None", "A", "B"},
+           "The operand that is interleaved along K for AMX. A or B selects the `amx` family"),
+      integer("AmxStreamB", "ASB", Compile, 1, 0, 1,
+              "Load B's tiles past L1, so that a panel of A stays there"),
       list("CacheBlock", "CB", Launch, {}, {0, 3}, 1, 1 << 20,
            "M, N and K of the block that a CPU thread works through. Empty: the macro tile, if "
            "`WorkGroup`, `ThreadTile` or `MatrixInstruction` gives one, else 192, 3072, 256"),
       integer("ThreadSplit", "TS", Launch, 0, -1, 4096,
               "Parts that CPU threads cut M into; N is cut to make up the thread count. 0: "
               "whatever packs least; -1: as many as there are threads"),
+      integer("ThreadLimit", "TL", Launch, 0, 0, 4096,
+              "The most CPU threads that a call uses. 0: all"),
       integer("ThreadSplitK", "TSK", Launch, 1, 1, 4096,
-              "The most parts that CPU threads cut K into, before M and N. Needs `PackA: 0`"),
+              "The most parts that CPU threads cut K into, before M and N. `blocked` needs "
+              "`PackA: 0` for it"),
   };
 }
 

@@ -14,6 +14,12 @@ namespace gemmtune {
 std::vector<Parameters> proposeBlocked(const ProblemType& type, const Shape& shape,
                                        const DeviceInfo& device);
 
+std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& shape,
+                                   const DeviceInfo& device);
+
+std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& shape,
+                                   const DeviceInfo& device);
+
 std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shape,
                                       const DeviceInfo& device);
 

@@ -41,6 +41,14 @@ class Session {
 
   const DeviceInfo& info() const { return device_->info(); }
 
+  // Nothing is proposed for instructions that the system refuses.
+  DeviceInfo usableInfo() const {
+    DeviceInfo usable = info();
+    std::erase_if(usable.target.extensions,
+                  [&](const std::string& extension) { return !device_->enable(extension); });
+    return usable;
+  }
+
   Reply handle(const Request& request) {
     if (!bench_) bench_.emplace(*device_, readBinary(request.probes));
     if (recipes_.size() > kMostLoadedRecipes) {
@@ -135,7 +143,7 @@ void serveDevice(DeviceId id, std::istream& requests,
   std::optional<Session> session;
   try {
     session.emplace(id);
-    answer(toLine(Reply{.text = encode(session->info())}));
+    answer(toLine(Reply{.text = encode(session->usableInfo())}));
     for (std::string line; std::getline(requests, line);) {
       try {
         answer(toLine(session->handle(requestFrom(line))));

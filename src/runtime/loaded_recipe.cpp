@@ -1,6 +1,5 @@
 #include "runtime/loaded_recipe.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -11,8 +10,8 @@ namespace gemmtune {
 LoadedRecipe::LoadedRecipe(Device& device, Recipe recipe, const std::vector<std::string>& binaries)
     : recipe_(std::move(recipe)), units_(device.info().units) {
   const std::string& extension = recipe_.preconditions.extension;
-  if (!extension.empty() && std::ranges::count(device.info().target.extensions, extension) == 0) {
-    throw Error("the solution needs {} instructions, which {} does not have", extension,
+  if (!extension.empty() && !device.enable(extension)) {
+    throw Error("the solution needs {} instructions, which {} lacks or may not use", extension,
                 device.info().name);
   }
   for (const Pass& pass : recipe_.passes) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/rounding.h"
+#include "gemm/extensions.h"
 #include "select/cpu_tasks.h"
 #include "select/matrix_access.h"
 #include "select/tile_schedule.h"
@@ -26,6 +27,8 @@ constexpr double kRegisterDoubt = 1.2;
 constexpr double kLocalSplitOutputs = 12;
 constexpr double kCpuLaunch = 2;
 constexpr double kCpuVectorProducts = 6e3;
+// Of one step of K, in proportion to the vector unit as it was measured on Emerald Rapids.
+constexpr double kAmxSumsPerMicrosecond = 1.2e4;
 constexpr double kCpuCacheBytes = 1.5e4;
 constexpr double kCpuMemoryBytesPerThread = 1e4;
 // The general kernel stages nothing.
@@ -114,9 +117,10 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   const CpuTasks tasks = recipe.hasCpuTasks()
                              ? planCpuTasks(recipe, shape, device.units)
                              : CpuTasks{pass.tile[0], pass.tile[1], pass.tile[0], shape.k};
+  const int threads = schedule.threadsOf(device.units);
   const double rows = tasks.taskM, columns = tasks.taskN, depth = 1.0 * shape.k / tasks.splits;
   const double share = 1.0 * ceilDiv(shape.m, tasks.taskM) * ceilDiv(shape.n, tasks.taskN) *
-                       shape.batch * tasks.splits / device.units;
+                       shape.batch * tasks.splits / threads;
   const double width = std::max(1.0 * device.target.vectorBytes / bytesOf(sumTypeOf(type)), 1.0);
   const double vectors = std::max(pass.tile[0] / width, 1.0);
 
@@ -126,7 +130,7 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.tilesK = ceilDiv(shape.k, tasks.blockK * tasks.splits);
   cost.arithmetic = cost.tiles * rows * columns * depth / width / kCpuVectorProducts *
                     (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a.stored) ? 2 : 1);
-  cost.memoryTraffic = operandBytesOf(type, shape) / kCpuMemoryBytesPerThread / device.units;
+  cost.memoryTraffic = operandBytesOf(type, shape) / kCpuMemoryBytesPerThread / threads;
   // Each panel of a streamed A passes all of the task's B.
   const bool streamsA = !schedule.packedA;
   const double readsOfA = streamsA ? 0.5 : 2;
@@ -135,6 +139,19 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth *
                       bytesOf(type.a.stored) / kCpuCacheBytes;
   cost.output = cost.tiles * rows * columns * cost.tilesK * 4 / kCpuCacheBytes;
+  if (isAmx(recipe.preconditions.extension)) {
+    // It multiplies no less than half a tile. Split fp32 takes six products of three parts.
+    const double padded = 1.0 * roundUp(std::min(tasks.taskM, shape.m), pass.tile[0] / 2) *
+                          roundUp(std::min(tasks.taskN, shape.n), pass.tile[1] / 2);
+    const double products = type.a.multiplied == DataType::TF32x3 ? 6 : 1;
+    cost.arithmetic =
+        cost.tiles * padded * depth / pass.tile[2] * products / kAmxSumsPerMicrosecond;
+    const auto reads = [](bool packed, int64_t length) { return (packed ? 1.25 : 1) * length; };
+    cost.cacheTraffic = cost.tiles * depth * bytesOf(type.a.stored) / kCpuCacheBytes *
+                        (reads(schedule.packedA, std::min(tasks.taskM, shape.m)) +
+                         reads(schedule.packedB, std::min(tasks.taskN, shape.n)));
+    cost.output = cost.tiles * padded * cost.tilesK * 4 / kCpuCacheBytes;
+  }
   cost.fixed = kCpuLaunch;
   return cost;
 }

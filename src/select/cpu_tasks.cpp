@@ -72,7 +72,8 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
 
 }  // namespace
 
-CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int threads) {
+CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units) {
+  const int threads = recipe.cpu().threadsOf(units);
   const auto busy =
       static_cast<int64_t>(std::clamp<double>(flopsOf(shape) / kLeastFlopsPerThread, 1, threads));
   // Batches are tasks too, so only as many parts are cut as it takes to even them out.

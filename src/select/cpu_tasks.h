@@ -21,6 +21,6 @@ struct CpuTasks {
 };
 
 // The shape must not be empty.
-CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int threads);
+CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units);
 
 }  // namespace gemmtune

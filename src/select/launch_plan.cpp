@@ -88,7 +88,8 @@ KernelArguments argumentsOfCall(const Call& call) {
 }
 
 // These two fill in the recipe's part of the arguments, and give the bytes of workspace.
-int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int threads) {
+int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) {
+  const int threads = recipe.cpu().threadsOf(units);
   const CpuTasks tasks = planCpuTasks(recipe, sizesOf(arguments), threads);
   arguments.taskM = tasks.taskM;
   arguments.taskN = tasks.taskN;
@@ -263,6 +264,7 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
   if (isEmpty(sizesOf(arguments))) return launch;
   if (pass.grid == GridRule::CpuTasks) {
     grid.blocks = partsOf(arguments, arguments.taskM, arguments.taskN) * arguments.splits;
+    grid.threadLimit = recipe.cpu().threadLimit;
   } else if (pass.grid != GridRule::Tiles) {
     grid.blocks = std::min(busyBlocksOf(pass, arguments), units * kLoopingBlocksPerSm);
   } else {

@@ -118,6 +118,41 @@ TEST_CASE("a pool that a bound thread starts has all the process's cores") {
   CHECK(std::async(std::launch::async, ofBoundCaller).get() == expected);
 }
 
+TEST_CASE("a call does not wait for another caller's to end") {
+  ThreadPool pool(kThreads);
+  struct Signals {
+    mutable std::atomic<bool> hasStarted = false, mayEnd = false;
+  };
+  const Signals signals;
+  auto blocked = std::async(std::launch::async, [&] {
+    pool.run({.arguments = &signals, .blocks = kThreads},
+             [](const CpuLaunch* launch, Index /*block*/, int /*thread*/) {
+               const auto& own = *static_cast<const Signals*>(launch->arguments);
+               own.hasStarted = true;
+               own.hasStarted.notify_all();
+               own.mayEnd.wait(false);
+             });
+  });
+  signals.hasStarted.wait(false);
+  CHECK(runsEachGroupOnce(pool, 9));
+  signals.mayEnd = true;
+  signals.mayEnd.notify_all();
+  blocked.get();
+}
+
+TEST_CASE("a call uses no more threads than it asks for") {
+  ThreadPool pool(kThreads);
+  const Tally tally{std::vector<int>(100, -1)};
+  pool.run(
+      {.arguments = &tally, .blocks = 100},
+      [](const CpuLaunch* launch, Index block, int thread) {
+        std::this_thread::yield();
+        static_cast<const Tally*>(launch->arguments)->runs.at(block) = thread;
+      },
+      2);
+  CHECK(std::ranges::count(tally.runs, 0) + std::ranges::count(tally.runs, 1) == 100);
+}
+
 TEST_CASE("several callers share a pool") {
   ThreadPool pool(kThreads);
   const auto call = [&] {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "measure/peer.h"
+#include "simulator/amx_model.h"
 #include "support/catch.h"
 #include "support/platform.h"
 
@@ -106,14 +107,14 @@ std::vector<LoadedRecipe> tripleKernels(const Platform& platform,
 }
 
 // Row i of A is special value i and then ones; B is ones.
-void checkSpecialValues(Device& device, const Gemm& gemm) {
+void checkSpecialValues(Device& device, const Gemm& gemm, float ofDenormal = 0x1p-130F) {
   const KnownProduct product(device, denseShape(kTriple, 5, 1, 1, 2),
                              {INFINITY, 1, NAN, 1, 3e38F, 3e38F, 0x1.002p-130F, 0, 2, 1}, {1, 1});
   const std::vector<float> d = product.resultOf(gemm);
   CHECK(std::isnan(d[0]));
   CHECK(std::isnan(d[1]));
   CHECK_FALSE(std::isfinite(d[2]));
-  CHECK(d[3] == 0x1p-130F);
+  CHECK(d[3] == ofDenormal);
   CHECK(d[4] == 3);
 }
 
@@ -129,6 +130,23 @@ TEST_CASE("three TF32 products keep their accuracy over a long K in the simulato
     CHECK(product.errorOf(kernels[0]) < kPromisedError);
   }
   checkSpecialValues(platform.device(), kernels[0]);
+}
+
+TEST_CASE("fp32 that is split into bf16 keeps the same accuracy on AMX", "[triple][amx]") {
+  if (const auto reason = AmxScope::whyUnavailable()) SKIP_BECAUSE(*reason);
+  const AmxScope amx;
+  const Platform platform = Platform::withAmx();
+  const auto kernels =
+      tripleKernels(platform, {{{"AmxInterleave", "B"}, {"CacheBlock", IntList{32, 32, 1 << 20}}}});
+  for (const int64_t k : {1, 100, 512, amx.isModelled() ? 20001 : 500000}) {
+    for (const Spread spread : kSpreads) {
+      const double error = productOf(platform.device(), denseShape(kTriple, 16, 16, 1, k), spread)
+                               .errorOf(kernels[0]);
+      fmt::print("K {}, {}: {:.2e}\n", k, kSpreadNames.at(static_cast<size_t>(spread)), error);
+      CHECK(error < kPromisedError);
+    }
+  }
+  checkSpecialValues(platform.device(), kernels[0], 0);
 }
 
 TEST_CASE("three TF32 products are as accurate as cuBLASLt's fp32", "[gpu][triple]") {

@@ -167,6 +167,7 @@ const Values& usualValuesOf(std::string_view name) {
       {"CacheBlock",
        lists({{}, {1, 1, 1}, {16, 12, 8}, {50, 7, 33}, {24, 1000, 5}, {1000, 20, 64}})},
       {"ThreadSplit", {-1, 0, 1, 2, 3}},
+      {"ThreadLimit", {0, 0, 0, 1}},
       {"ThreadSplitK", {1, 1, 1, 2, 3}},
   };
   const auto found = values.find(name);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "device/host.h"
+#include "gemm/extensions.h"
 #include "runtime/library_file.h"
 #include "simulator/simulator.h"
 #include "support/sandbox.h"
@@ -10,10 +11,11 @@
 namespace gemmtune::test {
 namespace {
 
-// A device that claims another number of compute units, unless that is 0.
+// A device that claims a target's extensions, and another number of compute units unless that is 0.
 class Resized : public Device {
  public:
-  Resized(Device& real, int units) : real_(real), info_(real.info()) {
+  Resized(Device& real, const Target& target, int units) : real_(real), info_(real.info()) {
+    info_.target.extensions = target.extensions;
     if (units != 0) info_.units = units;
   }
 
@@ -75,6 +77,12 @@ Platform Platform::cpu(std::string_view vectorUnit) {
   return {target, openDevice({}), cacheOf(findToolchain(runsHere ? target : host, enginePath()))};
 }
 
+Platform Platform::withAmx() {
+  Platform platform = on(openDevice({}));
+  platform.target_.extensions = {std::string(kAmxBf16), std::string(kAmxInt8)};
+  return platform;
+}
+
 Platform Platform::simulator(std::string_view architecture) {
   const Target target = Target::named(architecture);
   return {target, openDevice({}), cacheOf(simulatorToolchain(target))};
@@ -112,7 +120,7 @@ LoadedRecipe Platform::load(const Sample& sample, const CompiledKernels& kernels
     if (kernel.failure) throw Error("pass {}: {}", binaries.size(), *kernel.failure);
     binaries.push_back(readFile(kernel.binary));
   }
-  Resized resized(*device_, sample.units);
+  Resized resized(*device_, target_, sample.units);
   return {resized, sample.recipe, binaries};
 }
 

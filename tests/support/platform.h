@@ -26,6 +26,8 @@ class Platform {
  public:
   // A vector unit that the host lacks is compiled for the host's, which still tests its geometry.
   static Platform cpu(std::string_view vectorUnit);
+  // This CPU, claiming AMX whether it has it or not. Its kernels run within an AmxScope.
+  static Platform withAmx();
   static Platform simulator(std::string_view architecture);
   static Platform on(std::unique_ptr<Device> device);
   static Platform cuda();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "formats/config/read_config.h"
 #include "select/tile_schedule.h"
@@ -39,6 +40,20 @@ struct ProposedPlan {
   Config config;
   Plan plan;
 };
+
+TEST_CASE("a small size on many cores is also tried with fewer threads") {
+  const auto limitsOn = [](int units) {
+    std::set<int> limits;
+    for (const auto& entrant :
+         ProposedPlan("avx512", "ProposeSolutions: 3", "Exact: [64, 32, 1, 64]", units)
+             .entrantsAt(0)) {
+      if (entrant.recipe.hasCpuTasks()) limits.insert(entrant.recipe.cpu().threadLimit);
+    }
+    return limits;
+  };
+  CHECK(limitsOn(16) == std::set{0, 4, 8});
+  CHECK(limitsOn(2) == std::set{0});
+}
 
 TEST_CASE("proposals hold tiles that fit the size and fill the device") {
   const int units = GENERATE(114, 132);

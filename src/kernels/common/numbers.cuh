@@ -135,6 +135,9 @@ GEMMTUNE_INLINE To convert(From from) {
     return {static_cast<unsigned short>(packHalf2(value, 0))};
   } else if constexpr (kSame<To, BFloat16>) {
     return {static_cast<unsigned short>(packBFloat2(value, 0))};
+#elif defined(GEMMTUNE_ROUNDS_TO_BFLOAT)
+  } else if constexpr (kSame<To, BFloat16>) {
+    return {roundToBFloat(static_cast<float>(value))};
 #endif
   } else {
     return To::of(static_cast<float>(value));

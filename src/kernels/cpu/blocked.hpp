@@ -8,13 +8,13 @@
 #pragma once
 
 #include "kernels/cpu/leftover_rows.hpp"
-#include "kernels/cpu/task.hpp"
+#include "kernels/cpu/vector_task.hpp"
 
 namespace gemmtune {
 
 template <typename Problem, typename Config>
 class Blocked {
-  using Task = CpuTask<Problem, Config>;
+  using Task = VectorTask<Problem, Config>;
   using Word = typename Task::Word;
   using Panel = typename Task::Panel;
   using Vec = typename Task::Vec;

@@ -3,28 +3,12 @@
 #include <algorithm>
 
 #include "kernels/common/kernel_text.h"
-#include "kernels/common/passes.h"
+#include "kernels/cpu/cpu_recipe.h"
 #include "kernels/family.h"
 #include "kernels/parameter_reader.h"
 
 namespace gemmtune {
 namespace {
-
-const std::vector<std::string_view> kParameters{"RegisterTile",
-                                                "UnrollK",
-                                                "PackA",
-                                                "PackB",
-                                                "DotProduct",
-                                                "CacheBlock",
-                                                "ThreadSplit",
-                                                "ThreadSplitK",
-                                                "WorkGroup",
-                                                "ThreadTile",
-                                                "MatrixInstruction",
-                                                "WavefrontSize",
-                                                "AssertFree0ElementMultiple",
-                                                "AssertFree1ElementMultiple",
-                                                "AssertSummationElementMultiple"};
 
 constexpr std::array<int64_t, 3> kDefaultCacheBlock{192, 3072, 256};
 
@@ -117,29 +101,27 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                                              {"kPackB", packB},
                                              {"kBuffered", buffered}})
                                  .instantiate(packA ? "Blocked" : "Streamed", 1);
-  Recipe recipe{.preconditions = parameters.asserted(),
-                .schedule = CpuSchedule{.cacheBlock = cacheBlock,
-                                        .threadSplit = parameters.integer("ThreadSplit"),
-                                        .threadSplitK = splits,
-                                        .packedA = packA,
-                                        .packedB = packB,
-                                        .sums = buffered,
-                                        .packedBytes = {packedBytes, packedBytes}},
-                .accumulatorBytes = bytes,
-                .passes = {{.kernel = kernel,
-                            .grid = GridRule::CpuTasks,
-                            .tile = {vectors * target.vectorBytes / bytes, columns,
-                                     unroll * std::max(bytes / packedBytes, 1)}}}};
-  recipe.preconditions.unitElementStrides = true;
-  recipe.preconditions.extension = product.extension;
-  addPasses(recipe, type, target);
-  return recipe;
+  return cpuRecipeOf({.source = kernel,
+                      .tile = {vectors * target.vectorBytes / bytes, columns,
+                               unroll * std::max(bytes / packedBytes, 1)},
+                      .schedule = {.cacheBlock = cacheBlock,
+                                   .packedA = packA,
+                                   .packedB = packB,
+                                   .sums = buffered,
+                                   .packedBytes = {packedBytes, packedBytes}},
+                      .accumulatorBytes = bytes,
+                      .extension = product.extension},
+                     parameters, type, target);
 }
 
 }  // namespace
 
 const Family& blockedFamily() {
-  static const Family family{"blocked", kParameters, build};
+  static const Family family{
+      "blocked",
+      withCpuParameters({"RegisterTile", "UnrollK", "PackA", "PackB", "DotProduct", "WorkGroup",
+                         "ThreadTile", "MatrixInstruction", "WavefrontSize"}),
+      build};
   return family;
 }
 

@@ -2,13 +2,13 @@
 // multiplied as dot products, whose vectors run along K and so are full.
 #pragma once
 
-#include "kernels/cpu/task.hpp"
+#include "kernels/cpu/vector_task.hpp"
 
 namespace gemmtune {
 
 template <typename Problem, typename Config>
 class LeftoverRows {
-  using Task = CpuTask<Problem, Config>;
+  using Task = VectorTask<Problem, Config>;
   using Word = typename Task::Word;
   using Vec = typename Task::Vec;
   using Panel = typename Task::Panel;
@@ -79,18 +79,7 @@ class LeftoverRows {
     GEMMTUNE_UNROLL
     for (int j = 0; j < kNr; ++j) {
       GEMMTUNE_UNROLL
-      for (int i = 0; i < Rows; ++i) accum[j][first + i] += total(dots[j][i]);
-    }
-  }
-
-  template <typename Vector>
-  static GEMMTUNE_INLINE Word total(Vector lanes) {
-    if constexpr (sizeof(Vector) == 2 * sizeof(Word)) {
-      return lanes[0] + lanes[1];
-    } else {
-      typename VecOf<Word, sizeof(Vector) / 2>::Type halves[2];
-      __builtin_memcpy(halves, &lanes, sizeof lanes);
-      return total(halves[0] + halves[1]);
+      for (int i = 0; i < Rows; ++i) accum[j][first + i] += totalOf(dots[j][i]);
     }
   }
 };

@@ -37,19 +37,19 @@ class MicroKernel {
   }
 
   // Reads A in place, and leaves it packed for the tiles that follow.
-  template <typename Panel>
-  GEMMTUNE_INLINE void multiplyAndPack(const Word* a, Index lda, Word* packed, const Panel& b,
+  template <typename Source, typename Stored, typename Panel>
+  GEMMTUNE_INLINE void multiplyAndPack(const Stored* a, Index lda, Word* packed, const Panel& b,
                                        Index steps, Prefetcher& ahead) {
     addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors]) __attribute__((always_inline)) {
       GEMMTUNE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        fromA[v] = loadVec<Vec>(a + v * kLanes);
+        fromA[v] = Source::loadStep(a + v * kLanes, lda);
         storeVec(packed + v * kLanes, fromA[v]);
         // This is for the next panel, which the Prefetcher has brought only as far as L2.
-        if (v * Config::kVectorBytes % kLineBytes == 0) __builtin_prefetch(a + v * kLanes + kMr);
+        if (v * kLanes * sizeof(Stored) % kLineBytes == 0) __builtin_prefetch(a + v * kLanes + kMr);
       }
       packed += kMr;
-      a += lda;
+      a += Product::kDepth * lda;
       // Otherwise each unrolled step gets a pointer of its own, and they spill.
       asm("" : "+r"(a));
     });

@@ -2,9 +2,8 @@
 // converts it on the way.
 #pragma once
 
-#include "kernels/common/operand.cuh"
-#include "kernels/cpu/prefetcher.hpp"
-#include "kernels/cpu/vector_products.hpp"
+#include "kernels/cpu/task.hpp"
+#include "kernels/cpu/widening.hpp"
 
 namespace gemmtune {
 
@@ -86,7 +85,9 @@ void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
 
 // One batch of A or B, as the words of `Product`. A step is one word along K.
 template <typename Problem, typename Traits, typename Product>
-class WordSource {
+class WordSource : public MatrixView<Problem, Traits> {
+  using View = MatrixView<Problem, Traits>;
+  using View::ld_, View::operand_;
   using Source = Operand<Problem, Traits>;
   using Stored = typename Traits::Stored;
   using Word = typename Product::Word;
@@ -102,25 +103,25 @@ class WordSource {
   static constexpr bool kVerbatim =
       kSame<Stored, Word> && kSame<typename Traits::Multiplied, Word> && !Traits::kConjugate;
 
-  GEMMTUNE_INLINE WordSource(const KernelArguments& arguments, Index batch)
-      : operand_(arguments),
-        matrix_(Source::matrix(arguments, batch)),
-        ld_(Source::strides(arguments).ld) {}
+  // Whether loadStep() can make them in registers.
+  static constexpr bool kLoadsSteps =
+      !Traits::kIsKMajor && Product::kOffsetB == 0 && kSame<Stored, typename Traits::Multiplied> &&
+      (kVerbatim || kSame<Stored, BFloat16> || kSame<Stored, Half> || kSame<Stored, Int8>);
+
+  using View::View;
+
+  // A vector of adjacent rows, for one step.
+  static GEMMTUNE_INLINE auto loadStep(const Stored* from, [[maybe_unused]] Index ld) {
+    using Vec = typename Product::Vec;
+    if constexpr (kDepth == 1) {
+      return loadFloats<Vec>(from);
+    } else {
+      return reinterpret_cast<Vec>(loadInterleaved<sizeof(Vec), Piece>(from, ld));
+    }
+  }
 
   static GEMMTUNE_INLINE Index stepsIn(Index depth) {
     return ceilDiv<Index>(depth * kParts, kDepth);
-  }
-
-  GEMMTUNE_INLINE Index ld() const { return ld_; }
-
-  GEMMTUNE_INLINE const Stored* at(Index row, Index k) const {
-    return matrix_ + (Traits::kIsKMajor ? k + row * ld_ : row + k * ld_);
-  }
-
-  GEMMTUNE_INLINE Region region(Index row, Index k, Index rows, Index depth) const {
-    constexpr Index kBytes = sizeof(Stored);
-    return {at(row, k), (Traits::kIsKMajor ? depth : rows) * kBytes,
-            Traits::kIsKMajor ? rows : depth, ld_ * kBytes};
   }
 
   // Packs as packByStep() does, but with `Run` steps of each row kept together, and with room
@@ -228,10 +229,6 @@ class WordSource {
     }
     return piece;
   }
-
-  Source operand_;
-  const Stored* matrix_;
-  Index ld_;
 };
 
 // A micro-panel of B: the NR columns under one register tile, packed or in place. It moves through

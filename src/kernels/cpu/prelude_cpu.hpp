@@ -54,6 +54,14 @@ T opaque(T value) {
   return value;
 }
 
+// bf16 has fp32's exponents, so it needs fewer instructions than the other small floats.
+#define GEMMTUNE_ROUNDS_TO_BFLOAT
+GEMMTUNE_INLINE unsigned short roundToBFloat(float value) {
+  unsigned bits;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  return (value == value ? bits + 0x7FFF + (bits >> 16 & 1) : 0x7FFF0000) >> 16;
+}
+
 inline float exponential(float x) { return __builtin_expf(x); }
 inline float roundToNearest(float x) { return __builtin_rintf(x); }
 inline double roundToNearest(double x) { return __builtin_rint(x); }

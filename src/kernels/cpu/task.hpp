@@ -2,30 +2,57 @@
 // waits for another. select/cpu_tasks.h chooses the parts and the cache blocks.
 #pragma once
 
-#include "kernels/cpu/micro_kernel.hpp"
-#include "kernels/cpu/packing.hpp"
-#include "kernels/cpu/task_epilogue.hpp"
+#include "kernels/common/operand.cuh"
+#include "kernels/cpu/prefetcher.hpp"
 
 namespace gemmtune {
 
-// A cache block of A, at most MC x KC.
+// A cache block of A, at most MC x KC, or one panel of it.
 struct CacheBlock {
   Index row, rows, k, depth;
 };
 
-// GEMMTUNE_PRODUCT names one of the products in vector_products.h.
-template <typename Problem, typename Config>
+// A register tile's place in D, and how much of it lies inside.
+struct RegisterTile {
+  Index row, column;
+  int rows, columns;
+};
+
+// One batch of A or B, where it lies.
+template <typename Problem, typename Traits>
+class MatrixView {
+  using Source = Operand<Problem, Traits>;
+  using Stored = typename Traits::Stored;
+
+ public:
+  GEMMTUNE_INLINE MatrixView(const KernelArguments& arguments, Index batch)
+      : operand_(arguments),
+        matrix_(Source::matrix(arguments, batch)),
+        ld_(Source::strides(arguments).ld) {}
+
+  GEMMTUNE_INLINE Index ld() const { return ld_; }
+
+  GEMMTUNE_INLINE const Stored* at(Index row, Index k) const {
+    return matrix_ + (Traits::kIsKMajor ? k + row * ld_ : row + k * ld_);
+  }
+
+  GEMMTUNE_INLINE Region region(Index row, Index k, Index rows, Index depth) const {
+    constexpr Index kBytes = sizeof(Stored);
+    return {at(row, k), (Traits::kIsKMajor ? depth : rows) * kBytes,
+            Traits::kIsKMajor ? rows : depth, ld_ * kBytes};
+  }
+
+ protected:
+  Source operand_;
+  const Stored* matrix_;
+  Index ld_;
+};
+
+// The sources are MatrixViews that can pack for one micro-kernel, whose tile is Mr x Nr.
+template <typename SourceA, typename SourceB, int Mr, int Nr>
 struct CpuTask {
-  using Product = GEMMTUNE_PRODUCT<typename Problem::Accum, Config::kVectorBytes>;
-  using Word = typename Product::Word;
-  using Vec = typename Product::Vec;
-  using SourceA = WordSource<Problem, typename Problem::A, Product>;
-  using SourceB = WordSource<Problem, typename Problem::B, Product>;
-  using Panel = PanelB<Problem, Config, Word>;
-  static constexpr int kLanes = Config::kVectorBytes / sizeof(Word);
-  static constexpr int kMr = Config::kVectors * kLanes;
-  static constexpr int kNr = Config::kColumns;
-  static_assert(Config::kPackB || SourceB::kVerbatim, "a B that is converted must be packed");
+  static constexpr int kMr = Mr;
+  static constexpr int kNr = Nr;
 
   // Parts of D are numbered along M, then N, then the batch.
   GEMMTUNE_INLINE CpuTask(const KernelArguments& given, Index part, ThreadId id)
@@ -37,8 +64,6 @@ struct CpuTask {
         batch(part / tasksM() / tasksN()),
         workspace(static_cast<char*>(given.workspace) +
                   (given.workspacePerTask ? id.block : id.worker) * given.threadWorkspaceBytes),
-        packedA(reinterpret_cast<Word*>(workspace)),
-        packedB(reinterpret_cast<Word*>(workspace + given.packedBOffset)),
         a(given, batch),
         b(given, batch) {}
 
@@ -47,71 +72,21 @@ struct CpuTask {
             minOf(arguments.blockK, arguments.k - k)};
   }
 
-  // `j` counts the task's columns, here and below.
+  // `j` counts the task's columns.
   GEMMTUNE_INLINE RegisterTile tileAt(Index row, Index j) const {
     return {row, column + j, static_cast<int>(minOf<Index>(kMr, endRow - row)),
             static_cast<int>(minOf<Index>(kNr, columns - j))};
   }
 
-  GEMMTUNE_INLINE Panel panelOfB(Index j, const CacheBlock& block) const {
-    if constexpr (Config::kPackB) {
-      return {packedB, j, SourceB::stepsIn(block.depth)};
-    } else {
-      return {b.at(column, block.k), b.ld(), j, columns};
-    }
-  }
-
-  GEMMTUNE_INLINE void packB(Index j, Index count, const CacheBlock& block) const {
-    if constexpr (Config::kPackB) {
-      Panel::pack(packedB, b, b.at(column + j, block.k), j, count, block.depth);
-    }
-  }
-
-  // vpdpbusd needs B offset to be unsigned. A panel of A then ends with what that offset adds to
-  // each row's accumulators.
-  static GEMMTUNE_INLINE Index panelSteps(Index steps) {
-    return steps + (Product::kOffsetB != 0 ? 1 : 0);
-  }
-
-  GEMMTUNE_INLINE void packA(const CacheBlock& block) const {
-    const auto* const first = a.at(block.row, block.k);
-    if constexpr (SourceA::kVerbatim) {
-      packByStep<kMr, Problem::A::kIsKMajor>(packedA, first, a.ld(), block.rows, block.depth);
-    } else {
-      const Index steps = SourceA::stepsIn(block.depth);
-      a.template convert<kMr, 1>(packedA, panelSteps(steps), first, block.rows, block.depth);
-      if constexpr (Product::kOffsetB != 0) {
-        for (Index i = 0; i < block.rows; i += kMr) {
-          appendExcess(packedA + i * panelSteps(steps), steps);
-        }
-      }
-    }
-  }
-
   const KernelArguments& arguments;
   const Index firstRow, endRow, column, columns, batch;
   char* const workspace;
-  Word *const packedA, *const packedB;
   const SourceA a;
   const SourceB b;
 
  private:
   GEMMTUNE_INLINE Index tasksM() const { return ceilDiv(arguments.m, arguments.taskM); }
   GEMMTUNE_INLINE Index tasksN() const { return ceilDiv(arguments.n, arguments.taskN); }
-
-  // That excess is the product of the panel and a column of B's zeros, as they are packed.
-  static GEMMTUNE_INLINE void appendExcess(Word* panel, Index steps) {
-    Vec excess[Config::kVectors] = {};
-    for (Index step = 0; step < steps; ++step, panel += kMr) {
-      GEMMTUNE_UNROLL
-      for (int v = 0; v < Config::kVectors; ++v) {
-        Product::multiplyAdd(excess[v], loadVec<Vec>(panel + v * kLanes),
-                             Product::kOffsetB * 0x01010101U);
-      }
-    }
-    GEMMTUNE_UNROLL
-    for (int v = 0; v < Config::kVectors; ++v) storeVec(panel + v * kLanes, excess[v]);
-  }
 };
 
 }  // namespace gemmtune

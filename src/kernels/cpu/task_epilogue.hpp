@@ -2,16 +2,10 @@
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
-#include "kernels/cpu/prefetcher.hpp"
+#include "kernels/cpu/task.hpp"
 #include "kernels/cpu/vector_products.hpp"
 
 namespace gemmtune {
-
-// A register tile's place in D, and how much of it lies inside.
-struct RegisterTile {
-  Index row, column;
-  int rows, columns;
-};
 
 template <int Count, typename T>
 GEMMTUNE_INLINE void prefetchRun(const T* run) {
@@ -44,7 +38,10 @@ class TileFinisher {
 
   __attribute__((noinline)) void finishTile(const Accum* totals, RegisterTile tile) {
     if constexpr (!kByElement) {
-      if (tile.rows == Rows && epilogue_.hasAdjacentRows()) return finishInVectors(totals, tile);
+      if (epilogue_.hasAdjacentRows()) {
+        if (tile.rows == Rows) return finishInVectors<true>(totals, tile);
+        if (Rows > 16 && tile.rows >= 16) return finishInVectors<false>(totals, tile);
+      }
     }
     for (int j = 0; j < tile.columns; ++j) {
       for (int i = 0; i < tile.rows; ++i) {
@@ -56,7 +53,9 @@ class TileFinisher {
   GEMMTUNE_INLINE void finish() const { epilogue_.finish(); }
 
  private:
-  GEMMTUNE_INLINE void finishInVectors(const Accum* totals, const RegisterTile& tile) const {
+  template <bool Whole>
+  GEMMTUNE_INLINE void finishInVectors(const Accum* totals, const RegisterTile tile) const {
+    const int rows = Whole ? Rows : tile.rows;
     // Compilers vectorise only if they know that no store changes it, which they do of a local
     // copy.
     Epilogue<Problem> epilogue = epilogue_;
@@ -64,13 +63,15 @@ class TileFinisher {
     Output values[Rows];
     for (Index column = tile.column; column < tile.column + tile.columns; ++column) {
       if (epilogue.readsC()) {
-        __builtin_memcpy(oldC, c_ + tile.row + column * arguments_.stridesC.ld, sizeof oldC);
+        __builtin_memcpy(oldC, c_ + tile.row + column * arguments_.stridesC.ld,
+                         rows * sizeof(Output));
       }
       GEMMTUNE_VECTORISED
-      for (int i = 0; i < Rows; ++i) {
+      for (int i = 0; i < rows; ++i) {
         values[i] = epilogue.finished(tile.row + i, column, totals[i], oldC[i]);
       }
-      __builtin_memcpy(d_ + tile.row + column * arguments_.stridesD.ld, values, sizeof values);
+      __builtin_memcpy(d_ + tile.row + column * arguments_.stridesD.ld, values,
+                       rows * sizeof(Output));
       totals += Rows;
     }
   }

@@ -55,6 +55,34 @@ GEMMTUNE_INLINE void addProduct(Vec& accum, Vec a, Multiplier b) {
   accum += a * b;
 }
 
+// Each lane of the factors is two int16.
+template <typename Vec>
+GEMMTUNE_INLINE void addPairProducts(Vec& accum, Vec a, Vec b) {
+  if constexpr (sizeof(Vec) > kX86Bytes) {
+    accum += (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+  } else {
+    // The sum is in the assembly too, or compilers put off the additions and spill.
+    Vec products;
+#if defined(__AVX2__)
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+v"(accum), "=&v"(products) : "v"(a), "v"(b));
+#elif defined(__SSE2__)
+    products = a;
+    asm("pmaddwd %2, %1\n\tpaddd %1, %0" : "+x"(accum), "+x"(products) : "x"(b));
+#endif
+  }
+}
+
+template <typename Vec>
+GEMMTUNE_INLINE auto totalOf(Vec lanes) {
+  if constexpr (sizeof(Vec) == 2 * sizeof lanes[0]) {
+    return lanes[0] + lanes[1];
+  } else {
+    typename VecOf<decltype(+lanes[0]), sizeof(Vec) / 2>::Type halves[2];
+    __builtin_memcpy(halves, &lanes, sizeof lanes);
+    return totalOf(halves[0] + halves[1]);
+  }
+}
+
 // The defaults, which each product may override.
 template <typename Lane, typename WordType, typename PieceType, int Bytes>
 struct VectorProduct {
@@ -133,18 +161,7 @@ struct PairProduct : VectorProduct<int, unsigned, unsigned short, Bytes> {
     if constexpr (Bytes > kX86Bytes) {
       accum += (a << 16 >> 16) * static_cast<short>(b) + (a >> 16) * static_cast<short>(b >> 16);
     } else {
-      // The sum is in the assembly too, or compilers put off the additions and spill.
-      Vec products;
-#if defined(__AVX2__)
-      asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-          : "+v"(accum), "=&v"(products)
-          : "v"(a), "v"(PairProduct::broadcast(b)));
-#elif defined(__SSE2__)
-      products = a;
-      asm("pmaddwd %2, %1\n\tpaddd %1, %0"
-          : "+x"(accum), "+x"(products)
-          : "x"(PairProduct::broadcast(b)));
-#endif
+      addPairProducts(accum, a, reinterpret_cast<Vec>(PairProduct::broadcast(b)));
     }
   }
 };

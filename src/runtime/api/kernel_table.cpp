@@ -20,9 +20,9 @@ std::array<uint64_t, 2> bitsOfOne(DataType compute) {
   return {std::bit_cast<uint32_t>(1.0F)};
 }
 
-bool hasInstructionsOf(const Target& target, const Recipe& recipe) {
+bool hasInstructionsOf(Device& device, const Recipe& recipe) {
   const std::string& extension = recipe.preconditions.extension;
-  return extension.empty() || std::ranges::count(target.extensions, extension) > 0;
+  return extension.empty() || device.enable(extension);
 }
 
 // Gives a kernel that has more than the call needs what makes the rest do nothing, and makes the
@@ -53,7 +53,7 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
   offerOf_.resize(packed.solutions.size());
   for (size_t position = 0; position < packed.solutions.size(); ++position) {
     PackedSolution& solution = packed.solutions[position];
-    if (!hasInstructionsOf(device.info().target, solution.recipe)) continue;
+    if (!hasInstructionsOf(device, solution.recipe)) continue;
     if (!solution.verified) {
       holdsBackUnverified_ = true;
       continue;

@@ -29,12 +29,12 @@ size_t shortlistAt(const std::string& level, Backend backend) {
   return level == "quick" ? 6 : level == "3" ? 32 : level == "5" ? 96 : 384;
 }
 
-// The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is packed
-// and whether threads share K make a kind too.
+// The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is
+// packed, how many threads work and whether they share K make a kind too.
 auto kindOf(const Solution& candidate) {
   const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
   return std::tuple{std::string_view(candidate.family), cpu.packedA, cpu.packedB,
-                    cpu.threadSplitK > 1};
+                    cpu.threadSplitK > 1, cpu.threadLimit};
 }
 
 // Builds each set of parameters once, however many sizes propose it.
@@ -45,8 +45,8 @@ class Proposer {
 
   void propose(const Shape& shape, size_t count) {
     std::set<size_t> ids;
-    for (const auto family :
-         {proposeBlocked, proposeHopper, proposeMma, proposeMfma, proposeTiled}) {
+    for (const auto family : {proposeBlocked, proposeDot, proposeAmx, proposeHopper, proposeMma,
+                              proposeMfma, proposeTiled}) {
       for (Parameters& parameters : family(type_, shape, device_)) {
         // After an ordinary kernel, a launch that may overlap only starts later.
         if (device_.target.backend == Backend::Cuda) {
@@ -58,6 +58,7 @@ class Proposer {
     }
     const std::vector all(ids.begin(), ids.end());
     for (const size_t id : shortlistOf(built_, all, count, type_, shape, device_)) kept_.insert(id);
+    if (device_.target.backend == Backend::Cpu && !all.empty()) proposeFewerThreads(all, shape);
   }
 
   Axis axis() const {
@@ -67,6 +68,21 @@ class Proposer {
   }
 
  private:
+  // Two threads of one core share its arithmetic and its caches, and each thread takes time to
+  // reach. So the size's most promising candidate also comes with half of the threads, and a
+  // quarter.
+  void proposeFewerThreads(const std::vector<size_t>& ids, const Shape& shape) {
+    const auto timeOf = [&](size_t id) {
+      return searchCostOf(type_, built_[id].recipe, shape, device_).microseconds();
+    };
+    Parameters parameters = built_[std::ranges::min(ids, {}, timeOf)].parameters;
+    for (const int threads : {device_.units / 2, device_.units / 4}) {
+      if (threads < 2) return;
+      parameters["ThreadLimit"] = threads;
+      if (const auto id = idOf(parameters)) kept_.insert(*id);
+    }
+  }
+
   std::optional<size_t> idOf(const Parameters& parameters) {
     const auto [entry, isNew] = ids_.try_emplace(parameters);
     if (!isNew) return entry->second;

@@ -1,0 +1,144 @@
+// The loops for a micro-kernel that takes A a panel at a time, and multiplies each panel by all of
+// the task's B. They serve vectors, dot products and AMX alike. Threads may split K.
+//
+//     for each KC of K:               pack B, KC x NC
+//       for each MC of M:             prefetch the next block of A meanwhile
+//         for each MR of M:           one micro-panel of A, which stays in L1
+//           for each NR of N:         the micro-kernel, and after the last KC the epilogue
+//
+// A micro-kernel is a CpuTask that also has:
+//
+//     kSums                           how many accumulators it keeps for a register tile
+//     startK(block)                   packs B
+//     startBlock(block)               may pack A
+//     turnsIn(depth)                  how often it fetches ahead during one register tile
+//     multiply(panel, tiles, ahead)
+//     toTotals(sums, tile)            leaves a register tile's totals there, column after column
+#pragma once
+
+#include "kernels/cpu/task_epilogue.hpp"
+
+namespace gemmtune {
+
+// The register tiles of a panel from one of the task's columns to another. A panel's are multiplied
+// in order.
+template <typename Accum>
+struct TileRun {
+  Index first, end;
+  Accum* sums;  // tile after tile
+  bool adds;    // to what is there, which otherwise is not read
+};
+
+template <typename Problem, typename Kernel>
+class StreamedLoops {
+  using Accum = typename Problem::Accum;
+  using Finisher = TileFinisher<Problem, Kernel::kMr>;
+  static constexpr int kMr = Kernel::kMr;
+  static constexpr int kNr = Kernel::kNr;
+  static constexpr int kSums = Kernel::kSums;
+
+ public:
+  // Runs one task: a part of D, through its share of K. The partial sums wait in the workspace,
+  // tile after tile, and the last split to finish adds them up.
+  static void run(const KernelArguments& arguments, ThreadId id) {
+    const Index splits = arguments.splits;
+    const Index part = id.block / splits;
+    const Index split = id.block % splits;
+    // With a split K there is a workspace for each task, so that its sums outlast it.
+    Kernel kernel(arguments, part, id);
+    Finisher finisher(arguments, kernel.batch);
+    auto* const sums = reinterpret_cast<Accum*>(kernel.workspace + arguments.sumsOffset);
+
+    const Index blocks = ceilDiv(arguments.k, arguments.blockK);
+    const Index firstK = blocks * split / splits * arguments.blockK;
+    const Index endK = minOf(blocks * (split + 1) / splits * arguments.blockK, arguments.k);
+    // With no K at all, one empty block still gives sums.
+    for (Index k = firstK; k == firstK || k < endK; k += arguments.blockK) {
+      const Index depth = minOf(arguments.blockK, endK - k);
+      const bool finishes = splits == 1 && k + depth == endK;
+      addBlockOfK(kernel, {k, depth, endK - k - depth, k > firstK, finishes}, sums, finisher);
+    }
+    if (splits > 1) {
+      if (__atomic_add_fetch(arguments.counters + part, 1, __ATOMIC_ACQ_REL) != splits) return;
+      const Index apart = arguments.threadWorkspaceBytes / sizeof(Accum);
+      finishSplits(kernel, sums - split * apart, apart, finisher);
+    }
+    finisher.finish();
+  }
+
+ private:
+  struct BlockOfK {
+    Index k, depth, depthAfter;
+    bool adds, finishes;
+  };
+
+  static GEMMTUNE_INLINE Index panelsOfB(const Kernel& kernel) {
+    return ceilDiv<Index>(kernel.columns, kNr);
+  }
+
+  static GEMMTUNE_INLINE void addBlockOfK(Kernel& kernel, const BlockOfK& along, Accum* sums,
+                                          Finisher& finisher) {
+    const KernelArguments& arguments = kernel.arguments;
+    const auto blockAt = [&](Index row, Index k, Index depth) {
+      return CacheBlock{row, minOf(arguments.blockM, kernel.endRow - row), k, depth};
+    };
+    const CacheBlock first = blockAt(kernel.firstRow, along.k, along.depth);
+    const CacheBlock firstOfNext =
+        blockAt(kernel.firstRow, along.k + along.depth, minOf(arguments.blockK, along.depthAfter));
+    kernel.startK(first);
+    const Index turnsPerPanel = panelsOfB(kernel) * Kernel::turnsIn(along.depth);
+
+    for (Index row = kernel.firstRow; row < kernel.endRow; row += arguments.blockM) {
+      const CacheBlock block = blockAt(row, along.k, along.depth);
+      const Index end = row + block.rows;
+      const CacheBlock next =
+          end < kernel.endRow ? blockAt(end, along.k, along.depth) : firstOfNext;
+      Prefetcher ahead(next.depth > 0 ? kernel.a.region(next.row, next.k, next.rows, next.depth)
+                                      : Region{&arguments, 1, 1, 0},
+                       ceilDiv<Index>(block.rows, kMr) * turnsPerPanel);
+      kernel.startBlock(block);
+      for (Index i = row; i < end; i += kMr, sums += panelsOfB(kernel) * kSums) {
+        const CacheBlock panel{i, minOf<Index>(kMr, end - i), along.k, along.depth};
+        if (along.finishes) {
+          finishPanel(kernel, panel, along.adds ? sums : nullptr, ahead, finisher);
+        } else {
+          kernel.multiply(panel, {0, kernel.columns, sums, along.adds}, ahead);
+        }
+      }
+    }
+  }
+
+  // Each tile is finished while it is in L1. `earlier` is null if this is the only block of K.
+  static GEMMTUNE_INLINE void finishPanel(Kernel& kernel, const CacheBlock& panel, Accum* earlier,
+                                          Prefetcher& ahead, Finisher& finisher) {
+    alignas(kLineBytes) Accum fresh[kSums];
+    for (Index j = 0; j < kernel.columns; j += kNr) {
+      const RegisterTile tile = kernel.tileAt(panel.row, j);
+      Accum* const sums = earlier != nullptr ? earlier + j / kNr * kSums : fresh;
+      finisher.template prefetch<kMr>(tile);
+      kernel.multiply(panel, {j, j + tile.columns, sums, earlier != nullptr}, ahead);
+      Kernel::toTotals(sums, tile);
+      finisher.finishTile(sums, tile);
+    }
+  }
+
+  // The splits are added in their own order, so the result does not depend on which came last.
+  static GEMMTUNE_INLINE void finishSplits(const Kernel& kernel, Accum* sums, Index apart,
+                                           Finisher& finisher) {
+    for (Index row = kernel.firstRow; row < kernel.endRow; row += kMr) {
+      for (Index j = 0; j < kernel.columns; j += kNr, sums += kSums) {
+        alignas(kLineBytes) Accum totals[kSums];
+        __builtin_memcpy(totals, sums, sizeof totals);
+        for (int split = 1; split < kernel.arguments.splits; ++split) {
+          GEMMTUNE_VECTORISED
+          for (int i = 0; i < kSums; ++i) totals[i] = totals[i] + sums[split * apart + i];
+        }
+        const RegisterTile tile = kernel.tileAt(row, j);
+        Kernel::toTotals(totals, tile);
+        finisher.finishTile(totals, tile);
+      }
+    }
+  }
+};
+
+}  // namespace gemmtune
