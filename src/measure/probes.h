@@ -7,7 +7,7 @@
 
 #include "device/device.h"
 #include "gemm/data_type.h"
-#include "measure/source/probe_arguments.h"
+#include "measure/source/probe_judge.h"
 
 namespace gemmtune {
 

@@ -1,7 +1,10 @@
 #include "measure/reference.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstring>
 #include <vector>
 
 #include "base/rounding.h"
@@ -84,11 +87,15 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
       .arithmetic = formatOf(arithmeticOf(type)),
       .sumTolerance = tolerance.ofSum * std::abs(scaledFirst),
       .addendTolerance = tolerance.ofAddends};
-  for (size_t index = 0; index < std::size(judging.views); ++index) {
+  std::array<MatrixView, static_cast<size_t>(ScaleC) - static_cast<size_t>(C)> views{};
+  for (size_t index = 0; index < views.size(); ++index) {
     const auto buffer = static_cast<Buffer>(static_cast<size_t>(C) + index);
     // The scalar scales are in alpha already.
-    if (scalarScaleOf(buffer, type) == 1) judging.views[index] = operands.view(buffer);
+    if (scalarScaleOf(buffer, type) == 1) views[index] = operands.view(buffer);
   }
+  static_assert(offsetof(JudgeArguments, alpha) - offsetof(JudgeArguments, c) == sizeof views);
+  std::memcpy(reinterpret_cast<char*>(&judging) + offsetof(JudgeArguments, c), views.data(),
+              sizeof views);
   return judging;
 }
 

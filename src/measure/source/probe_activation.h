@@ -1,4 +1,5 @@
 // What an activation may make of a value that is only known within bounds.
+// probe_judge.h includes it, after JudgeArguments.
 #pragma once
 
 #include "measure/source/probe_numbers.h"

@@ -119,24 +119,4 @@ struct MultiplyArguments {
   double* sums;
 };
 
-struct TwoParts {
-  double real, imaginary;
-};
-
-// Carries a block of sums through the epilogue, and compares it with D and E.
-struct JudgeArguments {
-  const double* sums;
-  Stretch rows, columns, batches;
-  MatrixView views[static_cast<int>(Buffer::ScaleC) - static_cast<int>(Buffer::C)];  // from C on
-  TwoParts alpha, beta;  // times the scalar scales
-  double scaleD;
-  Activation activation;
-  double p, q;
-  bool hasAmax;
-  NumberFormat arithmetic;
-  double sumTolerance;     // before any factor
-  double addendTolerance;  // for adding C and the bias
-  Finding* finding;
-};
-
 }  // namespace gemmtune

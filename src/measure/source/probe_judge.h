@@ -1,6 +1,35 @@
 // The reference's epilogue. It carries the least and the most that a right kernel can hold.
 #pragma once
 
+#include "measure/source/probe_arguments.h"
+
+namespace gemmtune {
+
+struct TwoParts {
+  double real, imaginary;
+};
+
+// Carries a block of sums through the epilogue, and compares it with D and E.
+struct JudgeArguments {
+  const double* sums;
+  Stretch rows, columns, batches;
+  MatrixView c, d, e, scaleA, scaleB, alphaVector, bias;  // in the order of Buffer
+  TwoParts alpha, beta;                                   // times the scalar scales
+  double scaleD;
+  Activation activation;
+  double p, q;
+  bool hasAmax;
+  NumberFormat arithmetic;
+  double sumTolerance;     // before any factor
+  double addendTolerance;  // for adding C and the bias
+  Finding* finding;
+};
+
+}  // namespace gemmtune
+
+// The host needs only the arguments.
+#ifdef GEMMTUNE_INLINE
+
 #include "measure/source/probe_activation.h"
 
 namespace gemmtune {
@@ -19,10 +48,6 @@ GEMMTUNE_INLINE Interval rounded(const NumberFormat& format, Interval bounds) {
   return {least, bounds.most == bounds.least ? least : rounded(format, bounds.most)};
 }
 
-GEMMTUNE_INLINE const MatrixView& viewOf(const JudgeArguments& what, Buffer buffer) {
-  return what.views[static_cast<int>(buffer) - static_cast<int>(Buffer::C)];
-}
-
 // One element of the block.
 class Judged {
  public:
@@ -32,28 +57,25 @@ class Judged {
   // Raises `amax` to take in this element.
   GEMMTUNE_INLINE void judge(TwoParts sum, Interval& amax) const {
     TwoParts factor = what_.alpha;
-    if (has(Buffer::ScaleA)) factor = factor * partsOf(view(Buffer::ScaleA));
-    if (has(Buffer::ScaleB)) factor = factor * partsOf(view(Buffer::ScaleB));
-    if (has(Buffer::AlphaVector)) factor = factor * partsOf(view(Buffer::AlphaVector));
+    if (what_.scaleA.data != nullptr) factor = factor * partsOf(what_.scaleA);
+    if (what_.scaleB.data != nullptr) factor = factor * partsOf(what_.scaleB);
+    if (what_.alphaVector.data != nullptr) factor = factor * partsOf(what_.alphaVector);
     const TwoParts product = factor * sum;
-    const TwoParts old = has(Buffer::C) ? what_.beta * partsOf(view(Buffer::C)) : TwoParts{};
+    const TwoParts old = what_.c.data != nullptr ? what_.beta * partsOf(what_.c) : TwoParts{};
     const double tolerance =
         what_.sumTolerance * (magnitude(factor.real) + magnitude(factor.imaginary)) +
         what_.addendTolerance;
     GEMMTUNE_NO_UNROLL
-    for (int part = 0; part < view(Buffer::D).format.parts; ++part) {
+    for (int part = 0; part < what_.d.format.parts; ++part) {
       double value = part == 0 ? product.real + old.real : product.imaginary + old.imaginary;
-      if (has(Buffer::Bias)) {
-        value += rounded(what_.arithmetic, elementOf(view(Buffer::Bias), row_, column_, 0, part));
+      if (what_.bias.data != nullptr) {
+        value += rounded(what_.arithmetic, elementOf(what_.bias, row_, column_, 0, part));
       }
       finish({value - tolerance, value + tolerance}, part, amax);
     }
   }
 
  private:
-  GEMMTUNE_INLINE const MatrixView& view(Buffer buffer) const { return viewOf(what_, buffer); }
-  GEMMTUNE_INLINE bool has(Buffer buffer) const { return view(buffer).data != nullptr; }
-
   GEMMTUNE_INLINE TwoParts partsOf(const MatrixView& matrix) const {
     return {elementOf(matrix, row_, column_, batch_),
             matrix.format.parts == 2 ? elementOf(matrix, row_, column_, batch_, 1) : 0};
@@ -61,7 +83,7 @@ class Judged {
 
   GEMMTUNE_INLINE void finish(Interval value, int part, Interval& amax) const {
     value = rounded(what_.arithmetic, value);
-    if (has(Buffer::E)) require(view(Buffer::E), value, part, true);
+    if (what_.e.data != nullptr) require(what_.e, value, part, true);
     if (what_.activation != Activation::None) {
       value = rounded(what_.arithmetic, activated(what_, value));
     }
@@ -72,7 +94,7 @@ class Judged {
       scaled.include(value.most * what_.scaleD);
       value = rounded(what_.arithmetic, scaled);
     }
-    require(view(Buffer::D), value, part, false);
+    require(what_.d, value, part, false);
   }
 
   GEMMTUNE_INLINE void require(const MatrixView& output, Interval value, int part, bool isE) const {
@@ -95,7 +117,7 @@ class Judged {
 };
 
 GEMMTUNE_INLINE void judge(const JudgeArguments& what, ThreadId id) {
-  const int parts = viewOf(what, Buffer::D).format.parts;
+  const int parts = what.d.format.parts;
   const Index rows = what.rows.count;
   const Index columns = what.columns.count / parts;
   Interval amax{0, 0};
@@ -114,3 +136,5 @@ GEMMTUNE_INLINE void judge(const JudgeArguments& what, ThreadId id) {
 }
 
 }  // namespace gemmtune
+
+#endif
