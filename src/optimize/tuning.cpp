@@ -6,7 +6,6 @@
 #include "formats/config/read_config.h"
 #include "formats/logs/config_text.h"
 #include "gemm/activation.h"
-#include "gemm/extensions.h"
 #include "optimize/agenda.h"
 #include "runtime/shim/settings.h"
 #include "tune/output/winners.h"
@@ -97,14 +96,12 @@ std::string whyNoWinner(const std::vector<ProblemType>& types, const Shape& shap
 std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissions,
                                   const Target& target) {
   constexpr int kFirstWithTf32 = 80;
-  const bool splitsFaster = target.computeCapability >= kFirstWithTf32 ||
-                            std::ranges::count(target.extensions, kAmxBf16) > 0;
   ProblemType type = call.subject.type;
   type.batchInvariant = permissions.batchInvariant && multipliesAWeight(call);
   ProblemType tripled = type;
   tripled.a.multiplied = tripled.b.multiplied = DataType::TF32x3;
   if (permissions.tf32x3 && !type.batchInvariant && type.a.multiplied == DataType::F32 &&
-      type.b.multiplied == DataType::F32 && splitsFaster &&
+      type.b.multiplied == DataType::F32 && target.computeCapability >= kFirstWithTf32 &&
       !asksForPedanticArithmetic(call.recorded.sample.settings) && !logs::whyUntunable(tripled)) {
     return {tripled, type};
   }
