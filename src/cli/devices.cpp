@@ -52,7 +52,11 @@ int devicesCommand(const DevicesOptions& options) {
   for (const Backend backend : {Backend::Cuda, Backend::Hip}) {
     for (int index = 0; look({backend, index}, devices, text);) ++index;
   }
-  fmt::print("{}", options.json ? Json{{"devices", devices}}.dump() + "\n" : text);
+  if (options.json) {
+    printJson({{"devices", devices}});
+  } else {
+    fmt::print("{}", text);
+  }
   return 0;
 }
 

@@ -139,7 +139,11 @@ int optimizeCommand(const OptimizeOptions& options) {
     fmt::print(stderr, "{}", statsText(second->recorded));
     report.secondsOfRerun = second->seconds;
   }
-  fmt::print("{}", options.json ? optimizeJson(report) : optimizeText(report));
+  if (options.json) {
+    printJson(optimizeJson(report));
+  } else {
+    fmt::print("{}", optimizeText(report));
+  }
   std::fflush(stdout);
   if (stop || report.sizesLeft > 0) {
     console.notice(fmt::format("{} with {} size(s) left. What was measured is kept; {}",

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "report/table.h"
@@ -126,8 +125,7 @@ std::string optimizeText(OptimizeReport report) {
   return text;
 }
 
-std::string optimizeJson(OptimizeReport report) {
-  using Json = nlohmann::ordered_json;
+Json optimizeJson(OptimizeReport report) {
   const auto orNull = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   const ProgramTotals totals = totalsOf(report);
   Json sizes = Json::array();
@@ -151,17 +149,16 @@ std::string optimizeJson(OptimizeReport report) {
                      {"served", outcome.served},
                      {"remark", outcome.remark}});
   }
-  const Json whole{{"calls", totals.calls},
-                   {"served", totals.served},
-                   {"gemmSeconds", totals.vendor / 1e6},
-                   {"savedSeconds", totals.saved / 1e6},
-                   {"programSeconds", orNull(report.seconds)},
-                   {"rerunSeconds", orNull(report.secondsOfRerun)},
-                   {"sizesLeft", report.sizesLeft},
-                   {"libraries", report.libraries},
-                   {"sizes", sizes},
-                   {"otherCalls", totals.undescribed}};
-  return whole.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return {{"calls", totals.calls},
+          {"served", totals.served},
+          {"gemmSeconds", totals.vendor / 1e6},
+          {"savedSeconds", totals.saved / 1e6},
+          {"programSeconds", orNull(report.seconds)},
+          {"rerunSeconds", orNull(report.secondsOfRerun)},
+          {"sizesLeft", report.sizesLeft},
+          {"libraries", report.libraries},
+          {"sizes", sizes},
+          {"otherCalls", totals.undescribed}};
 }
 
 std::string statsText(const Recorded& recorded) {

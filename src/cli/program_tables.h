@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands.h"
 #include "optimize/outcome.h"
 #include "optimize/program.h"
 
@@ -21,7 +22,7 @@ struct OptimizeReport {
 };
 
 std::string optimizeText(OptimizeReport report);
-std::string optimizeJson(OptimizeReport report);
+Json optimizeJson(OptimizeReport report);
 
 std::string statsText(const Recorded& recorded);
 

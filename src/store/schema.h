@@ -11,10 +11,10 @@ Database openResultsFile(const std::filesystem::path& file, Access access);
 std::string samplesText(const std::vector<double>& samples);
 std::vector<double> samplesIn(const std::string& text);
 
-// Those of the finished run.
 // A line for each: M, N, batch, K, and the three strides of each of A, B, C and D.
 std::string shapesText(const std::vector<Shape>& shapes);
 
+// Those of the finished run.
 std::vector<UntunedSize> untunedIn(Database& database);
 std::vector<SpaceSummary> spacesIn(Database& database);
 
