@@ -136,8 +136,8 @@ class ReplayedHandle {
 
 class ReplayedBlasGemm : public Gemm {
  public:
-  ReplayedBlasGemm(std::shared_ptr<const ReplayedHandle> handle, ProblemType type)
-      : handle_(std::move(handle)), type_(std::move(type)) {}
+  ReplayedBlasGemm(std::shared_ptr<const ReplayedHandle> handle, const ProblemType& type)
+      : handle_(std::move(handle)), type_(type) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return handle_->workspaceBytes(); }
   void run(const Call& call) const override { handle_->multiply(type_, call); }

@@ -21,8 +21,8 @@ BlasForm blasFormOf(std::string_view name) {
 template <typename T>
 class BlasCall : public Gemm {
  public:
-  BlasCall(void* function, BlasForm form, ProblemType type, bool rowMajor)
-      : function_(function), form_(form), type_(std::move(type)), rowMajor_(rowMajor) {}
+  BlasCall(void* function, BlasForm form, const ProblemType& type, bool rowMajor)
+      : function_(function), form_(form), type_(type), rowMajor_(rowMajor) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 

@@ -21,11 +21,11 @@ Function* functionOfTorch(void* libtorch, const char* name) {
 
 class TorchCall : public Gemm {
  public:
-  TorchCall(void* function, const TorchOperator& called, void* libtorch, ProblemType type,
+  TorchCall(void* function, const TorchOperator& called, void* libtorch, const ProblemType& type,
             bool rowMajor)
       : function_(function),
         called_(called),
-        type_(std::move(type)),
+        type_(type),
         rowMajor_(rowMajor),
         create_(functionOfTorch<Create>(libtorch, "aoti_torch_create_tensor_from_blob")),
         destroy_(functionOfTorch<Destroy>(libtorch, "aoti_torch_delete_tensor_object")),

@@ -23,9 +23,9 @@ auto entryKeyOf(const Shape& shape) { return std::tie(shape.m, shape.n, shape.ba
 }  // namespace
 
 struct Chooser::Tables {
-  Tables(ProblemType problemType, std::vector<Solution> allOffers,
+  Tables(const ProblemType& problemType, std::vector<Solution> allOffers,
          std::vector<TunedSize> allEntries, DeviceInfo deviceInfo)
-      : type(std::move(problemType)),
+      : type(problemType),
         offers(std::move(allOffers)),
         entries(std::move(allEntries)),
         device(std::move(deviceInfo)),

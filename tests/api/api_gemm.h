@@ -21,8 +21,9 @@ gemmtune_call publicCall(const ProblemType& type, const Call& call,
 // Serves calls through the C API, so that whatever checks or times a Gemm can do so for that.
 class ApiGemm : public Gemm {
  public:
-  ApiGemm(LibraryHandle library, ProblemType type, gemmtune_order order = GEMMTUNE_COLUMN_MAJOR)
-      : library_(std::move(library)), type_(std::move(type)), order_(order) {}
+  ApiGemm(LibraryHandle library, const ProblemType& type,
+          gemmtune_order order = GEMMTUNE_COLUMN_MAJOR)
+      : library_(std::move(library)), type_(type), order_(order) {}
 
   gemmtune_choice choose(const Call& call, size_t workspaceBytes = SIZE_MAX) const;
   int64_t workspaceBytes(const Call& call) const override;
