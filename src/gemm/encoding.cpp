@@ -171,6 +171,7 @@ void to_json(Encoded& out, const Recipe& recipe) {
   gpu.splits = recipe.splits();
   gpu.reduction = recipe.reduction();
   std::vector<StoredPass> passes;
+  passes.reserve(recipe.passes.size());
   for (const Pass& pass : recipe.passes) {
     passes.push_back(pass.kind == PassKind::Multiply
                          ? StoredPass{pass, gpu.cluster, gpu.localSplit, gpu.warpSpecialised}

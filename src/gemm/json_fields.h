@@ -105,6 +105,7 @@ inline size_t positionOf(const Encoded& in, std::span<const std::string_view> na
 // An original field whose key is not its name.
 #define GEMMTUNE_STORED_AS(name, key) fields.original(key, value.name);
 // An original object, whose fields `visit(fields, value)` goes through.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a template.
 #define GEMMTUNE_NESTED(visit, key) fields.nested(key, value, visit<decltype(fields)>);
 // An original field that holds generated source.
 #define GEMMTUNE_SOURCE(name) fields.source(#name, value.name);
