@@ -102,8 +102,8 @@ Json write(const Kernel& kernel, const CompiledKernel& compiled, const Toolchain
   row["scratch_bytes"] = used.scratchBytes;
   row["groups_per_unit"] = residentBlocks(used, pass.threads, pass.sharedBytes, target);
   // A compute unit has four SIMDs, as has the pair that is counted on RDNA.
-  if (amd)
-    row["waves_per_simd"] = row["groups_per_unit"].get<int>() * pass.threads / used.waveSize / 4.0;
+  const int waves = row["groups_per_unit"].get<int>() * pass.threads / used.waveSize;
+  if (amd) row["waves_per_simd"] = waves / 4.0;
   return row;
 }
 

@@ -284,7 +284,7 @@ void putLaunch(FlowMap& keys, const TensileKernel& kernel, const ParameterReader
 
 // These change no rule of Tensile's, so they go to it as they were given.
 void putHints(FlowMap& keys, const ParameterReader& parameters, bool classic) {
-  for (const std::string key : {"NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD"}) {
+  for (const char* key : {"NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD"}) {
     if (const int bits = *parameters.firstSet({"NonTemporal", key}); bits != 0) keys.put(key, bits);
   }
   if (parameters.integer("StorePriorityOpt") != 0) keys.put("StorePriorityOpt", true);

@@ -1,4 +1,6 @@
 // The portable GPU family's geometry and rules.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -185,11 +187,10 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 std::vector<std::string> loweredInTiled(const Parameters& given, const ProblemType& /*type*/,
                                         const Target& target) {
   std::vector<std::string> lines;
-  for (const std::string name : {"PrefetchGlobalRead", "PrefetchLocalRead"}) {
+  for (const char* name : {"PrefetchGlobalRead", "PrefetchLocalRead"}) {
     const int asked = ParameterReader(given).integer(name);
     if (target.backend != Backend::Hip || asked <= 1) continue;
-    lines.push_back(name + ' ' + std::to_string(asked) +
-                    " to 1, as tiled kernels go no further ahead");
+    lines.push_back(fmt::format("{} {} to 1, as tiled kernels go no further ahead", name, asked));
   }
   return lines;
 }
