@@ -114,7 +114,7 @@ CompiledKernels KernelCache::compile(const std::set<std::string>& sources,
       if (progress) progress(++done, missing.size());
     }
   };
-  std::vector<std::future<void>> pool(usableThreads());
+  std::vector<std::future<void>> pool(std::min<size_t>(usableThreads(), missing.size()));
   for (auto& thread : pool) thread = std::async(std::launch::async, work);
   for (auto& thread : pool) thread.get();
   for (const auto kernel : starved) {

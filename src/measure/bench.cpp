@@ -20,6 +20,7 @@ constexpr double kGpuSampleMicroseconds = 500;
 constexpr double kMostLaunchesPerSample = 1024;
 // Building a longer graph would take most of a screen's time.
 constexpr int64_t kMostLaunchesPerRoughGraph = 48;
+constexpr double kBriefSampleMicroseconds = 100;
 
 }  // namespace
 
@@ -159,9 +160,8 @@ int64_t Bench::launchesPerSample(double microseconds, const TimingDemands& deman
 }
 
 // It visits only some copies of the inputs, so the cache is emptied of them after the warm-up.
-double Bench::sampleShortGraph(const Gemm& gemm) {
-  const Recording recording{record(gemm, kMostLaunchesPerRoughGraph, true),
-                            kMostLaunchesPerRoughGraph, true};
+double Bench::sampleShortGraph(const Gemm& gemm, int64_t launches) {
+  const Recording recording{record(gemm, launches, true), launches, true};
   noteLaunchBy(gemm);
   recording.replay();
   if (operands_.copies() > recording.launches && device_.info().lastLevelCacheBytes > 0) {
@@ -191,13 +191,17 @@ double Bench::sample(const Gemm& gemm, const Case& subject, const TimingDemands&
   const double microseconds = launchTimes_.at(&gemm);
   const int64_t launches = launchesPerSample(microseconds, demands);
   const bool isLong = microseconds > kLongLaunchMicroseconds;
-  if (cold && isLong && kind == SampleKind::Rough && demands.warmups == 0 && launches == 1) {
+  if (cold && isLong && kind != SampleKind::Careful && demands.warmups == 0 && launches == 1) {
     return microseconds;
   }
 
-  if (kind == SampleKind::Rough && demands.betweenKernels && demands.launchesPerSample == 1 &&
-      demands.flopsPerSample == 0 && launches > kMostLaunchesPerRoughGraph) {
-    return sampleShortGraph(gemm);
+  const int64_t most =
+      kind == SampleKind::Brief
+          ? 1 + std::llround(kBriefSampleMicroseconds / std::max(microseconds, 1.0))
+          : kMostLaunchesPerRoughGraph;
+  if (kind != SampleKind::Careful && demands.betweenKernels && demands.launchesPerSample == 1 &&
+      demands.flopsPerSample == 0 && launches > most) {
+    return sampleShortGraph(gemm, most);
   }
 
   const Recording recording{record(gemm, launches, demands.betweenKernels), launches,

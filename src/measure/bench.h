@@ -18,6 +18,7 @@ inline constexpr int kMethodVersion = 1;
 enum class SampleKind {
   Rough,    // a long first launch serves as the sample
   Careful,  // always after a warm-up
+  Brief,    // rough, and of fewer launches on a GPU
 };
 
 // Checks and times GEMMs on one device, keeping operands and recordings between calls. It knows
@@ -52,7 +53,7 @@ class Bench {
   int64_t reserveWorkspace(const Gemm& gemm);
   Replay record(const Gemm& gemm, int64_t launches, bool betweenKernels);
   double timeOfSpacers(int64_t launches);
-  double sampleShortGraph(const Gemm& gemm);
+  double sampleShortGraph(const Gemm& gemm, int64_t launches);
   double timePerLaunch(const Recording& recording);
   double launchOnce(const Gemm& gemm);
   int64_t launchesPerSample(double microseconds, const TimingDemands& demands) const;

@@ -47,7 +47,8 @@ Estimate estimateTuning(const ProblemType& type, const Group& group, const Expan
   const size_t candidates =
       std::min<size_t>(expansion.candidates, group.shortlist != 0 ? group.shortlist : SIZE_MAX);
   const size_t kernels = expansion.kernels;
-  const size_t screens = std::max(screensPerSize(candidates), screensPerShortlist(group.shortlist));
+  const size_t screens = std::max(screensPerSize(candidates),
+                                  screensPerShortlist(group.shortlist, group.sizes.size()));
   const size_t compiled =
       std::max(kernelsPerPass(kernels), kernelsPerPassOfShortlists(group.shortlist, shapes.size()));
   return {secondsFor(candidates, kernels),

@@ -45,7 +45,10 @@ size_t screensPerSize(size_t candidates) {
 
 size_t kernelsPerPass(size_t kernels) { return std::clamp<size_t>(kernels / 5, 24, 400); }
 
-size_t screensPerShortlist(size_t shortlist) { return shortlist / 2; }
+size_t screensPerShortlist(size_t shortlist, size_t sizes) {
+  // Among many sizes, each learns more from its neighbours.
+  return shortlist / (sizes > 100 ? 3 : 2);
+}
 
 size_t kernelsPerPassOfShortlists(size_t shortlist, size_t sizes) {
   // Like sizes share kernels, so their number grows more slowly than that of the sizes.

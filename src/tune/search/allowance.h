@@ -20,7 +20,7 @@ size_t finalistsPerSize(size_t candidates);
 size_t kernelsPerPass(size_t kernels);
 
 // The cost model has already chosen a shortlist, so a pass tries much more of it.
-size_t screensPerShortlist(size_t shortlist);
+size_t screensPerShortlist(size_t shortlist, size_t sizes);
 size_t kernelsPerPassOfShortlists(size_t shortlist, size_t sizes);
 
 // In proportion to the screens that a size gets.

@@ -32,9 +32,10 @@ constexpr double kNewKernelDiscount = 0.3;
 // Picks the trials that are compiled and screened together, before any of them is measured.
 class Round {
  public:
-  // `weights` are by task. `newKernels` is exceeded only if the round would otherwise be empty.
+  // `weights` are by task. `newKernels` is exceeded only by a round that `mustPick`, and would
+  // otherwise be empty.
   Round(Surrogate& surrogate, const ScreeningLog& screeningLog, const std::vector<double>& weights,
-        size_t newKernels);
+        size_t newKernels, bool mustPick);
 
   // The trial of the greatest expected improvement, of an urgent task if there is one.
   std::optional<Pick> next(const std::vector<bool>& urgent);
@@ -50,15 +51,16 @@ class Round {
   const std::vector<double>& weights_;
   size_t kernelCount_, kernelsLeft_;
   std::vector<Option> options_;
-  bool isEmpty_ = true;
+  bool mustPick_;
 };
 
 Round::Round(Surrogate& surrogate, const ScreeningLog& screeningLog,
-             const std::vector<double>& weights, size_t newKernels)
+             const std::vector<double>& weights, size_t newKernels, bool mustPick)
     : surrogate_(surrogate),
       weights_(weights),
       kernelCount_(screeningLog.kernelCount()),
-      kernelsLeft_(newKernels) {
+      kernelsLeft_(newKernels),
+      mustPick_(mustPick) {
   for (size_t place = 0; place < surrogate.pool().size(); ++place) {
     const Trial& trial = surrogate.pool()[place];
     if (surrogate.isTaken(place) || !screeningLog.isOpen({trial.task, trial.candidate})) continue;
@@ -83,11 +85,11 @@ std::optional<Pick> Round::next(const std::vector<bool>& urgent) {
         option.compiled ? option.worth : kNewKernelDiscount * ofKernels[option.kernel],
         option.worth};
   });
-  if (!isAffordable(*best) && !isEmpty_) return std::nullopt;
+  if (!isAffordable(*best) && !mustPick_) return std::nullopt;
 
   const Option chosen = *best;
   options_.erase(best);
-  isEmpty_ = false;
+  mustPick_ = false;
   if (!chosen.compiled && kernelsLeft_ > 0) --kernelsLeft_;
   for (Option& option : options_) option.compiled |= option.kernel == chosen.kernel;
   surrogate_.take(chosen.place);
@@ -174,7 +176,8 @@ Trial GuidedSearch::trialAt(size_t task, size_t candidate) const {
 }
 
 size_t GuidedSearch::screensFor(const SearchTask& task) const {
-  return std::max(screensPerSize(task.entrants.size()), screensPerShortlist(options_.shortlist));
+  return std::max(screensPerSize(task.entrants.size()),
+                  screensPerShortlist(options_.shortlist, weights_.size()));
 }
 
 size_t GuidedSearch::screensLeft(const SizeBlock& block, size_t passes) const {
@@ -288,19 +291,26 @@ Surrogate GuidedSearch::surrogateFor(const SizeBlock& block, const Stop& stop) {
 }
 
 // Kernels are released as the search goes on, since later choices are better informed.
-size_t GuidedSearch::kernelsForRound(double allowanceOfBlock, size_t passes) const {
+size_t GuidedSearch::kernelsForRound(size_t passes) const {
   const double progress = log_.screensInAll() / allowanceInAll_;
-  if (options_.shortlist != 0) {
-    const double ahead = 0.45 * allowanceOfBlock / allowanceInAll_;
-    const double released = kernelsPerPassOfShortlists(options_.shortlist, weights_.size()) *
-                            std::min<double>(progress + ahead, passes);
-    return static_cast<size_t>(std::max(released - log_.kernelsUsed(), 0.0));
-  }
   const double released =
       kernelsPerPass(log_.kernelCount()) * std::min<double>(0.15 + 0.95 * progress, passes);
   const double room = std::min<double>(released - log_.kernelsUsed(), options_.kernelsAtOnce);
   // A round that compiles at all takes as long as one that keeps every core busy.
   return 2 * room < std::min<double>(options_.kernelsAtOnce, released / 4) ? 0 : room;
+}
+
+// A block has its share of the kernels, and spreads it over its rounds in whole loads for the
+// cores.
+size_t GuidedSearch::kernelsForShortlists(const SizeBlock& block, double allowance,
+                                          size_t passes) const {
+  const double share = passes * allowance / allowanceInAll_ *
+                       kernelsPerPassOfShortlists(options_.shortlist, weights_.size());
+  const double load = std::clamp<double>(std::floor(share / 2), 1, options_.kernelsAtOnce);
+  const double loads = (share - kernelsOfBlock_.at(block.front())) / load;
+  if (loads < 0.5) return 0;
+  const double rounds = std::max(screensLeft(block, passes) / allowance * kRoundsPerShortlist, 1.0);
+  return static_cast<size_t>(std::max(std::round(loads / rounds), 1.0) * load);
 }
 
 std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock& block,
@@ -316,13 +326,23 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
   const double rounds = options_.shortlist != 0 ? kRoundsPerShortlist : kRoundsPerPass;
   const size_t count = std::min(std::max<size_t>(allowance / rounds, kSmallestRound), left);
 
-  Round round(surrogate, log_, weights_, kernelsForRound(allowance, passes));
+  // A round that compiled one kernel would leave the other cores idle. A wide space can still not
+  // do without such rounds, but a shortlist ends with its kernels.
+  const bool isShortlist = options_.shortlist != 0;
+  Round round(
+      surrogate, log_, weights_,
+      isShortlist ? kernelsForShortlists(block, allowance, passes) : kernelsForRound(passes),
+      !isShortlist);
   std::vector<bool> urgent(weights_.size());
   std::vector<Pick> picks;
   while (picks.size() < count) {
     double debts = 0;
     for (const auto& [task, debt] : owed) debts += std::max(debt, 0.0);
-    for (const auto& [task, debt] : owed) urgent[task] = debt > 0 && debts >= left - picks.size();
+    for (const auto& [task, debt] : owed) {
+      // A shortlist's task takes half of its due at once, while there are still kernels for it.
+      urgent[task] = (debt > 0 && debts >= left - picks.size()) ||
+                     (isShortlist && 2 * debt > kGuaranteedShare * passes * allowances_[task]);
+    }
     const std::optional<Pick> pick = round.next(urgent);
     if (!pick) break;
     --owed[picks.emplace_back(*pick).task];
@@ -332,9 +352,19 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
   return picks;
 }
 
+void GuidedSearch::screen(const SizeBlock& block, const std::vector<Pick>& picks,
+                          const Stop& stop) {
+  const size_t before = log_.kernelsUsed();
+  log_.screen(picks, stop);
+  kernelsOfBlock_[block.front()] += log_.kernelsUsed() - before;
+}
+
 bool GuidedSearch::explore(const SizeBlock& block, size_t passes, const Stop& stop) {
+  // A resumed search counts the kernels of the screens that it recalls.
+  const size_t known = log_.kernelsUsed();
   reach(block);
-  log_.screen(openingPicks(block), [] { return false; });
+  kernelsOfBlock_[block.front()] += log_.kernelsUsed() - known;
+  screen(block, openingPicks(block), [] { return false; });
   const auto isAnyOpen = [&] {
     return std::ranges::any_of(block, [&](size_t task) {
       return std::ranges::any_of(entrantsOf(task),
@@ -342,12 +372,14 @@ bool GuidedSearch::explore(const SizeBlock& block, size_t passes, const Stop& st
     });
   };
   const auto goesOn = [&] { return screensLeft(block, passes) > 0 && !stop(); };
-  while (goesOn() && isAnyOpen()) {
+  for (bool picked = true; picked && goesOn() && isAnyOpen();) {
     Surrogate surrogate = surrogateFor(block, stop);
+    picked = false;
     while (goesOn()) {
       const std::vector<Pick> picks = nextRound(surrogate, block, passes);
       if (picks.empty()) break;
-      log_.screen(picks, stop);
+      screen(block, picks, stop);
+      picked = true;
     }
   }
   log_.checkDrift();

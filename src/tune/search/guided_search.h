@@ -50,6 +50,7 @@ class GuidedSearch {
   void estimateWeights();
   double relativeWeightOf(size_t task, const Cost& least) const;
   void reach(const SizeBlock& block);
+  void screen(const SizeBlock& block, const std::vector<Pick>& picks, const Stop& stop);
   const CandidateIds& entrantsOf(size_t task) const { return atHand_.at(task).entrants; }
   Trial trialAt(size_t task, size_t candidate) const;
   size_t screensFor(const SearchTask& task) const;
@@ -59,7 +60,8 @@ class GuidedSearch {
   std::vector<Pick> observationsFor(const SizeBlock& block);
   void update(Surrogate& surrogate) const;
   Surrogate surrogateFor(const SizeBlock& block, const Stop& stop);
-  size_t kernelsForRound(double allowanceOfBlock, size_t passes) const;
+  size_t kernelsForRound(size_t passes) const;
+  size_t kernelsForShortlists(const SizeBlock& block, double allowance, size_t passes) const;
   std::vector<Pick> nextRound(Surrogate& surrogate, const SizeBlock& block, size_t passes);
 
   const std::vector<Solution>& candidates_;
@@ -75,6 +77,7 @@ class GuidedSearch {
   double allowanceInAll_ = 1;
   std::vector<double> weights_, allowances_;  // of screens in a pass
   std::vector<SizeBlock> blocks_;
+  std::map<size_t, size_t> kernelsOfBlock_;  // that were new there, by its first task
 };
 
 // The race among a task's finalists and the incumbent. It has no winner only if all entrants fail.

@@ -12,6 +12,7 @@ namespace gemmtune {
 void CompiledSources::compile(std::set<std::string> sources) {
   std::erase_if(sources, [&](const std::string& source) { return compiled_.contains(source); });
   if (sources.empty()) return;
+  if (background_ && !background_->await(sources)) background_.reset();
   const bool isFirst = compiled_.empty();
   TimeLeft timeLeft;
   compiled_.merge(worker_.cache().compile(sources, [&](size_t done, size_t missing) {
@@ -22,6 +23,16 @@ void CompiledSources::compile(std::set<std::string> sources) {
                       timeLeft.seconds());
     if (done == missing) observer_.finished(fmt::format("compiled {} kernels", missing));
   }));
+}
+
+void CompiledSources::expect(const std::vector<std::string>& sources) {
+  if (worker_.device().backend == Backend::Cpu || compiled_.empty()) {
+    return compile({sources.begin(), sources.end()});
+  }
+  std::vector<std::string> missing;
+  std::ranges::copy_if(sources, std::back_inserter(missing),
+                       [&](const std::string& source) { return !compiled_.contains(source); });
+  background_.emplace(worker_.cache(), missing);
 }
 
 const std::string& CompiledSources::keyOf(const std::string& source) {
@@ -122,12 +133,17 @@ std::optional<size_t> CandidateKernels::find(const std::string& key) {
   return entry->second;
 }
 
-void CandidateKernels::compile(const CandidateIds& ids) {
-  std::set<std::string> sources;
+std::vector<std::string> CandidateKernels::sourcesOf(const CandidateIds& ids) const {
+  std::vector<std::string> sources;
   for (const size_t id : ids) {
-    for (const Pass& pass : candidates_[id].recipe.passes) sources.insert(pass.kernel);
+    for (const Pass& pass : candidates_[id].recipe.passes) sources.push_back(pass.kernel);
   }
-  sources_.compile(std::move(sources));
+  return sources;
+}
+
+void CandidateKernels::compile(const CandidateIds& ids) {
+  const std::vector<std::string> sources = sourcesOf(ids);
+  sources_.compile({sources.begin(), sources.end()});
 }
 
 std::optional<Measurement> CandidateKernels::whyNotCompiled(size_t id) {

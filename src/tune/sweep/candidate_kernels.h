@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "compile/background_compiler.h"
 #include "measure/worker_client.h"
 #include "store/results.h"
 #include "tune/observer.h"
@@ -20,6 +21,9 @@ class CompiledSources {
       : worker_(worker), observer_(observer) {}
 
   void compile(std::set<std::string> sources);
+  // Says which sources will be asked for next, in order. A GPU can time the first ones while the
+  // others compile, so this does not wait for them. For a CPU it does.
+  void expect(const std::vector<std::string>& sources);
   // It must have been compiled.
   const CompiledKernel& kernelOf(const std::string& source) const { return compiled_.at(source); }
   // Whether or not it has been compiled.
@@ -30,6 +34,7 @@ class CompiledSources {
   Observer& observer_;
   CompiledKernels compiled_;
   std::map<std::string, std::string> keys_;
+  std::optional<BackgroundCompiler> background_;
 };
 
 // A problem's candidates as a WorkerClient takes them. Nothing is done for one until it is asked
@@ -46,10 +51,12 @@ class CandidateKernels {
   std::optional<size_t> find(const std::string& key);
 
   void compile(const CandidateIds& ids);
+  void expect(const CandidateIds& ids) { sources_.expect(sourcesOf(ids)); }
   // Compiles it if need be.
   std::optional<Measurement> whyNotCompiled(size_t id);
 
  private:
+  std::vector<std::string> sourcesOf(const CandidateIds& ids) const;
   std::string sourceOf(const Recipe& recipe);
   std::string keyOf(const Solution& candidate, const Binaries& binaries);
   const KeptFingerprints& kept();

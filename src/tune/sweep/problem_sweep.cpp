@@ -20,7 +20,8 @@ constexpr double kSecondsAroundLaunch = 0.002;
 constexpr size_t kLaunchesAfterScreening = 40;
 constexpr size_t kLaunchesOfWinner = 3;
 constexpr size_t kMostTimingsAtTunedSizes = 64;
-// Ladders have many winners, and their own calls need no probes.
+// Probes take about a fifth of a tuning's time. Ladders' own calls need none.
+constexpr size_t kProbeTimesPerSize = 100;
 constexpr size_t kProbeTimesOfLadders = 4000;
 constexpr size_t kLeastProbes = 40;
 
@@ -298,10 +299,9 @@ void ProblemSweep::probe() {
   Case subject = entries_.subjectAt(0);
   subject.inputs.beta = usualBeta();
   std::vector<Shape> probes = probeShapes(subject.type, device);
-  if (rungs_ > sizes() * 9 / 10) {
-    probes.resize(
-        std::min(probes.size(), std::max(kLeastProbes, kProbeTimesOfLadders / ids.size())));
-  }
+  const size_t times =
+      rungs_ > sizes() * 9 / 10 ? kProbeTimesOfLadders : kProbeTimesPerSize * sizes();
+  probes.resize(std::min(probes.size(), std::max(kLeastProbes, times / ids.size())));
   for (const Shape& shape : probes) {
     subject.shape = shape;
     for (const size_t id : ids) {

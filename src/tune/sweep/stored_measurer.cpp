@@ -97,7 +97,8 @@ Measurement StoredMeasurer::timeRoughly(size_t candidate, const Case& subject, E
   TimingDemands once = demands_;
   once.samples = 1;
   const auto measure = [&] {
-    return worker_.time({kernels_.contender(candidate)}, subject, once, 1, SampleKind::Rough);
+    return worker_.time({kernels_.contender(candidate)}, subject, once, 1,
+                        effort == Effort::Probe ? SampleKind::Brief : SampleKind::Rough);
   };
   if (effort == Effort::Drift) return measure().front();
   return recall({candidate}, subject, effort == Effort::Probe ? "probe" : "screen", 1, measure)
