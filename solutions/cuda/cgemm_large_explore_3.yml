@@ -1,15 +1,5 @@
     # NVIDIA, complex numbers, large sizes.
-    - # Benchmark group
-      BenchmarkCommonParameters:
-        - OverlapLaunch: [2]
-        - PipelineStages: [3]
-        - StaggerU: [0]
-        - GlobalSplitUAlgorithm: [MultipleBuffer]
-      ForkParameters:
-        - Groups:
-          -
-            - {ThreadTile: [4, 4], WorkGroup: [16, 16, 1], DepthU: 8}
-            - {ThreadTile: [8, 4], WorkGroup: [16, 8, 1], DepthU: 8}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 8, 1], DepthU: 8}
+    - # Each family proposes candidates from the sizes and the GPU.
+      ProposeSolutions: 3
       BenchmarkFinalParameters:
         - ProblemSizes:

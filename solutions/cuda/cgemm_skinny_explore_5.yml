@@ -1,28 +1,5 @@
     # NVIDIA, complex numbers, small sizes and those with few columns.
-    - # Benchmark group
-      BenchmarkCommonParameters:
-        - OverlapLaunch: [2]
-        - PipelineStages: [3]
-        - StaggerU: [0]
-        - GlobalSplitUAlgorithm: [MultipleBuffer]
-      ForkParameters:
-        - Groups:
-          -
-            - {ThreadTile: [2, 4], WorkGroup: [16, 4, 2], DepthU: 16, GlobalSplitU: 1}
-            - {ThreadTile: [2, 4], WorkGroup: [16, 4, 2], DepthU: 16, GlobalSplitU: -1}
-            - {ThreadTile: [2, 4], WorkGroup: [16, 4, 2], DepthU: 16, GlobalSplitU: 4}
-            - {ThreadTile: [2, 4], WorkGroup: [16, 4, 2], DepthU: 16, GlobalSplitU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [8, 8, 2], DepthU: 16, GlobalSplitU: 1}
-            - {ThreadTile: [4, 4], WorkGroup: [8, 8, 2], DepthU: 16, GlobalSplitU: -1}
-            - {ThreadTile: [4, 4], WorkGroup: [8, 8, 2], DepthU: 16, GlobalSplitU: 4}
-            - {ThreadTile: [4, 4], WorkGroup: [8, 8, 2], DepthU: 16, GlobalSplitU: 16}
-            - {ThreadTile: [2, 2], WorkGroup: [8, 8, 4], DepthU: 32, GlobalSplitU: 1}
-            - {ThreadTile: [2, 2], WorkGroup: [8, 8, 4], DepthU: 32, GlobalSplitU: -1}
-            - {ThreadTile: [2, 2], WorkGroup: [8, 8, 4], DepthU: 32, GlobalSplitU: 4}
-            - {ThreadTile: [2, 2], WorkGroup: [8, 8, 4], DepthU: 32, GlobalSplitU: 16}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 1], DepthU: 8, GlobalSplitU: 1}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 1], DepthU: 8, GlobalSplitU: -1}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 1], DepthU: 8, GlobalSplitU: 4}
-            - {ThreadTile: [4, 4], WorkGroup: [16, 4, 1], DepthU: 8, GlobalSplitU: 16}
+    - # Each family proposes candidates from the sizes and the GPU.
+      ProposeSolutions: 5
       BenchmarkFinalParameters:
         - ProblemSizes:

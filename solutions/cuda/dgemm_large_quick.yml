@@ -1,20 +1,5 @@
     # NVIDIA, fp64, large sizes.
-    - # Benchmark group
-      BenchmarkCommonParameters:
-        - OverlapLaunch: [2]
-        - WavefrontSize: [32]
-        - TransposeLDS: [1]
-        - StaggerU: [0]
-        - GlobalSplitUAlgorithm: [MultipleBuffer]
-      ForkParameters:
-        - Groups:
-          -
-            # Large tiles.
-            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 4], DepthU: 16, PipelineStages: 4}
-            - {MatrixInstruction: [16, 16, 16, 1, 1, 3, 2, 2, 4], DepthU: 16, PipelineStages: 3}
-            # For GPUs with 99 KiB of shared memory.
-            - {MatrixInstruction: [16, 16, 16, 1, 1, 4, 2, 2, 2], DepthU: 16, PipelineStages: 3}
-            # Smaller ones, for sizes that have few tiles.
-            - {MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 16, PipelineStages: 4, MinWorkGroupsPerCU: 2}
+    - # Each family proposes candidates from the sizes and the GPU.
+      ProposeSolutions: quick
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -1,32 +1,5 @@
-    # NVIDIA, sizes with few columns. Splitting K is what fills the GPU.
-    - # Benchmark group
-      BenchmarkCommonParameters:
-        - OverlapLaunch: [2]
-        - StaggerU: [0]
-        - SpreadGroups: [1]
-        - GlobalSplitUAlgorithm: [MultipleBuffer]
-      ForkParameters:
-        - PipelineStages: [3]
-        - GlobalSplitU: [1, -1, -2, -3]
-        - Groups:
-          -
-            # 8 columns.
-            - {ThreadTile: [4, 8], WorkGroup: [32, 1, 4], DepthU: 32, MinWorkGroupsPerCU: 4, BulkLoads: 1, StageVectors: 1}
-            # 16 or 20 columns.
-            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4, BulkLoads: 1, StageVectors: 1}
-            - {ThreadTile: [8, 8], WorkGroup: [8, 2, 8], DepthU: 64, MinWorkGroupsPerCU: 3, BulkLoads: 1, StageVectors: 1, FenceSteps: 1}
-            # 32 columns.
-            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 8], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, StageVectors: 1, FenceSteps: 1}
-            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1, StageVectors: 1, FenceSteps: 1}
-            # 64 or more.
-            - {ThreadTile: [8, 8], WorkGroup: [32, 4, 1], DepthU: 16, MinWorkGroupsPerCU: 4, StageVectors: 1, FenceSteps: 1}
-            - {ThreadTile: [8, 8], WorkGroup: [8, 8, 2], DepthU: 32, MinWorkGroupsPerCU: 3, BulkLoads: 1, StageVectors: 1, FenceSteps: 1}
-            # Small sizes, where the threads of one workgroup share K.
-            - {ThreadTile: [4, 8], WorkGroup: [8, 2, 16], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, StageVectors: 1, SpreadGroups: 0, EarlyPrefetch: 32}
-            - {ThreadTile: [4, 4], WorkGroup: [4, 4, 16], DepthU: 128, MinWorkGroupsPerCU: 2, BulkLoads: 1, StageVectors: 1, SpreadGroups: 0, EarlyPrefetch: 32}
-            - {ThreadTile: [4, 8], WorkGroup: [8, 4, 8], DepthU: 128, MinWorkGroupsPerCU: 1, BulkLoads: 1, StageVectors: 1, GlobalSplitU: 1, SpreadGroups: 0, EarlyPrefetch: 32}
-            # For a misaligned operand, which bulk loads would copy first.
-            - {ThreadTile: [4, 8], WorkGroup: [16, 2, 4], DepthU: 32, MinWorkGroupsPerCU: 4, TransposeLDS: 1}
-            - {ThreadTile: [8, 8], WorkGroup: [8, 4, 4], DepthU: 32, MinWorkGroupsPerCU: 3, TransposeLDS: 1}
+    # NVIDIA, fp32, small sizes and those with few columns.
+    - # Each family proposes candidates from the sizes and the GPU.
+      ProposeSolutions: 3
       BenchmarkFinalParameters:
         - ProblemSizes:

@@ -21,6 +21,7 @@ constexpr int kTiledLoadCost = 8;
 constexpr int kStepsPerLocalSplit = 8;
 constexpr int kMostBytesOfDepth = 1024;
 constexpr int kMostAccumsOfFloats = 96;
+constexpr int64_t kLongestUnsharedK = 128;
 // A copy of an operand pays once this many tiles read it.
 constexpr int64_t kLeastReadersToRepack = 4;
 
@@ -112,8 +113,8 @@ bool takesTwoThreads(int64_t rows, const ProblemType& type, const Target& target
 
 // Workgroups of 128 threads, and of 256 where a unit has too few tiles to keep several workgroups
 // busy. A deep local split, or wide accumulators, also come with half as many accumulators per
-// thread.
-std::vector<ThreadPlan> threadPlansOf(const RankedTile& ranked, const ProblemType& type,
+// thread. A short K is not worth sharing, so there the threads also share the tile alone.
+std::vector<ThreadPlan> threadPlansOf(const RankedTile& ranked, int64_t k, const ProblemType& type,
                                       const Target& target) {
   const MacroTile tile = ranked.tile;
   std::vector<ThreadPlan> plans;
@@ -124,6 +125,10 @@ std::vector<ThreadPlan> threadPlansOf(const RankedTile& ranked, const ProblemTyp
                           : planThreads(tile, threads, mostAccumsOf(type, target), type, target);
     if (!plan) continue;
     plans.push_back(*plan);
+    if (plan->localSplit > 1 && k <= kLongestUnsharedK) {
+      const auto unshared = planThreads(tile, threads, tile.area() / threads, type, target);
+      if (unshared) plans.push_back(*unshared);
+    }
     if (plan->localSplit < 8 && bytesOf(sumTypeOf(type)) == 4) continue;
     if (const auto lighter = planThreads(tile, threads, plan->accums() / 2, type, target))
       plans.push_back(*lighter);
@@ -200,6 +205,11 @@ class TiledKernels {
     const int depth = std::clamp(kStepsPerLocalSplit * plan_.localSplit, least,
                                  kMostBytesOfDepth / bytesOf(type_.a.stored));
     std::vector<Parameters> kernels = withRegisterChoices(depth, transposeLds);
+    // A large tile has work enough to hide its loads, and two stages cost it fewer instructions.
+    if (target_.backend == Backend::Cuda && plan_.localSplit == 1 && !kernels.empty() &&
+        ParameterReader(kernels.front()).integer("PipelineStages") > 2) {
+      kernels.emplace_back(Parameters(kernels.front()))["PipelineStages"] = 2;
+    }
     // AMD's 64 KiB of LDS hold few workgroups with such K tiles, or none.
     if (target_.backend == Backend::Hip) {
       std::ranges::move(withRegisterChoices(depth / 2, transposeLds), std::back_inserter(kernels));
@@ -283,13 +293,14 @@ std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape
   // An operand with K contiguous must be transposed, or else read along K, and so costs double.
   const LoadCosts costs{kTiledLoadCost * (type.a.transposed ? 2 : 1),
                         kTiledLoadCost * (type.b.transposed ? 1 : 2)};
-  const auto plansOf = target.backend == Backend::Hip ? amdThreadPlansOf : threadPlansOf;
   const bool tma = gainsByTma(type, target);
   std::vector<Parameters> proposals;
   for (RankedTile ranked : bestTilesOf(threadTilesFor(type, shape, target), costs, shape, device)) {
     if (forbidsSplits(type, target)) ranked = ranked.unsplit();
     const std::string repacked = operandsToRepack(ranked.tile, type, shape, target);
-    for (const ThreadPlan& plan : plansOf(ranked, type, target)) {
+    for (const ThreadPlan& plan : target.backend == Backend::Hip
+                                      ? amdThreadPlansOf(ranked, type, target)
+                                      : threadPlansOf(ranked, shape.k, type, target)) {
       const TiledKernels kernels(plan, type, target);
       std::vector<Parameters> byLanes = kernels.loadedByThreads(repacked);
       std::vector<Parameters> inBulk =
