@@ -149,13 +149,14 @@ GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_STORED_AS(usePdl, "overlaps")
                 GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
-                GEMMTUNE_ADDED(threadLimit, firstPassWaits))
+                GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages))
 GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_ORIGINAL(repacking, elementBytes, box, swizzled, byPointers)
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
-                GEMMTUNE_STORED_AS(interleave, "run"))
+                GEMMTUNE_STORED_AS(interleave, "run")
+                GEMMTUNE_ADDED(shrinkStep))
 GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit, inWarpGroups)
                 GEMMTUNE_STORED_AS(threads, "lanes")

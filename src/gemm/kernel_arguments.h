@@ -123,6 +123,8 @@ struct KernelArguments {
 
   // How many K tiles a block prefetches into L2 before it waits for the previous kernel.
   int earlyTilesA, earlyTilesB;
+  // No tile of Hopper's starts beyond this row or column of D.
+  int lastTileRow, lastTileColumn;
 };
 
 // A CPU kernel is called once, and spreads its blocks, which are tasks, over the caller's threads.

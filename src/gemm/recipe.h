@@ -56,6 +56,7 @@ struct MatrixAccess {
   bool swizzled = false;     // It has the 128-byte swizzle in shared memory.
   int interleave = 1;        // So many elements have their TF32 parts interleaved.
   bool byPointers = false;   // Each batch has its own pointer, and there is no batch stride.
+  int shrinkStep = 0;        // If not 0, its box shrinks to the matrix's lines, rounded up to this.
 
   auto operator<=>(const MatrixAccess&) const = default;
 };
@@ -76,6 +77,8 @@ struct GpuSchedule {
   std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
   int localSplit = 1;            // parts of a block that each take a share of K for the whole tile
   bool warpSpecialised = false;  // A producer warp loads, and consumer warp groups multiply.
+  bool pingPong = false;         // Two teams of consumers take tiles in turn.
+  int stages = 0;                // between the producer and the consumers
 
   // Programmatic dependent launch (PDL), which lets a kernel start while the one before it ends.
   bool usePdl = false;

@@ -49,6 +49,9 @@ std::vector<Parameter> makeTable() {
       integer("DeferStores", "DS", Compile, 0, 0, 1,
               "1: a warp group keeps as much of a finished tile in registers as they allow, and "
               "stores that while it multiplies the next"),
+      integer("PingPong", "PP", Compile, 0, 0, 1,
+              "1: two teams, each of `WarpGroups`, take tiles in turn, so that one multiplies "
+              "while the other runs its epilogue"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
       integer("DepthU", "DU", Compile, -1, -16, 1024,

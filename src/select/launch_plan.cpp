@@ -112,6 +112,25 @@ int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   return bytes + roundUp(tasks.parts * int64_t{sizeof(int)}, kRegionAlignment);
 }
 
+// TMA takes several times as long over a line outside a matrix as over one inside. So the last
+// tiles of K-major operands move back to end with D, if two blocks may then store the same values
+// to the same place.
+void limitTileStarts(const Recipe& recipe, KernelArguments& arguments) {
+  using enum SplitKReduction;
+  constexpr Index kAlignedElements = 8;
+  const SplitKReduction reduction = arguments.reduction;
+  const bool repeatable = arguments.c == nullptr && arguments.order.staggerCount.value == 1 &&
+                          (reduction == None || reduction == Cluster || reduction == SecondKernel);
+  const auto lastOf = [&](Index side, int tile, bool allowed) {
+    const bool moves = repeatable && allowed && side >= tile;
+    return static_cast<int>(moves ? std::min<Index>(side - tile, INT32_MAX) : INT32_MAX);
+  };
+  const auto& tile = recipe.multiply().tile;
+  const bool staysAligned = arguments.m % kAlignedElements == 0;
+  arguments.lastTileRow = lastOf(arguments.m, tile[0], recipe.gpu().a.isKMajor && staysAligned);
+  arguments.lastTileColumn = lastOf(arguments.n, tile[1], recipe.gpu().b.isKMajor);
+}
+
 int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) {
   const TileSchedule schedule = scheduleTiles(recipe, sizesOf(arguments), units);
   arguments.reduction = schedule.reduction;
@@ -144,6 +163,7 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.tmaStoresD = recipe.gpu().d.box[0] != 0 &&
                          isAligned(recipe.gpu().d, placedD(arguments)) &&
                          arguments.m * recipe.gpu().d.elementBytes % kAlignedBytes == 0;
+  limitTileStarts(recipe, arguments);
   return used;
 }
 

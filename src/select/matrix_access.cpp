@@ -1,5 +1,7 @@
 #include "select/matrix_access.h"
 
+#include <algorithm>
+
 #include "base/rounding.h"
 
 namespace gemmtune {
@@ -45,11 +47,14 @@ TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int tile
   const int64_t lineBytes = matrix.strides.ld * access.elementBytes;
   // The other 128 bytes are then the same block's next K tile. Elsewhere they cost up to 10%.
   const bool promotesTo256Bytes = access.isKMajor && tileK * access.elementBytes <= kCacheLineBytes;
+  std::array box = access.box;
+  if (access.shrinkStep != 0)
+    box[1] = static_cast<int>(std::min<int64_t>(box[1], roundUp(lines, access.shrinkStep)));
   return {matrix.address,
           access.elementBytes,
           {roundUp(length, access.interleave), lines, single ? 1 : matrix.batches},
           {lineBytes, single ? lineBytes : matrix.strides.batch * access.elementBytes},
-          access.box,
+          box,
           access.swizzled,
           promotesTo256Bytes};
 }

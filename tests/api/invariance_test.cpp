@@ -190,6 +190,7 @@ TEST_CASE("Hopper's tiles, clusters and exchanged operands give one column the s
   const std::vector<Parameters> rivals{
       {{"WarpGroupTile", IntList{64, 8}}, {"DepthU", 256}, {"GlobalSplitU", 4}},
       {{"WarpGroupTile", IntList{40, 64}}, {"DepthU", 128}},
+      {{"WarpGroupTile", IntList{128, 88}}, {"PingPong", 1}},
       {{"WarpGroupTile", IntList{64, 48}}, {"Cluster", IntList{1, 2}}, {"StreamK", 1}},
       {{"WarpGroupTile", IntList{64, 128}},
        {"WarpGroups", IntList{2, 1}},

@@ -64,7 +64,15 @@ void addHopperTiles(const auto& add) {
   add(bfloat, 0, tile({128, 160}, {2, 1}, {{"DeferStores", 1}}));
   // Its 32-bit pieces outnumber the staging area's slots.
   add(typeOf(I8, I32, I32), 1, tile({128, 96}, {1, 2}, {{"DeferStores", 1}}));
-  add(typeOf(F8, F16, F32), 1, tile({64, 128}, {1, 1}));
+  add(typeOf(F8, F16, F32), 1, tile({64, 128}, {1, 1}, {{"DepthU", 256}}));
+  // Its last subtile is narrower, and its boxes of B overlap.
+  add(half, 0, tile({128, 184}, {1, 1}, {{"Cluster", IntList{2, 1}}, {"PingPong", 1}}));
+  // Its blocks each load a slice of K of A and of B.
+  add(half, 2, tile({64, 192}, {1, 1}, {{"Cluster", IntList{2, 4}}, {"DepthU", 128}}));
+  ProblemType layer = bfloat;
+  layer.epilogue = {.bias = VectorSide::M, .biasTypes = {BF16, F32}, .activation = true};
+  add(layer, 1, tile({64, 104}, {2, 1}, {{"PingPong", 1}}));
+  add(layer, 0, tile({64, 176}, {2, 1}, {{"DeferStores", 1}}));
   add(half, 0, tile({64, 96}, {1, 1}, {{"StreamK", 2}}));
   for (const size_t layout : {0, 3}) {
     const ProblemType triple{{F32, TF32x3}, {F32, TF32x3}};
@@ -76,6 +84,7 @@ void addHopperTiles(const auto& add) {
   // With these rows, the operands are exchanged.
   const Parameters exchanged = tile({48, 128}, {2, 1});
   add(bfloat, 1, tile({160, 128}, {1, 2}, {{"PipelineStages", 4}}));
+  add(typeOf(F8, F32, F32), 1, tile({104, 64}, {1, 2}, {{"Cluster", IntList{1, 2}}}));
   add(bfloat, 2, splitInThree("MultipleBuffer", exchanged));
   add({{F8, F8}, {BF8, BF8}}, 1, exchanged);
   add(typeOf(I8, I32, I32), 0, exchanged);

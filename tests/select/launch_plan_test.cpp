@@ -131,6 +131,27 @@ TEST_CASE("an early prefetch takes whole K tiles, and none of an operand yet to 
   CHECK(tilesK(32 << 10, 63) == std::pair{0, 8});
 }
 
+TEST_CASE("an edge tile moves inside D only where storing its values twice does no harm") {
+  const MatrixAccess access{.elementBytes = 2, .isKMajor = true};
+  Recipe recipe{.schedule = GpuSchedule{.a = access, .b = access},
+                .passes = {{.tile = {64, 16, 64}}}};
+  const auto lastTile = [&](int64_t m, int64_t n, double beta = 0) {
+    const float c = 0;
+    const KernelArguments plan =
+        argumentsFor(recipe, {.shape = shapeWith(m, n, 1, 4096), .c = &c, .beta = beta}, 132);
+    return std::pair{plan.lastTileRow, plan.lastTileColumn};
+  };
+  constexpr std::pair kStays{INT32_MAX, INT32_MAX};
+  CHECK(lastTile(104, 21) == std::pair{40, 5});
+  CHECK(lastTile(100, 15) == kStays);
+  // D may be C, which another block has already overwritten.
+  CHECK(lastTile(104, 21, 1) == kStays);
+  recipe.gpu().staggerCount = 4;
+  CHECK(lastTile(104, 21) == kStays);
+  recipe.gpu() = {.splits = 2, .reduction = SplitKReduction::AtomicToD, .a = access, .b = access};
+  CHECK(lastTile(104, 21) == kStays);
+}
+
 TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits their workspace") {
   Dice dice(1);
   for (int trial = 0; trial < 1000; ++trial) {

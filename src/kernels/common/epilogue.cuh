@@ -240,10 +240,40 @@ class Epilogue {
     if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
   }
 
-  // A family's own stores use these, if the problem has no epilogue features.
+  // A family's own stores use these.
   GEMMTUNE_INLINE Compute scaled(Accum sum) const { return alpha_ * convert<Compute>(sum); }
   GEMMTUNE_INLINE Compute withC(Compute value, Output oldC) const {
     return value + beta_ * convert<Compute>(oldC);
+  }
+
+  // Most calls ask for no more than a bias along M and one of these activations. If this is such a
+  // call, and the problem type has no vector of scales, E or amax, then biasOf() and finishAll()
+  // complete what scaled() and withC() began. They are short enough to unroll over a whole tile.
+  GEMMTUNE_INLINE bool isUsualCall() const {
+    const EpilogueOperands& operands = arguments_.epilogue;
+    if (Problem::kBias == kAlongEither && operands.alongN) return false;
+    return !Problem::kActivation || operands.activation == Activation::None ||
+           operands.activation == Activation::Relu || operands.activation == Activation::Gelu;
+  }
+
+  GEMMTUNE_INLINE Compute biasOf(Index row) const {
+    Compute value = {};
+    if (row >= arguments_.m) return value;
+    withType(arguments_.epilogue.bias, arguments_.epilogue.biasType, typename Problem::BiasTypes{},
+             [&](const auto* bias) { value = convert<Compute>(bias[row]); });
+    return value;
+  }
+
+  template <int Count>
+  GEMMTUNE_INLINE void finishAll(Compute (&values)[Count]) const {
+    if constexpr (Problem::kActivation) {
+      if (arguments_.epilogue.activation == Activation::Relu) {
+        activate<Compute>(Activation::Relu, values, 0, 0);
+      } else if (arguments_.epilogue.activation == Activation::Gelu) {
+        activate<Compute>(Activation::Gelu, values, 0, 0);
+      }
+    }
+    if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
   }
 
   // Whether storeScaled() does all that store() would. It takes a fraction of the instructions,

@@ -145,6 +145,12 @@ GEMMTUNE_INLINE float reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
+// expf() spends six more instructions on an argument that is itself rounded.
+GEMMTUNE_INLINE float logistic(float x) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * -1.4426950408889634F));
+  return reciprocal(1 + power);
+}
 GEMMTUNE_INLINE float roundToNearest(float x) { return rintf(x); }
 GEMMTUNE_INLINE double roundToNearest(double x) { return rint(x); }
 GEMMTUNE_INLINE double sine(double angle) { return sin(angle); }

@@ -56,6 +56,11 @@ bool reducesInCluster(const ParameterReader& parameters) {
   return askedReduction(parameters) == SplitKReduction::Cluster;
 }
 
+bool maySplit(const ParameterReader& parameters) {
+  const int splits = parameters.integer("GlobalSplitU");
+  return splits < 0 || splits > 1 || streamModeOf(parameters) != 0 || reducesInCluster(parameters);
+}
+
 std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const Target& target) {
   if (!reducesInCluster(parameters)) return std::nullopt;
   return firstBroken({{target.computeCapability >= 90, "clusters need sm_90 or later"},
@@ -96,7 +101,7 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
     launch.splits = std::max(parameters.integer("GlobalSplitU"), 1);
   }
   // A kernel that reduces in a cluster takes one tile, split or not.
-  if (launch.splits > 1 || launch.streamK != 0 || reduction == SplitKReduction::Cluster) {
+  if (maySplit(parameters)) {
     launch.reduction = reduction == SplitKReduction::AtomicToD && !isPlain(type)
                            ? SplitKReduction::AtomicToWorkspace
                            : reduction;

@@ -13,6 +13,8 @@ std::vector<std::string_view> withSharedParameters(std::vector<std::string_view>
 std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const Target& target);
 
 bool reducesInCluster(const ParameterReader& parameters);
+// Whether K is split at any size.
+bool maySplit(const ParameterReader& parameters);
 
 // Adds Config::Split.
 void describeSplitting(KernelText& text, const ParameterReader& parameters);

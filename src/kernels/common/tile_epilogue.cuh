@@ -52,12 +52,15 @@ class TileEpilogue {
         column_(column) {}
 
   GEMMTUNE_INLINE bool isAtomic() const {
+    if constexpr (kSame<Split, Unsplit>) return false;
     return arguments_.reduction == SplitKReduction::AtomicToD ||
            arguments_.reduction == SplitKReduction::AtomicToWorkspace;
   }
 
   // Whether the group's own accumulators hold the whole sum over K.
-  GEMMTUNE_INLINE bool isUnsplit() const { return work_.splits == 1 && !isAtomic(); }
+  GEMMTUNE_INLINE bool isUnsplit() const {
+    return kSame<Split, Unsplit> || (work_.splits == 1 && !isAtomic());
+  }
 
   // Finds whether a plain problem's accumulators can be stored in aligned vectors, and where to.
   template <int Width>

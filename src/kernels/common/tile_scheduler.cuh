@@ -75,8 +75,15 @@ struct EvenPartition {
   unsigned share, longer;
 };
 
+// The Split of a kernel that is never launched with a split K. It then has no code for one.
+struct Unsplit {
+  static constexpr bool kStreamK = false, kLastArrival = false, kInCluster = false;
+};
+
 template <typename Split>
 class TileScheduler {
+  static constexpr bool kUnsplit = kSame<Split, Unsplit>;
+
  public:
   GEMMTUNE_INLINE TileScheduler(const KernelArguments& arguments, unsigned block, unsigned blocks)
       : arguments_(arguments), block_(block), blocks_(blocks), item_(block) {
@@ -106,7 +113,7 @@ class TileScheduler {
 
   // Counts the next work's K tiles. Where K is not split, it need not rasterise the tile.
   GEMMTUNE_INLINE int tilesKOfNext() const {
-    if (!Split::kStreamK && order().splits.value == 1) return tilesK();
+    if (kUnsplit || (!Split::kStreamK && order().splits.value == 1)) return tilesK();
     const WorkTile work = peek();
     return work.end - work.begin;
   }
@@ -129,7 +136,7 @@ class TileScheduler {
 
   GEMMTUNE_INLINE WorkTile workOf(unsigned item) const {
     const Divisor tiles = order().tilesPerBatch;
-    const Divisor splits = order().splits;
+    const Divisor splits = kUnsplit ? Divisor{1, 1, 0} : order().splits;
     // A cluster's blocks have adjacent numbers.
     WorkTile work = Split::kInCluster ? atTile(item / splits % tiles, item / splits / tiles)
                                       : atTile(item % tiles, item / tiles / splits);

@@ -28,6 +28,11 @@
 //
 // The blocks of a cluster take adjacent tiles, and multicast the rows of A and B that they share.
 // If a cluster splits K instead, a block has one tile, and its staging areas reuse the stages.
+//
+// With PingPong there are two teams of consumers, which take the block's tiles in turn:
+//
+//     team 0    | main loop 0 | epilogue 0 |  | main loop 2 | epilogue 2 |
+//     team 1                  | main loop 1   | epilogue 1 || main loop 3 |
 #pragma once
 
 #include "kernels/sm90/hopper_epilogue.cuh"
@@ -40,18 +45,21 @@ template <typename Problem, typename Config>
 class Hopper {
   using A = typename Config::A;
   using B = typename Config::B;
-  using Scheduler = TileScheduler<typename Config::Split>;
+  using Scheduler = TileScheduler<SplitOf<Config>>;
   using Pipeline = HopperPipeline<Config>;
   using Epilogue = HopperEpilogue<Problem, Config>;
   using Accum = typename Problem::Accum;
   using Accums = typename Epilogue::Accums;  // Accum[kMmas][kAccumsPerMma]
 
   // The consumers are the first warp groups, and the producer is the first thread after them.
-  static constexpr int kConsumers = A::kWarpGroups * B::kWarpGroups;
+  static constexpr int kTeams = Config::kTeams;
+  static constexpr int kPerTeam = A::kWarpGroups * B::kWarpGroups;
+  static constexpr int kConsumers = kTeams * kPerTeam;
   // A consumer covers its part of the tile with kMmas wgmmas, each 64 rows by the part's whole
   // width. With kSwapAB those rows are B's, so that a tile can be as short as 8 along M.
   static constexpr int kMmas = Epilogue::kMmas;
   static constexpr int kAccumsPerMma = Epilogue::kAccumsPerMma;
+  static constexpr int kSteps = kStepsPerAtom * Config::kAtomsK;  // of a K tile
   // setmaxnreg moves registers from the producer's warp group to the consumers.
   static constexpr bool kUsesSetmaxnreg = Config::kProducerRegisters > 0;
 
@@ -68,7 +76,7 @@ class Hopper {
   // too long over that, and a cluster's reduction would wait for the producer.
   static constexpr int kMostAccumsToWarm = 64;
   static constexpr bool kWarmsEpilogue = kMmas * kAccumsPerMma <= kMostAccumsToWarm &&
-                                         !Config::kOperandInRegisters &&
+                                         kTeams == 1 && !Config::kOperandInRegisters &&
                                          !Config::Split::kInCluster && !Config::Split::kStreamK;
 
  public:
@@ -83,7 +91,7 @@ class Hopper {
       prefetchTensorMap(maps.a);
       prefetchTensorMap(maps.b);
     }
-    Hopper kernel(arguments, maps, id);
+    Hopper kernel(arguments, maps, id, warpGroup);
     WorkTile first = {};
     if (kSchedulesEarly && warpGroup == kConsumers) first = kernel.takeFirstTileEarly();
     kernel.pipeline_.init(id.thread);
@@ -95,7 +103,7 @@ class Hopper {
     } else {
       if constexpr (kUsesSetmaxnreg) acquireRegisters<Config::kConsumerRegisters>();
       kernel.consume(
-          {{id.thread % kWarpGroupSize, kernel.rank_ * kConsumers + warpGroup}, warpGroup});
+          {{id.thread % kWarpGroupSize, kernel.rank_ * kPerTeam + warpGroup}, warpGroup});
     }
   }
 
@@ -103,20 +111,40 @@ class Hopper {
   // ---- Scheduling ----
 
   // The scheduler sees a cluster as one block with one large tile. The producer and each consumer
-  // have their own copy of it, and so all walk the same tiles without talking to each other.
-  GEMMTUNE_INLINE Hopper(const KernelArguments& arguments, const TensorMaps& maps, ThreadId id)
+  // have their own copy of it, and so all walk the same tiles without talking to each other. A
+  // team walks every other one, as if it were a block of a grid that is twice as large.
+  GEMMTUNE_INLINE Hopper(const KernelArguments& arguments, const TensorMaps& maps, ThreadId id,
+                         int warpGroup)
       : arguments_(arguments),
         maps_(maps),
         rank_(static_cast<unsigned>(id.block) % Pipeline::kClusterSize),
-        scheduler_(arguments, id.block / Pipeline::kClusterSize,
-                   id.blocks / Pipeline::kClusterSize) {}
+        team_(warpGroup / kPerTeam % kTeams),
+        scheduler_(arguments, (id.block + team_ * id.blocks) / Pipeline::kClusterSize,
+                   (warpGroup < kConsumers ? kTeams : 1) * id.blocks / Pipeline::kClusterSize) {}
 
-  // This block's tile starts at this row and column of D. Ranks run along M first.
+  // This block's tile starts at this row and column of D. Ranks run along M first. A tile
+  // at the edge may be moved back, so that it ends with D.
   GEMMTUNE_INLINE int rowOf(const WorkTile& work) const {
-    return (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
+    const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
+    return minOf(row, arguments_.lastTileRow);
   }
   GEMMTUNE_INLINE int columnOf(const WorkTile& work) const {
-    return (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
+    const int column = (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
+    const bool warming = kWarmsEpilogue && work.tileN == arguments_.order.tilesN;
+    return warming ? column : minOf(column, arguments_.lastTileColumn);
+  }
+
+  // The steps of the last K tile that are multiplied, or none if it is taken like any other. Past
+  // K's end TMA writes zeros, and is slow over it where they are whole lines. So it moves back.
+  struct Tail {
+    int first, end;
+  };
+  GEMMTUNE_INLINE Tail tail() const {
+    if (!Config::kHasTail || arguments_.order.staggerCount.value > 1) return {};
+    const unsigned k = arguments_.k;
+    const int steps = ceilDiv<unsigned>(k % Config::kTileK, Pipeline::kStepK) % kSteps;
+    const bool moves = steps > 0 && k > Config::kTileK && !(A::kIsKMajor && B::kIsKMajor);
+    return moves ? Tail{kSteps - steps, kSteps} : Tail{0, steps};
   }
 
   GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || scheduler_.isDone(); }
@@ -161,10 +189,10 @@ class Hopper {
 
   // A prefetch into L2 is allowed while the previous kernel still runs.
   GEMMTUNE_INLINE void prefetchFirstTiles(const WorkTile& work, int row, int column) const {
-    prefetchTilesK<A, Config::kTileK, A::kBoxRows, Pipeline::kSlabK>(
+    prefetchTilesK<A, Config::kTileK, A::kBoxRows, Pipeline::kSlabK / A::kSlices>(
         maps_.a, work, row, work.batchOf(arguments_.stridesA), work.tileN, arguments_.order.tilesN,
         arguments_.earlyTilesA);
-    prefetchTilesK<B, Config::kTileK, B::kBoxRows, Pipeline::kSlabK>(
+    prefetchTilesK<B, Config::kTileK, B::kBoxRows, Pipeline::kSlabK / B::kSlices>(
         maps_.b, work, column, work.batchOf(arguments_.stridesB), work.tileM,
         arguments_.order.tilesM, arguments_.earlyTilesB);
   }
@@ -178,13 +206,16 @@ class Hopper {
     const int rankN = rank_ / A::kClusterSize;
     constexpr int kAlongM = (1 << A::kClusterSize) - 1;
     constexpr int kAlongN = ((1 << Pipeline::kClusterSize) - 1) / kAlongM;
+    const int bytes = Pipeline::loadedBytes(arguments_);
+    const int movedBack = tail().first * Pipeline::kStepK;
     GEMMTUNE_NO_UNROLL
     for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
       const int tileK = work.tileKAt(turn);
-      pipeline_.producerAcquire();
+      const int firstK = tileK * Config::kTileK - (tileK == work.end - 1 ? movedBack : 0);
+      pipeline_.producerAcquire(bytes);
       GEMMTUNE_UNROLL
       for (int slab = 0; slab < Config::kAtomsK; ++slab) {
-        const int k = tileK * Config::kTileK + slab * Pipeline::kSlabK;
+        const int k = firstK + slab * Pipeline::kSlabK;
         const unsigned to = pipeline_.stageAddress() + slab * Pipeline::kSlabBytes;
         pipeline_.template loadSlab<A, B::kClusterSize>(to, maps_.a, row, k, batchA, rankN,
                                                         kAlongN << rankM);
@@ -199,8 +230,10 @@ class Hopper {
 
   GEMMTUNE_INLINE void consume(WarpGroup<Config> group) {
     // The warp group's part starts at this row and column of every tile.
-    const int row = group.number % A::kWarpGroups * A::kPerWarpGroup;
-    const int column = group.number / A::kWarpGroups * B::kPerWarpGroup;
+    const int inTeam = kTeams == 1 ? group.number : group.number % kPerTeam;
+    const int row = inTeam % A::kWarpGroups * A::kPerWarpGroup;
+    const int column = inTeam / A::kWarpGroups * B::kPerWarpGroup;
+    if (team_ == 1 && isDone()) return;
     Epilogue epilogue(arguments_, maps_.d, group);
     const Tf32x3Mainloop<Config> tf32x3(group.number, group.thread, row, column);
     int tilesK = scheduler_.tilesKOfNext();
@@ -244,8 +277,10 @@ class Hopper {
     int previous = -1;  // the stage whose wgmmas are in flight
     GEMMTUNE_UNROLL
     for (auto& ofMma : accum) fenceAccum(ofMma);
+    awaitTurn(tilesK);
+    const bool hasTail = tilesK > 0 && tail().end > 0;
     GEMMTUNE_NO_UNROLL
-    for (; tilesK > 0; --tilesK) {
+    for (; tilesK > (hasTail ? 1 : 0); --tilesK) {
       if (tilesK == kTilesAfterPdlLaunch) pdlLaunchDependents();
 
       // Wait for TMA to fill the stage.
@@ -257,7 +292,7 @@ class Hopper {
       // Issue the K tile's wgmmas as one group.
       wgmmaFence();
       GEMMTUNE_UNROLL
-      for (int step = 0; step < kStepsPerAtom * Config::kAtomsK; ++step) {
+      for (int step = 0; step < kSteps; ++step) {
         GEMMTUNE_UNROLL
         for (int mma = 0; mma < kMmas; ++mma) issue(accum[mma], a, b, mma, step);
       }
@@ -272,6 +307,26 @@ class Hopper {
       epilogue.storeDeferredSubtile();
     }
 
+    if (hasTail) {
+      unsigned address;
+      const int stage = pipeline_.consumerWait(address);
+      const SmemDescriptor a = makeSmemDescriptor(address + row * kSwizzleBytes);
+      const SmemDescriptor b = makeSmemDescriptor(address + column * kSwizzleBytes);
+      GEMMTUNE_NO_UNROLL
+      for (int step = tail().first; step < tail().end; ++step) {
+        wgmmaFence();
+        GEMMTUNE_UNROLL
+        for (int mma = 0; mma < kMmas; ++mma) issue(accum[mma], a, b, mma, step);
+        wgmmaCommit();
+      }
+      if (previous >= 0) {
+        wgmmaWait<1>();
+        pipeline_.consumerRelease(previous, thread);
+      }
+      previous = stage;
+    }
+    passTurn();
+
     // Finding the tile's place in D and starting to load C also overlap the last wgmmas.
     const WorkTile work = takeTile(warming);
     asm volatile("" ::"r"(work.tileM), "r"(work.tileN), "r"(work.batch) : "memory");
@@ -283,8 +338,29 @@ class Hopper {
     return work;
   }
 
+  // A team may wait for its stages only once the other has had its own, since an mbarrier tells
+  // just two phases apart. Each team has a named barrier, at which the other one arrives.
+  GEMMTUNE_INLINE void awaitTurn(int tilesK) {
+    if constexpr (kTeams == 1) return;
+    if (!isFirstTurn_) {
+      pipeline_.skip(tilesK);
+      asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + team_),
+                   "n"(kConsumers * kWarpGroupSize)
+                   : "memory");
+    }
+    isFirstTurn_ = false;
+  }
+
+  GEMMTUNE_INLINE void passTurn() const {
+    if constexpr (kTeams == 1) return;
+    asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + 1 - team_),
+                 "n"(kConsumers * kWarpGroupSize)
+                 : "memory");
+  }
+
   // The main loop for fp8, whose wgmma accumulates with only about 14 bits. Each slab is summed
-  // from zero, and then promoted: added to the real accumulators in fp32.
+  // from zero, and then promoted: added to the real accumulators in fp32. If there are registers
+  // for two partial sums, the next one's wgmmas run meanwhile.
   GEMMTUNE_INLINE void promotingMainloop(Accums& accum, int tilesK, int row, int column,
                                          int thread) {
     GEMMTUNE_NO_UNROLL
@@ -294,23 +370,33 @@ class Hopper {
       const int stage = pipeline_.consumerWait(address);
       const SmemDescriptor a = makeSmemDescriptor(address + row * kSwizzleBytes);
       const SmemDescriptor b = makeSmemDescriptor(address + column * kSwizzleBytes);
+      constexpr int kParts = Config::kAtomsK * kMmas;
+      constexpr int kAhead = Config::kPartialSums - 1;
+      Accum partial[kAhead + 1][kAccumsPerMma];
       GEMMTUNE_UNROLL
-      for (int part = 0; part < Config::kAtomsK * kMmas; ++part) {
-        const int mma = part % kMmas;
-        Accum partial[kAccumsPerMma];
-        fenceAccum(partial);
-        wgmmaFence();
-        GEMMTUNE_UNROLL
-        for (int inSlab = 0; inSlab < kStepsPerAtom; ++inSlab) {
-          const int step = part / kMmas * kStepsPerAtom + inSlab;
-          issue(partial, a, b, mma, step, inSlab > 0);
+      for (int part = 0; part < kParts + kAhead; ++part) {
+        if (part < kParts) {
+          fenceAccum(partial[part % (kAhead + 1)]);
+          wgmmaFence();
+          GEMMTUNE_UNROLL
+          for (int inSlab = 0; inSlab < kStepsPerAtom; ++inSlab) {
+            const int step = part / kMmas * kStepsPerAtom + inSlab;
+            issue(partial[part % (kAhead + 1)], a, b, part % kMmas, step, inSlab > 0);
+          }
+          wgmmaCommit();
         }
-        wgmmaCommit();
-        wgmmaWait<0>();
-        fenceAccum(partial);
-        if (part == Config::kAtomsK * kMmas - 1) pipeline_.consumerRelease(stage, thread);
+        const int done = part - kAhead;
+        if (done < 0) continue;
+        if (part < kParts) {
+          wgmmaWait<kAhead>();
+        } else {
+          wgmmaWait<0>();
+        }
+        auto& finished = partial[done % (kAhead + 1)];
+        fenceAccum(finished);
+        if (done == kParts - 1) pipeline_.consumerRelease(stage, thread);
         GEMMTUNE_UNROLL
-        for (int i = 0; i < kAccumsPerMma; ++i) accum[mma][i] += partial[i];
+        for (int i = 0; i < kAccumsPerMma; ++i) accum[done % kMmas][i] += finished[i];
       }
     }
   }
@@ -332,7 +418,7 @@ class Hopper {
   // Within a slab, a step moves along the lines of a K-major operand. In an MN-major one, which is
   // always 16-bit, each K is a line of its own.
   template <typename Side>
-  static GEMMTUNE_INLINE int offsetOfStep(int step) {
+  static GEMMTUNE_INLINE int offsetOfStep(unsigned step) {
     constexpr int kStepK = kWgmmaKBytes / sizeof(Half);
     constexpr int kStepBytes = Side::kIsKMajor ? kWgmmaKBytes : kStepK * kSwizzleBytes;
     return (step / kStepsPerAtom * Pipeline::kSlabBytes + step % kStepsPerAtom * kStepBytes) /
@@ -342,6 +428,8 @@ class Hopper {
   const KernelArguments& arguments_;
   const TensorMaps& maps_;
   int rank_;  // in the cluster
+  int team_;
+  bool isFirstTurn_ = team_ == 0;
   Scheduler scheduler_;
   Pipeline pipeline_;
 };

@@ -2,9 +2,9 @@
 // staging area, by the first of these paths that applies:
 //
 //     path                 when                                  how
-//     packed subtiles      only alpha and beta                   packed at once, then TMA
-//     finished subtiles    bias, activation or other features    strip by strip, then TMA
-//     transposed           kSwapAB, with only alpha              straight from registers
+//     packed subtiles      at most a bias along M, ReLU or GELU  packed at once, then TMA
+//     finished subtiles    any other features                    strip by strip, then TMA
+//     transposed           kSwapAB, with only alpha              by each warp on its own
 //     the common path      anything else, such as a split K      TileEpilogue, in rounds
 //
 // The first two need Config::kUsesSubtiles, and the first three a tile whose K is not split.
@@ -12,13 +12,18 @@
 
 #include "kernels/common/tile_epilogue.cuh"
 #include "kernels/sm90/hopper_subtiles.cuh"
+#include "kernels/sm90/hopper_transposed.cuh"
 
 namespace gemmtune {
 
 // These are named barriers for bar.sync. Number 0 is __syncthreads(), and hopper_tf32x3.cuh has 8
 // and up.
 constexpr int kFirstWarpGroupBarrier = 1;
+constexpr int kFirstTurnBarrier = 5;
 constexpr int kAllConsumersBarrier = 15;
+
+template <typename Config>
+using SplitOf = Conditional<Config::kMaySplit, typename Config::Split, Unsplit>;
 
 template <typename Config, typename A = typename Config::A, typename B = typename Config::B>
 struct WarpGroup
@@ -40,65 +45,12 @@ struct WarpGroup
   int number;  // within the block
 };
 
-// With kSwapAB, each thread holds pairs of adjacent rows of D, and can store alpha times them
-// straight from its registers. It returns false, and stores nothing, unless D is aligned for
-// vectors of 4.
-template <typename Problem, typename Accum, int Mmas, int Count, typename Destination>
-GEMMTUNE_INLINE bool storeTransposed(const KernelArguments& arguments,
-                                     const Accum (&accum)[Mmas][Count], const Destination& output,
-                                     unsigned thread, int row, int column) {
-  using Output = typename Problem::Output;
-  const auto tile = output.epilogue.scaledTarget(row, column, output.rows);
-  if (!tile.inVectors) return false;
-  const auto pairAt = [&](const Accum* pair) {
-    const auto first = output.epilogue.scaled(pair[0]), second = output.epilogue.scaled(pair[1]);
-    if constexpr (kSame<Output, Half>) {
-      return packHalf2(first, second);
-    } else if constexpr (kSame<Output, BFloat16>) {
-      return packBFloat2(first, second);
-    } else {
-      return Vector<Output, 2>{{convert<Output>(first), convert<Output>(second)}};
-    }
-  };
-  using Pair = decltype(pairAt(nullptr));
-  // Neighbouring lanes swap 16-bit pairs, so that four lanes fill a 32-byte sector.
-  constexpr int kSwapped = sizeof(Pair) == 4 ? Count / 8 * 8 : 0;
-  const bool odd = thread % 2 != 0;
-  GEMMTUNE_UNROLL
-  for (int line = 0; line < 2 * Mmas; ++line) {
-    const Accum* const own = accum[line / 2] + line % 2 * 2;
-    const int j =
-        line / 2 * kWgmmaM + thread / kWarpSize * kMmaM + rowOfAccum(thread, line % 2 * 2);
-    Output* const to = tile.d + j * arguments.stridesD.ld;
-    const int rows = j < output.columns ? tile.rows : 0;
-    if constexpr (kSwapped > 0) {
-      const int first = opaque(thread / 2 % 2 * 4 + thread % 2 * 8);
-      GEMMTUNE_UNROLL
-      for (int index = 0; index < kSwapped; index += 8) {
-        const Pair low = pairAt(own + index), high = pairAt(own + index + 4);
-        const Pair other = __shfl_xor_sync(kAllLanes, odd ? low : high, 1);
-        if (2 * index < rows - first) {
-          storeVector<2, Pair>(reinterpret_cast<Pair*>(to + first + 2 * index),
-                               {{odd ? other : low, odd ? high : other}});
-        }
-      }
-    }
-    const int first = opaque(columnOfAccum(thread, 0));
-    GEMMTUNE_UNROLL
-    for (int index = kSwapped; index < Count; index += 4) {
-      const Pair pair = pairAt(own + index);
-      if (2 * index < rows - first) *reinterpret_cast<Pair*>(to + first + 2 * index) = pair;
-    }
-  }
-  return true;
-}
-
 template <typename Problem, typename Config>
 class HopperEpilogue {
   using Accum = typename Problem::Accum;
-  using Destination = TileEpilogue<Problem, typename Config::Split, WarpGroup<Config>>;
+  using Destination = TileEpilogue<Problem, SplitOf<Config>, WarpGroup<Config>>;
   using LoadC = SubtileLoadC<typename Problem::Output, Config, WarpGroup<Config>>;
-  static constexpr bool kPacks = Config::kUsesSubtiles && !Problem::kHasFeatures;
+  static constexpr bool kPacks = Config::kUsesSubtiles && Config::kPacks;
   static constexpr int kRows = Config::A::kPerWarpGroup;
   static constexpr int kColumns = Config::B::kPerWarpGroup;
   static constexpr bool kSwapAB = Config::kSwapAB;
@@ -113,12 +65,14 @@ class HopperEpilogue {
                                  WarpGroup<Config> group)
       : arguments_(arguments), group_(group), subtiles_(arguments, map, group) {}
 
-  // Stores what is left of the previous tile, and starts to load C. It must come before store(),
-  // and the tile's last wgmmas may still be in flight.
+  // Stores what is left of the previous tile, and starts to load the bias and C. It must come
+  // before store(), and the tile's last wgmmas may still be in flight.
   GEMMTUNE_INLINE void prepare(const WorkTile& work, int row, int column) {
     subtiles_.storeDeferred();
     if constexpr (kPacks) {
-      if (!stagesC(Destination(arguments_, work, group_, row, column))) return;
+      const Destination output(arguments_, work, group_, row, column);
+      if constexpr (Problem::kBias != kAbsent) loadBias(output, row);
+      if (!stagesC(output)) return;
       subtiles_.waitForStaging();
       group_.sync();
       LoadC(arguments_, group_, {row, column, static_cast<int>(work.batch)}).fetchFirstSubtiles();
@@ -133,9 +87,12 @@ class HopperEpilogue {
     // Packed subtiles.
     if constexpr (kPacks) {
       const bool withC = stagesC(output);
-      if (withC || (output.isUnsplit() && !output.epilogue.readsC())) {
-        if (withC) {
-          subtiles_.packWithC(accum, output.epilogue, LoadC(arguments_, group_, origin));
+      if (withC || (packs(output) && !output.epilogue.readsC())) {
+        const LoadC c(arguments_, group_, origin);
+        if constexpr (Problem::kHasFeatures) {
+          subtiles_.packFinished(accum, output.epilogue, bias_, c, withC);
+        } else if (withC) {
+          subtiles_.packWithC(accum, output.epilogue, c);
         } else {
           subtiles_.packScaled(accum, output.epilogue);
         }
@@ -159,12 +116,16 @@ class HopperEpilogue {
       asm volatile("bar.sync %0, %1;" ::"n"(kAllConsumersBarrier), "n"(kThreads) : "memory");
     }
 
-    // Transposed. Warp groups may decide this differently, so no barrier among them can follow.
+    // Transposed. Warp groups may decide this differently, so no barrier among them all can follow.
     if constexpr (kSwapAB && sizeof(typename Problem::Output) > 1) {
       if (output.isUnsplit() && output.epilogue.onlyScales() &&
-          storeTransposed<Problem>(arguments_, accum, output, group_.thread, row, column)) {
+          TransposedStore<typename Problem::Output, Config, Destination>(arguments_, output,
+                                                                         group_.thread, row, column)
+              .run(accum, group_.staging())) {
         return;
       }
+      // Other warps may still be reading what they staged of the previous tile.
+      if constexpr (!Config::Split::kInCluster) group_.sync();
     }
 
     // The common path.
@@ -201,8 +162,22 @@ class HopperEpilogue {
   }
 
  private:
+  static GEMMTUNE_INLINE bool packs(const Destination& output) {
+    return output.isUnsplit() && output.epilogue.isUsualCall();
+  }
+
   GEMMTUNE_INLINE bool stagesC(const Destination& output) const {
-    return LoadC::serves(arguments_) && output.isUnsplit();
+    return LoadC::serves(arguments_) && packs(output);
+  }
+
+  GEMMTUNE_INLINE void loadBias(const Destination& output, int row) {
+    const unsigned thread = opaque(group_.thread);
+    const int first = row + thread / kWarpSize * kMmaM;
+    GEMMTUNE_UNROLL
+    for (int line = 0; line < 2 * kMmas; ++line) {
+      const int own = first + line / 2 * kWgmmaM + rowOfAccum(thread, line % 2 * 2);
+      bias_[line / 2][line % 2] = packs(output) ? output.epilogue.biasOf(own) : 0;
+    }
   }
 
   // Each round stages some columns of one wgmma, and TileEpilogue takes them from there.
@@ -234,6 +209,7 @@ class HopperEpilogue {
   const KernelArguments& arguments_;
   WarpGroup<Config> group_;
   SubtileStore<Problem, Config, WarpGroup<Config>> subtiles_;
+  typename Problem::Compute bias_[kMmas][2];
 };
 
 }  // namespace gemmtune

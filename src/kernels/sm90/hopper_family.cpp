@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "base/rounding.h"
 #include "kernels/common/scheduling.h"
@@ -43,7 +44,7 @@ int stepDepthOf(const ProblemType& type) { return kWgmmaKBytes / bytesOf(type.a.
 // wgmma can read an MN-major operand only if it is 16-bit and in whole boxes of 64. Any other is
 // repacked K-major, unless it comes through registers.
 MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int perWarpGroup,
-                      int warpGroups, int multicast, bool inRegisters) {
+                      int warpGroups, int multicast, bool inRegisters, bool shrinksAlongK) {
   const int tile = perWarpGroup * warpGroups;
   const int bytes = elementBytesOf(type, inRegisters);
   const bool inParts = type.a.multiplied == TF32x3 && !inRegisters;
@@ -52,17 +53,24 @@ MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int p
   const bool byPointers = type.grouping == Grouping::PointerBatch;
   const bool usable = !inParts && isKMajor == operand.isKMajor &&
                       operand.stored == (inRegisters ? F32 : operand.multiplied) && !byPointers;
-  // The blocks that share a K tile each load a part of it.
-  int rows =
-      isKMajor ? std::clamp(tile / multicast / 8 * 8, 8, kLongestBox) : kSwizzleBytes / bytes;
-  while (isKMajor && tile % rows != 0) rows -= 8;
+  // The blocks that share a K tile each load a part of it. TMA is slow with many small boxes, so
+  // the last one may overlap the one before it.
+  const int64_t boxes = roundUp(ceilDiv(tile, kLongestBox), multicast);
+  const int rows =
+      isKMajor ? static_cast<int>(roundUp(ceilDiv(tile, boxes), 8)) : kSwizzleBytes / bytes;
+  // An MN-major box has a fixed width. If such boxes do not go round, each is sliced along K.
+  const bool sliced = !isKMajor && bytes == 2 && tile / rows % multicast != 0 && 8 % multicast == 0;
+  const int shrinkStep = isKMajor                   ? (boxes == 1 ? 1 : 0)
+                         : shrinksAlongK && !sliced ? stepDepthOf(type)
+                                                    : 0;
   return {usable ? Repacking::IfMisaligned : Repacking::Always,
           bytes,
           isKMajor,
-          {kSwizzleBytes / bytes, rows},
+          {kSwizzleBytes / bytes, sliced ? rows / multicast : rows},
           true,
           inParts ? stepDepthOf(type) : 1,
-          byPointers};
+          byPointers,
+          shrinkStep};
 }
 
 // Gives the largest multiple of 8 that divides `columns` and is no more than `most`.
@@ -72,12 +80,31 @@ int widestDivisorOf(int columns, int most) {
   return subtile;
 }
 
+// Each subtile costs a barrier. So a narrower last one is better than many that are all alike.
+int subtileColumnsOf(int columns, int most) {
+  const int even = widestDivisorOf(columns, most);
+  const int widest = std::max(most / 16 * 16, 8);
+  return columns / even <= ceilDiv(columns, widest) + 1 ? even : widest;
+}
+
+// Whether Epilogue::finishAll() can complete the type's usual calls.
+bool packsAtOnce(const ProblemType& type) {
+  const auto isUsual = [&](const EpilogueOp* op) {
+    return (op == epilogueOp("scale_ab") && type.a.scale == ScaleKind::Scalar) ||
+           (op == epilogueOp("bias") && type.epilogue.bias != VectorSide::N) ||
+           op == kActivationOp || op == epilogueOp("scale_cd");
+  };
+  return !type.hasEpilogue() ||
+         (sumTypeOf(type) == F32 && std::ranges::all_of(epilogueOpsOf(type), isUsual));
+}
+
 struct Geometry {
   Geometry(const ParameterReader& parameters, const ProblemType& type)
       : rows(static_cast<int>(parameters.list("WarpGroupTile")[0])),
         columns(static_cast<int>(parameters.list("WarpGroupTile")[1])),
         warpGroupsM(static_cast<int>(parameters.list("WarpGroups")[0])),
         warpGroupsN(static_cast<int>(parameters.list("WarpGroups")[1])),
+        teams(1 + parameters.integer("PingPong")),
         cluster{static_cast<int>(parameters.list("Cluster")[0]),
                 static_cast<int>(parameters.list("Cluster")[1])},
         aInRegisters(type.a.multiplied == TF32x3 && parameters.word("RegisterOperand") == "A"),
@@ -90,7 +117,7 @@ struct Geometry {
         promotes(type.a.multiplied == F8 || type.a.multiplied == BF8),
         mayUseSubtiles(outputBytes > 1 && !swapsAB && type.grouping != Grouping::PointerBatch &&
                        !reducesInCluster(parameters)),
-        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 && !type.hasEpilogue() &&
+        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 && packsAtOnce(type) &&
                !promotes && !hasRegisterOperand()) {}
 
   bool hasRegisterOperand() const { return aInRegisters || bInRegisters; }
@@ -99,14 +126,24 @@ struct Geometry {
   int width() const { return swapsAB ? rows : columns; }
   int layersOfA() const { return bInRegisters ? 2 : 1; }
   int layersOfB() const { return aInRegisters ? 2 : 1; }
-  int consumers() const { return warpGroupsM * warpGroupsN; }
+  int consumers() const { return teams * warpGroupsM * warpGroupsN; }
   int tileM() const { return rows * warpGroupsM; }
   int tileN() const { return columns * warpGroupsN; }
   int stageBytes() const {
     return (tileM() * layersOfA() + tileN() * layersOfB()) * kSwizzleBytes * atomsK;
   }
+  // fp8 keeps a second partial sum in flight if a K tile has several, and there is room.
+  int partialSums() const {
+    const int needed = (height() + 2 * kWgmmaM) * width() / kWarpGroupSize + kRegistersBesideAccum;
+    return promotes && atomsK * height() > kWgmmaM &&
+                   needed + 8 <= std::min(consumerRegisters(), 255)
+               ? 2
+               : 1;
+  }
   int registers() const {
-    const int promotedRows = hasRegisterOperand() ? height() : promotes ? kWgmmaM : 0;
+    const int promotedRows = hasRegisterOperand() ? height()
+                             : promotes           ? kWgmmaM * partialSums()
+                                                  : 0;
     const int operands = hasRegisterOperand() ? 2 * height() * atomDepth : 0;
     return ((height() + promotedRows) * width() + operands) / kWarpGroupSize +
            kRegistersBesideAccum;
@@ -133,7 +170,7 @@ struct Geometry {
     const int spare = (usesSetmaxnreg() ? consumerRegisters() : launchRegisters()) - registers() -
                       kRegistersToDefer;
     return std::clamp(spare / registersOfOutput(kWgmmaM * subtileColumns), 0,
-                      rows / kWgmmaM * (columns / subtileColumns));
+                      rows / kWgmmaM * static_cast<int>(ceilDiv(columns, subtileColumns)));
   }
   int threads() const {
     return consumers() * kWarpGroupSize + (usesSetmaxnreg() ? kWarpGroupSize : 32);
@@ -141,6 +178,7 @@ struct Geometry {
 
   int rows, columns;  // of a warp group
   int warpGroupsM, warpGroupsN;
+  int teams;  // which take tiles in turn
   std::array<int, 2> cluster;
   bool aInRegisters, bInRegisters;
   bool swapsAB;   // wgmma's rows are D's columns.
@@ -170,6 +208,9 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
       {!wideB || geometry.columns % kWgmmaM == 0,
        "with a transposed 16-bit B, WarpGroupTile needs a multiple of 64 columns"},
       {geometry.consumers() <= 4, "there are more than 4 consumer warp groups"},
+      {geometry.teams == 1 || !maySplit(parameters), "PingPong needs a K that is not split"},
+      {geometry.teams == 1 || (!geometry.promotes && !geometry.hasRegisterOperand()),
+       "PingPong is not for fp8 or s3gemm"},
       {geometry.launchRegisters() >= geometry.producerRegisters() &&
            geometry.registers() <= std::min(geometry.consumerRegisters(), 255),
        "a warp group's tile does not fit in its registers"},
@@ -251,6 +292,11 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
       target.maxSharedBytes + kReservedSharedBytes) {
     return Rejection{"it needs more LDS than a workgroup has"};
   }
+  // A small tile would save less by a shorter last K tile than fetching the code for it takes.
+  const bool hasTail = !maySplit(parameters) && !geometry.promotes &&
+                       !geometry.hasRegisterOperand() &&
+                       geometry.height() * geometry.width() > kWgmmaM * kWgmmaM;
+  const bool shrinksAlongK = hasTail && geometry.atomsK == 1;
 
   Recipe recipe{.preconditions = parameters.asserted()};
   GpuSchedule& schedule = recipe.gpu();
@@ -258,20 +304,21 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
               .cluster = geometry.cluster,
               .warpSpecialised = true,
               .a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
-                            geometry.cluster[1], geometry.aInRegisters),
+                            geometry.cluster[1], geometry.aInRegisters, shrinksAlongK),
               .b = accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN,
-                            geometry.cluster[0], geometry.bInRegisters)};
+                            geometry.cluster[0], geometry.bInRegisters, shrinksAlongK)};
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through at least two slots, each for a subtile of 64 rows by some columns.
   const int outputBytes = geometry.outputBytes;
   const int columnBytes = kWgmmaM * outputBytes;
   const int subtileColumns =
-      widestDivisorOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
+      subtileColumnsOf(geometry.columns, std::min(shared.stagingBytes / 2, 8 << 10) / columnBytes);
+  const int boxColumns = std::gcd(geometry.columns, subtileColumns);
   const int stagedSubtiles = shared.stagingBytes / (subtileColumns * columnBytes);
   const bool usesSubtiles = geometry.mayUseSubtiles && stagedSubtiles >= 2;
   if (usesSubtiles) {
     schedule.d = {.elementBytes = outputBytes,
-                  .box = {kSwizzleBytes / outputBytes, subtileColumns},
+                  .box = {kSwizzleBytes / outputBytes, boxColumns},
                   .swizzled = true};
   }
   // Each staged column has 4 accumulators of padding.
@@ -284,7 +331,11 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
       {{"kAtomsK", geometry.atomsK},
        {"kTileK", geometry.atomsK * geometry.atomDepth},
        {"kStages", shared.stages},
+       {"kTeams", geometry.teams},
+       {"kMaySplit", maySplit(parameters)},
+       {"kHasTail", hasTail},
        {"kPromotesAccum", geometry.promotes},
+       {"kPartialSums", geometry.partialSums()},
        {"kOperandInRegisters", geometry.hasRegisterOperand()},
        {"kSwapAB", geometry.swapsAB},
        {"kProducerRegisters", geometry.usesSetmaxnreg() ? geometry.producerRegisters() : 0},
@@ -294,8 +345,10 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        {"kBarrierOffset", shared.barrierOffset},
        {"kColumnsPerRound", widestDivisorOf(geometry.width(), mostPerRound)},
        {"kUsesSubtiles", usesSubtiles},
+       {"kPacks", packsAtOnce(type)},
        {"kDeferredSubtiles", usesSubtiles ? geometry.deferredSubtiles(subtileColumns) : 0},
        {"kSubtileColumns", subtileColumns},
+       {"kBoxColumns", boxColumns},
        {"kStagedSubtiles", stagedSubtiles}});
   const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perWarpGroup,
                                 int warpGroups, int clusterSize, int layers) {
@@ -305,7 +358,9 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                     {"kClusterSize", clusterSize},
                     {"kLayers", layers},
                     {"kIsKMajor", access.isKMajor},
-                    {"kBoxRows", access.box[1]}},
+                    {"kBoxRows", access.box[access.isKMajor ? 1 : 0]},
+                    {"kSlices", access.isKMajor ? 1 : access.box[0] / access.box[1]},
+                    {"kShrinks", access.shrinkStep != 0}},
                    name);
   };
   describeSide("A", schedule.a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
@@ -321,6 +376,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        .threads = geometry.threads(),
        .sharedBytes = sharedBytes}};
   const int persistent = parameters.integer("PersistentKernel");
+  schedule.pingPong = geometry.teams > 1;
+  schedule.stages = shared.stages;
   schedule.blocksPerSm = persistent < 0 ? geometry.blocksPerSm : persistent;
   addOrderAndSplitting(recipe, parameters, type, target);
   return recipe;
@@ -332,7 +389,7 @@ const Family& hopperFamily() {
   static const Family family{
       "hopper",
       withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster", "PersistentKernel",
-                            "DeferStores", "RegisterOperand"}),
+                            "DeferStores", "PingPong", "RegisterOperand"}),
       build};
   return family;
 }

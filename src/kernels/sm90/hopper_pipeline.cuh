@@ -16,12 +16,25 @@ class HopperPipeline {
   using A = typename Config::A;
   using B = typename Config::B;
   static constexpr int kStages = Config::kStages;
+  // If the boxes do not divide the tile, the last one ends with it, and some rows come twice.
+  template <typename Side>
+  static constexpr int kBoxes = ceilDiv(Side::kTile, Side::kBoxRows);
+
+  // A box that shrinks has only the lines that are needed: the matrix's rows, or whole steps of K.
+  // The rest of the stage is then arbitrary.
+  template <typename Side>
+  static GEMMTUNE_INLINE int loadedLines(int rows, unsigned k) {
+    const int needed = Side::kIsKMajor ? rows : ceilDiv<unsigned>(k, kStepK) * kStepK;
+    return Side::kLayers * kBoxes<Side> *
+           (Side::kShrinks ? minOf(needed, Side::kBoxRows) : Side::kBoxRows);
+  }
 
  public:
   static constexpr int kClusterSize = A::kClusterSize * B::kClusterSize;
   // A slab is kSlabK elements of K. An operand has one layer of 128-byte lines in it, or two if
   // the repack pass has split it into high and low TF32 parts, which doubles its size.
   static constexpr int kSlabK = Config::kTileK / Config::kAtomsK;
+  static constexpr int kStepK = kSlabK / kStepsPerAtom;
   static constexpr int kOffsetOfB = A::kTile * A::kLayers * kSwizzleBytes;
   static constexpr int kSlabBytes = kOffsetOfB + B::kTile * B::kLayers * kSwizzleBytes;
   static constexpr int kStageBytes = Config::kAtomsK * kSlabBytes;
@@ -46,29 +59,41 @@ class HopperPipeline {
     }
   }
 
+  // The bytes that TMA delivers to a stage.
+  static GEMMTUNE_INLINE int loadedBytes(const KernelArguments& arguments) {
+    return Config::kAtomsK * kSwizzleBytes *
+           (loadedLines<A>(arguments.m, arguments.k) + loadedLines<B>(arguments.n, arguments.k));
+  }
+
   // Waits until the current stage is free, and announces its bytes. The first time round, a wait
   // for the opposite parity returns at once.
-  GEMMTUNE_INLINE void producerAcquire() const {
+  GEMMTUNE_INLINE void producerAcquire(int bytes) const {
     empty(stage_).wait(parity_ ^ 1);
-    full(stage_).arriveExpectTx(kStageBytes);
+    full(stage_).arriveExpectTx(bytes);
   }
 
   // Starts the TMA loads of one operand's part of a slab. The `Sharers` blocks that need the same
-  // rows take its boxes in turn, and each multicasts its own boxes to the blocks in `mask`.
+  // rows take its boxes in turn, or else a slice of each box's K. Each multicasts what it loads to
+  // the blocks in `mask`.
   template <typename Side, int Sharers>
   GEMMTUNE_INLINE void loadSlab(unsigned slab, const TensorMap& map, int firstRow, int k, int batch,
                                 int sharer, int mask) const {
-    constexpr int kTurns = ceilDiv(Side::kTile / Side::kBoxRows, Sharers);
+    constexpr int kTakers = Sharers / Side::kSlices;
+    constexpr int kTurns = ceilDiv(kBoxes<Side>, kTakers);
+    const int sliceK = Side::kSlices > 1 ? sharer * (kSlabK / Side::kSlices) : 0;
     GEMMTUNE_UNROLL
     for (int turn = 0; turn < Side::kLayers * kTurns; ++turn) {
       const int layer = turn / kTurns;
-      const int row = (turn % kTurns * Sharers + (Sharers > 1 ? sharer : 0)) * Side::kBoxRows;
-      const int layerK = k + layer * (kSlabK / Side::kLayers);
+      const int box = turn % kTurns * kTakers + (kTakers > 1 ? sharer : 0);
+      const int row = Side::kTile % Side::kBoxRows == 0
+                          ? box * Side::kBoxRows
+                          : minOf(box * Side::kBoxRows, Side::kTile - Side::kBoxRows);
+      const int layerK = k + sliceK + layer * (kSlabK / Side::kLayers);
       const TmaCoord at = tmaCoordOf<Side>(firstRow + row, layerK, batch);
-      const unsigned to = slab + (layer * Side::kTile + row) * kSwizzleBytes;
+      const unsigned to = slab + (layer * Side::kTile + row + sliceK) * kSwizzleBytes;
       if constexpr (Sharers == 1) {
         tmaLoad(to, map, at, full(stage_));
-      } else if (row < Side::kTile) {
+      } else if (box < kBoxes<Side>) {
         tmaLoadMulticast(to, map, at, full(stage_), mask);
       }
     }
@@ -98,6 +123,13 @@ class HopperPipeline {
     } else {
       if (thread % kWarpSize == 0) empty(stage).arrive();
     }
+  }
+
+  // Passes over the stages that another team reads.
+  GEMMTUNE_INLINE void skip(unsigned stages) {
+    const unsigned place = stage_ + stages;
+    stage_ = place % kStages;
+    parity_ ^= place / kStages % 2;
   }
 
   GEMMTUNE_INLINE unsigned stageAddress() const { return base() + stage_ * kStageBytes; }

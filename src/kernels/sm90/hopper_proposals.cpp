@@ -14,9 +14,12 @@ struct WarpGroupLayout {
   int height;  // of one warp group
   int alongHeight, alongWidth;
   int widest;  // whose accumulators fit
+  bool pingPong = false;
 };
-constexpr WarpGroupLayout kLayouts[] = {{64, 1, 1, 256},  {64, 2, 1, 256},  {64, 3, 1, 200},
-                                        {128, 2, 1, 192}, {128, 1, 2, 192}, {192, 1, 2, 128}};
+constexpr WarpGroupLayout kLayouts[] = {
+    {64, 1, 1, 256},        {128, 1, 1, 128},     {64, 2, 1, 256},  {64, 3, 1, 200},
+    {128, 2, 1, 192},       {128, 1, 2, 192},     {192, 1, 2, 128}, {64, 1, 1, 256, true},
+    {128, 1, 1, 200, true}, {64, 2, 1, 112, true}};
 
 constexpr int kSwizzleBytes = 128;  // of K, in the shallowest K tile
 constexpr int kLargestClusterSplit = 8;
@@ -28,6 +31,8 @@ constexpr double kUnitsInLargeClusters = 0.9;
 struct Tiling {
   int64_t rows, columns;  // of a warp group
   int64_t warpGroupsM, warpGroupsN;
+  bool pingPong;
+  bool swapped = false;
   int64_t splits = 1;
   double cycles = 0;
 
@@ -49,10 +54,13 @@ class HopperProposer {
   std::vector<Parameters> propose() const {
     std::vector<Tiling> tilings;
     for (const WarpGroupLayout& layout : kLayouts) {
+      if (layout.pingPong && promotes()) continue;
+      // s3gemm splits 64 rows of an operand in each warp group's registers.
+      if (isTf32x3() && layout.height > 64) continue;
       addTilings(layout, false, tilings);
       // Swapped operands need an A that has K contiguous, as any but a 16-bit one is made to.
       const bool kMajorA = type_.a.transposed || bytesOf(type_.a.multiplied) != 2;
-      if (kMajorA && type_.a.multiplied != DataType::TF32x3) addTilings(layout, true, tilings);
+      if (kMajorA) addTilings(layout, true, tilings);
     }
     std::ranges::stable_sort(tilings, {}, &Tiling::cycles);
     std::vector<Parameters> proposals;
@@ -70,6 +78,13 @@ class HopperProposer {
   }
 
  private:
+  // 8-bit floats are summed in a second set of accumulators, and so is s3gemm.
+  bool promotes() const { return isFp8() || isTf32x3(); }
+  bool isTf32x3() const { return type_.a.multiplied == DataType::TF32x3; }
+  bool isFp8() const {
+    return bytesOf(type_.a.multiplied) == 1 && type_.a.multiplied != DataType::I8;
+  }
+
   int64_t tilesM(const Tiling& tiling) const { return ceilDiv(m_, tiling.tileM()); }
   int64_t tilesN(const Tiling& tiling) const { return ceilDiv(n_, tiling.tileN()); }
   double blocksOf(const Tiling& tiling) const {
@@ -79,19 +94,22 @@ class HopperProposer {
   // On the busiest SM. A K tile is bound by the tensor cores, or by loads of 64 bytes a cycle.
   double cyclesOf(const Tiling& tiling) const {
     const auto area = static_cast<double>(tiling.tileM() * tiling.tileN());
-    const double perTileK = std::max(area / 64, 2.0 * (tiling.tileM() + tiling.tileN()));
+    const double perTileK =
+        std::max((isTf32x3() ? 3 : 1) * area / 64, 2.0 * (tiling.tileM() + tiling.tileN()));
     const double reduction = tiling.splits == 1 ? 0 : 700 + area / 3;
-    return 3500 + std::ceil(blocksOf(tiling) / units_) *
-                      (ceilDiv(tilesK_, tiling.splits) * perTileK + area / 16 + 400 + reduction);
+    const double mainloop = ceilDiv(tilesK_, tiling.splits) * perTileK;
+    const double epilogue = area / 16 + 400 + reduction;
+    const double tiles = std::ceil(blocksOf(tiling) / units_);
+    return 3500 + (tiling.pingPong
+                       ? mainloop + epilogue + (tiles - 1) * std::max(mainloop, epilogue)
+                       : tiles * (mainloop + epilogue));
   }
 
   void addTilings(const WarpGroupLayout& layout, bool swapped, std::vector<Tiling>& tilings) const {
-    // 8-bit floats are summed in a second set of accumulators, and so is s3gemm.
-    const bool promotes = bytesOf(type_.a.multiplied) == 1 && type_.a.multiplied != DataType::I8;
-    const int widest = promotes || type_.a.multiplied == DataType::TF32x3
-                           ? std::min(layout.widest, 24576 / (layout.height + 64) /
-                                                         (layout.alongHeight > 2 ? 3 : 2) * 2)
-                           : layout.widest;
+    const int promotable =
+        isTf32x3() ? (layout.alongHeight > 2 ? 96 : 144)
+                   : 24576 / (layout.height + 64) / (layout.alongHeight > 2 ? 3 : 2) * 2;
+    const int widest = promotes() ? std::min(layout.widest, promotable) : layout.widest;
     // A transposed 16-bit B is read in whole blocks of 64 columns.
     const int step = !swapped && type_.b.transposed && bytesOf(type_.b.multiplied) == 2 ? 64 : 8;
     const int64_t side = ceilDiv(swapped ? m_ : n_, layout.alongWidth);
@@ -99,11 +117,15 @@ class HopperProposer {
       // A wider tile must save a tile, or else be the next multiple of 16, which stores faster.
       const int64_t narrower = width - (step == 8 && width % 16 == 0 ? 16 : step);
       if (narrower > 0 && ceilDiv(side, narrower) == ceilDiv(side, width)) continue;
-      if (swapped && width % 64 == 0) continue;
-      Tiling tiling = swapped ? Tiling{width, layout.height, layout.alongWidth, layout.alongHeight}
-                              : Tiling{layout.height, width, layout.alongHeight, layout.alongWidth};
+      if (swapped && width % 64 == 0 && !isTf32x3()) continue;
+      Tiling tiling = swapped ? Tiling{width, layout.height, layout.alongWidth, layout.alongHeight,
+                                       layout.pingPong}
+                              : Tiling{layout.height, width, layout.alongHeight, layout.alongWidth,
+                                       layout.pingPong};
+      tiling.swapped = swapped;
       for (const int64_t splits : {1, 2, 3, 4, 6, 8, 16, 32, 64, 128}) {
         tiling.splits = splits;
+        if (tiling.pingPong && (splits > 1 || blocksOf(tiling) <= units_)) break;
         if (splits > 1 && (blocksOf(tiling) > units_ || tilesK_ < 2 * splits)) break;
         tiling.cycles = cyclesOf(tiling);
         tilings.push_back(tiling);
@@ -114,15 +136,20 @@ class HopperProposer {
   void addVariants(const Tiling& tiling, std::vector<Parameters>& proposals) const {
     const int64_t sides = tiling.tileM() + tiling.tileN();
     const double blocks = blocksOf(tiling);
-    // A small tile's products are too short to hide a barrier in each K tile.
-    const bool isDeep = sides <= 144 && tilesK_ > tiling.splits;
-    const Parameters base{{"WarpGroupTile", IntList{tiling.rows, tiling.columns}},
-                          {"WarpGroups", IntList{tiling.warpGroupsM, tiling.warpGroupsN}},
-                          {"DepthU", isDeep ? 2 * depth_ : depth_},
-                          {"DeferStores", blocks > units_ ? 1 : 0},
-                          {"GlobalSplitU", tiling.splits},
-                          {"GlobalSplitUAlgorithm", "MultipleBuffer"},
-                          {"StaggerU", 0}};
+    // A small tile's products are too short to hide a barrier in each K tile. fp8 promotes
+    // one slab of a deep K tile while it multiplies the next.
+    const bool isDeep = sides <= (promotes() ? 272 : 144) && tilesK_ > tiling.splits;
+    const bool defers =
+        blocks > units_ && tilesK_ >= 4 && !tiling.pingPong && !tiling.swapped && !promotes();
+    Parameters base{{"WarpGroupTile", IntList{tiling.rows, tiling.columns}},
+                    {"WarpGroups", IntList{tiling.warpGroupsM, tiling.warpGroupsN}},
+                    {"DepthU", isDeep ? 2 * depth_ : depth_},
+                    {"DeferStores", defers ? 1 : 0},
+                    {"GlobalSplitU", tiling.splits},
+                    {"GlobalSplitUAlgorithm", "MultipleBuffer"},
+                    {"StaggerU", 0}};
+    if (tiling.pingPong) base["PingPong"] = 1;
+    if (isTf32x3()) base["RegisterOperand"] = tiling.swapped ? "B" : "A";
     const auto add = [&](Parameters changes) {
       changes.insert(base.begin(), base.end());
       proposals.push_back(std::move(changes));
@@ -143,12 +170,14 @@ class HopperProposer {
       if (blocks > units_ / 2.0) add({{"Cluster", cluster}, {"WorkGroupMapping", 1}});
     }
     if (!isDeep && sides <= 192 && tilesK_ > 2) add({{"DepthU", 2 * depth_}});
+    if (promotes() && isDeep && sides > 192) add({{"DepthU", depth_}});
+    if (isDeep && sides <= (isFp8() ? 128 : 96) && tilesK_ >= 16) add({{"DepthU", 4 * depth_}});
     // Workgroups that all read one narrow operand then ask for different lines of it.
     if (tilesK_ > 8 && std::min(tilesM(tiling), tilesN(tiling)) <= 2) {
       add({{"StaggerU", 32}, {"StaggerUMapping", tilesM(tiling) > tilesN(tiling) ? 0 : 1}});
     }
     // A second workgroup multiplies while the first runs its epilogue.
-    if (blocks > units_ && tiling.tileM() * tiling.tileN() <= 128 * 128) {
+    if (blocks > units_ && !tiling.pingPong && tiling.tileM() * tiling.tileN() <= 128 * 128) {
       add({{"MinWorkGroupsPerCU", 2}, {"DepthU", depth_}, {"DeferStores", 0}});
     }
   }
@@ -160,7 +189,7 @@ class HopperProposer {
       if (tilesM(tiling) < cluster[0] || tilesN(tiling) < cluster[1]) continue;
       const double blocks =
           batch_ * roundUp(tilesM(tiling), cluster[0]) * roundUp(tilesN(tiling), cluster[1]);
-      if (blocks < units_ / 4.0) continue;
+      if (blocks < units_ / 6.0) continue;
       if (cluster[0] * cluster[1] == 2 || blocks <= kUnitsInLargeClusters * units_) {
         clusters.push_back(cluster);
       }

@@ -1,8 +1,8 @@
 // How Hopper's epilogue moves C and D, if their elements have 16 or 32 bits.
 //
-// A warp group's part of the tile is cut into subtiles of 64 rows by Config::kSubtileColumns. They
-// take the Config::kStagedSubtiles slots of its staging area in turn, so that one is written while
-// another is on its way:
+// A warp group's part of the tile is cut into subtiles of 64 rows by Config::kSubtileColumns, or
+// by as many columns as are left. They take the Config::kStagedSubtiles slots of its staging area
+// in turn, so that one is written while another is on its way:
 //
 //     C --cp.async--> slot --ldmatrix--> registers --stmatrix--> slot --TMA--> D
 #pragma once
@@ -12,18 +12,31 @@
 
 namespace gemmtune {
 
-// A staged subtile is one or two TMA boxes. Each line of a box is 128 bytes of a column of D,
-// swizzled. A register, or word, holds one 32-bit element or two 16-bit ones.
+// A staged subtile is one or two slabs, which TMA stores Config::kBoxColumns at a time. Each line
+// of a slab is 128 bytes of a column of D, swizzled. A register, or word, holds one 32-bit element
+// or two 16-bit ones.
 template <typename Output, typename Config, typename ThreadGroup>
 struct SubtileLayout {
   static constexpr int kColumns = Config::kSubtileColumns;
-  static constexpr int kSubtilesPerMma = ThreadGroup::kColumns / kColumns;
+  static constexpr int kSubtilesPerMma = ceilDiv(ThreadGroup::kColumns, kColumns);
   static constexpr int kSubtiles = ceilDiv(ThreadGroup::kRows, kWgmmaM) * kSubtilesPerMma;
   static constexpr int kPerWord = sizeof(Output) == 2 ? 2 : 1;
-  static constexpr int kBoxRows = kSwizzleBytes / sizeof(unsigned) * kPerWord;
-  static constexpr int kBoxes = kWgmmaM / kBoxRows;
-  static constexpr int kBoxBytes = kColumns * kSwizzleBytes;
-  static constexpr int kBytes = kBoxes * kBoxBytes;
+  static constexpr int kSlabRows = kSwizzleBytes / sizeof(unsigned) * kPerWord;
+  static constexpr int kSlabs = kWgmmaM / kSlabRows;
+  static constexpr int kSlabBytes = kColumns * kSwizzleBytes;
+  static constexpr int kBytes = kSlabs * kSlabBytes;
+
+  static GEMMTUNE_INLINE int columnsOf(int subtile) {
+    if (ThreadGroup::kColumns % kColumns == 0) return kColumns;
+    return minOf(ThreadGroup::kColumns - subtile % kSubtilesPerMma * kColumns, kColumns);
+  }
+
+  // A thread has one accumulator for every two columns of a wgmma.
+  static GEMMTUNE_INLINE int firstAccumOf(int subtile) {
+    return (subtile / kSubtilesPerMma * ThreadGroup::kColumns +
+            subtile % kSubtilesPerMma * kColumns) /
+           2;
+  }
 
   static GEMMTUNE_INLINE TmaCoord originOf(TmaCoord tile, int subtile) {
     return {tile.position + subtile / kSubtilesPerMma * kWgmmaM,
@@ -32,7 +45,7 @@ struct SubtileLayout {
 
   static GEMMTUNE_INLINE int offsetOf(unsigned row, unsigned column) {
     const unsigned byte = row * sizeof(Output);
-    return byte / kSwizzleBytes * kBoxBytes + column * kSwizzleBytes +
+    return byte / kSwizzleBytes * kSlabBytes + column * kSwizzleBytes +
            (byte % kSwizzleBytes ^ column % kLinesPerAtom * kSwizzleChunkBytes);
   }
 
@@ -118,7 +131,8 @@ class SubtileLoadC {
       group_.sync();
       GEMMTUNE_UNROLL
       for (int column = 0; column < Layout::kColumns; column += kMmaN) {
-        use((subtile * Layout::kColumns + column) / 2,
+        if (column >= Layout::columnsOf(subtile)) break;
+        use(Layout::firstAccumOf(subtile) + column / 2,
             Layout::read(slotOf(subtile) + column * kSwizzleBytes, group_.thread));
       }
       // The compiler would otherwise hoist the next subtile's reads, and spill.
@@ -147,9 +161,10 @@ class SubtileLoadC {
     const unsigned thread = opaque(group_.thread);
     const int row = thread % kThreadsPerColumn * kPerCopy;
     const int firstColumn = thread / kThreadsPerColumn;
-    const int columns = origin.position + row < static_cast<int>(arguments_.m)
-                            ? minOf(static_cast<int>(arguments_.n) - origin.line, Layout::kColumns)
-                            : 0;
+    const int columns =
+        origin.position + row < static_cast<int>(arguments_.m)
+            ? minOf(static_cast<int>(arguments_.n) - origin.line, Layout::columnsOf(subtile))
+            : 0;
     const Output* from = static_cast<const Output*>(arguments_.c) + origin.batch * strides.batch +
                          (origin.position + row) + (origin.line + firstColumn) * strides.ld;
     char* const to = slotOf(subtile) + Layout::offsetOf(row, firstColumn);
@@ -178,7 +193,7 @@ class SubtileStore {
   static constexpr int kPerWord = Layout::kPerWord;
   static constexpr int kFirstDeferred = kSubtiles - Config::kDeferredSubtiles;
   static constexpr int kAccumsPerMma = ThreadGroup::kColumns / 2;
-  static constexpr int kWordsPerSubtile = kColumns / 2 / kPerWord;
+  static constexpr int kAccums = kSubtiles / Layout::kSubtilesPerMma * kAccumsPerMma;
 
  public:
   GEMMTUNE_INLINE SubtileStore(const KernelArguments& arguments, const TensorMap& map,
@@ -210,10 +225,48 @@ class SubtileStore {
     });
   }
 
+  // Packs the result of a usual call. `bias` has the thread's two rows of each wgmma.
+  template <int Mmas, typename Epilogue, typename LoadC>
+  GEMMTUNE_INLINE void packFinished(const Compute (&accum)[Mmas][kAccumsPerMma],
+                                    const Epilogue& epilogue, const Compute (&bias)[Mmas][2],
+                                    const LoadC& c, bool withC) {
+    Compute values[Mmas * kAccumsPerMma];
+    const auto scaled = [&](int i) {
+      return epilogue.scaled(accum[i / kAccumsPerMma][i % kAccumsPerMma]);
+    };
+    const auto withBias = [&](Compute value, int i) {
+      return Problem::kBias == kAbsent ? value : value + bias[i / kAccumsPerMma][i / 2 % 2];
+    };
+    if (withC) {
+      c.forEachFour([&](int first, Vector<Output, 4> oldC) {
+        GEMMTUNE_UNROLL
+        for (int i = first; i < first + 4; ++i) {
+          values[i] = withBias(epilogue.withC(scaled(i), oldC.at[i - first]), i);
+        }
+      });
+    } else {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Mmas * kAccumsPerMma; ++i) values[i] = withBias(scaled(i), i);
+    }
+    epilogue.finishAll(values);
+    pack(words_, values);
+  }
+
   // Stores what was packed, except that the last Config::kDeferredSubtiles stay in registers.
   GEMMTUNE_INLINE void storePacked(TmaCoord origin) {
     group_.hideThread();
     origin_ = origin;
+    // A loop spends hundreds of cycles on each subtile's branches, so TMA's path is unrolled.
+    if (arguments_.tmaStoresD) {
+      GEMMTUNE_UNROLL
+      for (int subtile = 0; subtile < kFirstDeferred; ++subtile) {
+        char* const slot = takeSlot();
+        stagePacked(slot, subtile);
+        storeByTma(slot, Layout::originOf(origin, subtile), Layout::columnsOf(subtile));
+      }
+      next_ = kFirstDeferred;
+      return;
+    }
     GEMMTUNE_NO_UNROLL
     for (next_ = 0; next_ != kFirstDeferred;) storeNext<0, kFirstDeferred>();
   }
@@ -234,17 +287,19 @@ class SubtileStore {
     constexpr int kLargePart = 128 * 128;  // Beyond it, few registers are left for a strip.
     constexpr int kWidest =
         ThreadGroup::kRows * ThreadGroup::kColumns > kLargePart ? kMmaN : 4 * kMmaN;
-    constexpr int kStripColumns = minOf(kColumns & -kColumns, kWidest);
-    constexpr int kStripsPerSubtile = kColumns / kStripColumns;
+    constexpr int kStripColumns = minOf(Config::kBoxColumns & -Config::kBoxColumns, kWidest);
+    constexpr int kStripsPerMma = ThreadGroup::kColumns / kStripColumns;
     constexpr int kCount = kStripColumns / 2;
     group_.hideThread();
     char* slot = nullptr;
     GEMMTUNE_NO_UNROLL
-    for (int strip = 0; strip < kSubtiles * kStripsPerSubtile; ++strip) {
+    for (int strip = 0; strip < kAccums / kCount; ++strip) {
       typename Problem::Accum chosen[kCount];
-      choose<0, kSubtiles * kStripsPerSubtile>(chosen, accum, strip);
-      const TmaCoord origin = Layout::originOf(tile, strip / kStripsPerSubtile);
-      const int first = strip % kStripsPerSubtile * kStripColumns;
+      choose<0, kAccums / kCount>(chosen, accum, strip);
+      const int inPart = strip % kStripsPerMma * kStripColumns;
+      const int subtile = strip / kStripsPerMma * Layout::kSubtilesPerMma + inPart / kColumns;
+      const TmaCoord origin = Layout::originOf(tile, subtile);
+      const int first = inPart % kColumns;
       const int row =
           origin.position + group_.thread / kWarpSize * kMmaM + rowOfAccum(group_.thread, 0);
       const int column = origin.line + first + columnOfAccum(group_.thread, 0);
@@ -255,8 +310,8 @@ class SubtileStore {
       unsigned words[kCount / kPerWord];
       pack(words, values);
       if (first == 0) slot = takeSlot();
-      stage<kStripColumns>(slot + first * kSwizzleBytes, words);
-      if (first + kStripColumns == kColumns) storeSlot(slot, origin);
+      stage(slot + first * kSwizzleBytes, words, kStripColumns);
+      if (first + kStripColumns == Layout::columnsOf(subtile)) storeSlot(slot, tile, subtile);
     }
   }
 
@@ -287,7 +342,7 @@ class SubtileStore {
   template <typename Accums, typename Scale>
   GEMMTUNE_INLINE void packAll(const Accums& accum, const Scale& scale) {
     GEMMTUNE_UNROLL
-    for (int first = 0; first < kSubtiles * kColumns / 2; first += 4) {
+    for (int first = 0; first < kAccums; first += 4) {
       packFour(accum, first, [&](auto sum, int /*place*/) { return scale(sum); });
     }
   }
@@ -299,9 +354,9 @@ class SubtileStore {
     char* const slot = takeSlot();
     GEMMTUNE_UNROLL
     for (int each = First; each < End; ++each) {
-      if (isIteration(each, next_)) stage<kColumns>(slot, &words_[each * kWordsPerSubtile]);
+      if (isIteration(each, next_)) stagePacked(slot, each);
     }
-    storeSlot(slot, Layout::originOf(origin_, next_++));
+    storeSlot(slot, origin_, next_++);
   }
 
   // Registers cannot be indexed, so this halves the range until it knows the strip.
@@ -341,45 +396,52 @@ class SubtileStore {
     return slot;
   }
 
-  GEMMTUNE_INLINE void storeSlot(const char* subtile, TmaCoord origin) const {
+  GEMMTUNE_INLINE void storeSlot(const char* slot, TmaCoord tile, int subtile) const {
     if (arguments_.tmaStoresD) {
-      storeByTma(subtile, origin);
+      storeByTma(slot, Layout::originOf(tile, subtile), Layout::columnsOf(subtile));
     } else {
-      storeByThreads(subtile, origin);
+      storeByThreads(slot, Layout::originOf(tile, subtile), Layout::columnsOf(subtile));
     }
   }
 
-  template <int Columns>
-  GEMMTUNE_INLINE void stage(char* subtile, const unsigned* words) const {
+  GEMMTUNE_INLINE void stagePacked(char* slot, int subtile) const {
+    stage(slot, &words_[Layout::firstAccumOf(subtile) / kPerWord], Layout::columnsOf(subtile));
+  }
+
+  GEMMTUNE_INLINE void stage(char* lines, const unsigned* words, int columns) const {
     GEMMTUNE_UNROLL
-    for (int column = 0; column < Columns; column += kMmaN, words += 4 / kPerWord) {
-      Layout::write(subtile + column * kSwizzleBytes, group_.thread, words);
+    for (int column = 0; column < kColumns; column += kMmaN, words += 4 / kPerWord) {
+      if (column < columns) Layout::write(lines + column * kSwizzleBytes, group_.thread, words);
     }
   }
 
-  GEMMTUNE_INLINE void storeByTma(const char* subtile, TmaCoord origin) const {
+  GEMMTUNE_INLINE void storeByTma(const char* subtile, TmaCoord origin, int columns) const {
     fenceProxyAsync();
     // After this wait, the barrier also tells the other threads that the next slot is free.
     if (group_.thread == 0) tmaStoreWaitRead<Config::kStagedSubtiles - 2>();
     group_.sync();
     if (group_.thread != 0) return;
     GEMMTUNE_UNROLL
-    for (int box = 0; box < Layout::kBoxes; ++box) {
-      tmaStore(map_, {origin.position + box * Layout::kBoxRows, origin.line, origin.batch},
-               sharedAddressOf(subtile + box * Layout::kBoxBytes));
+    for (int column = 0; column < kColumns; column += Config::kBoxColumns) {
+      if (column >= columns) break;
+      GEMMTUNE_UNROLL
+      for (int row = 0; row < kWgmmaM; row += Layout::kSlabRows) {
+        tmaStore(map_, {origin.position + row, origin.line + column, origin.batch},
+                 sharedAddressOf(subtile + Layout::offsetOf(row, column)));
+      }
     }
     tmaStoreCommit();
   }
 
   // Stores a subtile of a D that is not aligned for TMA. A warp takes a line, and each lane a word
   // of it.
-  GEMMTUNE_INLINE void storeByThreads(const char* subtile, TmaCoord origin) const {
-    constexpr int kColumnsAtOnce = kWarpsPerGroup / Layout::kBoxes;
+  GEMMTUNE_INLINE void storeByThreads(const char* subtile, TmaCoord origin, int most) const {
+    constexpr int kColumnsAtOnce = kWarpsPerGroup / Layout::kSlabs;
     const KernelStrides& strides = arguments_.stridesD;
-    const unsigned row = group_.thread % (kWarpSize * Layout::kBoxes) * kPerWord;
-    const int firstColumn = group_.thread / (kWarpSize * Layout::kBoxes);
+    const unsigned row = group_.thread % (kWarpSize * Layout::kSlabs) * kPerWord;
+    const int firstColumn = group_.thread / (kWarpSize * Layout::kSlabs);
     const int rowsLeft = static_cast<int>(arguments_.m) - origin.position - static_cast<int>(row);
-    const int columns = rowsLeft > 0 ? minOf<int>(arguments_.n - origin.line, kColumns) : 0;
+    const int columns = rowsLeft > 0 ? minOf<int>(arguments_.n - origin.line, most) : 0;
     Output* to = static_cast<Output*>(arguments_.d) + origin.batch * strides.batch +
                  (origin.position + row) * strides.element +
                  (origin.line + firstColumn) * strides.ld;
@@ -403,7 +465,7 @@ class SubtileStore {
   const KernelArguments& arguments_;
   const TensorMap& map_;
   ThreadGroup group_;
-  unsigned words_[kSubtiles * kWordsPerSubtile] = {};
+  unsigned words_[kAccums / kPerWord] = {};
   TmaCoord origin_ = {};
   int next_ = kSubtiles;
   int slot_ = 0;

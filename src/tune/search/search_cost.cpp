@@ -12,24 +12,25 @@ namespace {
 // take more requests.
 double requestedBytesOf(const MatrixAccess& access, const Strides& strides, double rows,
                         double depth) {
-  constexpr double kMisaligned = 2.5;
+  constexpr double kMisaligned = 4.5;
   const bool inPlace = access.repacking != Repacking::Always &&
                        strides.ld * access.elementBytes % kAlignedBytes == 0;
   const bool offLines = inPlace && strides.ld * access.elementBytes % 128 != 0;
   return rows * depth * access.elementBytes * (offLines ? kMisaligned : 1);
 }
 
-// Its rates are fitted to 5,000 times of 16-bit kernels at 45 sizes, between kernels on an H200.
+// Its rates are fitted to 17,000 times of 16-bit kernels at 283 sizes, between kernels on an H200.
 void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, const Shape& shape,
                     const DeviceInfo& device) {
-  constexpr double kSharedBytesPerUnit = 1.67e5;
-  constexpr double kL2Bytes = 2.4e7;
-  constexpr double kMemoryBytes = 5.7e6;
+  constexpr double kSharedBytesPerUnit = 2.3e5;
+  constexpr double kL2Bytes = 3.3e7;
+  constexpr double kMemoryBytes = 4.7e6;
   const Pass& pass = recipe.multiply();
+  const GpuSchedule& gpu = recipe.gpu();
   const TileSchedule schedule = scheduleTiles(recipe, shape, device.units);
   const double rows = pass.tile[0], columns = pass.tile[1];
-  const double blocks = tileCountOf(recipe, shape) * recipe.gpu().clusterSize() * schedule.splits;
-  const int resident = recipe.gpu().minBlocksPerSm;
+  const double blocks = tileCountOf(recipe, shape) * gpu.clusterSize() * schedule.splits;
+  const int resident = gpu.minBlocksPerSm;
   // A cluster of over two must lie in one GPC, which leaves about a tenth of the SMs unused.
   if (schedule.cluster > 2 && resident == 1 && schedule.streamKTiles == 0) {
     cost.tiles = std::ceil(blocks / (0.9 * device.units));
@@ -41,32 +42,44 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   cost.arithmetic = cost.tiles * 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (64 + width) / (2 * width);
   const double read = std::min<double>(depth, shape.k);
-  const double requested =
-      requestedBytesOf(recipe.gpu().a, shape.a, std::min<double>(rows, shape.m), read) /
-          recipe.gpu().cluster[1] +
-      requestedBytesOf(recipe.gpu().b, shape.b, std::min<double>(columns, shape.n), read) /
-          recipe.gpu().cluster[0];
-  const double staged =
-      depth * (rows * recipe.gpu().a.elementBytes + columns * recipe.gpu().b.elementBytes);
-  cost.cacheTraffic =
-      std::hypot(cost.tiles * staged / kSharedBytesPerUnit, blocks * requested / kL2Bytes);
+  const double ofA = blocks *
+                     requestedBytesOf(gpu.a, shape.a, std::min<double>(rows, shape.m), read) /
+                     gpu.cluster[1];
+  const double ofB = blocks *
+                     requestedBytesOf(gpu.b, shape.b, std::min<double>(columns, shape.n), read) /
+                     gpu.cluster[0];
+  const double staged = depth * (rows * gpu.a.elementBytes + columns * gpu.b.elementBytes);
+  cost.cacheTraffic = std::hypot(cost.tiles * staged / kSharedBytesPerUnit, (ofA + ofB) / kL2Bytes);
   cost.memoryTraffic = operandBytesOf(type, shape) / kMemoryBytes;
-  cost.latency = rounds * cost.tilesK * 0.09;
+  // Few stages leave few loads in flight.
+  cost.latency = rounds * cost.tilesK * std::max(0.095, 0.54 / std::max(gpu.stages - 1, 1));
+  // Requests for the same few lines of a small operand queue at the same few slices of L2.
+  const double inFlight = std::min<double>(read, gpu.stages * pass.tile[2]) * schedule.splits;
+  const auto queueing = [&](double requested, double side, const MatrixAccess& access) {
+    return 0.0012 * requested / (side * inFlight * access.elementBytes + 2048);
+  };
 
   // D leaves by TMA a subtile at a time, each behind a barrier, or else from registers.
   const double consumers = std::max(std::ceil(pass.threads / 128.0) - 1, 1.0);
-  const double subtiles =
-      recipe.gpu().d.box[1] == 0 ? 0 : rows * columns / consumers / 64 / recipe.gpu().d.box[1];
-  const bool fromRegisters =
-      recipe.gpu().d.box[1] == 0 && schedule.reduction != SplitKReduction::Cluster;
-  cost.output = rounds * (0.23 + 0.25 * subtiles) +
-                (fromRegisters ? cost.tiles * rows * columns * bytesOf(type.output) / 2.4e4 : 0);
+  const double bytes = rows * columns * bytesOf(type.output);
+  const double perConsumer = bytes / consumers * (gpu.pingPong ? 2 : 1);
+  const bool bySubtiles = gpu.d.box[1] != 0;
+  double epilogue = 0.25 + (bySubtiles ? perConsumer / 3.7e4 : 0);
+  if (!bySubtiles && schedule.reduction != SplitKReduction::Cluster) {
+    epilogue += cost.tiles / rounds * bytes / 2.3e4;
+  }
+  if (type.epilogue.activation) epilogue += cost.tiles / rounds * rows * columns / 2e4;
+  // With PingPong, all but the last epilogue run beside the other team's main loop.
+  cost.output = (gpu.pingPong ? 1.2 : rounds) * epilogue;
+  if (gpu.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (rounds - 1) * epilogue);
   if (schedule.reduction == SplitKReduction::Cluster) {
-    cost.reduction = 0.35 + cost.tiles * rows * columns / 4400;
+    cost.reduction = 0.14 + cost.tiles * rows * columns / 3800;
   } else if (schedule.reduction != SplitKReduction::None) {
     cost.reduction -= 1.1;
   }
-  cost.fixed = 2.2 + cost.repacking + (schedule.cluster > 1 ? 0.14 : 0);
+  cost.fixed = 2.1 + cost.repacking + (schedule.cluster > 1 ? 0.24 : 0) +
+               queueing(ofA, std::min<double>(shape.m, rows * device.units), gpu.a) +
+               queueing(ofB, std::min<double>(shape.n, columns * device.units), gpu.b);
 }
 
 }  // namespace
