@@ -158,6 +158,19 @@ Recipe Results::recipeOf(const std::string& key) {
       committed().run("SELECT recipe FROM recipes WHERE key = ?", {key}).at(0)[0]);
 }
 
+std::vector<std::pair<Solution, ProblemType>> Results::checkedSolutions() {
+  std::vector<std::pair<Solution, ProblemType>> checked;
+  for (const Database::Row& row :
+       committed().run("SELECT solution, recipes.recipe, description FROM measurements"
+                       " CROSS JOIN recipes ON recipes.key = measurements.recipe CROSS JOIN cases "
+                       "ON cases.key = subject"
+                       " WHERE stage = 'edge cases' AND status = 'ok'")) {
+    checked.emplace_back(decode<Solution>(row[0]), decode<Case>(row[2]).type).first.recipe =
+        decode<Recipe>(row[1]);
+  }
+  return checked;
+}
+
 void Results::learnFrom(const std::filesystem::path& file, const std::string& setting) {
   Results other(file, Access::Read);
   committed().transaction([&] {

@@ -121,6 +121,8 @@ class Results {
                                            std::string_view stage);
   std::vector<StoredFailure> failuresIn(const std::string& setting);
   Recipe recipeOf(const std::string& key);
+  // Those whose kernels passed the edge cases, each with the problem type that it was built for.
+  std::vector<std::pair<Solution, ProblemType>> checkedSolutions();
   // Copies what another store has screened in this setting, as the stage "earlier".
   void learnFrom(const std::filesystem::path& file, const std::string& setting);
   // All of them, or none.

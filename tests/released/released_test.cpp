@@ -166,14 +166,27 @@ TEST_CASE("released kept kernels are packed as verified, and their source can be
   // Only the general kernels need a compiler.
   const KernelCache cache({.program = {newScript(R"(echo unused > "$3")")}}, newFolder());
   Unobserved observer;
-  size_t verified = 0;
-  for (const PackedProblem& problem : pack(
-                                          sources, Target::named(architecture),
-                                          [&]() -> const KernelCache& { return cache; }, observer)
-                                          .problems) {
-    verified += std::ranges::count(problem.solutions, true, &PackedSolution::verified);
+  const auto verified = [&, target = Target::named(architecture)] {
+    const auto compiler = [&]() -> const KernelCache& { return cache; };
+    size_t count = 0;
+    for (const PackedProblem& problem : pack(sources, target, compiler, observer).problems) {
+      count += std::ranges::count(problem.solutions, true, &PackedSolution::verified);
+    }
+    return count;
+  };
+  CHECK(verified() == kept);
+
+  // The kept kernels are not those of another type, or of a solution that was edited since.
+  const std::vector<LogicFile> unedited = sources;
+  for (LogicFile& source : sources) source.logic.problem.type.b.transposed ^= true;
+  CHECK(verified() == 0);
+  sources = unedited;
+  for (LogicFile& source : sources) {
+    for (LogicSolution& solution : source.logic.solutions) {
+      solution.parameters["AssertSummationElementMultiple"] = 2;
+    }
   }
-  CHECK(verified == kept);
+  CHECK(verified() == 0);
 
   for (const auto& [text, fingerprints] : keptFingerprints(out)) {
     for (const Pass& pass : decode<Recipe>(text).passes) CHECK_NOTHROW(withHeaders(pass.kernel));

@@ -33,32 +33,61 @@ std::string measuredDeviceOf(const std::vector<LogicFile>& sources, const Target
   return first != nullptr ? first->logic.deviceName : "";
 }
 
-// Someone may have edited the solution or the type and left the fingerprint. The instructions that
-// the recipe uses were the tuned device's, which this machine need not have.
-bool isRecipeOf(const Recipe& recipe, const LogicSolution& named, const ProblemType& type,
-                Target target) {
-  target.extensions.clear();
-  if (const std::string& used = recipe.preconditions.extension; !used.empty()) {
-    target.extensions.push_back(used);
-  }
-  const auto built = candidateOf(named, type, target);
-  return std::holds_alternative<Solution>(built) && std::get<Solution>(built).recipe == recipe;
-}
+// Finds the kernels that a logic file's solutions were measured with.
+class MeasuredKernels {
+ public:
+  MeasuredKernels(const LogicFile& source, const Target& target)
+      : source_(source), target_(target) {}
 
-void takeKeptKernels(PackedSolution& solution, const LogicSolution& named, const LogicFile& source,
-                     const Target& target) {
-  const std::filesystem::path folder = weakly_canonical(absolute(source.file)).parent_path();
-  for (const std::filesystem::path& out : {folder.parent_path(), folder}) {
-    auto kept = findKeptKernels(named.fingerprint, out);
-    if (!kept) continue;
-    auto recipe = decode<Recipe>(kept->recipe);
-    if (!isRecipeOf(recipe, named, source.logic.problem.type, target)) continue;
-    solution.recipe = std::move(recipe);
-    solution.binaries = std::move(kept->binaries);
-    solution.verified = true;
-    return;
+  void giveTo(PackedSolution& solution, const LogicSolution& named) {
+    const std::filesystem::path folder = weakly_canonical(absolute(source_.file)).parent_path();
+    for (const std::filesystem::path& out : {folder.parent_path(), folder}) {
+      auto kept = findKeptKernels(named.fingerprint, out);
+      if (!kept) continue;
+      auto recipe = decode<Recipe>(kept->recipe);
+      if (!isRecipeOf(recipe, named)) continue;
+      solution.recipe = std::move(recipe);
+      solution.binaries = std::move(kept->binaries);
+      solution.verified = true;
+      return;
+    }
   }
-}
+
+ private:
+  // Someone may have edited the solution or the type and left the fingerprint. A family may also
+  // build another recipe than it did then, so the store says what that one was built from.
+  bool isRecipeOf(const Recipe& recipe, const LogicSolution& named) {
+    const std::optional<Recipe> today = build(named, recipe.preconditions.extension);
+    if (!today || *today == recipe) return today.has_value();
+    if (!checked_) {
+      std::optional<Results> store = storeBesideLogic(source_.file);
+      checked_ = store ? store->checkedSolutions() : Checked();
+    }
+    return std::ranges::any_of(*checked_, [&](const auto& checked) {
+      const auto& [solution, type] = checked;
+      if (solution.recipe != recipe || type != source_.logic.problem.type) return false;
+      LogicSolution then = named;
+      then.family = solution.family;
+      then.parameters = solution.parameters;
+      return build(then, recipe.preconditions.extension) == today;
+    });
+  }
+
+  // The instructions that it uses were the tuned device's, which this machine need not have.
+  std::optional<Recipe> build(const LogicSolution& named, const std::string& extension) const {
+    Target target = target_;
+    target.extensions.clear();
+    if (!extension.empty()) target.extensions.push_back(extension);
+    auto built = candidateOf(named, source_.logic.problem.type, target);
+    auto* solution = std::get_if<Solution>(&built);
+    return solution != nullptr ? std::optional(std::move(solution->recipe)) : std::nullopt;
+  }
+
+  using Checked = std::vector<std::pair<Solution, ProblemType>>;
+  const LogicFile& source_;
+  const Target& target_;
+  std::optional<Checked> checked_;
+};
 
 // One logic's problem. Solutions that have no binaries yet are to be compiled.
 struct PackDraft {
@@ -73,6 +102,7 @@ PackDraft draftOf(const LogicFile& source, const Target& target, Observer& obser
   LogicOffers offers = offersOf(logic, target);
   for (const std::string& notice : offers.notices) observer.notice(notice);
   PackDraft draft{{logic.problem.type, logic.problem.operation, {}, std::move(offers.entries)}};
+  MeasuredKernels measured(source, target);
   for (size_t index = 0; index < offers.offers.size(); ++index) {
     PackedSolution& solution =
         draft.problem.solutions.emplace_back(PackedSolution{std::move(offers.offers[index])});
@@ -83,7 +113,7 @@ PackDraft draftOf(const LogicFile& source, const Target& target, Observer& obser
     const LogicSolution& named = logic.solutions[*offers.solutions[index]];
     fingerprint = named.fingerprint;
     method = named.method;
-    takeKeptKernels(solution, named, source, target);
+    measured.giveTo(solution, named);
   }
   return draft;
 }
