@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +13,9 @@ namespace gemmtune {
 template <typename Number>
 std::optional<Number> parseNumber(std::string_view text, auto... format) {
   Number number{};
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number, format...);
+  const char* const first = std::to_address(text.begin());
+  const char* const last = first + text.size();
+  const auto [end, error] = std::from_chars(first, last, number, format...);
   return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
 

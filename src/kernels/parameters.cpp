@@ -50,8 +50,9 @@ std::vector<Parameter> makeTable() {
               "1: a warp group keeps as much of a finished tile in registers as they allow, and "
               "stores that while it multiplies the next"),
       integer("PingPong", "PP", Compile, 0, 0, 1,
-              "1: two teams, each of `WarpGroups`, take tiles in turn, so that one multiplies "
-              "while the other runs its epilogue"),
+              "1: two teams take turns to multiply. On Hopper each is `WarpGroups`, and the other "
+              "runs its epilogue. On AMD each has a wave on every SIMD, and the other accesses "
+              "memory, which needs eight waves and two buffers"),
       integer("WavefrontSize", "WS", Compile, 64, -1, 64,
               "The wave that `MatrixInstruction` counts threads by"),
       integer("DepthU", "DU", Compile, -1, -16, 1024,
@@ -85,9 +86,6 @@ std::vector<Parameter> makeTable() {
       integer("ScheduleIterAlg", "SIA", Compile, 3, 0, 4,
               "Accesses to memory are kept together (0), spread over the steps of a K tile (1), "
               "also with priority for the matrix instructions (2), or spread between those (3)"),
-      integer("PingPong", "PP", Compile, 0, 0, 1,
-              "1: two waves of a workgroup take turns on each SIMD, one multiplying while the "
-              "other accesses memory. It needs eight waves and two buffers"),
       integer("DirectToLds", "DTL", Compile, 0, 0, 3,
               "Global loads write to LDS, and not to registers: those of both operands (1), of A "
               "(2) or of B (3)"),

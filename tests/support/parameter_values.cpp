@@ -119,7 +119,6 @@ const Values& usualValuesOf(std::string_view name) {
       {"BulkLoads", {0, 1}},
       {"RepackOperand", {"None", "None", "A", "B", "AB"}},
       {"DeferStores", {0, 1, 1}},
-      {"PingPong", {0, 0, 1}},
       {"PersistentKernel", {-1, -1, 0, 1, 2}},
       {"WarpGroupTile", lists({{64, 8},
                                {64, 24},
