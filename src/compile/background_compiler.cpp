@@ -14,7 +14,8 @@ BackgroundCompiler::BackgroundCompiler(const KernelCache& cache,
     if (outcomes_.contains(source)) continue;
     tasks_.emplace_back([&cache, source] {
       try {
-        return !cache.compile({source}).at(source).failure;
+        cache.compile({source});
+        return true;
       } catch (...) {
         return false;
       }

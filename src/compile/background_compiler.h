@@ -20,7 +20,8 @@ class BackgroundCompiler {
   BackgroundCompiler(const KernelCache& cache, const std::vector<std::string>& sources);
   ~BackgroundCompiler() { next_ = tasks_.size(); }
 
-  // Waits for those of the sources that it was given. It returns false if one did not compile.
+  // Waits for those of the sources that it was given. It returns false if the machine failed at
+  // one, as when memory ran out.
   bool await(const std::set<std::string>& sources) const;
 
  private:

@@ -158,8 +158,9 @@ TEST_CASE("a released tuning resumes without measuring, if its kernels are the s
 }
 
 TEST_CASE("released kept kernels are packed as verified, and their source can be compiled again") {
+  // A fourth CUDA kernel has a cluster, and so is compiled again without its fault.
   const auto [folder, architecture, kept] =
-      GENERATE(std::tuple{"cpu", "avx2", 3U}, std::tuple{"cuda", "sm_90", 4U});
+      GENERATE(std::tuple{"cpu", "avx2", 3U}, std::tuple{"cuda", "sm_90", 3U});
   const fs::path out = released(folder);
   std::vector<LogicFile> sources;
   for (const fs::path& file : logicFilesIn(out)) sources.push_back({file, readLogic(file)});

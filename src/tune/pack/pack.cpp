@@ -33,6 +33,12 @@ std::string measuredDeviceOf(const std::vector<LogicFile>& sources, const Target
   return first != nullptr ? first->logic.deviceName : "";
 }
 
+// A block of release 0.1's Hopper clusters could end before its partner. Those recipes have no
+// count of stages.
+bool mayFault(const Recipe& recipe) {
+  return !recipe.hasCpuTasks() && recipe.gpu().clusterSize() > 1 && recipe.gpu().stages == 0;
+}
+
 // Finds the kernels that a logic file's solutions were measured with.
 class MeasuredKernels {
  public:
@@ -40,12 +46,15 @@ class MeasuredKernels {
       : source_(source), target_(target) {}
 
   void giveTo(PackedSolution& solution, const LogicSolution& named) {
+    // Another release may round an activation differently, and so give a column other bits.
+    const ProblemType& type = source_.logic.problem.type;
+    if (type.batchInvariant && type.epilogue.activation) return;
     const std::filesystem::path folder = weakly_canonical(absolute(source_.file)).parent_path();
     for (const std::filesystem::path& out : {folder.parent_path(), folder}) {
       auto kept = findKeptKernels(named.fingerprint, out);
       if (!kept) continue;
       auto recipe = decode<Recipe>(kept->recipe);
-      if (!isRecipeOf(recipe, named)) continue;
+      if (mayFault(recipe) || !isRecipeOf(recipe, named)) continue;
       solution.recipe = std::move(recipe);
       solution.binaries = std::move(kept->binaries);
       solution.verified = true;

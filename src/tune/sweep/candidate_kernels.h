@@ -24,6 +24,8 @@ class CompiledSources {
   // Says which sources will be asked for next, in order. A GPU can time the first ones while the
   // others compile, so this does not wait for them. For a CPU it does.
   void expect(const std::vector<std::string>& sources);
+  // Waits only for those that are already compiling.
+  void expectNoMore() { background_.reset(); }
   // It must have been compiled.
   const CompiledKernel& kernelOf(const std::string& source) const { return compiled_.at(source); }
   // Whether or not it has been compiled.

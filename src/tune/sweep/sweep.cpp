@@ -100,8 +100,8 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
     sweeps.push_back(std::make_unique<ProblemSweep>(problem, run));
     if (sweeps.back()->sizes() > 0) observer.finished(sweeps.back()->describeSearch());
   }
+  std::optional<Deadline> deadline(std::in_place, options.deadline);
   try {
-    const Deadline deadline(options.deadline);
     // A missing compiler must show before anything is discarded.
     worker.cache();
     if (options.fresh) results.discard(run.setting);
@@ -110,6 +110,9 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
   } catch (const OutOfTime&) {
     observer.finished("the budget has ended");
   }
+  // The deadline must still hold, so that it stops the compilers.
+  run.sources.expectNoMore();
+  deadline.reset();
 
   std::vector<ProblemResult> problems;
   problems.reserve(sweeps.size());
