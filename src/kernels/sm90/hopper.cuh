@@ -233,6 +233,7 @@ class Hopper {
     const int inTeam = kTeams == 1 ? group.number : group.number % kPerTeam;
     const int row = inTeam % A::kWarpGroups * A::kPerWarpGroup;
     const int column = inTeam / A::kWarpGroups * B::kPerWarpGroup;
+    // A block that has only one tile has none for its second team.
     if (team_ == 1 && isDone()) return;
     Epilogue epilogue(arguments_, maps_.d, group);
     const Tf32x3Mainloop<Config> tf32x3(group.number, group.thread, row, column);
@@ -271,7 +272,7 @@ class Hopper {
   }
 
   // The main loop. One K tile's wgmmas stay in flight while the next one's are issued, so the
-  // tensor cores never wait for a barrier. It returns the tile that it multiplied.
+  // tensor cores are busy as long as TMA keeps up. It returns the tile that it multiplied.
   GEMMTUNE_INLINE WorkTile mainloop(Accums& accum, int tilesK, int row, int column, int thread,
                                     Epilogue& epilogue, bool warming) {
     int previous = -1;  // the stage whose wgmmas are in flight
@@ -340,6 +341,8 @@ class Hopper {
 
   // A team may wait for its stages only once the other has had its own, since an mbarrier tells
   // just two phases apart. Each team has a named barrier, at which the other one arrives.
+  // Team 1 waits even for its first tile. K is not split, so the other team's tile also has
+  // `tilesK` stages.
   GEMMTUNE_INLINE void awaitTurn(int tilesK) {
     if constexpr (kTeams == 1) return;
     if (!isFirstTurn_) {
@@ -351,6 +354,7 @@ class Hopper {
     isFirstTurn_ = false;
   }
 
+  // This does not block, so it is harmless if the other team has no tile left.
   GEMMTUNE_INLINE void passTurn() const {
     if constexpr (kTeams == 1) return;
     asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + 1 - team_),

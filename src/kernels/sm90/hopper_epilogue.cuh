@@ -2,7 +2,8 @@
 // staging area, by the first of these paths that applies:
 //
 //     path                 when                                  how
-//     packed subtiles      at most a bias along M, ReLU or GELU  packed at once, then TMA
+//     packed subtiles      at most a bias along M, ReLU or GELU, packed at once, then TMA
+//                          and scalar scales
 //     finished subtiles    any other features                    strip by strip, then TMA
 //     transposed           kSwapAB, with only alpha              by each warp on its own
 //     the common path      anything else, such as a split K      TileEpilogue, in rounds
@@ -16,8 +17,8 @@
 
 namespace gemmtune {
 
-// These are named barriers for bar.sync. Number 0 is __syncthreads(), and hopper_tf32x3.cuh has 8
-// and up.
+// These are named barriers for bar.sync. Number 0 is __syncthreads(), 1 to 4 are for the consumers,
+// and 5 and 6 for PingPong's teams. hopper_tf32x3.cuh has 8 to 11, for turns of its own.
 constexpr int kFirstWarpGroupBarrier = 1;
 constexpr int kFirstTurnBarrier = 5;
 constexpr int kAllConsumersBarrier = 15;

@@ -1,7 +1,7 @@
 // The ring of stages between Hopper's producer and its consumers. hopper.cuh has a drawing.
 //
 // Each stage has two mbarriers. `full` completes when TMA has delivered the stage's bytes, and
-// `empty` when every consumer warp has finished reading them.
+// `empty` when every consumer warp has finished reading them. With PingPong, only one team does.
 #pragma once
 
 #include "kernels/sm90/tma.cuh"
@@ -41,7 +41,8 @@ class HopperPipeline {
 
   // Every thread of the block calls this, and of the cluster if there is one.
   GEMMTUNE_INLINE void init(int thread) const {
-    // Multicast writes into every block's stage, so the whole cluster must have released it.
+    // These are one team's warps in each block. Multicast writes into every block's stage, so the
+    // whole cluster must have released it.
     constexpr int kConsumerWarps = kWarpsPerGroup * A::kWarpGroups * B::kWarpGroups * kClusterSize;
     // A thread per stage would be no faster, since they would run in turn, each after a fence.
     if (thread == 0) {

@@ -69,8 +69,8 @@ class Tf32x3Mainloop {
   }
 
  private:
-  // Warp groups take the tensor cores in turn (ping-pong), so that one promotes and splits while
-  // another multiplies.
+  // Warp groups take the tensor cores in turn, so that one promotes and splits while another
+  // multiplies. Unlike PingPong's teams, they work on the same tile.
   GEMMTUNE_INLINE void waitForTurn() const {
     if constexpr (kWarpGroups > 1) {
       asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + warpGroup_), "n"(2 * kWarpGroupSize)
