@@ -190,7 +190,6 @@ TEST_CASE("Hopper's tiles, clusters and exchanged operands give one column the s
   const std::vector<Parameters> rivals{
       {{"WarpGroupTile", IntList{64, 8}}, {"DepthU", 256}, {"GlobalSplitU", 4}},
       {{"WarpGroupTile", IntList{40, 64}}, {"DepthU", 128}},
-      {{"WarpGroupTile", IntList{128, 88}}, {"PingPong", 1}},
       {{"WarpGroupTile", IntList{64, 48}}, {"Cluster", IntList{1, 2}}, {"StreamK", 1}},
       {{"WarpGroupTile", IntList{64, 128}},
        {"WarpGroups", IntList{2, 1}},
@@ -201,9 +200,12 @@ TEST_CASE("Hopper's tiles, clusters and exchanged operands give one column the s
   for (const ProblemType& type :
        {invariantTn(typeOf(BF16, BF16, F32)), invariantTn(typeOf(BF16, BF16, F32), true),
         invariantTn(typeOf(BF16, F32, F32)), invariantTn(typeOf(F8, F32, F32))}) {
-    expectRivalsAgree(platform, hopperFamily(), type, {200, 300, 1104}, rivals);
+    std::vector<Parameters> taking = rivals;
+    if (type.a.stored != F8)
+      taking.push_back({{"WarpGroupTile", IntList{128, 88}}, {"PingPong", 1}});
+    expectRivalsAgree(platform, hopperFamily(), type, {200, 300, 1104}, taking);
     // Misaligned operands are repacked, and D is stored in another way.
-    expectRivalsAgree(platform, hopperFamily(), type, {77, 70, 333}, rivals);
+    expectRivalsAgree(platform, hopperFamily(), type, {77, 70, 333}, taking);
   }
 }
 

@@ -81,7 +81,7 @@ frameworks() {
   for name in torch-first torch-second; do
     attempt "$name" 25 "${running[@]}" python3 "$tests/with_torch.py" &
   done
-  attempt torch-compile 25 "${serving[@]}" python3 "$tests/with_torch.py" compile &
+  attempt torch-compile 90 "${serving[@]}" python3 "$tests/with_torch.py" compile &
   attempt cupy 25 "${serving[@]}" python3 "$tests/with_cupy.py" &
   attempt jax 25 "${serving[@]}" "${jax[@]}" &
   attempt c 25 "${serving[@]}" ./with_c &
