@@ -166,7 +166,7 @@ TEST_CASE("a search that is killed at random moments loses and repeats no measur
   StoredRows stored;
   size_t killsAfterProgress = 0;
   // On a busy machine, several kills in a row may come before anything is measured.
-  const int kills = isExhaustive() ? 20 : 4;
+  const int kills = isExhaustive() ? 20 : 3;
   for (int kill = 0; kill < kills || (killsAfterProgress == 0 && kill < 40); ++kill) {
     {
       // Destroying it sends SIGKILL to its process group.

@@ -178,7 +178,7 @@ TEST_CASE("kernels compile for AMD GPUs") {
     SKIP_BECAUSE("clang-19 and lld-19 are not both installed");
   }
   const std::string architecture =
-      GENERATE(from_range(everyNth<std::string>(2, {"gfx942", "gfx906", "gfx1100"})));
+      GENERATE(from_range(everyNth<std::string>(3, {"gfx942", "gfx906", "gfx1100"})));
   requireKernelsCompile(Target::named(architecture),
                         clangWith("amd/prelude_hip.cuh",
                                   {"-x", "hip", "--cuda-device-only", "-nogpuinc", "-nogpulib",

@@ -21,6 +21,7 @@ multiplies() {
 test_the_deb_and_the_tarball_tune_and_serve_cmake_and_pkg_config() {
   local flags root=$scratch/root
   type -P dpkg-shlibdeps file > /dev/null || skip 'dpkg-dev or file is not installed'
+  [[ ${GEMMTUNE_TEST_EXHAUSTIVE-} != no ]] || skip 'EXHAUSTIVE=0 leaves out the packages'
   cd "$scratch" || exit
   succeeds cpack --config "$built/CPackConfig.cmake" -B packages
   succeeds dpkg-deb --field packages/*.deb Depends

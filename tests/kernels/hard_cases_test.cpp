@@ -203,7 +203,7 @@ const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
 void runOn(const Platform& platform, const Family& family,
            const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}) {
   const std::vector<Sample> samples =
-      thinnedOut(3, hardSamples(family, platform.target(), !platform.usesHostMemory()), kByKernel);
+      thinnedOut(5, hardSamples(family, platform.target(), !platform.usesHostMemory()), kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
   for (const Sample& sample : samples) {
     INFO(textOf(sample));

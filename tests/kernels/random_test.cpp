@@ -11,7 +11,7 @@ void compareWithReference(const Platform& platform, const Family& family, uint64
   Dice dice(seed);
   amount.simulated = platform.usesHostMemory();
   const std::vector<Sample> samples =
-      thinnedOut(3, randomSamples(dice, family, platform.target(), amount), kByKernel);
+      thinnedOut(5, randomSamples(dice, family, platform.target(), amount), kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
   for (const Sample& sample : samples) {
     INFO(textOf(sample));

@@ -10,8 +10,8 @@ passes_check() {
   never_says notice
 }
 
-# Keeps every line of its input, or every 23rd under EXHAUSTIVE=0.
-sampled() { if [[ ${GEMMTUNE_TEST_EXHAUSTIVE-} == no ]]; then sed -n '1~23p'; else cat; fi; }
+# Keeps every line of its input, or every 47th under EXHAUSTIVE=0.
+sampled() { if [[ ${GEMMTUNE_TEST_EXHAUSTIVE-} == no ]]; then sed -n '1~47p'; else cat; fi; }
 
 every_target_passes_check_for() {
   local level target type targets smokes
@@ -45,7 +45,7 @@ test_every_target_passes_check_for_gfx942() {
 
 test_every_type_has_candidates_for_gpus_without_warp_groups() {
   local architecture level target smokes
-  mapfile -t smokes < <(shipped_targets | grep '_tn_smoke$')
+  mapfile -t smokes < <(shipped_targets | grep '_tn_smoke$' | sampled)
   for level in quick 5; do
     succeeds make_for_real "${smokes[@]/%/.yaml}" ARCH=sm_89 "EXPLORE_LEVEL=$level"
     for architecture in sm_80 sm_89; do

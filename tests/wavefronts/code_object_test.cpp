@@ -86,6 +86,7 @@ TEST_CASE("every MFMA and WMMA instruction compiles to itself") {
 TEST_CASE("every MFMA instruction of gfx950 compiles to itself") { checkInstructions("gfx950"); }
 
 TEST_CASE("the flagship configs compile, to the instructions that they name") {
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out the flagship configs");
   // Instructions, by what a solution's name says of them. It says nothing if all have the same.
   using Named = std::map<std::string, std::string>;
   const Named bertOn908{{"_MI32_32_1_2", "v_mfma_f32_32x32x1f32"},
@@ -99,10 +100,10 @@ TEST_CASE("the flagship configs compile, to the instructions that they name") {
   constexpr int kAll = 1'000'000;
   const auto [config, architecture, sample, named] =
       GENERATE_COPY(table<std::string, std::string, int, Named>({
-          {"bert_sgemm_xdlops", "gfx908", isExhaustive() ? kAll : 1, bertOn908},
-          {"bert_sgemm_xdlops", "gfx942", isExhaustive() ? 4 : 1, bertOn942},
-          {"gsuasb", "gfx942", isExhaustive() ? kAll : 1, Named{{"", "v_mfma_f32_16x16x16_f16"}}},
-          {"deepbench_explore", "gfx906", isExhaustive() ? 2 : 1, {}},
+          {"bert_sgemm_xdlops", "gfx908", kAll, bertOn908},
+          {"bert_sgemm_xdlops", "gfx942", 4, bertOn942},
+          {"gsuasb", "gfx942", kAll, Named{{"", "v_mfma_f32_16x16x16_f16"}}},
+          {"deepbench_explore", "gfx906", 2, {}},
           {"deepbench_explore", "gfx942", 1, {}},
       }));
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
@@ -138,7 +139,7 @@ TEST_CASE("no kernel in a sample of AMD's proposals spills") {
   using enum DataType;
   const auto [architecture, type] =
       GENERATE(from_range(everyNth<std::pair<std::string, ProblemType>>(
-          3, {
+          6, {
                  {"gfx942", typeOf(F32, F32, F32)},
                  {"gfx942", inLayout(typeOf(F64, F64, F64), kNT)},
                  {"gfx942", typeOf(ComplexF32, ComplexF32, ComplexF32)},

@@ -84,7 +84,7 @@ TEST_CASE("every MFMA and WMMA instruction is right in the simulator") {
     samples[one.architecture].push_back(std::move(sample));
   }
   for (const auto& [architecture, own] : samples) {
-    checkSamples(Platform::simulator(architecture), thinnedOut(5, own, kByKernel));
+    checkSamples(Platform::simulator(architecture), thinnedOut(9, own, kByKernel));
   }
 }
 
@@ -97,7 +97,7 @@ void checkRandomKernels(const char* architecture, const Family& family, size_t k
 
 // Sixteen kernels reach every way of splitting K.
 TEST_CASE("random MFMA kernels are right in the simulator") {
-  checkRandomKernels("gfx942", mfmaFamily(), isExhaustive() ? 16 : 5);
+  checkRandomKernels("gfx942", mfmaFamily(), isExhaustive() ? 16 : 3);
 }
 
 TEST_CASE("every pipeline and schedule of the mfma family is right in the simulator") {
