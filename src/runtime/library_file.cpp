@@ -119,6 +119,10 @@ std::string libraryBytes(const PackedLibrary& library) {
   LibraryHeader header{.indexBytes = body.size(), .dataBytes = data.bytes().size()};
   for (const PackedProblem& problem : library.problems) {
     if (needsSecondFormat(problem.type)) header.version = 2;
+    for (const PackedSolution& solution : problem.solutions) {
+      // A Hopper recipe that counts its stages needs launch arguments that release 0.1 lacks.
+      if (!solution.recipe.hasCpuTasks() && solution.recipe.gpu().stages != 0) header.version = 2;
+    }
   }
   // The first release's shim would pass over the verdicts, and take the calls that lost.
   if (!library.verdicts.empty()) header.version = 2;
