@@ -20,6 +20,8 @@ constexpr double kTrustInLoss = 1.25;
 constexpr double kDoubtAboveLastTime = 1.02;
 // A time says little of counts that are further from it than this factor.
 constexpr int64_t kFurthestTime = 2;
+// A file's timings can have any sizes, and larger ones would overflow their strides.
+constexpr double kMostTimedFlops = 1e18;
 
 // The nearest times on either side of a count. Of two at one count, the first stays.
 struct NearestTimes {
@@ -53,7 +55,19 @@ Interpolator::Interpolator(const ProblemType& type, const std::vector<Solution>&
       offers_(offers),
       entries_(entries),
       device_(device),
-      ladders_(laddersOfEntries(entries)) {}
+      ladders_(laddersOfEntries(entries)) {
+  if (ladders_.empty()) return;
+  for (size_t offer = 0; offer < offers.size(); ++offer) {
+    for (const auto& [m, n, batch, k, microseconds] : offers[offer].timings) {
+      if (std::min({m, n, batch, k}) <= 0 || flopsOf({m, n, batch, k}) > kMostTimedFlops) continue;
+      const Ladder* ladder = ladderOf(denseShape(type, m, n, batch, k));
+      if (ladder == nullptr) continue;
+      const size_t above = ladder->rungAbove(n);
+      if (n != ladder->rungs[above - 1].n + 1) continue;
+      timedInGaps_.emplace(ladder->rungs[above].index, offer);
+    }
+  }
+}
 
 const Ladder* Interpolator::ladderOf(const Shape& shape) const {
   const LadderKey key = ladderKeyOf(shape);
@@ -114,18 +128,21 @@ std::vector<Choice> Interpolator::choicesAt(const Shape& shape) const {
   const Ladder* ladder = ladderOf(shape);
   if (ladder == nullptr) return {};
   const size_t above = ladder->rungAbove(shape.n);
-  const std::span<const Rung> near = ladder->rungsNear(above);
   std::vector<Choice> choices;
-  for (const Rung& rung : near | std::views::reverse) {
-    const size_t offer = entries_[rung.index].offer;
+  const auto consider = [&](size_t offer) {
     if (std::ranges::count(choices, offer, &Choice::offer) > 0 ||
         whyNotServed(offers_[offer].recipe, shape)) {
-      continue;
+      return;
     }
     if (const auto time = microsecondsOf(offer, *ladder, above, shape)) {
       choices.push_back({.offer = offer, .microseconds = *time, .betweenRungs = true});
     }
+  };
+  for (const Rung& rung : ladder->rungsNear(above) | std::views::reverse) {
+    consider(entries_[rung.index].offer);
   }
+  const auto [first, end] = timedInGaps_.equal_range(ladder->rungs[above].index);
+  for (const auto& [entry, offer] : std::ranges::subrange(first, end)) consider(offer);
   return choices;
 }
 

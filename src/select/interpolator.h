@@ -1,6 +1,7 @@
 // How long the winners of a ladder's rungs take between them, from their times on that ladder.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -16,7 +17,7 @@ class Interpolator {
                const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
   // Each winner of the nearby rungs that serves the shape and was timed near it, the highest rung's
-  // first. None if the shape is not between two rungs.
+  // first, and then the others that were timed in its gap. None if it is not between two rungs.
   std::vector<Choice> choicesAt(const Shape& shape) const;
 
  private:
@@ -30,6 +31,8 @@ class Interpolator {
   const std::vector<TunedSize>& entries_;
   const DeviceInfo& device_;
   std::vector<Ladder> ladders_;
+  // The offers that were timed where a gap begins, by the entry of the rung above it.
+  std::multimap<size_t, size_t> timedInGaps_;
 };
 
 }  // namespace gemmtune

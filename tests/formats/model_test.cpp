@@ -123,6 +123,10 @@ TEST_CASE("a ladder has both ends of its range, and no wide gap") {
     CHECK(rungs[rung] - rungs[rung - 1] <= std::max<int64_t>(8, rungs[rung - 1] / 4));
   }
   for (int64_t count = 64; count <= 768; count += 64) CHECK(std::ranges::count(rungs, count) == 1);
+  CHECK(model::rungsOf({.outputs = 2048}, {1536, 2048}) ==
+        std::vector<int64_t>{1536, 1664, 1792, 1920, 2048});
+  CHECK(model::rungsOf({.outputs = 128256}, {1024, 2048}) ==
+        std::vector<int64_t>{1024, 1536, 2048});
   CHECK(model::rungsOf({}, {100, 150}) == std::vector<int64_t>{100, 112, 128, 144, 150});
   CHECK(model::rungsOf({}, {5000, 5100}) == std::vector<int64_t>{5000, 5050, 5100});
   CHECK(model::rungsOf({}, model::tokenRangeIn("7")) == std::vector<int64_t>{7});

@@ -87,6 +87,15 @@ TEST_CASE("between rungs, times at both ends of the gap decide, and tiles place 
   CHECK(ladder.choose(weightAt(137)).offer == 3);
 }
 
+TEST_CASE("between rungs, a winner from elsewhere competes if it was timed in the gap") {
+  WidthLadder ladder;
+  ladder.offers[4] = offerOfWidth(160);
+  ladder.offers[4].timings = {{8192, 129, 1, 4096, 190}, {8192, 192, 1, 4096, 380}};
+  CHECK(ladder.choose(weightAt(128)).offer == 2);
+  CHECK(ladder.choose(weightAt(160)).offer == 4);
+  CHECK(ladder.choose(weightAt(161)).offer == 3);
+}
+
 TEST_CASE("a ladder with no times, as in Tensile's logic, is left to the prediction") {
   WidthLadder ladder;
   for (TunedSize& entry : ladder.entries) entry.microseconds = 0;

@@ -72,6 +72,27 @@ TEST_CASE("the winners near a gap are timed at its ends, and the library's choic
   for (const auto& [n, id] : measurer.checked) CHECK((id == 0) == (n < 48));
 }
 
+TEST_CASE("the winner of another weight is timed in a gap that its tile fits") {
+  const DeviceInfo device{.target = Target::named("sm_90"), .units = 132};
+  ProblemPlan plan{.candidates = std::vector<Solution>(7)};
+  ProblemResult result{&plan};
+  // Each winner is one tile wide, and the last two are of another K.
+  for (const int n : {64, 96, 128, 192, 160, 256}) {
+    const size_t id = result.sizes.size();
+    plan.candidates[id].recipe = {
+        .accumulatorBytes = 4,
+        .passes = {{.tile = {64, n, 16}, .threads = 128, .sharedBytes = 200000}}};
+    result.sizes.push_back({.subject = {{}, denseShape({}, 8192, n, 1, id < 4 ? 4096 : 4104)},
+                            .standings = {id, {{id, {.samples = {1.0 * n}}}}}});
+  }
+  RungMeasurer measurer;
+  const Settings settings;
+  BetweenRungs(result, measurer, settings, device).time(0);
+  CHECK(std::ranges::count(result.timings.at(4), 129, &Timing::n) == 1);
+  CHECK(std::ranges::count(result.timings.at(4), 65, &Timing::n) == 0);
+  CHECK_FALSE(result.timings.contains(5));
+}
+
 void tuneAndCompareBetween(const Command& tuning, const std::filesystem::path& out,
                            size_t ladders) {
   const Outcome tuned = runEngine(tuning);

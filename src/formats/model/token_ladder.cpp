@@ -12,11 +12,21 @@ namespace {
 // A GPU's tiles are multiples of 8 wide.
 constexpr int64_t kLeastTokenStep = 8;
 
-// Steps are powers of two, so that no gap spans a count at which common tiles run out. Rungs are
-// closest where a weight has about as many tiles as a GPU has units. An output head has so many
-// that the next tile matters little, and its large sizes are the slowest to tune.
-int64_t rungAfter(int64_t count, bool isOutputHead) {
-  const uint64_t steps = isOutputHead && count >= 256 ? 2 : count >= 1024 ? 4 : 6;
+// The elements of D in a wave of large tiles on a large GPU.
+constexpr int64_t kWave = 4 << 20;
+
+// Rungs are closest where D is a few waves of tiles, since the best tile then just fits the count.
+// With many waves the next tile matters little, and those sizes are the slowest to tune.
+uint64_t rungsPerDoubling(int64_t count, int64_t outputs) {
+  const int64_t elements = count * outputs;
+  if (count >= 256 && elements >= 16 * kWave) return 2;
+  if (count >= 256 && elements >= kWave / 2 && elements < 3 * kWave) return 8;
+  return count >= 1024 ? 4 : 6;
+}
+
+// Steps are powers of two, so that no gap spans a count at which common tiles run out.
+int64_t rungAfter(int64_t count, int64_t outputs) {
+  const uint64_t steps = rungsPerDoubling(count, outputs);
   const auto step =
       count < kLeastTokenStep
           ? static_cast<int64_t>(std::bit_floor<uint64_t>(count))
@@ -39,8 +49,7 @@ TokenRange tokenRangeIn(std::string_view text) {
 
 std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range) {
   std::vector<int64_t> rungs;
-  for (int64_t count = range.least; count < range.most;
-       count = rungAfter(count, weight.isOutputHead)) {
+  for (int64_t count = range.least; count < range.most; count = rungAfter(count, weight.outputs)) {
     rungs.push_back(count);
   }
   // A library takes no fewer than three rungs for a ladder.

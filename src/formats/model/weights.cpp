@@ -73,8 +73,7 @@ class WeightList {
       throw InputError("{} is {} by {}, and the limit is {} a side", name, outputs, inputs,
                        kMostWeightSide);
     }
-    const Weight added{{name}, outputs, inputs, bias, is(Design::Gpt2) && !vllm_ && !isHead,
-                       isHead};
+    const Weight added{{name}, outputs, inputs, bias, is(Design::Gpt2) && !vllm_ && !isHead};
     const auto keyOf = [](const Weight& weight) {
       return std::tuple(weight.outputs, weight.inputs, weight.bias, weight.conv1d);
     };

@@ -16,8 +16,7 @@ struct Weight {
   int64_t inputs = 0;              // K
   bool bias = false;
   bool conv1d = false;  // stored with the outputs contiguous, unlike a Linear's
-  bool isOutputHead = false;
-  int64_t calls = 1;  // in one forward pass
+  int64_t calls = 1;    // in one forward pass
 };
 
 // Each shape once, in the order of a forward pass. Throws InputError if the framework cannot divide

@@ -6,12 +6,15 @@
 
 #include "base/rounding.h"
 #include "measure/comparison.h"
+#include "select/cost_model.h"
 #include "select/cpu_tasks.h"
 
 namespace gemmtune {
 namespace {
 
 constexpr double kFirstPilotFlops = 1 << 30;
+// A consumer GPU's compute unit is about so many times slower than an H100's, in fp64.
+constexpr double kSlowestGpu = 100;
 constexpr double kPilotMicroseconds = 5000;
 constexpr double kCroppedSeconds = 0.03;
 constexpr int64_t kBatchesKept = 16;
@@ -72,11 +75,16 @@ Case cropTo(Case subject, double flops, int64_t granule) {
   return subject;
 }
 
-bool mayBeSlow(const Shape& shape) { return flopsOf(shape) > kFirstPilotFlops; }
+bool mayBeSlow(const ProblemType& type, const Shape& shape, const DeviceInfo& device) {
+  if (device.target.backend == Backend::Cpu) return flopsOf(shape) > kFirstPilotFlops;
+  const double flopsPerMicrosecond =
+      gpuFlopsPerUnit(type.a.multiplied) * device.units / kSlowestGpu;
+  return flopsOf(shape) > flopsPerMicrosecond * kSlowLaunchMicroseconds;
+}
 
 std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pilots,
                                       const Case& largest, int64_t granule) {
-  if (!mayBeSlow(largest.shape)) return std::nullopt;
+  if (flopsOf(largest.shape) <= kFirstPilotFlops) return std::nullopt;
   for (double flops = kFirstPilotFlops;; flops *= 4) {
     const Case crop = cropTo(largest, flops, granule);
     double best = INFINITY;

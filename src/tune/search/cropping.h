@@ -14,11 +14,11 @@ namespace gemmtune {
 // sides are multiples of `granule`. The leading dimensions stay, as caches feel them.
 Case cropTo(Case subject, double flops, int64_t granule);
 
-// Whether a launch could be slow on any device.
-bool mayBeSlow(const Shape& shape);
+// Whether a launch could be slow on any device of this kind.
+bool mayBeSlow(const ProblemType& type, const Shape& shape, const DeviceInfo& device);
 
 // Flops per second that the best of `pilots` reaches on growing crops of `largest`. Nothing if
-// that case is too small to be slow anywhere, or if all pilots fail.
+// that case is smaller than the first crop, or if all pilots fail.
 std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pilots,
                                       const Case& largest, int64_t granule);
 

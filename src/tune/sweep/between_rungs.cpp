@@ -1,10 +1,14 @@
 #include "tune/sweep/between_rungs.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/rounding.h"
 #include "select/chooser.h"
+#include "select/cost_model.h"
+#include "select/launch_plan.h"
+#include "tune/search/allowance.h"
 #include "tune/sweep/entries.h"
 
 namespace gemmtune {
@@ -16,6 +20,11 @@ constexpr double kSlowestRungTimed = 20000;  // microseconds
 constexpr size_t kMostCountsChecked = 200;
 constexpr int64_t kMostCountsPerLadder = 8;
 constexpr int64_t kRungsPerCount = 4;
+// Winners of other sizes are considered at counts that cut a gap into so many parts.
+constexpr int64_t kPartsOfGap = 4;
+constexpr size_t kMostSizesConsidered = 400;
+// No tile fits a count in a narrower gap better than it fits the rung above.
+constexpr int64_t kNarrowestGapWithOthers = 16;
 
 double winnersTimeOf(const SizeResult& size) {
   return size.standings.times.at(size.standings.winner.value()).median();
@@ -66,14 +75,51 @@ std::map<size_t, double> BetweenRungs::race(CandidateIds rivals, const Case& sub
   return times;
 }
 
+// The time of that size's winner, scaled by the cost model, which errs more the further it reaches.
+double BetweenRungs::predictedAt(const Shape& shape, const SizeResult& wonSize) const {
+  constexpr double kDoubtPerOctave = 0.01;
+  const auto& [type, wonShape, inputs] = wonSize.subject;
+  const Recipe& recipe = result_.plan->candidates[wonSize.standings.winner.value()].recipe;
+  if (whyNotServed(recipe, shape)) return INFINITY;
+  return winnersTimeOf(wonSize) * costOf(type, recipe, shape, device_).microseconds() /
+         costOf(type, recipe, wonShape, device_).microseconds() *
+         (1 + kDoubtPerOctave * distanceBetween(shape, wonShape));
+}
+
+// The winners of the nearby rungs, and those of other sizes whose tiles fit a count in the gap.
+CandidateIds BetweenRungs::rivalsIn(const Ladder& ladder, size_t above) const {
+  CandidateIds rivals;
+  const auto add = [&](const SizeResult& size) {
+    const size_t id = size.standings.winner.value();
+    if (id != result_.plan->general() && std::ranges::count(rivals, id) == 0) rivals.push_back(id);
+  };
+  for (const Rung& rung : ladder.rungsNear(above)) add(sizeOf(rung));
+
+  const int64_t below = ladder.rungs[above - 1].n;
+  const int64_t gap = ladder.rungs[above].n - below;
+  if (gap < kNarrowestGapWithOthers || device_.target.backend == Backend::Cpu) return rivals;
+  for (int64_t part = 0; part < kPartsOfGap; ++part) {
+    const Shape shape = subjectAt(ladder, below + 1 + gap * part / kPartsOfGap).shape;
+    std::pair<double, const SizeResult*> best{INFINITY, nullptr};
+    for (const size_t place : evenlySpaced(won_.size(), kMostSizesConsidered)) {
+      if (std::ranges::count(rivals, won_[place]->standings.winner) > 0) continue;
+      const double time = predictedAt(shape, *won_[place]);
+      if (time < best.first) best = {time, won_[place]};
+    }
+    const auto isBeaten = [&](const Rung& rung) {
+      return predictedAt(shape, sizeOf(rung)) > best.first;
+    };
+    if (best.second != nullptr && std::ranges::all_of(ladder.rungsNear(above), isBeaten)) {
+      add(*best.second);
+    }
+  }
+  return rivals;
+}
+
 void BetweenRungs::timeGap(const Ladder& ladder, size_t above) {
   const SizeResult& upper = sizeOf(ladder.rungs[above]);
   const int64_t first = ladder.rungs[above - 1].n + 1;
-  CandidateIds rivals;
-  for (const Rung& rung : ladder.rungsNear(above)) {
-    const size_t id = sizeOf(rung).standings.winner.value();
-    if (id != result_.plan->general() && std::ranges::count(rivals, id) == 0) rivals.push_back(id);
-  }
+  const CandidateIds rivals = rivalsIn(ladder, above);
   const auto keep = [&](size_t id, int64_t n, double microseconds) {
     const Shape& top = ladder.top;
     result_.timings[id].push_back({top.m, n, top.batch, top.k, microseconds});

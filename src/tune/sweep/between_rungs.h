@@ -20,8 +20,8 @@ class BetweenRungs {
   // Sizes that are on a ladder.
   size_t rungs() const;
 
-  // Times the winners near each gap at both its ends, from which a library tells their times within
-  // it. Only ladders with this beta are timed.
+  // Times the winners that suit each gap at both its ends, from which a library tells their times
+  // within it. Only ladders with this beta are timed.
   void time(double beta);
 
   // Checks what a library with these timings would choose at counts drawn from the seed. Gives how
@@ -31,6 +31,8 @@ class BetweenRungs {
  private:
   const SizeResult& sizeOf(const Rung& rung) const { return *won_[rung.index]; }
   Case subjectAt(const Ladder& ladder, int64_t n) const;
+  double predictedAt(const Shape& shape, const SizeResult& wonSize) const;
+  CandidateIds rivalsIn(const Ladder& ladder, size_t above) const;
   std::map<size_t, double> race(CandidateIds rivals, const Case& subject);
   void timeGap(const Ladder& ladder, size_t above);
   bool passes(size_t candidate, const Case& subject);

@@ -190,7 +190,7 @@ std::optional<double> Entries::startCropping(Measurer& measurer, const Failures&
   }
   std::ranges::sort(largestFirst);
   for (const auto& [flops, index] : largestFirst) {
-    if (!mayBeSlow(shapeAt(index))) break;
+    if (!mayBeSlow(plan_.problem->type, shapeAt(index), device_)) break;
     const Race race = admit(index).race;
     if (race.entrants.empty()) continue;
     CandidateIds pilots;

@@ -7,6 +7,7 @@
 
 #include "base/cores.h"
 #include "base/error.h"
+#include "select/cost_model.h"
 #include "select/probe_shapes.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/plan/incumbents.h"
@@ -15,15 +16,22 @@ namespace gemmtune {
 namespace {
 
 // Only for estimating the time left.
-constexpr double kAssumedFlopRate = 1e11;
+constexpr double kAssumedFlopRateOfCpu = 1e11;
 constexpr double kSecondsAroundLaunch = 0.002;
 constexpr size_t kLaunchesAfterScreening = 40;
 constexpr size_t kLaunchesOfWinner = 3;
 constexpr size_t kMostTimingsAtTunedSizes = 64;
 // Probes take about a fifth of a tuning's time. Ladders' own calls need none.
 constexpr size_t kProbeTimesPerSize = 100;
-constexpr size_t kProbeTimesOfLadders = 4000;
+constexpr size_t kProbeTimesOfLadders = 2500;
 constexpr size_t kLeastProbes = 40;
+constexpr size_t kLeastProbesOfLadders = 16;
+
+double assumedFlopRateOf(const ProblemType& type, const DeviceInfo& device) {
+  return device.target.backend == Backend::Cpu
+             ? kAssumedFlopRateOfCpu
+             : gpuFlopsPerUnit(type.a.multiplied) * device.units * 1e6 / 2;
+}
 
 Timing timingOf(const Shape& shape, const Measurement& time) {
   return {shape.m, shape.n, shape.batch, shape.k, time.median()};
@@ -42,7 +50,7 @@ ProblemSweep::ProblemSweep(const ProblemPlan& plan, SweepContext& run)
                 [this](const Case& subject, size_t launches, bool measured) {
                   spend(workOf(flopsOf(subject.shape), launches), measured);
                 }),
-      flopRate_(kAssumedFlopRate) {
+      flopRate_(assumedFlopRateOf(plan.problem->type, run.worker.info())) {
   result_.sizes.reserve(sizes());
   for (size_t index = 0; index < sizes(); ++index) {
     const std::optional<std::string> skipped = entries_.whyNotMeasured(index);
@@ -181,7 +189,10 @@ bool ProblemSweep::explore(size_t block, size_t passes, const GuidedSearch::Stop
   status_ = fmt::format("searching near {}", describe(entries_.shapeAt(blocks_[block].front())));
   unspent_ = 0;
   for (const size_t index : blocks_[block]) unspent_ += workOfScreens(index);
+  const double allowed = unspent_;
   const bool isAnyLeft = search_->explore(search_->blocks()[block], passes, stop);
+  // A pass often takes fewer screens than were allowed for.
+  if (!run_.options.deadline) spend(unspent_, unspent_ < allowed);
   reportFailures();
   return isAnyLeft;
 }
@@ -299,9 +310,10 @@ void ProblemSweep::probe() {
   Case subject = entries_.subjectAt(0);
   subject.inputs.beta = usualBeta();
   std::vector<Shape> probes = probeShapes(subject.type, device);
-  const size_t times =
-      rungs_ > sizes() * 9 / 10 ? kProbeTimesOfLadders : kProbeTimesPerSize * sizes();
-  probes.resize(std::min(probes.size(), std::max(kLeastProbes, times / ids.size())));
+  const size_t wanted = rungs_ > sizes() * 9 / 10
+                            ? std::max(kLeastProbesOfLadders, kProbeTimesOfLadders / ids.size())
+                            : std::max(kLeastProbes, kProbeTimesPerSize * sizes() / ids.size());
+  probes.resize(std::min(probes.size(), wanted));
   for (const Shape& shape : probes) {
     subject.shape = shape;
     for (const size_t id : ids) {
