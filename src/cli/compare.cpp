@@ -245,7 +245,7 @@ int compareCommand(const CompareOptions& options) {
   }
   if (store) {
     const auto page = writeReport({options.output / "results.db"}, options.output / kReportFile);
-    console.notice("report: " + page.string());
+    console.relay("report: " + page.string());
   }
   return 0;
 }

@@ -151,7 +151,7 @@ void reportNights(const Night& night, Console& console) {
   }
   if (stores.empty()) return;
   try {
-    console.notice("report: " + writeReport(stores, night.folder / kNightReportFile).string());
+    console.relay("report: " + writeReport(stores, night.folder / kNightReportFile).string());
   } catch (const Error& error) {
     console.notice(fmt::format("there is no report: {}", error.what()));
   }
