@@ -16,6 +16,7 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "optimize/signal_witness.h"
 #include "runtime/api/options.h"
 
 namespace gemmtune {
@@ -55,11 +56,9 @@ class HeldSignals {
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  // Its number is 0 if there is none within the time.
-  siginfo_t take(const timespec* time = nullptr) const {
-    siginfo_t signal{};
-    sigtimedwait(&held_, &signal, time);
-    return signal;
+  // Gives 0 if there is none within the time.
+  int take(const timespec* time = nullptr) const {
+    return std::max(sigtimedwait(&held_, nullptr, time), 0);
   }
 
  private:
@@ -154,18 +153,17 @@ ProgramRun runRecorded(const Command& program, Variables variables, ProgramOutpu
   const Recording recording(table);
   variables[Recording::kVariable] = table;
 
+  SignalWitness witness;
   ProgramRun run;
   const Moment start = Moment::clock::now();
   const pid_t child = startProgram(program, variables, output, signals);
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    const siginfo_t signal = signals.take();
-    if (signal.si_signo == 0 || signal.si_signo == SIGCHLD) continue;
-    if (asksToStop(signal.si_signo)) run.stopSignal = signal.si_signo;
-    // A terminal sends its own to the whole job, but a hang-up only to the session's leader.
-    if (signal.si_code != SI_KERNEL || (signal.si_signo == SIGHUP && getsid(0) == getpid())) {
-      kill(child, signal.si_signo);
-    }
+    const int signal = signals.take();
+    if (signal == 0 || signal == SIGCHLD) continue;
+    if (asksToStop(signal)) run.stopSignal = signal;
+    const bool hasIt = witness.groupGot(signal) && getpgid(child) == getpgrp();
+    if (!hasIt) kill(child, signal);
   }
   run.seconds = -secondsUntil(start);
   run.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -173,7 +171,7 @@ ProgramRun runRecorded(const Command& program, Variables variables, ProgramOutpu
   run.recorded = recording.read();
   // The program may have ended by a signal to the whole job before ours was taken.
   constexpr timespec kAtOnce{};
-  while (const int number = signals.take(&kAtOnce).si_signo) {
+  while (const int number = signals.take(&kAtOnce)) {
     if (asksToStop(number)) run.stopSignal = number;
   }
   return run;

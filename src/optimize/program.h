@@ -45,7 +45,7 @@ struct ProgramRun {
 
 enum class ProgramOutput { Usual, ToStandardError };
 
-// Runs it to its end, and passes signals on to it. Throws NotStarted.
+// Runs it to its end, and passes on the signals that it does not get itself. Throws NotStarted.
 ProgramRun runRecorded(const Command& program, Variables variables, ProgramOutput output);
 
 }  // namespace gemmtune
