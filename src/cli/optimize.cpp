@@ -36,13 +36,20 @@ constexpr const char* kHowToResume =
     "the program";
 
 // The program may run for hours, so whatever can be refused is refused before it starts.
-void checkBeforeRunning(const OptimizeOptions& options, const LibraryPlace& library) {
+void checkProgram(const OptimizeOptions& options) {
   if (options.resume && !options.program.empty()) {
     throw InputError("--resume goes on with recorded calls, and takes no program");
   }
   if (!options.resume && options.program.empty()) {
     throw InputError("a program is needed, as in: gemmtune optimize -- python model.py");
   }
+  if (options.resume && !exists(lastRecordingFile())) {
+    throw InputError(
+        "no program's calls were recorded in this folder, so there is nothing to resume");
+  }
+}
+
+void checkPlace(const LibraryPlace& library) {
   if (!library.isFolder) {
     checkOutput(library.path, {});
     libraryOrEmpty(library.path);
@@ -66,10 +73,11 @@ ProgramRun runOptimized(const OptimizeOptions& options, const Variables& more) {
 }
 
 // A program that serves until it is stopped is ended with Ctrl-C, so only a second one stops us.
-ProgramRun recordProgram(const OptimizeOptions& options, Console& console) {
+ProgramRun recordProgram(const OptimizeOptions& options, const std::string& identity,
+                         Console& console) {
   ProgramRun run = runOptimized(options, {{"GEMMTUNE_SERVE", "none"}});
   const bool hasCalls = !run.recorded.calls.empty();
-  if (hasCalls) saveCalls(lastRecordingFile(), run.recorded);
+  if (hasCalls) saveCalls(lastRecordingFile(), {identity, run.recorded});
   if (run.stopSignal != 0 && (run.stopSignal != SIGINT || !hasCalls)) {
     if (hasCalls) console.notice(fmt::format("stopped. The calls are kept; {}", kHowToResume));
     throw Interrupted(run.stopSignal);
@@ -81,12 +89,6 @@ ProgramRun recordProgram(const OptimizeOptions& options, Console& console) {
         fmt::format("the program failed ({}); its calls so far are tuned", run.ending()));
   }
   return run;
-}
-
-Recorded lastRecording() {
-  if (exists(lastRecordingFile())) return loadCalls(lastRecordingFile());
-  throw InputError(
-      "no program's calls were recorded in this folder, so there is nothing to resume");
 }
 
 void requireInvariance(const std::vector<CallOutcome>& outcomes) {
@@ -101,23 +103,30 @@ void requireInvariance(const std::vector<CallOutcome>& outcomes) {
 }
 
 int optimizeCommand(const OptimizeOptions& options) {
-  const LibraryPlace library = libraryPlaceOf(options.output);
-  checkBeforeRunning(options, library);
+  checkProgram(options);
+  const SavedCalls saved =
+      options.resume ? loadCalls(lastRecordingFile()) : SavedCalls{identityOf(options.program)};
+  const LibraryPlace usual = libraryPlaceOf(options.output);
+  const LibraryPlace own = tf32x3PlaceOf(usual, saved.program);
+  const bool allowsTf32x3 = !options.allow.empty();
+  const LibraryPlace& library = usual.isDefault && allowsTf32x3 ? own : usual;
+  checkPlace(library);
   forgetPreloadedShims();
   catchInterrupts();
   Console console;
-  const ProgramRun run =
-      options.resume ? ProgramRun{.recorded = lastRecording()} : recordProgram(options, console);
+  const ProgramRun run = options.resume ? ProgramRun{.recorded = saved.recorded}
+                                        : recordProgram(options, saved.program, console);
+  if (usual.isDefault && !allowsTf32x3 && !run.recorded.calls.empty() && remove_all(own.path) > 1) {
+    console.notice("the program gives up tf32x3, since --allow tf32x3 is not given");
+  }
 
   std::vector<ProgramCall> calls;
   for (const RecordedCall& recorded : run.recorded.calls) {
     if (auto call = programCallOf(recorded)) calls.push_back(std::move(*call));
   }
-  Optimizer optimizer({library,
-                       options.budgetSeconds,
-                       {!options.allow.empty(), options.batchInvariant},
-                       workerOptions()},
-                      std::move(calls), console);
+  Optimizer optimizer(
+      {library, options.budgetSeconds, {allowsTf32x3, options.batchInvariant}, workerOptions()},
+      std::move(calls), console);
   std::exception_ptr stop;
   try {
     optimizer.run();
@@ -132,6 +141,7 @@ int optimizeCommand(const OptimizeOptions& options) {
   OptimizeReport report{optimizer.outcomes(), run.recorded, optimizer.libraries(),
                         optimizer.sizesLeft()};
   if (!options.resume) report.seconds = run.seconds;
+  report.programFailed = run.failed() && run.stopSignal == 0;
   std::optional<ProgramRun> second;
   if (options.rerun && !stop && !report.libraries.empty()) {
     second =
@@ -151,7 +161,7 @@ int optimizeCommand(const OptimizeOptions& options) {
                                kHowToResume));
   }
   if (stop) std::rethrow_exception(stop);
-  if (run.failed() && run.stopSignal == 0) throw Error("the program failed ({})", run.ending());
+  if (report.programFailed) throw Error("the program failed ({})", run.ending());
   if (second && second->failed() && second->stopSignal == 0) {
     throw Error("the program's second run failed ({})", second->ending());
   }

@@ -85,6 +85,11 @@ std::vector<std::string> rowOfOutcome(const CallOutcome& outcome) {
 }
 
 std::string conclusionOf(const OptimizeReport& report, const ProgramTotals& totals) {
+  // The calls that it would have made are unknown, and the error follows.
+  if (report.programFailed && totals.served == 0) {
+    return totals.calls == 0 ? ""
+                             : "Every call that the program made before it failed stays stock.\n";
+  }
   if (totals.calls == 0) return fmt::format("There is nothing to gain: {}.\n", kNoCallsSeen);
   if (totals.served == 0) {
     return fmt::format("There is nothing to gain{}: every call stays stock.\n",

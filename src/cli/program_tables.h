@@ -19,6 +19,7 @@ struct OptimizeReport {
   size_t sizesLeft = 0;
   // Of the whole program, where this command ran it.
   std::optional<double> seconds, secondsOfRerun;
+  bool programFailed = false;
 };
 
 std::string optimizeText(OptimizeReport report);

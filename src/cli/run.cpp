@@ -45,12 +45,20 @@ std::set<Backend> backendsServedBy(const LibraryPlace& library) {
   return backends;
 }
 
+LibraryPlace libraryOfProgram(const RunOptions& options) {
+  LibraryPlace usual = libraryPlaceOf(options.library);
+  if (!usual.isDefault) return usual;
+  LibraryPlace own = tf32x3PlaceOf(usual, identityOf(options.program));
+  std::error_code absent;
+  return is_empty(own.path, absent) || absent ? usual : own;
+}
+
 Variables variablesFor(const RunOptions& options) {
   Shims shims = findShims();
   Variables variables;
   std::set<Backend> backends;
   try {
-    const LibraryPlace library = libraryPlaceOf(options.library);
+    const LibraryPlace library = libraryOfProgram(options);
     backends = backendsServedBy(library);
     variables["GEMMTUNE_LIBRARY"] = library.path;
     // A shim that the folder has no library for is silent, and only counts.

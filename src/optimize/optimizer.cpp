@@ -113,7 +113,7 @@ void Optimizer::findDevices() {
 
 // A file is for the device that it already has, or else for the one that takes most of the time.
 void Optimizer::assignLibraries() {
-  const auto& [path, isFolder] = request_.library;
+  const auto& [path, isFolder, isDefault] = request_.library;
   const PackedLibrary named = isFolder ? PackedLibrary{} : libraryOrEmpty(path);
   std::map<std::string, double> weights;
   for (const ProgramCall& call : calls_) {

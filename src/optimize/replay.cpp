@@ -105,7 +105,7 @@ void replayCalls(std::span<const ProgramCall> calls, const PackedLibrary& librar
         for (const size_t later : std::span(index, indices.end())) {
           rest.calls.push_back(calls[later].recorded);
         }
-        saveCalls(folder.path() / kReplayedCalls, rest);
+        saveCalls(folder.path() / kReplayedCalls, {.recorded = rest});
         child.emplace(replayCommandFor(calls[*index], engine, worker.device(), folder.path()),
                       ChildProcess::Errors::Inherit);
       }
@@ -127,7 +127,7 @@ void replayCalls(std::span<const ProgramCall> calls, const PackedLibrary& librar
 void serveReplays(DeviceId device, const std::filesystem::path& folder,
                   const std::function<void(const std::string& line)>& answer) {
   std::unique_ptr<Replayer> replayer;
-  for (const RecordedCall& recorded : loadCalls(folder / kReplayedCalls).calls) {
+  for (const RecordedCall& recorded : loadCalls(folder / kReplayedCalls).recorded.calls) {
     const ProgramCall call = programCallOf(recorded).value();
     try {
       if (!replayer) {

@@ -11,7 +11,8 @@ namespace gemmtune {
 static_assert(std::is_trivially_copyable_v<CallSample>);
 
 // As CBOR, which unlike JSON holds bytes, and paths in any encoding.
-void saveCalls(const std::filesystem::path& file, const Recorded& recorded) {
+void saveCalls(const std::filesystem::path& file, const SavedCalls& saved) {
+  const Recorded& recorded = saved.recorded;
   using nlohmann::json;
   json calls = json::array();
   for (const auto& [sample, vendor, count, microseconds, surroundings] : recorded.calls) {
@@ -20,11 +21,15 @@ void saveCalls(const std::filesystem::path& file, const Recorded& recorded) {
                      vendor.id, count, microseconds, surroundings});
   }
   std::string bytes;
-  json::to_cbor({{"release", GEMMTUNE_VERSION}, {"lost", recorded.lost}, {"calls", calls}}, bytes);
+  json::to_cbor({{"release", GEMMTUNE_VERSION},
+                 {"program", saved.program},
+                 {"lost", recorded.lost},
+                 {"calls", calls}},
+                bytes);
   replaceFile(file, bytes);
 }
 
-Recorded loadCalls(const std::filesystem::path& file) {
+SavedCalls loadCalls(const std::filesystem::path& file) {
   using nlohmann::json;
   const auto unreadable = [&] {
     return InputError("{} is damaged, or from another release of gemmtune", file.string());
@@ -40,7 +45,7 @@ Recorded loadCalls(const std::filesystem::path& file) {
           {{}, {call.at(1), call.at(2), call.at(3)}, call.at(4), call.at(5), call.at(6)});
       std::memcpy(static_cast<void*>(&recorded.calls.back().sample), bytes.data(), bytes.size());
     }
-    return recorded;
+    return {saved.at("program"), std::move(recorded)};
   } catch (const json::exception&) {
     throw unreadable();
   }

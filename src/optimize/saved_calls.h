@@ -2,13 +2,19 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "runtime/shim/recording.h"
 
 namespace gemmtune {
 
-void saveCalls(const std::filesystem::path& file, const Recorded& recorded);
+struct SavedCalls {
+  std::string program;  // its identity
+  Recorded recorded;
+};
+
+void saveCalls(const std::filesystem::path& file, const SavedCalls& saved);
 // Throws InputError.
-Recorded loadCalls(const std::filesystem::path& file);
+SavedCalls loadCalls(const std::filesystem::path& file);
 
 }  // namespace gemmtune

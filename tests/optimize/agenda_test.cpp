@@ -4,9 +4,12 @@
 
 #include "optimize/calls.h"
 #include "optimize/outcome.h"
+#include "optimize/places.h"
 #include "optimize/tuning.h"
+#include "runtime/api/translation.h"
 #include "runtime/shim/settings.h"
 #include "support/catch.h"
+#include "support/program.h"
 
 namespace gemmtune::test {
 namespace {
@@ -76,6 +79,37 @@ TEST_CASE("tf32x3 is tried only where it is allowed, by the user and by the prog
   CHECK_FALSE(isTried(true, "avx2"));
   call.recorded.sample.settings[gpu_setting::kMathMode] = 2 | 16;
   CHECK_FALSE(isTried(true, "sm_90"));
+}
+
+TEST_CASE("a call in TF32 math mode gets no other arithmetic, and no verdict of an fp32 call") {
+  const ProgramCall plain = programCall(64, 64, 64);
+  RecordedCall recorded = plain.recorded;
+  recorded.sample.call.multiply_a = recorded.sample.call.multiply_b = GEMMTUNE_TF32;
+  const ProgramCall call = programCallOf(recorded).value();
+  CHECK(call.key != plain.key);
+  for (const Permissions permissions : {Permissions{}, {true, false}, {false, true}}) {
+    for (const ProblemType& type : typesFor(call, permissions, Target::named("sm_90"))) {
+      CHECK(type.a.multiplied == DataType::TF32);
+      CHECK(type.b.multiplied == DataType::TF32);
+    }
+  }
+  // Without verdicts, the type alone decides.
+  for (const ProblemType& type : typesFor(plain, {true}, Target::named("sm_90"))) {
+    const bool isExact = type.a.multiplied == DataType::F32;
+    CHECK(serves(type, translate(plain.recorded.sample.call).problemKey) == isExact);
+  }
+}
+
+TEST_CASE("a program is known by its script or executable, and else by its whole command") {
+  const std::string script = newFile("model.py", "");
+  const std::string executable = newScript("");
+  const std::string launcher = newScript("");
+  CHECK(identityOf({"python", script}) == identityOf({launcher, "python3", "-u", script, "8"}));
+  CHECK(identityOf({"python", script}) != identityOf({"python", newFile("model.py", "")}));
+  CHECK(identityOf({executable, "8"}) == identityOf({"srun", executable, newFile("data", "")}));
+  CHECK(identityOf({launcher, executable}) != identityOf({launcher, newScript("")}));
+  CHECK(identityOf({"/bin/sh", "-c", "one"}) != identityOf({"/bin/sh", "-c", "two"}));
+  CHECK(identityOf({"serve", "one"}) != identityOf({"serve", "two"}));
 }
 
 }  // namespace gemmtune::test

@@ -39,8 +39,9 @@ TEST_CASE("saved calls come back whole, or not at all") {
   const auto file = newFolder() / "calls";
   ProgramCall call = programCall(3, 4, 5);
   call.recorded.vendor.object = "/caf\xe9/libblas.so";
-  saveCalls(file, {{call.recorded}, 2});
-  const Recorded loaded = loadCalls(file);
+  saveCalls(file, {"model.py", {{call.recorded}, 2}});
+  const auto [program, loaded] = loadCalls(file);
+  CHECK(program == "model.py");
   CHECK(loaded.lost == 2);
   CHECK(loaded.calls.at(0).vendor.object == call.recorded.vendor.object);
   CHECK(programCallOf(loaded.calls.at(0)).value().subject.shape == call.subject.shape);

@@ -7,3 +7,4 @@ gemmtune_script_test(others "a verdict holds for its own vendor and threads alon
   FIXTURES_REQUIRED programs)
 gemmtune_script_test(invariant "every size of a batch-invariant weight is served"
   FIXTURES_REQUIRED programs)
+gemmtune_script_test(allowed "wins under --allow serve no other program" FIXTURES_REQUIRED programs)

@@ -25,6 +25,11 @@ static void multiply(int n, int checked) {
   }
 }
 
+static void note(int number) {
+  const char* const word = number == SIGUSR1 ? "usr1\n" : "usr2\n";
+  if (write(1, word, 5) != 5 || number == SIGUSR2) _exit(0);
+}
+
 int main(int count, char** words) {
   for (int i = 1; i < count; ++i) {
     if (strcmp(words[i], "fork") == 0) {
@@ -33,10 +38,15 @@ int main(int count, char** words) {
       raise(SIGKILL);
     } else if (strcmp(words[i], "fail") == 0) {
       return 3;
+    } else if (strcmp(words[i], "listen") == 0) {
+      struct sigaction action = {.sa_handler = note};
+      sigfillset(&action.sa_mask);
+      sigaction(SIGUSR1, &action, NULL);
+      sigaction(SIGUSR2, &action, NULL);
     } else if (strcmp(words[i], "pause") == 0) {
       puts("paused");
       fflush(stdout);
-      pause();
+      for (;;) pause();
     } else {
       multiply(abs(atoi(words[i])), words[i][0] != '-');
     }
