@@ -83,7 +83,7 @@ class Hopper {
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
                                   ThreadId id) {
     // The shuffle shows the compiler that the value is uniform across the warp.
-    const int warpGroup = __shfl_sync(kAllLanes, id.thread / kWarpGroupSize, 0);
+    const int warpGroup = shuffle(id.thread / kWarpGroupSize, 0);
     const bool isProducer = id.thread == kWarpGroupSize * kConsumers;
 
     // The set-up touches neither A, B nor C, so under PDL it overlaps the previous kernel.
@@ -152,10 +152,9 @@ class Hopper {
   GEMMTUNE_INLINE WorkTile takeFirstTileEarly() {
     const WorkTile work = scheduler_.take();
     // The compiler would otherwise sink this arithmetic below the barrier that follows.
-    asm volatile("" ::"r"(rowOf(work)), "r"(columnOf(work)), "r"(work.start), "r"(work.end),
-                 "r"(work.batchOf(arguments_.stridesA)), "r"(work.batchOf(arguments_.stridesB)),
-                 "r"(arguments_.earlyTilesA)
-                 : "memory");
+    keepInRegisters(rowOf(work), columnOf(work), work.start, work.end,
+                    work.batchOf(arguments_.stridesA), work.batchOf(arguments_.stridesB),
+                    arguments_.earlyTilesA);
     return work;
   }
 
@@ -330,7 +329,7 @@ class Hopper {
 
     // Finding the tile's place in D and starting to load C also overlap the last wgmmas.
     const WorkTile work = takeTile(warming);
-    asm volatile("" ::"r"(work.tileM), "r"(work.tileN), "r"(work.batch) : "memory");
+    keepInRegisters(work.tileM, work.tileN, work.batch);
     epilogue.prepare(work, rowOf(work) + row, columnOf(work) + column);
     wgmmaWait<0>();
     if (previous >= 0) pipeline_.consumerRelease(previous, thread);
@@ -347,9 +346,7 @@ class Hopper {
     if constexpr (kTeams == 1) return;
     if (!isFirstTurn_) {
       pipeline_.skip(tilesK);
-      asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + team_),
-                   "n"(kConsumers * kWarpGroupSize)
-                   : "memory");
+      namedBarrierSync<kConsumers * kWarpGroupSize>(kFirstTeamBarrier + team_);
     }
     isFirstTurn_ = false;
   }
@@ -357,9 +354,7 @@ class Hopper {
   // This does not block, so it is harmless if the other team has no tile left.
   GEMMTUNE_INLINE void passTurn() const {
     if constexpr (kTeams == 1) return;
-    asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + 1 - team_),
-                 "n"(kConsumers * kWarpGroupSize)
-                 : "memory");
+    namedBarrierArrive<kConsumers * kWarpGroupSize>(kFirstTeamBarrier + 1 - team_);
   }
 
   // The main loop for fp8, whose wgmma accumulates with only about 14 bits. Each slab is summed

@@ -12,15 +12,16 @@
 #pragma once
 
 #include "kernels/common/tile_epilogue.cuh"
+#include "kernels/sm90/hopper_load_c.cuh"
 #include "kernels/sm90/hopper_subtiles.cuh"
 #include "kernels/sm90/hopper_transposed.cuh"
 
 namespace gemmtune {
 
-// These are named barriers for bar.sync. Number 0 is __syncthreads(), 1 to 4 are for the consumers,
-// and 5 and 6 for PingPong's teams. hopper_tf32x3.cuh has 8 to 11, for turns of its own.
+// The named barriers. Number 0 is __syncthreads(), 1 to 4 are for the consumers, 5 and 6 for
+// PingPong's teams, and 8 to 11 for the turns in hopper_tf32x3.cuh.
 constexpr int kFirstWarpGroupBarrier = 1;
-constexpr int kFirstTurnBarrier = 5;
+constexpr int kFirstTeamBarrier = 5;
 constexpr int kAllConsumersBarrier = 15;
 
 template <typename Config>
@@ -31,8 +32,7 @@ struct WarpGroup
     : ThreadGroup<A::kPerWarpGroup, B::kPerWarpGroup, kWarpGroupSize,
                   A::kWarpGroups * B::kWarpGroups * A::kClusterSize * B::kClusterSize> {
   GEMMTUNE_INLINE void sync() const {
-    asm volatile("bar.sync %0, %1;" ::"r"(kFirstWarpGroupBarrier + number), "n"(kWarpGroupSize)
-                 : "memory");
+    namedBarrierSync<kWarpGroupSize>(kFirstWarpGroupBarrier + number);
   }
 
   GEMMTUNE_INLINE char* staging() const {
@@ -114,7 +114,7 @@ class HopperEpilogue {
     if constexpr (Config::Split::kInCluster) {
       // The staging areas lie over the stages, which other warp groups may still be reading.
       constexpr int kThreads = kWarpGroupSize * Config::A::kWarpGroups * Config::B::kWarpGroups;
-      asm volatile("bar.sync %0, %1;" ::"n"(kAllConsumersBarrier), "n"(kThreads) : "memory");
+      namedBarrierSync<kThreads>(kAllConsumersBarrier);
     }
 
     // Transposed. Warp groups may decide this differently, so no barrier among them all can follow.

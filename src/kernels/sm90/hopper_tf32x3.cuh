@@ -17,7 +17,7 @@ class Tf32x3Mainloop {
   using InSmem = Conditional<kBInRegisters, typename Config::A, typename Config::B>;
   static constexpr int kMmas = InRegisters::kPerWarpGroup / kWgmmaM;
   static constexpr int kWarpGroups = InRegisters::kWarpGroups * InSmem::kWarpGroups;
-  static constexpr int kFirstTurnBarrier = 8;  // of the named barriers
+  static constexpr int kFirstTf32TurnBarrier = 8;  // of the named barriers
   static constexpr int kFloatBytes = sizeof(float);
   static constexpr int kPerLine = kSwizzleBytes / kFloatBytes;
   static constexpr int kPerChunk = kSwizzleChunkBytes / kFloatBytes;
@@ -73,16 +73,14 @@ class Tf32x3Mainloop {
   // multiplies. Unlike PingPong's teams, they work on the same tile.
   GEMMTUNE_INLINE void waitForTurn() const {
     if constexpr (kWarpGroups > 1) {
-      asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + warpGroup_), "n"(2 * kWarpGroupSize)
-                   : "memory");
+      namedBarrierSync<2 * kWarpGroupSize>(kFirstTf32TurnBarrier + warpGroup_);
     }
   }
 
   GEMMTUNE_INLINE void passTurn() const {
     if constexpr (kWarpGroups > 1) {
       const int next = warpGroup_ == kWarpGroups - 1 ? 0 : warpGroup_ + 1;
-      asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + next), "n"(2 * kWarpGroupSize)
-                   : "memory");
+      namedBarrierArrive<2 * kWarpGroupSize>(kFirstTf32TurnBarrier + next);
     }
   }
 
@@ -100,11 +98,7 @@ class Tf32x3Mainloop {
       const int mma = i / 4 / kStepsPerAtom, step = i / 4 % kStepsPerAtom, part = i % 4;
       const unsigned offset = offsetOf(registerRow_ + rowOfAccum(thread_, 0) + part % 2 * 8,
                                        step * 8 + part / 2 * 4 + thread_ % 4U);
-      float value;
-      asm volatile("ld.shared.f32 %0, [%1];"
-                   : "=f"(value)
-                   : "r"(tile + mma * kWgmmaM * kSwizzleBytes + offset)
-                   : "memory");
+      const float value = loadShared<float>(tile + mma * kWgmmaM * kSwizzleBytes + offset);
       fragments[mma][step].set(part, value);
     }
   }

@@ -73,7 +73,7 @@ class TransposedStore {
       char* const to = staged + lane / 4 * kStride + run * kRunBytes + lane % 4 * sizeof(Pair);
       storeVector<1, Pair>(reinterpret_cast<Pair*>(to), {{pairAt(own + 4 * run)}});
     }
-    __syncwarp();
+    syncWarp();
     GEMMTUNE_UNROLL
     for (int first = 0; first < kVectors; first += kWarpSize) {
       const int column = (first + lane) / kVectorsPerColumn;
@@ -85,7 +85,7 @@ class TransposedStore {
         storeVector(tile_.d + (firstColumn + column) * ld_ + opaque(row), vector);
       }
     }
-    __syncwarp();
+    syncWarp();
   }
 
   template <typename Accum>
@@ -101,7 +101,7 @@ class TransposedStore {
       GEMMTUNE_UNROLL
       for (int index = 0; index < kSwapped; index += 8) {
         const Pair low = pairAt(own + index), high = pairAt(own + index + 4);
-        const Pair other = __shfl_xor_sync(kAllLanes, odd ? low : high, 1);
+        const Pair other = shuffleXor(odd ? low : high, 1);
         if (2 * index < rows - first) {
           storeVector<2, Pair>(reinterpret_cast<Pair*>(to + first + 2 * index),
                                {{odd ? other : low, odd ? high : other}});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/common/tile_scheduler.cuh"
+#include "kernels/sm90/warp_instructions.cuh"
 
 // The entry of a kernel that also takes tensor maps. It must call pdlWait() itself.
 #define GEMMTUNE_TMA_KERNEL(name, Arguments, threads, minBlocksPerSm, function)                    \
@@ -47,10 +48,6 @@ GEMMTUNE_INLINE bool electOne() {
   return elected != 0;
 }
 
-GEMMTUNE_INLINE unsigned sharedAddressOf(const void* shared) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(shared));
-}
-
 // An mbarrier's phase completes once the expected arrivals, and all the bytes that they announced,
 // have come. It then starts the next phase, of the other parity.
 struct Mbarrier {
@@ -68,6 +65,11 @@ struct Mbarrier {
 
   GEMMTUNE_INLINE void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
+  }
+
+  // Arrives once this thread's earlier cp.async copies have landed. init() must count this arrival.
+  GEMMTUNE_INLINE void arriveAfterCopies() const {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
   }
 
   // Arrives at the same mbarrier in another block of the cluster.

@@ -24,9 +24,7 @@ class TmaPipeline {
 
   // Every thread of the block must construct it.
   GEMMTUNE_INLINE TmaPipeline(const KernelArguments& arguments, const TensorMaps& maps, int thread)
-      : arguments_(arguments),
-        maps_(maps),
-        firstWarp_(__shfl_sync(kAllLanes, thread / kWarpSize, 0) == 0) {
+      : arguments_(arguments), maps_(maps), firstWarp_(shuffle(thread / kWarpSize, 0) == 0) {
     if (thread == 0 && arguments.k > 0) {
       prefetchTensorMap(maps.a);
       prefetchTensorMap(maps.b);
