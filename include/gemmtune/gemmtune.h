@@ -46,7 +46,10 @@ enum {
   GEMMTUNE_BF8 = 13, /* OCP E5M2 */
   GEMMTUNE_F8_FNUZ = 14,
   GEMMTUNE_BF8_FNUZ = 15,
-  GEMMTUNE_TF32X3 = 16 /* like GEMMTUNE_TF32, but as three products, with the accuracy of fp32 */
+  GEMMTUNE_TF32X3 = 16, /* like GEMMTUNE_TF32, but as three products, with the accuracy of fp32 */
+  GEMMTUNE_I4 = 17,     /* only of a packed weight */
+  GEMMTUNE_F4 = 18,     /* OCP E2M1; likewise */
+  GEMMTUNE_E8 = 19      /* OCP E8M0; only of block scales */
 };
 
 typedef int32_t gemmtune_order;
@@ -63,7 +66,14 @@ enum {
 typedef int32_t gemmtune_batch_mode;
 enum {
   GEMMTUNE_STRIDED = 0,
-  GEMMTUNE_POINTERS = 1 /* each matrix's data is an array of `batch` pointers, on the device */
+  GEMMTUNE_POINTERS = 1, /* each matrix's data is an array of `batch` pointers, on the device */
+  /* `batch` groups divide this side, whose size is that of them all. The matrices that have the
+   * side are single, and the others have a batch stride. Nothing past the last end is written. */
+  GEMMTUNE_RAGGED_M = 2,
+  GEMMTUNE_RAGGED_N = 3,
+  GEMMTUNE_RAGGED_K = 4,
+  /* A strided batch, of whose D only the first columns are written, or rows in row-major order. */
+  GEMMTUNE_MASKED = 5
 };
 
 typedef int32_t gemmtune_scale_mode;
@@ -91,6 +101,28 @@ enum {
   GEMMTUNE_TANH = 14
 };
 
+/* What becomes of a gate g and its up projection u. */
+typedef int32_t gemmtune_gate;
+enum {
+  GEMMTUNE_NO_GATE = 0,
+  GEMMTUNE_SWIGLU = 1, /* silu(g) u */
+  GEMMTUNE_GEGLU = 2,  /* gelu(g) u, with the tanh approximation */
+  GEMMTUNE_GPT_OSS = 3 /* h sigmoid(p h) (1 + u clamped to [-q, q]), where h is min(g, q) */
+};
+
+typedef int32_t gemmtune_gate_layout;
+enum { GEMMTUNE_HALVES = 0 /* all the gates come first */, GEMMTUNE_INTERLEAVED = 1 };
+
+/* What an int4 code q stands for, with its block's scale s and the number z that follows s. */
+typedef int32_t gemmtune_zero_point;
+enum {
+  GEMMTUNE_NO_ZERO_POINT = 0,      /* (q - 8) s, and there is no z */
+  GEMMTUNE_INTEGER_ZERO_POINT = 1, /* (q - z) s */
+  GEMMTUNE_OFFSET_ZERO_POINT = 2   /* (q - 8) s + z */
+};
+
+enum { GEMMTUNE_ALL_OF_K = -1 };
+
 /* With a type that was tuned with BatchInvariant, a column of D has the same bits whatever N is,
  * wherever it lies, and from run to run. In row-major order that is a row, whatever M is. */
 typedef int64_t gemmtune_invariance;
@@ -109,6 +141,18 @@ typedef struct gemmtune_matrix {
   int64_t batch_stride;   /* 0 for an input that all batches share */
   int64_t element_stride; /* within a column, or a row; 0 stands for 1 */
 } gemmtune_matrix;
+
+/* A scale for each block of A or B. Rows run along M for A, and along N for B. Strides count
+ * elements. This struct never changes. */
+typedef struct gemmtune_block_scales {
+  const void* data;   /* on the device; null if the operand has none */
+  gemmtune_type type; /* fp32 by default */
+  gemmtune_zero_point zero_point;
+  int64_t block_rows, block_k;       /* powers of two. block_k may be GEMMTUNE_ALL_OF_K */
+  int64_t rows, columns;             /* how many blocks there are along M or N, and along K */
+  int64_t row_stride, column_stride; /* 0 for a packed weight, whose layout is fixed */
+  int64_t batch_stride;
+} gemmtune_block_scales;
 
 /* D = alpha op(A) op(B) + beta C, where D is m x n and op(A) is m x k. */
 typedef struct gemmtune_call {
@@ -148,6 +192,20 @@ typedef struct gemmtune_call {
    * every size even so, since the other GEMM would give other bits. */
   int64_t tuned_only;
   gemmtune_invariance batch_invariance;
+
+  /* `batch` numbers on the device: the cumulative ends of ragged groups, or the counts of masked
+   * ones. An end below an earlier one makes an empty group, and all are clamped to the size. */
+  const int32_t* groups;
+  int64_t expected_count; /* of a masked group, for choosing a kernel; by default its capacity */
+  /* The elements between two groups' scales and vectors, or 0 where the groups share them. */
+  int64_t scale_a_stride, scale_b_stride, alpha_vector_stride, bias_stride;
+
+  gemmtune_block_scales block_scales_a, block_scales_b;
+
+  /* It follows the scales and the bias, and comes before C. D and C then have m / 2 rows or, in
+   * row-major order, n / 2 columns. Its p and q are activation_p and activation_q. */
+  gemmtune_gate gate;
+  gemmtune_gate_layout gate_layout;
 } gemmtune_call;
 
 /* One column-major product with alpha 1, and all else 0. Start every call from this. */

@@ -15,6 +15,7 @@ struct CallEpilogue {
   double activationP = 0;
   double activationQ = 0;
   KernelStrides stridesE{};
+  GateFunction gate = GateFunction::SwiGlu;
 
   const void*& operator[](Buffer buffer) { return operands[positionInEpilogue(buffer)]; }
   const void* operator[](Buffer buffer) const { return operands[positionInEpilogue(buffer)]; }
@@ -36,6 +37,10 @@ struct Call {
   void* workspace = nullptr;  // aligned to 256 bytes; it belongs to this call and may be dirty
   int64_t workspaceBytes = 0;
   void* stream = nullptr;
+  GroupOperands groups{};
+  int64_t expectedColumns =
+      0;  // of a masked group. If not 0, kernels are chosen as if N were this.
+  BlockScales blockScalesA{}, blockScalesB{};
 };
 
 }  // namespace gemmtune

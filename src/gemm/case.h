@@ -15,6 +15,15 @@ struct Content {
   double value = 0;  // for Constant, where it may be NaN or infinite, and for Integers
 };
 
+// How the lengths of a grouped GEMM's groups are drawn.
+enum class GroupLengths {
+  InTurn,   // Launches take even and skewed routings in turn.
+  Even,     // as a router that has no favourites draws them, so still ragged
+  Skewed,   // A few groups get most.
+  Sparse,   // Most groups are empty, and the last ends early.
+  Invalid,  // out of order, and out of range on both sides
+};
+
 // The operands of a measurement, apart from their shape.
 struct Inputs {
   Content a, b, c;
@@ -31,6 +40,10 @@ struct Inputs {
   double activationQ = 2;
   int biasType = 0;  // a position among the problem type's
   bool alongN = false;
+  GateFunction gate = GateFunction::SwiGlu;
+  GroupLengths lengths = GroupLengths::InTurn;
+  bool turnedBlockScales =
+      false;  // The other side than usual is contiguous, where they may choose.
 };
 
 // All that a measurement depends on, apart from the solution, the device and the method.
@@ -39,6 +52,8 @@ struct Case {
   Shape shape;
   Inputs inputs;
 };
+
+inline double flopsOf(const Case& subject) { return flopsOf(subject.type, subject.shape); }
 
 // A config's demands on timing. They are minimums: the method may do more.
 struct TimingDemands {

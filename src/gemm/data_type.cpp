@@ -65,6 +65,10 @@ constexpr DataTypeTraits kDataTypes[] = {
     {.type = TF32x3, .name = "tf32x3", .encoding = kFp32, .storage = F32,
      .letters = "s3", .spaces = "s3gemm",
      .aliases = "s3"},
+    {.type = I4, .name = "int4", .encoding = {Unsigned, 4, 15}, .inKernels = "Int4"},
+    {.type = F4, .name = "fp4", .encoding = {Finite, 4, 6, 1, 1}, .inKernels = "Float4"},
+    {.type = E8, .name = "e8m0", .encoding = {Exponent, 8, 0x1p127, 0, 127},
+     .inKernels = "PowerOfTwo"},
 };
 // clang-format on
 
@@ -93,7 +97,7 @@ bool isInteger(DataType type) { return traitsOf(type).encoding.kind == Integer; 
 
 bool isComplex(DataType type) { return traitsOf(type).parts == 2; }
 
-bool isEightBitFloat(DataType type) { return bitsOf(type) == 8 && !isInteger(type); }
+bool isEightBitFloat(DataType type) { return bitsOf(type) == 8 && !isInteger(type) && type != E8; }
 
 DataType storageOf(DataType type) { return traitsOf(type).storage.value_or(type); }
 

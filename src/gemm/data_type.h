@@ -28,6 +28,9 @@ enum class DataType : uint8_t {
   F8Fnuz,
   BF8Fnuz,
   TF32x3,  // fp32 in memory, multiplied as three TF32 products
+  I4,      // an unsigned code of a packed weight
+  F4,      // OCP E2M1, of a packed weight
+  E8,      // OCP E8M0: a power of two, as a scale
 };
 
 // A list that is held in place, with room for each type once.
@@ -64,6 +67,9 @@ struct NumberEncoding {
     Ieee,
     NanAtTop,        // no infinities, and only the largest magnitude is NaN
     NanAtMinusZero,  // no infinities
+    Finite,          // no infinities or NaNs
+    Unsigned,        // an integer
+    Exponent,        // no sign, mantissa or zero, and the top code is NaN
   };
 
   Kind kind;
@@ -95,6 +101,8 @@ int bytesOf(DataType type);
 bool isInteger(DataType type);
 bool isComplex(DataType type);
 bool isEightBitFloat(DataType type);
+// Whether it exists only in the layout of packed weights. bytesOf() is 0 for these.
+inline bool isPacked(DataType type) { return type == DataType::I4 || type == DataType::F4; }
 
 // fp32 for the ways of multiplying it, and otherwise the type itself.
 DataType storageOf(DataType type);

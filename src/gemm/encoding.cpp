@@ -36,7 +36,12 @@ void from_json(const Encoded& in, Activation& activation) {
 }
 
 GEMMTUNE_ENCODE_ENUM(Backend, "cpu", "cuda", "hip")
-GEMMTUNE_ENCODE_ENUM(Grouping, "none", "strided", "pointers")
+GEMMTUNE_ENCODE_ENUM(Grouping, "none", "strided", "pointers", "ragged m", "ragged n", "ragged k",
+                     "masked")
+GEMMTUNE_ENCODE_ENUM(ZeroPoint, "none", "integer", "offset")
+GEMMTUNE_ENCODE_ENUM(GateLayout, "none", "halves", "interleaved")
+GEMMTUNE_ENCODE_ENUM(GateFunction, "swiglu", "geglu", "gpt-oss")
+GEMMTUNE_ENCODE_ENUM(GroupLengths, "in turn", "even", "skewed", "sparse", "invalid")
 GEMMTUNE_ENCODE_ENUM(VectorSide, "none", "m", "n", "either")
 GEMMTUNE_ENCODE_ENUM(ScaleKind, "none", "scalar", "vector")
 GEMMTUNE_ENCODE_ENUM(Fill, "random", "constant", "integers", "serial", "sine", "cosine", "abs sine",
@@ -71,12 +76,14 @@ void visitEpilogue(Fields& fields, ProblemType& type) {
     };
     if (op.form == EpilogueOp::Form::Flag) visitAs(false);
     if (op.form == EpilogueOp::Form::Side) visitAs(VectorSide::None);
+    if (&op == epilogueOp("gate")) visitAs(GateLayout::None);
     if (op.form == EpilogueOp::Form::OperandScales) visitAs(ScaleKind::None);
   }
   fields.original("biasTypes", type.epilogue.biasTypes);
   fields.original("typeE", type.epilogue.typeE);
 }
 
+GEMMTUNE_ENCODE(BlockScaling, GEMMTUNE_ORIGINAL(log2Rows, log2Depth, type, zeroPoint))
 // clang-format off
 GEMMTUNE_ENCODE(ProblemType,
                 GEMMTUNE_ORIGINAL(output, compute, useBeta)
@@ -90,14 +97,17 @@ GEMMTUNE_ENCODE(ProblemType,
                 GEMMTUNE_STORED_AS(b.conjugated, "conjugateB")
                 GEMMTUNE_STORED_AS(grouping, "batchMode")
                 GEMMTUNE_NESTED(visitEpilogue, "epilogue")
-                GEMMTUNE_ADDED(batchInvariant))
+                GEMMTUNE_ADDED(batchInvariant)
+                GEMMTUNE_ADDED_AS(a.blocks, "blockScalesA")
+                GEMMTUNE_ADDED_AS(b.blocks, "blockScalesB"))
 // clang-format on
 GEMMTUNE_ENCODE(Strides, GEMMTUNE_ORIGINAL(element, ld, batch))
 GEMMTUNE_ENCODE(Shape, GEMMTUNE_ORIGINAL(m, n, batch, k, a, b, c, d))
 GEMMTUNE_ENCODE(Content, GEMMTUNE_ORIGINAL(fill, value))
-GEMMTUNE_ENCODE(Inputs, GEMMTUNE_ORIGINAL(a, b, c, alpha, beta, inPlace, offsets, seed,
-                                          alphaImaginary, betaImaginary, activation, activationP,
-                                          activationQ, biasType, alongN))
+GEMMTUNE_ENCODE(Inputs,
+                GEMMTUNE_ORIGINAL(a, b, c, alpha, beta, inPlace, offsets, seed, alphaImaginary,
+                                  betaImaginary, activation, activationP, activationQ, biasType,
+                                  alongN) GEMMTUNE_ADDED(gate, lengths, turnedBlockScales))
 GEMMTUNE_ENCODE(Case, GEMMTUNE_ORIGINAL(type, shape, inputs))
 GEMMTUNE_ENCODE(TimingDemands,
                 GEMMTUNE_ORIGINAL(warmups, samples, launchesPerSample, flopsPerSample,
@@ -210,9 +220,10 @@ void from_json(const Encoded& in, Recipe& recipe) {
   }
 }
 
-// Stored kernels read KernelArguments by offset, and these two lie in its middle. What they come
+// Stored kernels read KernelArguments by offset, and these lie in its middle. What they come
 // to need goes at its end.
-static_assert(sizeof(TileOrder) == 104 && sizeof(EpilogueOperands) == 120);
+static_assert(sizeof(TileOrder) == 104 && sizeof(EpilogueOperands) == 120 &&
+              sizeof(GroupOperands) == 40 && sizeof(BlockScales) == 32);
 
 template <typename Type>
 std::string encode(const Type& value) {
@@ -228,7 +239,8 @@ Type decode(std::string_view text) {
 bool needsSecondFormat(const ProblemType& type) {
   const Encoded given = type;
   const Encoded plain = ProblemType{};
-  return given.size() != plain.size() || given.at("epilogue").size() != plain.at("epilogue").size();
+  return type.isGrouped() || given.size() != plain.size() ||
+         given.at("epilogue").size() != plain.at("epilogue").size();
 }
 
 template std::string encode(const Case&);

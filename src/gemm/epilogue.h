@@ -17,6 +17,13 @@ namespace gemmtune {
 // The side of D that a vector operand runs along. Either is chosen per call.
 enum class VectorSide : uint8_t { None, M, N, Either };
 
+// Which rows of the product are the gate, and which the up projection. D has half as many.
+enum class GateLayout : uint8_t {
+  None,
+  Halves,       // i and M / 2 + i
+  Interleaved,  // 2 i and 2 i + 1
+};
+
 // Each op has a field of one byte, its setting, which is 0 where a problem lacks the op.
 struct Epilogue {
   bool scaleCD = false;
@@ -27,13 +34,14 @@ struct Epilogue {
   bool outputE = false;
   DataType typeE = DataType::F32;
   bool amax = false;
+  GateLayout gate = GateLayout::None;
 
   bool operator==(const Epilogue&) const = default;
 };
 
 struct EpilogueOp {
   // What its setting is. The last is the ScaleKind of A and B, which hold it themselves.
-  enum class Form { Flag, Side, OperandScales };
+  enum class Form { Flag, Side, Choice, OperandScales };
 
   std::string_view word;    // in tables of calls
   std::string_view key;     // in configs and logic
@@ -41,6 +49,7 @@ struct EpilogueOp {
   std::string_view phrase;  // in messages
   size_t field = 0;         // of its setting, in Epilogue
   Form form = Form::Flag;
+  std::array<std::string_view, 2> choices{};  // the values of its key for settings 1 and 2
   bool canDoNothing = false;  // With setting 1, its kernels also serve calls that leave it out.
   bool needsRealNumbers = false;
   // Format 1 gives these a fixed place in names, stored text and kernels' source. Any other op
@@ -52,11 +61,15 @@ struct EpilogueOp {
 // clang-format off
 inline constexpr auto kEpilogueOps = std::to_array<EpilogueOp>({
     {.word = "scale_ab", .key = "UseScaleAB", .stored = "scaleAB", .phrase = "scales of A and B",
-     .form = EpilogueOp::Form::OperandScales, .canDoNothing = true, .isInFormat1 = true},
+     .form = EpilogueOp::Form::OperandScales, .choices = {"Scalar", "Vector"}, .canDoNothing = true,
+     .isInFormat1 = true},
     {.word = "alpha_vector", .key = "UseScaleAlphaVec", .stored = "alphaVector", .phrase = "alpha",
      .field = offsetof(Epilogue, alphaVector), .form = EpilogueOp::Form::Side, .isInFormat1 = true},
     {.word = "bias", .key = "UseBias", .stored = "bias", .phrase = "bias",
      .field = offsetof(Epilogue, bias), .form = EpilogueOp::Form::Side, .isInFormat1 = true},
+    {.word = "gate", .key = "Gated", .stored = "gate", .phrase = "gate",
+     .field = offsetof(Epilogue, gate), .form = EpilogueOp::Form::Choice,
+     .choices = {"Halves", "Interleaved"}, .needsRealNumbers = true},
     {.word = "e", .key = "UseE", .stored = "outputE", .phrase = "E",
      .field = offsetof(Epilogue, outputE), .isInFormat1 = true},
     {.word = "activation", .key = "Activation", .stored = "activation", .phrase = "activation",

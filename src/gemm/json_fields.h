@@ -104,6 +104,8 @@ inline size_t positionOf(const Encoded& in, std::span<const std::string_view> na
 #define GEMMTUNE_ADDED_FIELD(name) fields.added(#name, value.name, Whole{}.name);
 // An original field whose key is not its name.
 #define GEMMTUNE_STORED_AS(name, key) fields.original(key, value.name);
+// An added field whose key is not its name.
+#define GEMMTUNE_ADDED_AS(name, key) fields.added(key, value.name, Whole{}.name);
 // An original object, whose fields `visit(fields, value)` goes through.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a template.
 #define GEMMTUNE_NESTED(visit, key) fields.nested(key, value, visit<decltype(fields)>);

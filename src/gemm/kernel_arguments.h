@@ -28,12 +28,60 @@ enum class Activation {
   Tanh,
 };
 
+// What a gated epilogue makes of a row of the gate, g, and its row of the up projection, u.
+enum class GateFunction {
+  SwiGlu,  // silu(g) u
+  GeGlu,   // gelu(g) u
+  GptOss,  // h logistic(p h) (1 + u clamped to [-q, q]), where h is min(g, q)
+};
+
+// How the products of one call are given. From RaggedM on they are groups, whose lengths are on the
+// device, and the batch is their number.
+enum class Grouping : unsigned char {
+  None,
+  StridedBatch,
+  PointerBatch,
+  RaggedM,  // Groups divide the rows of one A, C and D, and each has its own B.
+  RaggedN,  // They divide the columns of one B, C and D, and each has its own A.
+  RaggedK,  // They divide the K of one A and B, and each has its own C and D.
+  Masked,   // a strided batch, in each of whose products only the first columns are live
+};
+
+// What an int4 weight's code q stands for, with its block's scale s and second number z.
+enum class ZeroPoint : unsigned char {
+  None,     // (q - 8) s
+  Integer,  // (q - z) s
+  Offset,   // (q - 8) s + z
+};
+
+// A packed weight is padded to whole tiles of this many rows, and this much of K.
+constexpr int kPackedRows = 8, kPackedDepth = 128;
+
+// The depth of a block that takes in all of K.
+constexpr Index kAllOfK = Index{1} << 40;
+
 // The memory that a call points to. The tuner's reference reads those from C up to ScaleC on the
-// device, and the rest on the host. Nothing stores these numbers, so they may be reordered.
-enum class Buffer { A, B, C, D, E, ScaleA, ScaleB, AlphaVector, Bias, ScaleC, ScaleD, Amax };
+// device, and the rest of the epilogue's on the host. Nothing stores these numbers, so they may be
+// reordered.
+enum class Buffer {
+  A,
+  B,
+  BlockScalesA,
+  BlockScalesB,
+  C,
+  D,
+  E,
+  ScaleA,
+  ScaleB,
+  AlphaVector,
+  Bias,
+  ScaleC,
+  ScaleD,
+  Amax
+};
 
 // A kernel reads those that its problem type has. Scales, the alpha vector and amax are of the
-// compute type. All batches share the scales and the vectors.
+// compute type. All batches share the scales and the vectors, but groups need not.
 struct EpilogueOperands {
   const void* scaleA;  // one value, or M of them
   const void* scaleB;  // one value, or N of them
@@ -48,6 +96,23 @@ struct EpilogueOperands {
   void* e;  // an array of pointers where D is
   KernelStrides stridesE;
   void* amax;
+};
+
+struct GroupOperands {
+  // One for each group: the end of its range, or under Masked its count of columns. They may hold
+  // anything, so kernels read them only through kernels/common/groups.cuh.
+  const int* ends;
+  // The elements between two groups' operands of the epilogue, or 0 where they share one.
+  Index scaleAStride, scaleBStride, alphaVectorStride, biasStride;
+};
+
+// The scales of A's or B's blocks. Strides count scales and zero points, not bytes. Blocks start at
+// multiples of their size in the whole operand, wherever a group starts.
+struct BlockScales {
+  const void* data;
+  Index rowStride;    // between blocks along M or N
+  Index depthStride;  // between blocks along K, or between fours of them if scales are bytes
+  Index batchStride;
 };
 
 // How the partial sums of split-K or Stream-K are added up.
@@ -125,6 +190,11 @@ struct KernelArguments {
   int earlyTilesA, earlyTilesB;
   // No tile of Hopper's starts beyond this row or column of D.
   int lastTileRow, lastTileColumn;
+
+  // A matrix that the groups divide has a batch stride of 0, and so do its blocks' scales.
+  GroupOperands groups;
+  BlockScales blockScalesA, blockScalesB;
+  GateFunction gate;  // It takes the activation's p and q.
 };
 
 // A CPU kernel is called once, and spreads its blocks, which are tasks, over the caller's threads.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "gemm/activation.h"
 
 namespace gemmtune {
@@ -23,7 +25,9 @@ DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type) {
 
 std::string wordFor(const EpilogueOp& op, int setting) {
   if (setting == 1) return std::string(op.word);
-  return fmt::format("{}_{}", op.word, op.form == EpilogueOp::Form::Side ? "n" : "vector");
+  std::string second(op.form == EpilogueOp::Form::Side ? "N" : op.choices[1]);
+  second[0] = static_cast<char>(std::tolower(second[0]));
+  return fmt::format("{}_{}", op.word, second);
 }
 
 std::string featureWords(const ProblemType& type, Activation activation) {
@@ -53,6 +57,7 @@ std::vector<std::string> epiloguePhrases(const ProblemType& type) {
       phrase += fmt::format("{} ", fmt::join(names, " or "));
     }
     phrase += op->phrase;
+    if (op->form == Form::Choice) phrase += fmt::format(" ({})", op->choices.at(setting - 1));
     if (op->form == Form::Side) {
       phrase += std::array{" along M", " along N", " along M or N"}.at(setting - 1);
     }

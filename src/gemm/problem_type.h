@@ -1,6 +1,7 @@
 // The one description of a problem, which configs, logs, calls and library files are all read into.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,11 +11,29 @@
 
 namespace gemmtune {
 
-// How the products of one call are given.
-enum class Grouping : uint8_t { None, StridedBatch, PointerBatch };
-
 // A vector has a value for each row of op(A), or each column of op(B).
 enum class ScaleKind : uint8_t { None, Scalar, Vector };
+
+// A scale for each block of an operand. A packed weight is dequantized with it, and rounded once to
+// the type that is multiplied. Of any other operand, it multiplies each block's sums.
+struct BlockScaling {
+  uint8_t log2Rows = 0;   // along M for A, and along N for B
+  uint8_t log2Depth = 0;  // along K; 0 if there are no such scales
+  DataType type = DataType::F32;
+  ZeroPoint zeroPoint = ZeroPoint::None;
+
+  // Both sides are powers of two, as kAllOfK is.
+  static BlockScaling of(int64_t rows, int64_t depth, DataType type = DataType::F32,
+                         ZeroPoint zeroPoint = ZeroPoint::None) {
+    return {static_cast<uint8_t>(std::countr_zero<uint64_t>(rows)),
+            static_cast<uint8_t>(std::countr_zero<uint64_t>(depth)), type, zeroPoint};
+  }
+  bool exists() const { return log2Depth != 0; }
+  int64_t rows() const { return int64_t{1} << log2Rows; }
+  int64_t depth() const { return int64_t{1} << log2Depth; }
+
+  bool operator==(const BlockScaling&) const = default;
+};
 
 // A or B.
 struct InputOperand {
@@ -23,6 +42,7 @@ struct InputOperand {
   bool transposed = false;
   bool conjugated = false;
   ScaleKind scale = ScaleKind::None;
+  BlockScaling blocks;
 
   int bits() const { return bitsOf(stored); }
   // An operand that is narrowed before it is multiplied gets a scalar scale before that.
@@ -60,6 +80,8 @@ struct ProblemType {
   void setScales(ScaleKind kind) { a.scale = b.scale = kind; }
   bool has(const EpilogueOp& op) const { return settingOf(op) != 0; }
   bool hasEpilogue() const { return a.scale != ScaleKind::None || epilogue != Epilogue{}; }
+  bool isGrouped() const { return grouping >= Grouping::RaggedM; }
+  bool isGated() const { return epilogue.gate != GateLayout::None; }
 
   bool operator==(const ProblemType&) const = default;
 };

@@ -18,7 +18,8 @@ struct Strides {
 };
 
 // The sizes and strides of one product. Matrices are column-major: D and C are M x N, op(A) is
-// M x K and op(B) is K x N.
+// M x K and op(B) is K x N. Under a gate, D and C have M / 2 rows. The side that groups divide is
+// that of them all, and the matrices that have that side are single, with a batch stride of 0.
 struct Shape {
   int64_t m = 0;
   int64_t n = 0;
@@ -29,14 +30,18 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 };
 
-// One operand as it lies in memory, before any transpose.
+// One operand as it lies in memory, before any transpose. A packed weight includes its padding,
+// and has an order of its own within each kPackedRows columns.
 struct MatrixLayout {
   int64_t rows = 0;
   int64_t columns = 0;
   int64_t batches = 0;
   Strides strides;
   int elementBits = 0;
+  bool isDivided = false;  // among groups
 
+  // The least for its leading dimension. It saturates.
+  int64_t denseBatchStride() const;
   int64_t bytesOf(int64_t elements) const { return elements * elementBits / 8; }
   int64_t elementsIn(int64_t bytes) const { return bytes * 8 / elementBits; }
   // From the first element to the end of the last. A real number, since it can pass 2^64.
@@ -52,7 +57,28 @@ MatrixLayout layoutOf(Operand operand, const ProblemType& type, const Shape& sha
 // With the least leading dimensions and batch strides that fit.
 Shape denseShape(const ProblemType& type, int64_t m, int64_t n, int64_t batch, int64_t k);
 
+// The scales of an operand's blocks, in the layout that a packed weight must have, and otherwise in
+// cuBLASLt's.
+struct ScaleLayout {
+  int64_t rows = 0, depth = 0;  // in blocks, without padding
+  BlockScales strides{};        // with no data
+  int64_t batches = 0;
+  int64_t elements = 0;  // of one batch, with padding
+};
+
+// For A or B, which must have block scales.
+ScaleLayout scaleLayoutOf(Operand operand, const ProblemType& type, const Shape& shape);
+
+// The batch of equal products that a grouped GEMM is like under even routing: the groups that are
+// not empty, at their mean length. Any other shape is itself.
+Shape typicalBatchOf(const ProblemType& type, const Shape& shape);
+
+// What a call reads or writes of an operand and its block scales, under even routing.
+double bytesTouched(Operand operand, const ProblemType& type, const Shape& shape);
+
+// As if every product of the batch had these sizes, which ragged groups do not.
 double flopsOf(const Shape& shape);
+double flopsOf(const ProblemType& type, const Shape& shape);
 
 inline double gflopsOf(const Shape& shape, double microseconds) {
   return flopsOf(shape) / microseconds / 1000;

@@ -6,7 +6,7 @@ namespace gemmtune {
 
 // As it is reported: each of an int8x4's four products counts.
 inline double gflopsOf(const ProblemType& type, const Shape& shape, double microseconds) {
-  return gflopsOf(shape, microseconds) * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
+  return flopsOf(type, shape) / microseconds / 1000 * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
 }
 
 // The peers have no such type, and multiply it as plain fp32.

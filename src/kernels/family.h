@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gemm/device_info.h"
+#include "gemm/features.h"
 #include "gemm/problem_type.h"
 #include "gemm/recipe.h"
 #include "gemm/solution.h"
@@ -31,6 +32,8 @@ struct Family {
   // For parameters that build, a line for each value that the kernel cannot have as it was given.
   std::vector<std::string> (*lowered)(const Parameters&, const ProblemType&,
                                       const Target&) = nullptr;
+  // Those that it has kernels for. build() rejects a type with any other.
+  std::vector<Feature> features;
 
   // Parameters that are not given take their defaults. It applies the rules of
   // kernels/invariance.h.

@@ -84,6 +84,9 @@ BufferPlan planOf(Buffer buffer, const Case& subject) {
       return factorPlan(Operand::A, type.a.multiplied, inputs.a, subject);
     case Buffer::B:
       return factorPlan(Operand::B, type.b.multiplied, inputs.b, subject);
+    case Buffer::BlockScalesA:
+    case Buffer::BlockScalesB:
+      return {};
     case Buffer::C:
       if (!readsC(inputs)) return {};
       // In place, C only keeps what D held, for the reference.

@@ -16,6 +16,7 @@ inline constexpr auto kBuffers = [] {
 }();
 
 inline bool isMatrix(Buffer buffer) {
+  if (buffer == Buffer::BlockScalesA || buffer == Buffer::BlockScalesB) return false;
   return buffer < Buffer::E ||
          kEpilogueOperands.at(positionInEpilogue(buffer)).extent == EpilogueOperand::Extent::Matrix;
 }

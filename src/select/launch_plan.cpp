@@ -78,7 +78,11 @@ KernelArguments argumentsOfCall(const Call& call) {
                                          .activation = epilogue.activation,
                                          .activationP = epilogue.activationP,
                                          .activationQ = epilogue.activationQ,
-                                         .stridesE = epilogue.stridesE}};
+                                         .stridesE = epilogue.stridesE},
+                            .groups = call.groups,
+                            .blockScalesA = call.blockScalesA,
+                            .blockScalesB = call.blockScalesB,
+                            .gate = epilogue.gate};
 #pragma GCC unroll 32
   for (size_t index = 0; index < kEpilogueOperands.size(); ++index) {
     std::memcpy(reinterpret_cast<char*>(&arguments) + kEpilogueOperands[index].inArguments,

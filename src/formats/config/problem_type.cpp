@@ -281,6 +281,11 @@ class TypeReader {
       return static_cast<int>(keys_.takeInteger(op.key, 0, 0, 3));
     const Node* scale = keys_.take(op.key);
     if (scale == nullptr || scale->isNull()) return 0;
+    if (op.form == EpilogueOp::Form::Choice) {
+      return isOff(*scale)
+                 ? 0
+                 : 1 + static_cast<int>(readWord(*scale, op.key, {op.choices[0], op.choices[1]}));
+    }
     if (yaml::lowerCase(scale->text) == "block") {
       refuse(true, "block scaling (UseScaleAB: Block)");
       return 0;

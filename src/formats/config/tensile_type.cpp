@@ -235,7 +235,7 @@ std::variant<bool, int, const char*> valueOfKey(const EpilogueOp& op, const Prob
   const int setting = type.settingOf(op);
   if (op.form == EpilogueOp::Form::Flag) return setting != 0;
   if (op.form == EpilogueOp::Form::Side) return setting;
-  return std::array{"", "Scalar", "Vector"}.at(setting);
+  return setting == 0 ? "" : op.choices.at(setting - 1).data();
 }
 
 std::vector<int> indicesOf(Operand operand, const ProblemType& type) {

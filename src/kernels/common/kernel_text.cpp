@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <iterator>
 #include <map>
@@ -62,6 +63,14 @@ std::string problemText(const ProblemType& type) {
                      epilogue.amax);
 }
 
+// The arguments of Blocks, in kernels/common/block_scales.cuh.
+std::string blocksText(const BlockScaling& blocks) {
+  return fmt::format(
+      "{}, {}, {}, ZeroPoint::{}", typeName(blocks.type), blocks.rows(),
+      blocks.depth() == kAllOfK ? "kAllOfK" : std::to_string(blocks.depth()),
+      std::array{"None", "Integer", "Offset"}.at(static_cast<size_t>(blocks.zeroPoint)));
+}
+
 OperandType operandOf(const InputOperand& input, bool isKMajor) {
   // The families that split it do so themselves, and the others multiply plain fp32.
   const DataType multiplied =
@@ -93,6 +102,13 @@ struct Config {{
                            [](unsigned char letter) { return std::toupper(letter); });
     macro(name, std::to_string(type.settingOf(*op)));
   }
+  if (type.isGrouped()) {
+    macro("GEMMTUNE_GROUPING",
+          std::array{"RaggedM", "RaggedN", "RaggedK", "Masked"}.at(
+              static_cast<size_t>(type.grouping) - static_cast<size_t>(Grouping::RaggedM)));
+  }
+  if (type.a.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_A", blocksText(type.a.blocks));
+  if (type.b.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_B", blocksText(type.b.blocks));
   if (type.batchInvariant) {
     text_.insert(0, fmt::format("{}#include \"kernels/common/invariant.cuh\"\n", kNoContraction));
   }

@@ -66,6 +66,15 @@ using BFloat8Fnuz = SmallFloat<unsigned char, 2, 16, Specials::SignNan>;
 using Int8 = signed char;
 using Int8x4 = Vector<Int8, 4>;
 
+// These two only name a packed weight's type. packed_weight.cuh finds and reads its elements.
+struct Int4 {};
+struct Float4 {};
+
+// OCP E8M0.
+struct PowerOfTwo {
+  unsigned char bits;
+};
+
 // An fp32 whose last 13 bits do not count.
 struct Tf32 {
   unsigned bits;
@@ -101,6 +110,10 @@ GEMMTUNE_INLINE float widen(BFloat16 small) {
   return bitCast<float>(static_cast<unsigned>(small.bits) << 16);
 }
 GEMMTUNE_INLINE float widen(Tf32 value) { return bitCast<float>(value.bits & 0xFFFFE000); }
+GEMMTUNE_INLINE float widen(PowerOfTwo scale) {
+  // The least is a denormal, and the last is NaN.
+  return bitCast<float>(scale.bits << 23 | (scale.bits == 0 || scale.bits == 255 ? 1 << 22 : 0));
+}
 GEMMTUNE_INLINE int widen(Int8 value) { return value; }
 #ifdef GEMMTUNE_CONVERTS_HALVES
 GEMMTUNE_INLINE float widen(Half small) { return halfToFloat(small.bits); }

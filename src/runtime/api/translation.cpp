@@ -13,7 +13,7 @@ namespace {
 // No address space is near this, and products of the sizes within it do not overflow.
 constexpr long double kMostSpanBytes = 0x1p60;
 
-static_assert(static_cast<int>(DataType::TF32x3) == GEMMTUNE_TF32X3 - GEMMTUNE_F32);
+static_assert(static_cast<int>(DataType::E8) == GEMMTUNE_E8 - GEMMTUNE_F32);
 // Kernels have their numbers too, so those never change either.
 static_assert(static_cast<int>(Activation::Tanh) == GEMMTUNE_TANH);
 
@@ -147,6 +147,10 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
     invalid("a size is negative: m {}, n {}, k {}, batch {}", given.m, given.n, given.k,
             given.batch);
   }
+  if (given.block_scales_a.data != nullptr || given.block_scales_b.data != nullptr ||
+      given.gate != 0) {
+    throw Refusal(GEMMTUNE_NO_KERNEL, "no kernel has block scales or a gate");
+  }
   const bool rowMajor = isSet(given.order, "order");
   ProblemKey problemKey = keyOf(given);
   ProblemType& type = problemKey.type;
@@ -185,7 +189,11 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
            .epilogue = epilogue,
            .workspace = nullptr,
            .workspaceBytes = 0,
-           .stream = nullptr},
+           .stream = nullptr,
+           .groups = {},
+           .expectedColumns = 0,
+           .blockScalesA = {},
+           .blockScalesB = {}},
           rowMajor,
           isSet(given.tuned_only, "tuned_only")};
 }

@@ -1,0 +1,35 @@
+// What language models ask of a GEMM beyond dense matrices. A family needs code for each.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gemm/shape.h"
+
+namespace gemmtune {
+
+enum class Feature {
+  Groups,
+  ScaledSums,    // block scales of an operand that is not packed
+  PackedWeight,  // 4 bits, with their own block scales
+  Gate,
+};
+
+std::vector<Feature> featuresOf(const ProblemType& type);
+inline bool hasFeatures(const ProblemType& type) { return !featuresOf(type).empty(); }
+
+// In the plural, such as "gated epilogues".
+std::string_view nameOf(Feature feature);
+
+// One for each grouping or block scaling that it has, such as "groups along N".
+std::vector<std::string> featurePhrases(const ProblemType& type);
+
+// The combination of features and types that has no meaning here, by name, if the type has one.
+std::optional<std::string> whyFeaturesClash(const ProblemType& type);
+
+// Why the type's features cannot have these sizes or strides, if they cannot.
+std::optional<std::string> whyShapeClashes(const ProblemType& type, const Shape& shape);
+
+}  // namespace gemmtune
