@@ -64,18 +64,32 @@ void Operands::load(const Case& subject, Rotation rotation) {
     }
   }
   arena_.reserve(total);
-  device_.setBytes(arena_.data(), kPoisonByte, total);
+  if (!copiesOnHost()) device_.setBytes(arena_.data(), kPoisonByte, total);
   for (const Buffer buffer : kBuffers) {
-    if (region(buffer).plan.filling != Filling::Poison) fill(buffer);
+    const Region& place = region(buffer);
+    std::byte* const first = arena_.data() + place.start;
+    if (copiesOnHost()) device_.setBytes(first, kPoisonByte, place.copyBytes);
+    if (place.plan.filling != Filling::Poison) fill(buffer);
+    for (int64_t copy = 1; copiesOnHost() && copy < place.copies; ++copy) {
+      device_.write(first + copy * place.copyBytes, first, place.copyBytes);
+    }
     if (hasTables(buffer)) writeTables(buffer);
   }
+}
+
+// All copies are alike, and a CPU copies one much sooner than it makes another. The few copies of a
+// large size are each made, since its first launches are timed, and copying leaves the cache
+// cleaner.
+bool Operands::copiesOnHost() const {
+  constexpr int64_t kManyCopies = 16;
+  return device_.info().target.backend == Backend::Cpu && copies_ >= kManyCopies;
 }
 
 void Operands::fill(Buffer buffer) const {
   const Region& place = region(buffer);
   const Buffer contentOf = buffer == D ? C : buffer;
   probes_.fill({.matrix = storedView(buffer),
-                .copies = place.copies,
+                .copies = copiesOnHost() ? 1 : place.copies,
                 .copyBytes = place.copyBytes,
                 .filling = place.plan.filling,
                 .fill = place.plan.content.fill,

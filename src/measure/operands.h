@@ -60,6 +60,7 @@ class Operands {
   std::byte* address(Buffer buffer, int64_t turn) const;
   void* argument(Buffer buffer, int64_t turn) const;
   MatrixView storedView(Buffer buffer) const;
+  bool copiesOnHost() const;
   void fill(Buffer buffer) const;
   void writeTables(Buffer buffer) const;
 
