@@ -23,7 +23,6 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 # These stay apart: the generated files are only text, and the others use the names of a sibling.
-file(GLOB apart src/kernels/*/*_family.cpp src/measure/rocm_peer.cpp)
-set_source_files_properties(${apart}
+set_source_files_properties(src/kernels/sm90/hopper_family.cpp src/measure/rocm_peer.cpp
   ${PROJECT_BINARY_DIR}/src/embeddedHeaders.cpp ${PROJECT_BINARY_DIR}/src/embeddedSpaces.cpp
   DIRECTORY ${folders} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <ranges>
-#include <regex>
 #include <set>
 #include <tuple>
 
@@ -35,12 +35,18 @@ std::set<Holding> holdingsOf(const Night& night) {
   return holdings;
 }
 
+// The pattern is a shell's, with extglob.
+bool isNamedLike(const fs::path& path, const char* pattern) {
+  return fnmatch(pattern, path.filename().c_str(), FNM_EXTMATCH) == 0;
+}
+
 // Logic and benchmark data have any name, so those that changed after `finished` are the user's.
 bool isOfNight(const fs::path& file, fs::file_time_type finished) {
-  static const std::regex ownName(
-      R"(results\.db(-journal|-wal|-shm)?|(history|outcome)\.json|tune\.log|report\.html|)"
-      R"(library\.gtlib|[0-9a-f]{32}\.kernels|\..*\.lock)");
-  if (std::regex_match(file.filename().string(), ownName)) return true;
+  constexpr const char* kOwnNames =
+      "@(results.db?(-journal|-wal|-shm)|@(history|outcome).json|tune.log|report.html|"
+      "library.gtlib|.*.lock)";
+  if (isNamedLike(file, kOwnNames)) return true;
+  if (file.stem().native().size() == 32 && isNamedLike(file, "+([0-9a-f]).kernels")) return true;
   const fs::path folder = file.parent_path().filename();
   return (folder == kLogicFolder || folder == kDataFolder) &&
          (file.extension() == ".yaml" || file.extension() == ".csv") &&
@@ -48,12 +54,12 @@ bool isOfNight(const fs::path& file, fs::file_time_type finished) {
 }
 
 void removeOutput(const fs::path& folder, fs::file_time_type finished) {
-  static const std::regex ownFolder(
-      R"(2_BenchmarkData|3_LibraryLogic|4_Kernels|superseded|\d+|shard-\d+-of-\d+|device-\d+|)"
-      R"(interrupted(-\d+)?)");
+  constexpr const char* kOwnFolders =
+      "@(2_BenchmarkData|3_LibraryLogic|4_Kernels|superseded|+([0-9])|shard-+([0-9])-of-+([0-9])|"
+      "device-+([0-9])|interrupted?(-+([0-9])))";
   if (!is_directory(symlink_status(folder))) return;
   for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
-    if (std::regex_match(path.filename().string(), ownFolder)) {
+    if (isNamedLike(path, kOwnFolders)) {
       removeOutput(path, finished);
     } else if (is_regular_file(symlink_status(path)) && isOfNight(path, finished)) {
       remove(path);

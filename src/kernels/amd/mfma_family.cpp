@@ -9,11 +9,11 @@
 namespace gemmtune {
 namespace {
 
-constexpr int kMostThreads = 1024;
+constexpr int kMostMfmaThreads = 1024;
 constexpr int kSimdsPerUnit = 4;
 constexpr int kAddressableRegisters = 256;
 constexpr int kFewAccumRegisters = 96;
-constexpr int kRegistersBesideAccum = 32;
+constexpr int kVgprsBesideAccum = 32;
 constexpr int kRegistersBesideData = 48;  // as clang 22 compiles WMMA kernels
 // Past this, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledInstructions = 1024;
@@ -27,8 +27,7 @@ bool accumsFit(int64_t accumRegisters, int64_t wavesPerUnit, const AmdInstructio
   const int64_t registers = instruction.isWmma()
                                 ? std::min<int64_t>(kAddressableRegisters, 1024 / sharers)
                                 : 2 * int64_t{kAddressableRegisters} / sharers;
-  return accumRegisters <= kAddressableRegisters &&
-         accumRegisters + kRegistersBesideAccum <= registers;
+  return accumRegisters <= kAddressableRegisters && accumRegisters + kVgprsBesideAccum <= registers;
 }
 
 // WMMA's operands share one file of registers with the accumulators, and so does the next K tile.
@@ -108,8 +107,8 @@ void describe(KernelText& text, const MfmaChoices& choices, const ParameterReade
                   {"kChipletGroup", choices.chipletGroup}});
 }
 
-std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
-                                      const Target& target) {
+std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const ProblemType& type,
+                                          const Target& target) {
   const ParameterReader parameters(given);
   const auto instruction = amdInstructionFor(parameters, type, target);
   if (!instruction)
@@ -123,7 +122,8 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int64_t accumRegisters = tile[0] * tile[1] / target.waveSize * accumBytes / 4;
   const int accumsPerInstruction = instruction->side * instruction->side * instruction->blocks;
   if (auto rejection = firstBroken(
-          {{allWaves * target.waveSize <= kMostThreads, "the workgroup has more than 1024 threads"},
+          {{allWaves * target.waveSize <= kMostMfmaThreads,
+            "the workgroup has more than 1024 threads"},
            {accumsFit(accumRegisters, allWaves * parameters.integer("MinWorkGroupsPerCU"),
                       *instruction, target),
             "a wave's tile does not fit in its registers"},
@@ -183,7 +183,7 @@ const Family& mfmaFamily() {
       "WaveSeparateGlobalReadA", "WaveSeparateGlobalReadB", "SourceSwap", "StoreVectorWidth",
       "StoreRemapVectorWidth", "NumElementsPerBatchStore", "StorePriorityOpt", "NonTemporal",
       "NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD", "WorkGroupMappingXCC",
-      "WorkGroupMappingXCCGroup"}), build, loweredInMfma};
+      "WorkGroupMappingXCCGroup"}), buildMfma, loweredInMfma};
   // clang-format on
   return family;
 }

@@ -64,8 +64,8 @@ std::array<int64_t, 3> cacheBlockOf(const ParameterReader& parameters) {
   return {m, n, kDefaultCacheBlock[2]};
 }
 
-std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
-                                      const Target& target) {
+std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const ProblemType& type,
+                                             const Target& target) {
   const ParameterReader parameters(given);
   IntList tile = parameters.list("RegisterTile");
   if (tile.empty()) tile = {target.vectorRegisters / 16 + 1, target.vectorRegisters / 8 + 4};
@@ -121,7 +121,7 @@ const Family& blockedFamily() {
       "blocked",
       withCpuParameters({"RegisterTile", "UnrollK", "PackA", "PackB", "DotProduct", "WorkGroup",
                          "ThreadTile", "MatrixInstruction", "WavefrontSize"}),
-      build};
+      buildBlocked};
   return family;
 }
 

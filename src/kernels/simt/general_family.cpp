@@ -6,8 +6,8 @@
 namespace gemmtune {
 namespace {
 
-std::variant<Recipe, Rejection> build(const Parameters& /*parameters*/, const ProblemType& type,
-                                      const Target& target) {
+std::variant<Recipe, Rejection> buildGeneral(const Parameters& /*parameters*/,
+                                             const ProblemType& type, const Target& target) {
   const bool cpu = target.backend == Backend::Cpu;
   const int threadsPerSide = cpu ? 1 : 16;
   const int rows = cpu ? 8 : 4;
@@ -34,7 +34,7 @@ std::variant<Recipe, Rejection> build(const Parameters& /*parameters*/, const Pr
 }  // namespace
 
 const Family& generalFamily() {
-  static const Family family{"general", {}, build};
+  static const Family family{"general", {}, buildGeneral};
   return family;
 }
 

@@ -111,8 +111,8 @@ int stagedStrideOf(const Side& a, const Patch& patch, int width) {
   return rows + std::ranges::min({0, 4, 8, 16}, {}, conflicts);
 }
 
-std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
-                                      const Target& target) {
+std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const ProblemType& type,
+                                           const Target& target) {
   const ParameterReader parameters(given);
   const auto localSplit = static_cast<int>(parameters.list("WorkGroup")[2]);
   const int depth = parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16;
@@ -202,7 +202,7 @@ const Family& tiledFamily() {
       "tiled",
       withPipelineParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
                               "BulkLoads", "RepackOperand", "StageVectors", "FenceSteps"}),
-      build, loweredInTiled};
+      buildTiled, loweredInTiled};
   return family;
 }
 

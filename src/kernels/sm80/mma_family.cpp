@@ -44,8 +44,8 @@ void realign(MatrixAccess& access, const SmemTile& smem, const OperandType& oper
   access = {Repacking::IfMisaligned, smem.elementBytes, smem.isKMajor};
 }
 
-std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
-                                      const Target& target) {
+std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemType& type,
+                                         const Target& target) {
   const ParameterReader parameters(given);
   if (!hasMmaInstruction(type, target) || !suitsMma(parameters)) {
     return Rejection{"mma.sync cannot multiply this type in this tile"};
@@ -141,7 +141,7 @@ bool suitsMma(const ParameterReader& parameters) {
 
 const Family& mmaFamily() {
   static const Family family{
-      "mma", withPipelineParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), build};
+      "mma", withPipelineParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), buildMma};
   return family;
 }
 
