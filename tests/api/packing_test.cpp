@@ -123,7 +123,7 @@ TEST_CASE("what is compiled anew is checked while packing, and is unverified if 
   const auto compiler = newScript(
       R"(for word; do case $word in *.cpp) grep -q 'kPackB = false' "$word" &&
            echo 'extern "C" __attribute__((visibility("default"))) void gemmtune_kernel() {}' > "$word"
-         esac; done; exec c++ "$@")");
+         esac; done; exec c++ "$@" -O0)");
   const Outcome broken =
       runEngine({"library", tuned.out, "-o", tuned.library},
                 {"GEMMTUNE_CXX=" + compiler.string(), "GEMMTUNE_CACHE=" + newFolder().string()});

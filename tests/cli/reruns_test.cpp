@@ -85,7 +85,7 @@ TEST_CASE("a run with no winner fails, and leaves the folder as it was") {
   changed.fork = "RegisterTile: [[1, 3]], UnrollK: [2]";
   const auto compiler = newScript(
       R"(for word; do case $word in *.cpp) grep -q 'kColumns = 3;' "$word" &&
-           { echo 'error: no such tile' >&2; exit 1; } ;; esac; done; exec c++ "$@")");
+           { echo 'error: no such tile' >&2; exit 1; } ;; esac; done; exec c++ "$@" -O0)");
   CHECK_THAT(reruns.tune(withLibrary(changed), 1, {}, {"GEMMTUNE_CXX=" + compiler.string()}).err,
              containing("no such tile") && containing("failed or did not compile"));
   CHECK(reruns.contents() == before);
@@ -101,7 +101,7 @@ TEST_CASE("an earlier winner that stops compiling fails the run, and is not repl
   const auto compiler = newScript(
       R"([ "$1" = --version ] && { echo c++ without one tile; exit; }
          for word; do case $word in *.cpp) grep -q 'kColumns = 3;' "$word" &&
-           { echo 'internal compiler error' >&2; exit 1; } ;; esac; done; exec c++ "$@")");
+           { echo 'internal compiler error' >&2; exit 1; } ;; esac; done; exec c++ "$@" -O0)");
   const Command environment{"GEMMTUNE_CXX=" + compiler.string()};
   CHECK_THAT(reruns.tune(tiny.text(), 1, {}, environment).err, containing("won on this device"));
   CHECK(reruns.contents() == before);

@@ -48,6 +48,14 @@ TuneJson problemTunedBy(const Command& arguments) {
   return TuneJson::parse(outcome.out).at("problems").at(0);
 }
 
+// So that a later run measures from its start.
+void compileWideSpace() {
+  TinyConfig few = kWideSpace;
+  few.fork = "CacheBlock: [[16, 12, 8]]";
+  few.sizes = "Exact: [8, 8, 1, 8]";
+  problemTunedBy(searching(few.file(), newFolder(), {}));
+}
+
 StoredRows rowsIn(const std::filesystem::path& out, const std::string& sql) {
   const auto rows = Database(out / "results.db").run(sql);
   return {rows.begin(), rows.end()};
@@ -123,8 +131,8 @@ TEST_CASE("a budget that ends at once says so, and keeps the earlier logic's row
 }
 
 TEST_CASE("a budget cuts a long search short, and leaves logic for what was finished") {
+  compileWideSpace();
   TinyConfig wide = kWideSpace;
-  problemTunedBy(searching(wide.file(), newFolder(), {}));  // compiles the kernels
   wide.sizes = "Range: [[64, 8, 512], [64, 8, 512], [1], [256]]";
   const auto out = newFolder();
   const TuneJson report = problemTunedBy(searching(
@@ -153,8 +161,8 @@ TEST_CASE("sizes that a budget does not reach cost next to nothing") {
 }
 
 TEST_CASE("a search that is killed at random moments loses and repeats no measurement") {
+  compileWideSpace();
   TinyConfig wide = kWideSpace;
-  problemTunedBy(searching(wide.file(), newFolder(), {}));  // compiles the kernels
   wide.sizes = isExhaustive() ? "Range: [[64, 32, 192], [64, 32, 192], [1], [256]]"
                               : "Range: [[64, 64, 192], [64, 64, 192], [1], [256]]";
   const auto out = newFolder();
@@ -191,7 +199,7 @@ TEST_CASE("a search that is killed at random moments loses and repeats no measur
 TEST_CASE("a run whose disk fills says so, and resumes with what it had") {
   const auto out = newFolder();
   const Command arguments = searching(kWideSpace.file(), out, {});
-  problemTunedBy(searching(arguments[1], newFolder(), {}));  // compiles the kernels
+  compileWideSpace();
   Command limited{"sh", "-c", R"(trap '' XFSZ; ulimit -f 260; exec "$@")", "sh", enginePath()};
   limited.insert(limited.end(), arguments.begin(), arguments.end());
   const CommandResult full = runCommand(limited, kHung);

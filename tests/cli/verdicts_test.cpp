@@ -15,7 +15,8 @@ namespace {
 struct CheckedTuning {
   CheckedTuning() { REQUIRE(tune().status == 0); }
 
-  Outcome tune(const std::string& compiler = "c++") const {
+  Outcome tune() const { return tune(quickCompiler); }
+  Outcome tune(const std::string& compiler) const {
     return runEngine({"tune", config, out, "--device", "cpu"},
                      {"GEMMTUNE_CACHE=" + cache.string(), "GEMMTUNE_CXX=" + compiler});
   }
@@ -23,6 +24,7 @@ struct CheckedTuning {
     return readLogic(logicFilesIn(out).at(0)).solutions.at(0).fingerprint;
   }
 
+  std::string quickCompiler = newScript(R"(exec c++ "$@" -O0)");
   std::filesystem::path config = TinyConfig{.fork = "", .sizes = "Exact: [8, 8, 1, 8]"}.file();
   std::filesystem::path out = newFolder();
   std::filesystem::path cache = newFolder();
@@ -46,7 +48,7 @@ TEST_CASE("only the bytes that were checked count as checked, whatever happens t
   CHECK(tuning.fingerprint() == checked);
 
   // It has the same version, and gives other bytes.
-  const auto twin = newScript(R"(c++ "$@" || exit; for last; do :; done
+  const auto twin = newScript(R"(c++ "$@" -O0 || exit; for last; do :; done
                                  [ "$1" = --version ] || echo more >> "$last")");
   flipBits();
   CHECK_THAT(tuning.tune(twin).err, containing("size 1"));

@@ -138,7 +138,9 @@ void requireKernelsCompile(const Target& target, const Toolchain& toolchain) {
   add(familyFor({}, {}, target), 2);
   if (target.computeCapability >= 80) add(mmaFamily(), 4);
   if (target.computeCapability == 90) add(hopperFamily(), 6);
-  std::set sources{probeSource(target.backend)};
+  std::set<std::string> sources;
+  // The probes take longest, and are the same for all of NVIDIA's targets.
+  if (isExhaustive() || target.computeCapability != 75) sources.insert(probeSource(target.backend));
   for (const Sample& sample : samples) {
     for (const Pass& pass : sample.recipe.passes) sources.insert(pass.kernel);
   }

@@ -205,12 +205,14 @@ void runOn(const Platform& platform, const Family& family,
   const std::vector<Sample> samples =
       thinnedOut(5, hardSamples(family, platform.target(), !platform.usesHostMemory()), kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
+  // The tiled family has the same scheduler as this one, whose blocks take far longer to simulate.
+  const bool hasLeader = isExhaustive() || !platform.usesHostMemory() || &family != &mmaFamily();
   for (const Sample& sample : samples) {
     INFO(textOf(sample));
     std::optional<LoadedRecipe> loaded;
     CHECK_NOTHROW(loaded.emplace(platform.load(sample, kernels)));
     if (!loaded) continue;
-    const Ordeal ordeal(platform, sample, *loaded, &sample == samples.data());
+    const Ordeal ordeal(platform, sample, *loaded, hasLeader && &sample == samples.data());
     for (const auto& tests : lists) {
       for (const Test test : tests) (ordeal.*test)();
     }

@@ -11,6 +11,7 @@
 #include "report/report.h"
 #include "report/stored_run.h"
 #include "support/catch.h"
+#include "support/exhaustive.h"
 #include "support/program.h"
 #include "support/sandbox.h"
 
@@ -390,13 +391,14 @@ TEST_CASE("in Chromium the page renders, fits a phone, and makes no request") {
   const fs::path root = newFolder();
   storeAwkwardRun(root / "awkward" / "<b>'&");
   const StoredRun unfinished(root / "awkward" / "<img src=absent.png>");
-  storeVariedRun(root / "large", 1, 1000, {F16});
+  const int many = isExhaustive() ? 1000 : 200;
+  storeVariedRun(root / "large", 1, many, {F16});
   for (int day = 1; day <= 7; ++day) {
     const fs::path night = root / "nights" / fmt::format("2030-01-{:02}", day);
     storeVariedRun(night / "mixed", day, 3, {F32, I8, I32});
     if (day > 5) storeVariedRun(night / "small", day, 3, {BF16});
   }
-  const std::map<std::string, size_t> firstTables{{"awkward", 3}, {"large", 1000}, {"nights", 3}};
+  const std::map<std::string, size_t> firstTables{{"awkward", 3}, {"large", many}, {"nights", 3}};
   Command command{"python3", "tests/page/browse.py",
                   newFile("control.html", "<img src=absent.png>")};
   for (const auto& [name, rows] : firstTables) {
