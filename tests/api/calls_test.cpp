@@ -163,7 +163,7 @@ TEST_CASE("every type and epilogue is right in both orders") {
     const ProblemType type = withDrawnFeatures(inLayout(arithmetic, samples.size()), dice);
     samples.push_back(sampleOf(generalFamily(), {}, type, platform.target()));
   }
-  samples.push_back(hardSamples(generalFamily(), platform.target(), false)[1]);
+  samples.push_back(hardSamples(generalFamily(), platform.target())[1]);
   const LibraryHandle library = openLibrary(fileOf(libraryOf(platform, samples)));
   for (const Sample& sample : samples) {
     for (const gemmtune_order order : {0, 1, 0, 1, 0, 1}) {
@@ -219,7 +219,7 @@ TEST_CASE("hard calls are right through a CUDA library, on four streams too", "[
   const Platform platform = Platform::cuda();
   std::vector<Sample> samples = splitSamples(platform.target());
   if (!whyNotOnCuda(hopperFamily())) {
-    const auto hopper = hardSamples(hopperFamily(), platform.target(), true);
+    const auto hopper = hardSamples(hopperFamily(), platform.target());
     samples.insert(samples.end(), {hopper.front(), hopper.back()});
   }
   tryHardCalls(platform, samples, 1001);
@@ -245,7 +245,7 @@ TEST_CASE("a CUDA library's first call can be captured in a graph", "[gpu]") {
   std::vector<Sample> samples = splitSamples(platform.target());
   samples.push_back(sampleWithSpareFeatures(platform, {}));
   if (!whyNotOnCuda(hopperFamily())) {
-    samples.push_back(hardSamples(hopperFamily(), platform.target(), true).back());
+    samples.push_back(hardSamples(hopperFamily(), platform.target()).back());
   }
   for (Sample& sample : samples) {
     INFO(textOf(sample));

@@ -180,7 +180,7 @@ class Ordeal {
   const Sample& sample_;
   const LoadedRecipe& loaded_;
   bool leads_;  // it is its family's first sample
-  bool simulated_ = platform_.usesHostMemory() && platform_.target().backend != Backend::Cpu;
+  bool simulated_ = platform_.isSimulated();
   // Enough K tiles for every split, and a remainder.
   int64_t splitK_ = 4 * std::max(sample_.recipe.multiply().tile[2], 8) + 5;
 };
@@ -201,9 +201,9 @@ const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
                                &Ordeal::callsThatFeedEachOther};
 
 void runOn(const Platform& platform, const Family& family,
-           const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}) {
+           const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}, size_t step = 5) {
   const std::vector<Sample> samples =
-      thinnedOut(5, hardSamples(family, platform.target(), !platform.usesHostMemory()), kByKernel);
+      thinnedOut(step, hardSamples(family, platform.target()), kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
   // The tiled family has the same scheduler as this one, whose blocks take far longer to simulate.
   const bool hasLeader = isExhaustive() || !platform.usesHostMemory() || &family != &mmaFamily();
@@ -238,6 +238,12 @@ TEST_CASE("hard cases are right for the tiled family in the simulator", "[tiled]
 
 TEST_CASE("hard cases are right for the mma family in the simulator", "[mma]") {
   runOn(Platform::simulator("sm_90"), mmaFamily());
+}
+
+TEST_CASE("hard cases are right for the hopper family in the simulator", "[hopper]") {
+  const std::vector<Test> someLarge{&Ordeal::justOffWholeTiles, &Ordeal::alignedC};
+  runOn(Platform::simulator("sm_90"), hopperFamily(), {kSmall, isExhaustive() ? kLarge : someLarge},
+        12);
 }
 
 TEST_CASE("small hard cases are right for the general family on CUDA",

@@ -96,7 +96,7 @@ void addHopperTiles(const auto& add) {
 
 }  // namespace
 
-std::vector<Sample> hardSamples(const Family& family, const Target& target, bool sm90) {
+std::vector<Sample> hardSamples(const Family& family, const Target& target) {
   std::vector<Sample> samples;
   const auto add = [&](const ProblemType& type, size_t layout, Parameters parameters = {}) {
     if (family.reads("StreamK")) parameters.merge(smallTileOf(family));
@@ -134,7 +134,7 @@ std::vector<Sample> hardSamples(const Family& family, const Target& target, bool
     if (wide.a.multiplied == TF32)
       add({{F32, TF32x3}, {F32, TF32x3}}, 0, splitInThree("MultipleBuffer"));
     if (family.name == "hopper") addHopperTiles(add);
-    if (!sm90 || target.computeCapability < 90) return samples;
+    if (target.computeCapability < 90) return samples;
     if (family.name == "tiled") {
       add(wide, 0, {{"BulkLoads", 1}, {"StreamK", 2}});
       add(wide, 1, splitInThree("MultipleBuffer", {{"BulkLoads", 1}, {"RepackOperand", "AB"}}));

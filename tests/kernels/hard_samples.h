@@ -7,9 +7,8 @@
 namespace gemmtune::test {
 
 // Fixed solutions with each meeting that the family has, wide and narrow types, and every layout.
-// The tiles are small, so that a great many of them cost little. `sm90` allows clusters and bulk
-// copies, which the simulator lacks.
-std::vector<Sample> hardSamples(const Family& family, const Target& target, bool sm90);
+// The tiles are small, so that a great many of them cost little.
+std::vector<Sample> hardSamples(const Family& family, const Target& target);
 
 bool reducesAtomically(const Sample& sample);
 

@@ -7,9 +7,8 @@ namespace gemmtune::test {
 namespace {
 
 void compareWithReference(const Platform& platform, const Family& family, uint64_t seed,
-                          Amount amount, bool onlyExactFits = false) {
+                          const Amount& amount, bool onlyExactFits = false) {
   Dice dice(seed);
-  amount.simulated = platform.usesHostMemory();
   const std::vector<Sample> samples =
       thinnedOut(5, randomSamples(dice, family, platform.target(), amount), kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
@@ -69,6 +68,12 @@ TEST_CASE("random tiled kernels for gfx942 are right in the simulator", "[tiled]
 
 TEST_CASE("random mma kernels are right in the simulator", "[mma]") {
   compareWithReference(Platform::simulator("sm_90"), mmaFamily(), 7, {.kernels = 16});
+}
+
+TEST_CASE("random Hopper kernels are right in the simulator", "[hopper]") {
+  if (!isExhaustive()) SKIP_BECAUSE("it runs only among the exhaustive tests");
+  compareWithReference(Platform::simulator("sm_90"), hopperFamily(), 8,
+                       {.kernels = 32, .cases = 2});
 }
 
 // A fault ends a context, so each family has test cases of its own.

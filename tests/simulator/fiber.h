@@ -31,7 +31,7 @@ class Fiber {
   void pause() { jump(paused_, caller_); }
 
  private:
-  static constexpr int kStackBytes = 64 << 10;
+  static constexpr int kStackBytes = 128 << 10;
 
   static void jump(std::jmp_buf& from, std::jmp_buf& to) {
     if (_setjmp(from) == 0) longJump(to, 1);

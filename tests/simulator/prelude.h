@@ -3,6 +3,7 @@
 #pragma once
 
 #include "calls.h"
+#include "hopper_instructions.h"
 #include "warp_instructions.h"
 #include "wave_instructions.h"
 
@@ -13,12 +14,19 @@
 #define GEMMTUNE_UNROLL
 #define GEMMTUNE_NO_UNROLL
 
-#define GEMMTUNE_KERNEL(name, Arguments, threads, minBlocksPerSm, function)              \
+#define GEMMTUNE_SIMULATED_ENTRY(name, threads, function, ...)                           \
   extern "C" __attribute__((visibility("default"))) void name(const CpuLaunch* launch) { \
-    launch->parallelFor(launch, simulateBlock<Arguments, threads, function>);            \
+    gemmtune_simulate_launch(                                                            \
+        launch, threads, GEMMTUNE_SIMULATED_WAVE,                                        \
+        [](const void* arguments, const void* maps, long long block, long long blocks,   \
+           int thread) { function(__VA_ARGS__, ThreadId{block, blocks, thread}); });     \
   }
-
+#define GEMMTUNE_KERNEL(name, Arguments, threads, minBlocksPerSm, function) \
+  GEMMTUNE_SIMULATED_ENTRY(name, threads, function, *static_cast<const Arguments*>(arguments))
 #define GEMMTUNE_EARLY_KERNEL GEMMTUNE_KERNEL
+#define GEMMTUNE_TMA_KERNEL(name, Arguments, threads, minBlocksPerSm, function)                \
+  GEMMTUNE_SIMULATED_ENTRY(name, threads, function, *static_cast<const Arguments*>(arguments), \
+                           *static_cast<const TensorMaps*>(maps))
 
 // -fsanitize=alignment calls this before an access that a GPU would refuse.
 extern "C" void __ubsan_handle_type_mismatch_v1(void* /*where*/, void* /*address*/) {
@@ -73,18 +81,6 @@ struct ThreadId {
   int thread;
 };
 
-template <typename Arguments, int Threads, void (*Kernel)(const Arguments&, ThreadId)>
-void simulateBlock(const CpuLaunch* launch, Index block, int /*worker*/) {
-  auto run = [&](int thread) {
-    if (launch->threads != Threads)
-      gemmtune_simulate_fault("it was compiled for another lane count");
-    Kernel(*static_cast<const Arguments*>(launch->arguments), {block, launch->blocks, thread});
-  };
-  gemmtune_simulate_group(
-      launch->threads, GEMMTUNE_SIMULATED_WAVE, launch->sharedBytes,
-      [](void* context, int thread) { (*static_cast<decltype(run)*>(context))(thread); }, &run);
-}
-
 inline void syncThreads() { gemmtune_simulate_barrier(); }
 
 inline char* sharedMemory() { return gemmtune_simulate_shared(); }
@@ -113,11 +109,28 @@ void atomicMaximum(Integer* most, Integer value) {
 
 inline void threadFence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
-// Groups run one by one, so there are no clusters.
-void clusterSyncShared();
-void clusterSyncRelaxed();
+inline void pdlLaunchDependents() {}
+inline void pdlWait(bool /*launchesDependents*/ = true) { gemmtune_simulate_pdl_wait(); }
+inline void prefetchL2(const void* /*global*/) {}
+
+inline void clusterSyncRelaxed() { gemmtune_simulate_cluster_barrier(); }
+inline void clusterSyncShared() { gemmtune_simulate_cluster_barrier(); }
+
 template <typename T>
-T loadDistributedShared(const T* shared, int rank, bool wanted);
+T loadDistributedShared(const T* shared, int rank, bool wanted) {
+  if (!wanted) return {};
+  return *reinterpret_cast<const T*>(
+      gemmtune_simulate_remote_shared(gemmtune_simulate_shared_address(shared), sizeof(T), rank));
+}
+
+template <typename Small>
+unsigned packPair(float low, float high) {
+  return Small::of(low).bits | static_cast<unsigned>(Small::of(high).bits) << 16;
+}
+
+// These are macros, since their types come after the prelude.
+#define packHalf2 packPair<Half>
+#define packBFloat2 packPair<BFloat16>
 
 inline float exponential(float x) { return __builtin_expf(x); }
 inline float roundToNearest(float x) { return __builtin_rintf(x); }

@@ -2,104 +2,85 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstring>
-#include <deque>
-#include <vector>
+#include <mutex>
+#include <utility>
 
+#include "base/error.h"
+#include "gemm/kernel_arguments.h"
 #include "simulator/address_sanitizer.h"
-#include "simulator/calls.h"
-#include "simulator/fiber.h"
+#include "simulator/cluster.h"
 #include "simulator/matrix_units.h"
+#include "support/forwarding_device.h"
 #include "support/sandbox.h"
 
 namespace gemmtune::test {
 namespace {
 
-constexpr int kWidestWave = 64;
-constexpr int kRedZoneBytes = 4096;
-constexpr int kNanByte = 0xFF;
-constexpr int kMostSharedBytes = 256 << 10;
+constexpr int kLargestCluster = 8;
 
-std::atomic<const char*> lastFault = nullptr;
+std::mutex faultMutex;
+std::string firstFault;
 
-struct Copy {
-  void* to;
-  const void* from;
-  int bytes;
-  int set;
-};
-
-void runLane();
-
-struct Lane {
-  Fiber fiber{runLane};
-  std::deque<Copy> copies;
-  int committedSets = 0;
-};
-
-// The group that this thread is running. Its lanes and memory are kept for the next one.
-struct Group {
-  Group() { memory.open(0, kMostSharedBytes); }
-
-  Lane& lane() { return lanes[running]; }
-
-  ReservedPages memory{kMostSharedBytes};
-  std::deque<Lane> lanes;
-  char* shared = nullptr;
-  int sharedBytes = 0;
-  int wave = 0;
-  void (*kernel)(void*, int) = nullptr;
-  void* context = nullptr;
-  int running = 0;
-  int ended = 0;
-  const char* fault = nullptr;
-  // The instruction that lanes of the running warp are waiting at.
-  void (*exchange)(void* const*) = nullptr;
-  std::array<void*, kWidestWave> offers{};
-  int exchanging = 0;
-};
-
-// A plain pointer, since a thread_local with a constructor costs a call at each use.
-constinit thread_local Group* group = nullptr;
-
-void runLane() {
-  group->lane().copies.clear();
-  group->lane().committedSets = 0;
-  group->kernel(group->context, group->running);
-  if (!group->lane().copies.empty()) gemmtune_simulate_fault("a lane ended with copies in flight");
-  ++group->ended;
-  group->lane().fiber.pause();
+void reportFault(const std::string& fault) {
+  if (fault.empty()) return;
+  const std::scoped_lock lock(faultMutex);
+  if (firstFault.empty()) firstFault = fault;
 }
 
-// Runs lanes [first, end) to the group's barrier, or to their end.
-void runWarp(int first, int end, void (Fiber::*enter)()) {
-  for (;; enter = &Fiber::resume) {
-    group->exchanging = 0;
-    for (group->running = first; group->running < end; ++group->running) {
-      (group->lane().fiber.*enter)();
-      if (group->fault != nullptr) return;
-    }
-    if (group->exchanging == 0) return;
-    if (group->exchanging < group->wave) {
-      group->fault = "only some lanes came to a warp's instruction";
-      return;
-    }
-    group->exchange(group->offers.data());
-  }
-}
+// The launch that this thread is making. The CPU device does not pass it on to a kernel.
+thread_local Grid launchedGrid;
 
-void runGroup(int lanes) {
-  while (std::ssize(group->lanes) < lanes) group->lanes.emplace_back();
-  group->ended = 0;
-  group->fault = nullptr;
-  for (auto enter = &Fiber::restart; group->ended == 0; enter = &Fiber::resume) {
-    for (int first = 0; first < lanes; first += group->wave) {
-      runWarp(first, std::min(first + group->wave, lanes), enter);
-      if (group->fault != nullptr) return;
-    }
+class SimulatedKernel : public LoadedKernel {
+ public:
+  explicit SimulatedKernel(std::unique_ptr<LoadedKernel> onCpu) : onCpu_(std::move(onCpu)) {}
+
+  void launch(const Grid& grid, const void* arguments, void* stream) const override {
+    launchedGrid = grid;
+    // The process could not map the stacks of a cluster for each of many cores.
+    if (grid.cluster > 1) launchedGrid.threadLimit = std::max(kLargestCluster / grid.cluster, 1);
+    onCpu_->launch(launchedGrid, arguments, stream);
+    launchedGrid = {};
   }
-  if (group->ended < lanes) group->fault = "only some lanes came to a barrier";
+
+ private:
+  std::unique_ptr<LoadedKernel> onCpu_;
+};
+
+class SimulatedDevice : public ForwardingDevice {
+ public:
+  explicit SimulatedDevice(std::unique_ptr<Device> cpu)
+      : ForwardingDevice(*cpu), cpu_(std::move(cpu)) {}
+
+  std::unique_ptr<LoadedKernel> load(std::string_view binary, const char* entry,
+                                     BlockShape shape) override {
+    return std::make_unique<SimulatedKernel>(cpu_->load(binary, entry, shape));
+  }
+
+ private:
+  std::unique_ptr<Device> cpu_;
+};
+
+// Throws Error if a GPU's driver would refuse the launch.
+void simulateLaunch(const CpuLaunch& launch, int lanes, int wave, SimulatedLane lane) {
+  const int cluster = launchedGrid.cluster;
+  if (launch.threads != lanes) throw Error("it was compiled for another lane count");
+  if (lanes > simulation::kMostLanes || launch.sharedBytes > simulation::kMostSharedBytes) {
+    throw Error("a block of {} threads and {} shared bytes", lanes, launch.sharedBytes);
+  }
+  if (cluster < 1 || cluster > kLargestCluster || launch.blocks % cluster != 0) {
+    throw Error("{} blocks in clusters of {}", launch.blocks, cluster);
+  }
+  std::array<simulation::EncodedMap, std::tuple_size_v<decltype(Grid::maps)>> maps;
+  std::ranges::transform(launchedGrid.maps, maps.begin(),
+                         [](const TensorMap& map) { return simulation::EncodedMap(map); });
+  const simulation::KernelLaunch kernel{
+      lane, launch.arguments, maps.data(), launch.blocks, cluster, lanes, wave, launch.sharedBytes};
+  CpuLaunch ofClusters = launch;
+  ofClusters.arguments = &kernel;
+  ofClusters.blocks /= cluster;
+  launch.parallelFor(&ofClusters, [](const CpuLaunch* self, Index number, int /*worker*/) {
+    reportFault(runCluster(*static_cast<const simulation::KernelLaunch*>(self->arguments), number));
+  });
 }
 
 }  // namespace
@@ -124,70 +105,22 @@ Toolchain simulatorToolchain(const Target& target) {
   return toolchain;
 }
 
+std::unique_ptr<Device> openSimulator() {
+  return std::make_unique<SimulatedDevice>(openDevice({}));
+}
+
 std::string takeSimulatorFault() {
-  const char* fault = lastFault.exchange(nullptr);
-  return fault != nullptr ? fault : "";
+  const std::scoped_lock lock(faultMutex);
+  return std::exchange(firstFault, {});
 }
 
 }  // namespace gemmtune::test
 
-using namespace gemmtune::test;
-
-void gemmtune_simulate_group(int lanes, int wave, int sharedBytes, void (*lane)(void*, int),
-                             void* context) {
-  thread_local Group own;
-  group = &own;
-  group->shared = reinterpret_cast<char*>(group->memory.data()) + kMostSharedBytes - sharedBytes;
-  group->sharedBytes = sharedBytes;
-  std::memset(group->shared, kNanByte, sharedBytes);
-  group->kernel = lane;
-  group->context = context;
-  group->wave = wave;
-  setAddressable(group->shared - kRedZoneBytes, kRedZoneBytes, false);
-  runGroup(lanes);
-  setAddressable(group->shared - kRedZoneBytes, kRedZoneBytes, true);
-  if (group->fault != nullptr) lastFault = group->fault;
-}
-
-void gemmtune_simulate_barrier() { group->lane().fiber.pause(); }
-
-char* gemmtune_simulate_shared() { return group->shared; }
-
-int gemmtune_simulate_lane() { return group->running % group->wave; }
-
-void gemmtune_simulate_copy(void* shared, const void* global, int bytes) {
-  if ((reinterpret_cast<uintptr_t>(shared) | reinterpret_cast<uintptr_t>(global)) % bytes != 0) {
-    gemmtune_simulate_fault("a misaligned asynchronous copy");
+void gemmtune_simulate_launch(const gemmtune::CpuLaunch* launch, int lanes, int wave,
+                              SimulatedLane lane) {
+  try {
+    gemmtune::test::simulateLaunch(*launch, lanes, wave, lane);
+  } catch (const gemmtune::Error& error) {
+    gemmtune::test::reportFault(error.what());
   }
-  if (const auto offset = static_cast<char*>(shared) - group->shared;
-      offset < 0 || offset + bytes > group->sharedBytes) {
-    gemmtune_simulate_fault("an asynchronous copy outside shared memory");
-  }
-  std::memset(shared, kNanByte, bytes);
-  group->lane().copies.push_back({shared, global, bytes, group->lane().committedSets});
-}
-
-void gemmtune_simulate_commit() { ++group->lane().committedSets; }
-
-void gemmtune_simulate_await(int pendingSets) {
-  Lane& lane = group->lane();
-  while (!lane.copies.empty() && lane.copies.front().set < lane.committedSets - pendingSets) {
-    const Copy& copy = lane.copies.front();
-    std::memcpy(copy.to, copy.from, copy.bytes);
-    lane.copies.pop_front();
-  }
-}
-
-void gemmtune_simulate_warp(void* own, void (*exchange)(void* const*)) {
-  if (group->exchanging++ > 0 && exchange != group->exchange) {
-    gemmtune_simulate_fault("a warp's lanes came to different instructions");
-  }
-  group->exchange = exchange;
-  group->offers[group->running % group->wave] = own;
-  group->lane().fiber.pause();
-}
-
-void gemmtune_simulate_fault(const char* what) {
-  group->fault = what;
-  for (;;) group->lane().fiber.pause();
 }

@@ -6,39 +6,24 @@
 #include "gemm/extensions.h"
 #include "runtime/library_file.h"
 #include "simulator/simulator.h"
+#include "support/forwarding_device.h"
 #include "support/sandbox.h"
 
 namespace gemmtune::test {
 namespace {
 
 // A device that claims a target's extensions, and another number of compute units unless that is 0.
-class Resized : public Device {
+class Resized : public ForwardingDevice {
  public:
-  Resized(Device& real, const Target& target, int units) : real_(real), info_(real.info()) {
+  Resized(Device& real, const Target& target, int units)
+      : ForwardingDevice(real), info_(real.info()) {
     info_.target.extensions = target.extensions;
     if (units != 0) info_.units = units;
   }
 
   const DeviceInfo& info() const override { return info_; }
-  void* stream() const override { return real_.stream(); }
-  Memory allocate(int64_t bytes) override { return real_.allocate(bytes); }
-  void setBytes(void* memory, uint8_t value, int64_t bytes) override {
-    real_.setBytes(memory, value, bytes);
-  }
-  void write(void* memory, const void* host, int64_t bytes) override {
-    real_.write(memory, host, bytes);
-  }
-  void read(void* host, const void* memory, int64_t bytes) override {
-    real_.read(host, memory, bytes);
-  }
-  std::unique_ptr<LoadedKernel> load(std::string_view binary, const char* entry,
-                                     BlockShape shape) override {
-    return real_.load(binary, entry, shape);
-  }
-  Replay record(std::function<void()> work) override { return real_.record(std::move(work)); }
 
  private:
-  Device& real_;
   DeviceInfo info_;
 };
 
@@ -85,7 +70,7 @@ Platform Platform::withAmx() {
 
 Platform Platform::simulator(std::string_view architecture) {
   const Target target = Target::named(architecture);
-  return {target, openDevice({}), cacheOf(simulatorToolchain(target))};
+  return {target, openSimulator(), cacheOf(simulatorToolchain(target))};
 }
 
 Platform Platform::on(std::unique_ptr<Device> device) {
@@ -102,7 +87,8 @@ Platform Platform::cudaAs(std::string_view architecture) {
 }
 
 Platform Platform::another() const {
-  return {target_, openDevice({device_->info().target.backend}), cache_};
+  return {target_, isSimulated() ? openSimulator() : openDevice({device_->info().target.backend}),
+          cache_};
 }
 
 CompiledKernels Platform::compile(const std::vector<Sample>& samples) const {

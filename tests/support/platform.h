@@ -40,6 +40,7 @@ class Platform {
   const Target& target() const { return target_; }
   Device& device() const { return *device_; }
   bool usesHostMemory() const { return device_->info().target.backend == Backend::Cpu; }
+  bool isSimulated() const { return usesHostMemory() && target_.backend != Backend::Cpu; }
 
   CompiledKernels compile(const std::vector<Sample>& samples) const;
   // Throws Error if one of its kernels did not compile.

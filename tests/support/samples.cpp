@@ -206,10 +206,6 @@ class Sampler {
     const auto built = family_.build(parameters, type, target_);
     const auto* recipe = std::get_if<Recipe>(&built);
     if (recipe == nullptr) return std::nullopt;
-    if (amount_.simulated && !recipe->hasCpuTasks() &&
-        (recipe->reduction() == SplitKReduction::Cluster || recipe->gpu().a.box[0] != 0)) {
-      return std::nullopt;
-    }
     return Sample{type, {std::string(family_.name), parameters}, *recipe};
   }
 
@@ -281,7 +277,7 @@ Sample sampleOf(const Family& family, const Parameters& parameters, const Proble
 
 std::vector<Sample> randomSamples(Dice& dice, const Family& family, const Target& target,
                                   const Amount& amount) {
-  std::vector<Goal> goals = goalsOf(family, !amount.simulated && target.computeCapability >= 90);
+  std::vector<Goal> goals = goalsOf(family, target.computeCapability >= 90);
   goals.resize(amount.kernels);
   Sampler sampler(dice, family, target, amount);
   std::vector<Sample> samples;

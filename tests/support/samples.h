@@ -26,9 +26,8 @@ Sample sampleOf(const Family& family, const Parameters& parameters, const Proble
 
 struct Amount {
   size_t kernels;
-  size_t launches = 3;     // sets of launch-time values per kernel, at least
-  size_t cases = 3;        // per set
-  bool simulated = false;  // and so without clusters and bulk copies
+  size_t launches = 3;  // sets of launch-time values per kernel, at least
+  size_t cases = 3;     // per set
 };
 
 // The first kernels are sure to have the features that are easiest to get wrong, and the first

@@ -5,12 +5,14 @@
 #include "kernels/common/tile_scheduler.cuh"
 #include "kernels/sm90/warp_instructions.cuh"
 
+#ifndef GEMMTUNE_SIMULATED
 // The entry of a kernel that also takes tensor maps. It must call pdlWait() itself.
 #define GEMMTUNE_TMA_KERNEL(name, Arguments, threads, minBlocksPerSm, function)                    \
   extern "C" __global__ void __launch_bounds__(threads, minBlocksPerSm)                            \
       name(const __grid_constant__ Arguments arguments, const __grid_constant__ TensorMaps maps) { \
     function(arguments, maps, ThreadId{blockIdx.x, gridDim.x, static_cast<int>(threadIdx.x)});     \
   }
+#endif
 
 namespace gemmtune {
 
@@ -39,6 +41,9 @@ template <typename Side>
 GEMMTUNE_INLINE TmaCoord tmaCoordOf(int row, int k, int batch) {
   return Side::kIsKMajor ? TmaCoord{k, row, batch} : TmaCoord{row, k, batch};
 }
+
+// The simulator has its own versions of the instructions.
+#ifndef GEMMTUNE_SIMULATED
 
 // Returns true in one lane of the warp. All the lanes must call it.
 GEMMTUNE_INLINE bool electOne() {
@@ -168,6 +173,8 @@ template <int Pending>
 GEMMTUNE_INLINE void tmaStoreWaitRead() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
 }
+
+#endif
 
 // One thread prefetches up to `tilesK` of an operand's first K tiles while the previous kernel
 // ends. The `sharers` blocks that read the same K tiles take them in turn, and this block is number

@@ -67,6 +67,9 @@ GEMMTUNE_INLINE SmemDescriptor makeSmemDescriptor(unsigned sharedAddress) {
          (sharedAddress & 0x3FFFF) / kDescriptorUnit;
 }
 
+// The simulator has its own versions of the instructions.
+#ifndef GEMMTUNE_SIMULATED
+
 // Starts accum += a b, with both operands in shared memory. Unless it `accumulates`, it overwrites
 // the accumulators.
 template <typename Accum, int Count>
@@ -136,5 +139,7 @@ template <int Registers>
 GEMMTUNE_INLINE void acquireRegisters() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
+
+#endif
 
 }  // namespace gemmtune
