@@ -18,6 +18,11 @@ Matrix workspaceOf(const Platform& platform, int64_t bytes, Fit fit) {
   return {platform, DataType::F8, {bytes, 1, 1}, {endsExactly ? fit : Fit::Margins}};
 }
 
+// The simulator's wgmma shortens its sums of 8-bit floats, as a GPU's does.
+bool hasShortSums(const Platform& platform) {
+  return !platform.usesHostMemory() || platform.target().computeCapability == 90;
+}
+
 std::string faultInOutput(std::string_view name, Matrix& output,
                           const std::vector<Range>& expected) {
   output.download();
@@ -46,7 +51,7 @@ std::string_view nameOf(VectorSide side) {
 Trial::Trial(const Platform& platform, const Gemm& gemm, const Case& subject, Fit fit)
     : gemm_(gemm),
       operands_(platform, subject, fit),
-      expected_(expectedOf(subject, operands_, !platform.usesHostMemory())),
+      expected_(expectedOf(subject, operands_, hasShortSums(platform))),
       call_(operands_.callFor(subject)),
       workspace_(workspaceOf(platform, gemm.workspaceBytes(call_), fit)) {
   workspace_.upload();
