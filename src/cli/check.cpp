@@ -30,6 +30,7 @@ struct GroupSummary {
   Expansion expansion;
   long double largestBytes = 0;
   Estimate estimate;
+  bool leftToGeneral = false;
 
   bool isGuided() const {
     return group.shortlist != 0 ? group.shortlist > kLargestExhaustiveShortlist
@@ -48,6 +49,7 @@ GroupSummary summarise(const Config& config, size_t problemIndex, size_t groupIn
                        unsupportedFeatures(problem, group)};
   if (summary.unsupported.empty()) {
     summary.expansion = expand(group, problem.type, target, [](const Solution&) {});
+    summary.leftToGeneral = isLeftToGeneral(group, problem.type, target);
     summary.estimate = estimateTuning(problem.type, group, summary.expansion, target);
   }
   for (const Shape& shape : group.sizes) {
@@ -95,7 +97,10 @@ void print(const GroupSummary& summary) {
     fmt::print("  {} rejected: {}\n", count, reason);
   }
   for (const auto& [line, count] : expansion.lowered) fmt::print("  {} lowered: {}\n", count, line);
-  if (expansion.candidates == 0) fmt::print("  no candidate is left to tune\n");
+  if (expansion.candidates == 0) {
+    fmt::print("  {}\n", summary.leftToGeneral ? "only the general kernel is left, which is slow"
+                                               : "no candidate is left to tune");
+  }
   fmt::print("  sizes: {} ({} distinct); the largest needs {:.1f} MiB\n", group.sizes.size(),
              std::set(group.sizes.begin(), group.sizes.end()).size(),
              static_cast<double>(summary.largestBytes) / (1 << 20));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/logic.h"
 #include "formats/logic/tensile_keys.h"
+#include "gemm/features.h"
 #include "select/launch_plan.h"
 #include "tune/pack/logic_offers.h"
 
@@ -63,8 +64,9 @@ Shape askedShape(const ProblemType& type, const LogicLookupOptions& options) {
       throw InputError("ld{} must be at least {} for this size, not {}", "dcab"[i], layout.rows,
                        ld);
     }
-    shape.*strides = {1, ld, ld * layout.columns};
+    shape.*strides = {1, ld, layout.isDivided ? 0 : ld * layout.columns};
   }
+  if (const auto clash = whyShapeClashes(type, shape)) throw InputError("{}", *clash);
   return shape;
 }
 

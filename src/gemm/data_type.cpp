@@ -65,8 +65,10 @@ constexpr DataTypeTraits kDataTypes[] = {
     {.type = TF32x3, .name = "tf32x3", .encoding = kFp32, .storage = F32,
      .letters = "s3", .spaces = "s3gemm",
      .aliases = "s3"},
-    {.type = I4, .name = "int4", .encoding = {Unsigned, 4, 15}, .inKernels = "Int4"},
-    {.type = F4, .name = "fp4", .encoding = {Finite, 4, 6, 1, 1}, .inKernels = "Float4"},
+    {.type = I4, .name = "int4", .encoding = {Unsigned, 4, 15}, .inKernels = "Int4",
+     .aliases = "int4"},
+    {.type = F4, .name = "fp4", .encoding = {Finite, 4, 6, 1, 1}, .inKernels = "Float4",
+     .aliases = "fp4"},
     {.type = E8, .name = "e8m0", .encoding = {Exponent, 8, 0x1p127, 0, 127},
      .inKernels = "PowerOfTwo"},
 };

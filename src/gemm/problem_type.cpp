@@ -39,6 +39,17 @@ std::string featureWords(const ProblemType& type, Activation activation) {
       words.emplace_back(kActivationNames.at(static_cast<size_t>(activation)));
     }
   }
+  if (type.isGrouped()) {
+    words.emplace_back(std::array{"ragged_m", "ragged_n", "ragged_k", "masked"}.at(
+        static_cast<size_t>(type.grouping) - static_cast<size_t>(Grouping::RaggedM)));
+  }
+  for (const auto& [side, blocks] : {std::pair{'a', type.a.blocks}, {'b', type.b.blocks}}) {
+    if (!blocks.exists()) continue;
+    words.push_back(fmt::format("blocks_{}_{}x{}", side, blocks.rows(),
+                                blocks.depth() == kAllOfK ? "k" : std::to_string(blocks.depth())));
+    if (blocks.zeroPoint == ZeroPoint::Integer) words.emplace_back("zero_point");
+    if (blocks.zeroPoint == ZeroPoint::Offset) words.emplace_back("zero_offset");
+  }
   if (type.batchInvariant) words.emplace_back("batch_invariant");
   return fmt::format("{}", fmt::join(words, "+"));
 }

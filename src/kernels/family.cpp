@@ -20,9 +20,8 @@ std::optional<Rejection> firstBroken(std::initializer_list<Rule> rules) {
 
 std::variant<Recipe, Rejection> Family::build(const Parameters& given, const ProblemType& type,
                                               const Target& target) const {
-  for (const Feature feature : featuresOf(type)) {
-    if (std::ranges::count(features, feature) > 0) continue;
-    return Rejection{fmt::format("the {} family has no kernels for {}", name, nameOf(feature))};
+  if (const auto feature = lacks(type)) {
+    return Rejection{fmt::format("the {} family has no kernels for {}", name, nameOf(*feature))};
   }
   if (!type.batchInvariant) return buildAsGiven(given, type, target);
   const auto summation = summationOf(*this, given, type, target);
@@ -31,6 +30,13 @@ std::variant<Recipe, Rejection> Family::build(const Parameters& given, const Pro
   if (auto* recipe = std::get_if<Recipe>(&built))
     recipe->summation = std::get<Summation>(summation);
   return built;
+}
+
+std::optional<Feature> Family::lacks(const ProblemType& type) const {
+  for (const Feature feature : featuresOf(type)) {
+    if (std::ranges::count(features, feature) == 0) return feature;
+  }
+  return std::nullopt;
 }
 
 bool Family::reads(std::string_view parameter) const {
@@ -52,8 +58,6 @@ const Family& familyFor(const Parameters& parameters, const ProblemType& type,
 std::optional<std::string> whyUnsupported(const ProblemType& type) {
   using enum DataType;
   if (auto clash = whyFeaturesClash(type)) return clash;
-  if (const auto features = featuresOf(type); !features.empty())
-    return std::string(nameOf(features[0]));
   const bool complex = isComplex(type.compute);
   const auto isOneNumber = [](DataType one) { return traitsOf(one).parts == 1 && one != I64; };
   for (const InputOperand& input : {type.a, type.b}) {

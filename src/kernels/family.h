@@ -39,6 +39,8 @@ struct Family {
   // kernels/invariance.h.
   std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                         const Target& target) const;
+  // The first of the type's features that it has no kernels for.
+  std::optional<Feature> lacks(const ProblemType& type) const;
   bool reads(std::string_view parameter) const;
 };
 

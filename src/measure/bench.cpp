@@ -132,6 +132,7 @@ std::optional<std::string> Bench::checkEdges(const Gemm& gemm, const Recipe& rec
     for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
       Case checked = withCheckInputs(edge, inputs);
       checked.inputs.activation = edge.inputs.activation;
+      checked.inputs.gate = edge.inputs.gate;
       if (const auto fault = checkAsGiven(gemm, checked)) {
         return fmt::format("at {}, {}", describeEdge(edge), *fault);
       }
@@ -151,12 +152,13 @@ int64_t Bench::launchesPerSample(double microseconds, const TimingDemands& deman
   const bool cpu = device_.info().target.backend == Backend::Cpu;
   const double wanted =
       std::max((cpu ? kLongLaunchMicroseconds : kGpuSampleMicroseconds) / microseconds,
-               demands.flopsPerSample / std::max(flopsOf(shape_), 1.0));
+               demands.flopsPerSample / std::max(flopsOf(operands_.subject().type, shape_), 1.0));
   const int64_t launches =
       std::max(static_cast<int64_t>(std::ceil(std::clamp(wanted, 1.0, kMostLaunchesPerSample))),
                demands.launchesPerSample);
-  // A graph replays the same copies every time, so it has to go through all of them.
-  return cpu ? launches : roundUp(launches, operands_.copies());
+  // A graph replays the same copies every time, so it has to go through all of them. Routings
+  // differ in their work, so every sample does.
+  return roundUp(launches, cpu ? operands_.routings() : operands_.copies());
 }
 
 // It visits only some copies of the inputs, so the cache is emptied of them after the warm-up.

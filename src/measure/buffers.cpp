@@ -29,30 +29,76 @@ BufferPlan factorPlan(Operand operand, DataType multiplied, Content content, con
   return plan;
 }
 
-MatrixLayout epilogueLayout(const EpilogueOperand& operand, const Case& subject) {
-  using Extent = EpilogueOperand::Extent;
-  const Shape& shape = subject.shape;
-  const int bits = bitsOf(typeOf(operand, subject));
-  if (operand.buffer == Buffer::E) {
-    // Where D is padded, E is padded differently.
-    const int64_t padding = shape.d.ld == shape.m ? 0 : 3;
-    const int64_t ld = shape.m + padding;
-    return {shape.m, shape.n, shape.batch, {1, ld, ld * shape.n + padding}, bits};
+// A packed weight's scales are filled with their padding, which kernels may read.
+BufferPlan blockScalesPlan(Operand operand, const Case& subject) {
+  const InputOperand& input = operand == Operand::A ? subject.type.a : subject.type.b;
+  if (!input.blocks.exists()) return {};
+  const auto [rows, depth, strides, batches, elements] =
+      scaleLayoutOf(operand, subject.type, subject.shape);
+  const bool exact = subject.inputs.a.fill == Fill::Integers;
+  BufferPlan plan{
+      .present = true,
+      .layout = {rows,
+                 depth,
+                 batches,
+                 {strides.rowStride, strides.depthStride, strides.batchStride},
+                 bitsOf(input.blocks.type)},
+      .format = formatOf(input.blocks.type),
+      .filling = readsAB(subject.inputs) ? Filling::BlockScales : Filling::Poison,
+      .content = {exact ? Fill::Integers : Fill::Random, exact ? 2 : largestBlockScaleOf(input)},
+      .zeroPoint = input.blocks.zeroPoint};
+  MatrixLayout& layout = plan.layout;
+  if (isPacked(input.stored)) {
+    layout = {elements, 1, batches, {1, elements, strides.batchStride}, layout.elementBits};
+  } else if (subject.inputs.turnedBlockScales) {
+    const int64_t batch = strides.batchStride == 0 ? 0 : (rows + 1) * (depth + 1);
+    layout.strides =
+        input.blocks.rows() == 1 ? Strides{depth + 1, 1, batch} : Strides{1, rows + 1, batch};
+    plan.offset = 1;
   }
-  if (operand.extent == Extent::Matrix) return {shape.m, shape.n, shape.batch, shape.d, bits};
+  return plan;
+}
+
+// With no strides, for a scalar.
+MatrixLayout vectorLayout(const EpilogueOperand& operand, const Case& subject, int bits) {
+  using Extent = EpilogueOperand::Extent;
   const ProblemType& type = subject.type;
   const auto side = static_cast<VectorSide>(type.settingOf(*operand.op));
   const bool alongN =
       side == VectorSide::N || (side == VectorSide::Either && subject.inputs.alongN);
   if ((operand.extent == Extent::Side && !alongN) ||
       (operand.extent == Extent::Rows && type.a.scale == ScaleKind::Vector)) {
-    return {shape.m, 1, 1, {1, 0, 0}, bits};
+    return {subject.shape.m, 1, 1, {1, 0, 0}, bits, type.grouping == Grouping::RaggedM};
   }
   if (operand.extent == Extent::Side ||
       (operand.extent == Extent::Columns && type.b.scale == ScaleKind::Vector)) {
-    return {1, shape.n, 1, {0, 1, 0}, bits};
+    return {1, subject.shape.n, 1, {0, 1, 0}, bits, type.grouping == Grouping::RaggedN};
   }
   return {1, 1, 1, {0, 0, 0}, bits};
+}
+
+MatrixLayout epilogueLayout(const EpilogueOperand& operand, const Case& subject) {
+  using Extent = EpilogueOperand::Extent;
+  const Shape& shape = subject.shape;
+  const int bits = bitsOf(typeOf(operand, subject));
+  if (operand.extent != Extent::Matrix) {
+    MatrixLayout layout = vectorLayout(operand, subject, bits);
+    // Each group has its own, unless they divide it.
+    if (subject.type.isGrouped() && operand.extent != Extent::One && !layout.isDivided) {
+      layout.batches = shape.batch;
+      layout.strides.batch = layout.rows * layout.columns;
+    }
+    return layout;
+  }
+  MatrixLayout layout = layoutOf(Operand::D, subject.type, shape);
+  layout.elementBits = bits;
+  if (operand.buffer == Buffer::E) {
+    // Where D is padded, E is padded differently.
+    const int64_t padding = shape.d.ld == shape.m ? 0 : 3;
+    const int64_t ld = shape.m + padding;
+    layout.strides = {1, ld, layout.isDivided ? 0 : ld * shape.n + padding};
+  }
+  return layout;
 }
 
 BufferPlan epiloguePlan(const EpilogueOperand& operand, const Case& subject) {
@@ -85,8 +131,9 @@ BufferPlan planOf(Buffer buffer, const Case& subject) {
     case Buffer::B:
       return factorPlan(Operand::B, type.b.multiplied, inputs.b, subject);
     case Buffer::BlockScalesA:
+      return blockScalesPlan(Operand::A, subject);
     case Buffer::BlockScalesB:
-      return {};
+      return blockScalesPlan(Operand::B, subject);
     case Buffer::C:
       if (!readsC(inputs)) return {};
       // In place, C only keeps what D held, for the reference.
@@ -100,12 +147,15 @@ BufferPlan planOf(Buffer buffer, const Case& subject) {
 }
 
 double scalarScaleOf(Buffer scale, const ProblemType& type) {
-  if (scale == Buffer::ScaleA && type.a.scale == ScaleKind::Scalar) return 2;
-  if (scale == Buffer::ScaleB && type.b.scale == ScaleKind::Scalar) return -1;
+  const bool isOne = type.a.scale == ScaleKind::Scalar && !type.isGrouped();
+  if (scale == Buffer::ScaleA && isOne) return 2;
+  if (scale == Buffer::ScaleB && isOne) return -1;
   if (scale == Buffer::ScaleC && type.epilogue.scaleCD) return -2;
   if (scale == Buffer::ScaleD && type.epilogue.scaleCD) return isInteger(type.compute) ? -1 : 0.5;
   return 1;
 }
+
+double largestBlockScaleOf(const InputOperand& input) { return isPacked(input.stored) ? 0.125 : 1; }
 
 DataType typeOf(const EpilogueOperand& operand, const Case& subject) {
   const bool isChosen = operand.element == EpilogueOperand::Element::Bias;

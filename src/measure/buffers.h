@@ -15,8 +15,12 @@ inline constexpr auto kBuffers = [] {
   return buffers;
 }();
 
+inline bool isBlockScales(Buffer buffer) {
+  return buffer == Buffer::BlockScalesA || buffer == Buffer::BlockScalesB;
+}
+
 inline bool isMatrix(Buffer buffer) {
-  if (buffer == Buffer::BlockScalesA || buffer == Buffer::BlockScalesB) return false;
+  if (isBlockScales(buffer)) return false;
   return buffer < Buffer::E ||
          kEpilogueOperands.at(positionInEpilogue(buffer)).extent == EpilogueOperand::Extent::Matrix;
 }
@@ -28,13 +32,17 @@ struct BufferPlan {
   int64_t offset = 0;  // in elements, from an aligned address
   Filling filling = Filling::Poison;
   Content content;
+  ZeroPoint zeroPoint = ZeroPoint::None;
 };
 
 BufferPlan planOf(Buffer buffer, const Case& subject);
 
-// The value of the scale of A, B, C or D, if the type has it as a scalar, and otherwise 1. They are
-// powers of two, so that they round nothing.
+// The value of the scale of A, B, C or D, if the type has it as one scalar for all groups, and
+// otherwise 1. They are powers of two, so that they round nothing.
 double scalarScaleOf(Buffer scale, const ProblemType& type);
+
+// The largest magnitude of an operand's random block scales, or 1 if it has none.
+double largestBlockScaleOf(const InputOperand& input);
 
 DataType typeOf(Operand operand, const ProblemType& type);
 DataType typeOf(const EpilogueOperand& operand, const Case& subject);

@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "base/rounding.h"
 #include "gemm/activation.h"
+#include "gemm/features.h"
+#include "measure/buffers.h"
 #include "select/cpu_tasks.h"
 
 namespace gemmtune {
@@ -28,9 +32,11 @@ struct Edge {
   bool inPlace = false;
   Activation activation = Activation::None;
   bool imaginary = false;  // alpha and beta have no real part
+  GroupLengths lengths = GroupLengths::InTurn;
+  GateFunction gate = GateFunction::SwiGlu;
 };
 
-int64_t elementsPerVector(DataType type) { return kAlignedBytes / bytesOf(type); }
+int64_t elementsPerVector(DataType type) { return kAlignedBytes * 8 / bitsOf(type); }
 
 void pad(Case& subject, bool awkward) {
   Shape& shape = subject.shape;
@@ -40,32 +46,44 @@ void pad(Case& subject, bool awkward) {
                                          {Operand::C, &shape.c},
                                          {Operand::D, &shape.d}}) {
     const MatrixLayout layout = layoutOf(operand, subject.type, shape);
-    const int64_t vector = layout.elementsIn(kAlignedBytes);
-    const int64_t extra = ++vectors * vector + (awkward ? 1 : 0);
+    // A packed weight is always aligned.
+    const bool packed = isPacked(typeOf(operand, subject.type));
+    const int64_t vector = packed ? kPackedDepth : layout.elementsIn(kAlignedBytes);
+    const int64_t past = awkward && !packed ? 1 : 0;
+    const int64_t extra = ++vectors * vector + past;
     strides->ld = roundUp(layout.rows, vector) + extra;
-    strides->batch = strides->ld * layout.columns + extra;
+    strides->batch = layout.isDivided ? 0 : strides->ld * layout.columns + extra;
+    subject.inputs.offsets.at(static_cast<size_t>(operand)) = past;
   }
-  if (awkward) subject.inputs.offsets = {1, 1, 1, 1};
+  subject.inputs.turnedBlockScales =
+      awkward && (subject.type.a.blocks.exists() || subject.type.b.blocks.exists());
 }
 
 Case caseOf(const Edge& edge, const Preconditions& needs, const ProblemType& type) {
-  Case subject{.type = type,
-               .shape = denseShape(type, roundUp(edge.m, needs.multipleOfM),
-                                   roundUp(edge.n, needs.multipleOfN), edge.batch,
-                                   roundUp(edge.k, needs.multipleOfK)),
-               .inputs = {.alpha = edge.alpha,
-                          .beta = edge.beta,
-                          .inPlace = edge.inPlace,
-                          .activation = edge.activation}};
+  Case subject{
+      .type = type,
+      .shape = denseShape(
+          type, roundUp(edge.m, std::lcm(needs.multipleOfM, type.isGated() ? 2 : 1)),
+          roundUp(edge.n, needs.multipleOfN), edge.batch, roundUp(edge.k, needs.multipleOfK)),
+      .inputs = {.alpha = edge.alpha,
+                 .beta = edge.beta,
+                 .inPlace = edge.inPlace,
+                 .activation = edge.activation,
+                 .gate = edge.gate,
+                 .lengths = edge.lengths}};
   Inputs& inputs = subject.inputs;
+  // Kernels of dense types take a beta whatever their type says.
+  if (!type.useBeta && hasFeatures(type)) inputs.beta = 0;
   if (edge.imaginary) {
     std::swap(inputs.alpha, inputs.alphaImaginary);
     std::swap(inputs.beta, inputs.betaImaginary);
   }
   if (edge.placement != Placement::Dense) pad(subject, edge.placement == Placement::Awkward);
   if (Shape& shape = subject.shape; edge.placement == Placement::RowMajor) {
-    shape.c = {shape.n + 1, 1, (shape.n + 1) * shape.m};
-    shape.d = {shape.n, 1, shape.n * shape.m};
+    const MatrixLayout d = layoutOf(Operand::D, type, shape);
+    const int64_t rowsPerBatch = d.isDivided ? 0 : d.rows;
+    shape.c = {shape.n + 1, 1, (shape.n + 1) * rowsPerBatch};
+    shape.d = {shape.n, 1, shape.n * rowsPerBatch};
   }
   return subject;
 }
@@ -75,6 +93,69 @@ int64_t tilesKFor(const GpuSchedule& launch) {
   // Splits that only fill the device come by the count of K tiles, at four or more each.
   constexpr int kTilesKForFiveSplits = 21;
   return launch.splitsToFill > 0 ? kTilesKForFiveSplits : std::max(9, 2 * launch.splits + 1);
+}
+
+// `tile` is a cluster's, and `vector` suits every operand.
+void addEdgesOfFeatures(std::vector<Edge>& edges, const ProblemType& type,
+                        const std::array<int64_t, 3>& tile, int64_t vector) {
+  using enum Placement;
+  // More than a warp, or two, can scan at once.
+  constexpr int64_t kManyGroups = 70;
+  constexpr int64_t kLongestScaledBlock = 512;
+  const auto [m, n, tileK] = tile;
+  int64_t k = roundUp(2 * tileK, vector);
+  if (type.a.blocks.exists() || type.b.blocks.exists()) {
+    const auto depthOf = [&](const BlockScaling& blocks) {
+      return blocks.depth() == kAllOfK ? 1 : blocks.depth();
+    };
+    const int64_t depth =
+        std::clamp<int64_t>(std::max(depthOf(type.a.blocks), depthOf(type.b.blocks)), kPackedDepth,
+                            kLongestScaledBlock);
+    const int64_t rows = std::min(type.a.blocks.rows(), kLongestScaledBlock);
+    const int64_t columns = std::min(type.b.blocks.rows(), kLongestScaledBlock);
+    // Whole blocks, more than cuBLASLt pads to, and then partial ones.
+    edges.push_back({2 * std::max(m, rows), std::max(n, columns), 5 * depth, 1, Dense, 1, 0});
+    edges.push_back({m + rows + vector, n + columns + 1, 2 * depth + vector, 2, Aligned, 2, -1});
+    edges.push_back({m + rows + 1, n + columns + 2, depth + 37, 2, Awkward, -1, 0});
+    k = std::max(k, depth + vector);
+  }
+  for (const GateFunction gate : {GateFunction::GeGlu, GateFunction::GptOss}) {
+    if (type.isGated())
+      edges.push_back({.m = 2 * m + 6,
+                       .n = 19,
+                       .k = 3,
+                       .batch = 2,
+                       .placement = Aligned,
+                       .alpha = 2,
+                       .beta = -1,
+                       .gate = gate});
+  }
+  if (!type.isGrouped()) return;
+  const auto addGroups = [&](int64_t groups, double tilesEach, GroupLengths lengths,
+                             Placement placement, double beta) {
+    Edge edge{.m = m + vector,
+              .n = n + vector,
+              .k = k,
+              .batch = groups,
+              .placement = placement,
+              .alpha = 1,
+              .beta = beta,
+              .inPlace = beta == 1,
+              .lengths = lengths};
+    int64_t& side = type.grouping == Grouping::RaggedM   ? edge.m
+                    : type.grouping == Grouping::RaggedK ? edge.k
+                                                         : edge.n;
+    const int64_t count = type.grouping == Grouping::Masked ? 1 : groups;
+    side = 1 + static_cast<int64_t>(tilesEach * static_cast<double>(side * count));
+    edges.push_back(edge);
+  };
+  addGroups(5, 1, GroupLengths::InTurn, Dense, 0);
+  addGroups(kManyGroups, 0.02, GroupLengths::InTurn, Aligned, 0);
+  addGroups(7, 0.4, GroupLengths::Sparse, Aligned, 0);
+  addGroups(4, 0.3, GroupLengths::Sparse, Awkward, 1);
+  addGroups(9, 0.3, GroupLengths::Invalid, Aligned, 0);
+  addGroups(kManyGroups, 0.05, GroupLengths::Invalid, Dense, -1);
+  addGroups(1, 1, GroupLengths::Invalid, Dense, 0);
 }
 
 std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int units) {
@@ -144,6 +225,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
   if (isComplex(type.compute)) {
     edges.push_back({m + 1, 7, tileK + 1, 1, Dense, -1, 2, false, Activation::None, true});
   }
+  addEdgesOfFeatures(edges, type, {m, n, tileK}, vector);
   // A short K leaves the values where the functions bend.
   for (size_t index = 1; type.epilogue.activation && index < kActivationNames.size(); ++index) {
     edges.push_back({m + 3, 19, 3, 1, Aligned, 1, -1, false, static_cast<Activation>(index)});
@@ -172,6 +254,12 @@ std::string describeEdge(const Case& edge) {
       fmt::format("{} with alpha {} and beta {}", describe(edge.shape), inputs.alpha, inputs.beta);
   if (inputs.alphaImaginary != 0) text += " plus imaginary parts";
   if (edge.shape.d.element != 1) text += ", row-major D";
+  if (inputs.lengths == GroupLengths::Sparse) text += ", mostly empty groups";
+  if (inputs.lengths == GroupLengths::Invalid) text += ", groups out of order and range";
+  if (inputs.turnedBlockScales) text += ", turned block scales";
+  if (edge.type.isGated())
+    text +=
+        std::array{", SwiGLU", ", GeGLU", ", gpt-oss's gate"}.at(static_cast<size_t>(inputs.gate));
   if (epilogue.bias != VectorSide::None) {
     text += fmt::format(", a bias of {}", nameOf(epilogue.biasTypes.at(inputs.biasType)));
   }

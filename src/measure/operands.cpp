@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/rounding.h"
+#include "measure/routing.h"
 
 namespace gemmtune {
 namespace {
@@ -17,11 +18,31 @@ constexpr int64_t kPointerBytes = sizeof(void*);
 
 int64_t spanOf(const MatrixLayout& layout) { return static_cast<int64_t>(layout.spanBytes()); }
 
+int64_t bytesOfGroups(const Case& subject) {
+  return subject.type.isGrouped()
+             ? roundUp(subject.shape.batch * int64_t{sizeof(int32_t)}, kGuardBytes)
+             : 0;
+}
+
+// Any byte is two valid codes. A column of these bytes holds kPackedRows of the weight's.
+MatrixView bytesOfPacked(const MatrixView& weight) {
+  constexpr int kBytesPerStep = kPackedRows / 2;
+  return {weight.data,
+          formatOf(DataType::I8),
+          weight.rows * kBytesPerStep,
+          weight.columns / kPackedRows,
+          weight.batches,
+          1,
+          weight.columnStride * kBytesPerStep,
+          weight.batchStride / 2};
+}
+
 }  // namespace
 
 long double bytesOf(const Case& subject) {
-  long double bytes = 0;
-  for (const Buffer buffer : kBuffers) bytes += planOf(buffer, subject).layout.spanBytes();
+  const Case called = withCapacity(subject);
+  long double bytes = bytesOfGroups(subject);
+  for (const Buffer buffer : kBuffers) bytes += planOf(buffer, called).layout.spanBytes();
   return bytes;
 }
 
@@ -36,15 +57,16 @@ std::optional<std::string> whyNotMeasurable(const Case& subject, const DeviceInf
   return std::nullopt;
 }
 
-void Operands::load(const Case& subject, Rotation rotation) {
-  subject_ = subject;
+void Operands::load(const Case& given, Rotation rotation) {
+  const Case& subject = subject_ = withCapacity(given);
   const auto copiesToFill = [&](int64_t bytes) {
     const int64_t copies = ceilDiv(rotation.bytes, std::max<int64_t>(bytes, 1));
     return std::clamp<int64_t>(std::max(copies, rotation.leastCopies), 1, kMostCopies);
   };
   int64_t inputBytes = 0;
   for (const Buffer buffer : {A, B, C}) inputBytes += spanOf(planOf(buffer, subject).layout);
-  copies_ = copiesToFill(inputBytes);
+  routings_ = routingCountOf(given, rotation.bytes);
+  copies_ = roundUp(copiesToFill(inputBytes), routings_);
 
   int64_t total = 0;
   for (const Buffer buffer : kBuffers) {
@@ -55,14 +77,16 @@ void Operands::load(const Case& subject, Rotation rotation) {
     next.lead = kGuardBytes + layout.bytesOf(next.plan.offset);
     next.copyBytes = roundUp(next.lead + spanOf(layout) + kGuardBytes, kGuardBytes);
     // A large D beside small inputs would otherwise be copied hundreds of times.
-    next.copies =
-        isMatrix(buffer) && next.plan.present ? std::min(copies_, copiesToFill(spanOf(layout))) : 1;
+    const bool rotates = (isMatrix(buffer) || isBlockScales(buffer)) && next.plan.present;
+    next.copies = rotates ? std::min(copies_, copiesToFill(spanOf(layout))) : 1;
     total += next.copies * next.copyBytes;
     next.tables = total;
     if (hasTables(buffer)) {
       total += roundUp(next.copies * layout.batches * kPointerBytes, kGuardBytes);
     }
   }
+  groupsStart_ = total;
+  total += routings_ * bytesOfGroups(subject);
   arena_.reserve(total);
   if (!copiesOnHost()) device_.setBytes(arena_.data(), kPoisonByte, total);
   for (const Buffer buffer : kBuffers) {
@@ -74,6 +98,17 @@ void Operands::load(const Case& subject, Rotation rotation) {
       device_.write(first + copy * place.copyBytes, first, place.copyBytes);
     }
     if (hasTables(buffer)) writeTables(buffer);
+  }
+  writeGroups(given);
+}
+
+void Operands::writeGroups(const Case& given) {
+  groups_.clear();
+  if (bytesOfGroups(given) == 0) return;
+  for (int64_t routing = routings_ - 1; routing >= 0; --routing) {
+    groups_ = drawGroups(given, routing);
+    device_.write(arena_.data() + groupsStart_ + routing * bytesOfGroups(given), groups_.data(),
+                  std::ssize(groups_) * int64_t{sizeof(int32_t)});
   }
 }
 
@@ -88,13 +123,15 @@ bool Operands::copiesOnHost() const {
 void Operands::fill(Buffer buffer) const {
   const Region& place = region(buffer);
   const Buffer contentOf = buffer == D ? C : buffer;
-  probes_.fill({.matrix = storedView(buffer),
+  const bool packed = buffer == A && isPacked(subject_.type.a.stored);
+  probes_.fill({.matrix = packed ? bytesOfPacked(storedView(buffer)) : storedView(buffer),
                 .copies = copiesOnHost() ? 1 : place.copies,
                 .copyBytes = place.copyBytes,
                 .filling = place.plan.filling,
-                .fill = place.plan.content.fill,
+                .fill = packed ? Fill::Random : place.plan.content.fill,
                 .value = place.plan.content.value,
-                .seed = subject_.inputs.seed * kBuffers.size() + static_cast<uint64_t>(contentOf)});
+                .seed = subject_.inputs.seed * kBuffers.size() + static_cast<uint64_t>(contentOf),
+                .zeroPoint = place.plan.zeroPoint});
 }
 
 bool Operands::hasTables(Buffer buffer) const {
@@ -129,6 +166,17 @@ void* Operands::argument(Buffer buffer, int64_t turn) const {
          turn % place.copies * place.plan.layout.batches * kPointerBytes;
 }
 
+BlockScales Operands::blockScales(Buffer buffer, int64_t turn) const {
+  const BufferPlan& plan = region(buffer).plan;
+  const auto [element, ld, batch] = plan.layout.strides;
+  if (!plan.present) return {};
+  BlockScales scales = buffer == BlockScalesA && isPacked(subject_.type.a.stored)
+                           ? scaleLayoutOf(Operand::A, subject_.type, subject_.shape).strides
+                           : BlockScales{nullptr, element, ld, batch};
+  scales.data = address(buffer, turn);
+  return scales;
+}
+
 Call Operands::call(int64_t turn) const {
   const Inputs& inputs = subject_.inputs;
   const Strides& e = region(E).plan.layout.strides;
@@ -146,8 +194,18 @@ Call Operands::call(int64_t turn) const {
                          .activation = inputs.activation,
                          .activationP = inputs.activationP,
                          .activationQ = inputs.activationQ,
-                         .stridesE = {e.element, e.ld, e.batch}},
-            .stream = device_.stream()};
+                         .stridesE = {e.element, e.ld, e.batch},
+                         .gate = inputs.gate},
+            .stream = device_.stream(),
+            .blockScalesA = blockScales(BlockScalesA, turn),
+            .blockScalesB = blockScales(BlockScalesB, turn)};
+  if (subject_.type.isGrouped()) {
+    const auto strideOf = [&](Buffer buffer) { return region(buffer).plan.layout.strides.batch; };
+    const std::byte* const groups =
+        arena_.data() + groupsStart_ + turn % routings_ * bytesOfGroups(subject_);
+    call.groups = {reinterpret_cast<const int*>(groups), strideOf(ScaleA), strideOf(ScaleB),
+                   strideOf(AlphaVector), strideOf(Bias)};
+  }
   for (const EpilogueOperand& operand : kEpilogueOperands) {
     call.epilogue[operand.buffer] = argument(operand.buffer, turn);
   }

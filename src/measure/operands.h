@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gemm/call.h"
 #include "gemm/case.h"
@@ -33,10 +34,16 @@ class Operands {
   Operands(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
   // All copies get the same content.
-  void load(const Case& subject, Rotation rotation);
+  void load(const Case& given, Rotation rotation);
 
   // How many launches go by before an input is used again.
   int64_t copies() const { return copies_; }
+  // Likewise for the lengths of groups. It divides copies().
+  int64_t routings() const { return routings_; }
+  // The case as it is called, which for masked groups has their capacity as N.
+  const Case& subject() const { return subject_; }
+  // The ends or counts of the first routing.
+  const std::vector<int32_t>& groups() const { return groups_; }
   // Without workspace.
   Call call(int64_t turn) const;
   // The first copy; for A and B, after any transposing.
@@ -63,6 +70,8 @@ class Operands {
   bool copiesOnHost() const;
   void fill(Buffer buffer) const;
   void writeTables(Buffer buffer) const;
+  void writeGroups(const Case& given);
+  BlockScales blockScales(Buffer buffer, int64_t turn) const;
 
   Device& device_;
   const Probes& probes_;
@@ -70,6 +79,9 @@ class Operands {
   Case subject_;
   std::array<Region, kBuffers.size()> regions_;
   int64_t copies_ = 1;
+  int64_t routings_ = 1;
+  int64_t groupsStart_ = 0;  // in the arena, where each routing has a row
+  std::vector<int32_t> groups_;
 };
 
 }  // namespace gemmtune

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gemm/case.h"
+#include "gemm/features.h"
 #include "runtime/loaded_recipe.h"
 
 namespace gemmtune {
@@ -15,6 +16,8 @@ class Peer {
   virtual ~Peer() = default;
   // With its version.
   virtual std::string name() const = 0;
+  // If not, algorithmsFor() would take the case for a dense one, and is not asked.
+  virtual bool knowsFeaturesOf(const ProblemType& type) const { return !hasFeatures(type); }
   // The library's ways of computing a case, its own first choice first. None if it has no way.
   virtual std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) = 0;
 };

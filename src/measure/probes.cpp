@@ -37,7 +37,7 @@ NumberFormat formatOf(DataType type) {
   if (type == DataType::I64) throw Error("{} operands cannot be measured", nameOf(type));
   // The probes include no header of the host's, so they have an enumeration of their own.
   using Kind = NumberEncoding::Kind;
-  static_assert(static_cast<NumberKind>(Kind::NanAtMinusZero) == NumberKind::NanAtMinusZero);
+  static_assert(static_cast<NumberKind>(Kind::Exponent) == NumberKind::Exponent);
   const NumberEncoding& encoding = traitsOf(type).encoding;
   return {.kind = static_cast<NumberKind>(encoding.kind),
           .bytes = encoding.bits / 8,

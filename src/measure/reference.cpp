@@ -5,9 +5,11 @@
 #include <cmath>
 #include <cstddef>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "base/rounding.h"
+#include "measure/routing.h"
 #include "measure/tolerance.h"
 
 namespace gemmtune {
@@ -32,7 +34,40 @@ Extents extentsOf(const Case& subject) {
   const Shape& shape = subject.shape;
   return {shape.m, shape.n * formatOf(subject.type.output).parts,
           readsAB(subject.inputs) ? shape.k * formatOf(subject.type.a.stored).parts : 0,
-          shape.batch};
+          subject.type.isGrouped() ? 1 : shape.batch};
+}
+
+// A part of the real product: all of it, a group, or what lies in no group.
+struct Piece {
+  Stretch rows, columns, depth, batches;
+  bool pastEnds = false;
+};
+
+std::vector<Piece> piecesOf(const Extents& whole, const Operands& operands) {
+  const Case& subject = operands.subject();
+  const Piece all{{0, whole.rows}, {0, whole.columns}, {0, whole.depth}, {0, whole.batches}};
+  if (!subject.type.isGrouped()) return {all};
+  const Grouping grouping = subject.type.grouping;
+  const Shape& shape = subject.shape;
+  const auto [side, given] = grouping == Grouping::RaggedM   ? std::pair{&Piece::rows, shape.m}
+                             : grouping == Grouping::RaggedK ? std::pair{&Piece::depth, shape.k}
+                                                             : std::pair{&Piece::columns, shape.n};
+  const int64_t length = (all.*side).count;
+  const int64_t parts = length / std::max<int64_t>(given, 1);
+  std::vector<Piece> pieces;
+  Piece piece = all;
+  for (const auto [first, count] : rangesOf(operands.groups(), subject)) {
+    piece.*side = {first * parts, count * parts};
+    pieces.push_back(piece);
+    const bool isLast = piece.batches.first == shape.batch - 1;
+    if (grouping == Grouping::Masked || (isLast && grouping != Grouping::RaggedK)) {
+      Piece& rest = pieces.emplace_back(piece);
+      rest.*side = {(first + count) * parts, length - (first + count) * parts};
+      rest.pastEnds = true;
+    }
+    ++piece.batches.first;
+  }
+  return pieces;
 }
 
 // Its rows, columns and depth are padded as the panels are.
@@ -46,15 +81,20 @@ Extents blockOf(const Extents& whole, const ReferenceTiling& tiling, const Limit
   return {rows, columns, depth, std::clamp<int64_t>(batches, 1, whole.batches)};
 }
 
-std::vector<Stretch> stretchesOf(int64_t length, int64_t most) {
+std::vector<Stretch> stretchesOf(Stretch whole, int64_t most) {
   std::vector<Stretch> stretches;
-  for (int64_t first = 0; first < length; first += most) {
-    stretches.push_back({first, std::min(most, length - first)});
+  for (int64_t done = 0; done < whole.count; done += most) {
+    stretches.push_back({whole.first + done, std::min<int64_t>(most, whole.count - done)});
   }
   return stretches;
 }
 
-DecodeArguments decodingOf(Buffer factor, const Operands& operands, const ProblemType& type) {
+int64_t upperHalfOf(const Case& subject) {
+  return subject.type.epilogue.gate == GateLayout::Halves ? subject.shape.m / 2 : 0;
+}
+
+DecodeArguments decodingOf(Buffer factor, const Operands& operands) {
+  const ProblemType& type = operands.subject().type;
   const bool isB = factor == Buffer::B;
   const InputOperand& input = isB ? type.b : type.a;
   return {.matrix = isB ? transposed(operands.view(factor)) : operands.view(factor),
@@ -64,7 +104,11 @@ DecodeArguments decodingOf(Buffer factor, const Operands& operands, const Proble
           .scale = input.isScaledFirst()
                        ? scalarScaleOf(isB ? Buffer::ScaleB : Buffer::ScaleA, type)
                        : 1,
-          .multiplied = formatOf(input.multiplied)};
+          .multiplied = formatOf(input.multiplied),
+          .scales = {operands.view(isB ? Buffer::BlockScalesB : Buffer::BlockScalesA),
+                     input.blocks.log2Rows, input.blocks.log2Depth, input.blocks.zeroPoint,
+                     isPacked(input.stored) ? operands.view(factor).rows : 0},
+          .upperHalf = isB ? 0 : upperHalfOf(operands.subject())};
 }
 
 // `scaledFirst` is the part of the scales that is already in the sums.
@@ -83,6 +127,10 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
       .activation = type.epilogue.activation ? inputs.activation : Activation::None,
       .p = inputs.activationP,
       .q = inputs.activationQ,
+      .isGated = type.isGated(),
+      .gate = inputs.gate,
+      .upperHalf = upperHalfOf(subject),
+      .startsAsC = inputs.inPlace && readsC(inputs),
       .hasAmax = type.epilogue.amax,
       .arithmetic = formatOf(arithmeticOf(type)),
       .sumTolerance = tolerance.ofSum * std::abs(scaledFirst),
@@ -101,7 +149,8 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
 
 }  // namespace
 
-Finding Reference::judge(const Operands& operands, const Case& subject) {
+Finding Reference::judge(const Operands& operands) {
+  const Case& subject = operands.subject();
   const Backend backend = device_.info().target.backend;
   const Extents whole = extentsOf(subject);
   const Extents block =
@@ -110,8 +159,8 @@ Finding Reference::judge(const Operands& operands, const Case& subject) {
   scratch_.reserve(
       ((block.rows + block.columns) * steps + block.rows * block.columns * block.batches) * kBytes);
 
-  DecodeArguments a = decodingOf(Buffer::A, operands, subject.type);
-  DecodeArguments b = decodingOf(Buffer::B, operands, subject.type);
+  DecodeArguments a = decodingOf(Buffer::A, operands);
+  DecodeArguments b = decodingOf(Buffer::B, operands);
   a.panel = reinterpret_cast<double*>(scratch_.data());
   b.panel = a.panel + block.rows * steps;
   double* const sums = b.panel + block.columns * steps;
@@ -119,21 +168,27 @@ Finding Reference::judge(const Operands& operands, const Case& subject) {
   judging.sums = sums;
   judging.finding = probes_.newFinding();
 
-  for (const Stretch batches : stretchesOf(whole.batches, block.batches)) {
-    judging.batches = a.batches = b.batches = batches;
-    for (const Stretch columns : stretchesOf(whole.columns, block.columns)) {
-      judging.columns = b.rows = columns;
-      for (const Stretch rows : stretchesOf(whole.rows, block.rows)) {
-        judging.rows = a.rows = rows;
-        device_.setBytes(sums, 0, rows.count * columns.count * batches.count * kBytes);
-        for (const Stretch depth : stretchesOf(whole.depth, block.depth)) {
-          a.depth = b.depth = depth;
-          probes_.decode(a);
-          probes_.decode(b);
-          probes_.multiply(
-              {a.panel, b.panel, rows.count, columns.count, depth.count, batches.count, sums});
+  const auto sumOver = [&](Stretch allDepth) {
+    device_.setBytes(sums, 0, a.rows.count * b.rows.count * a.batches.count * kBytes);
+    for (const Stretch depth : stretchesOf(allDepth, block.depth)) {
+      a.depth = b.depth = depth;
+      probes_.decode(a);
+      probes_.decode(b);
+      probes_.multiply(
+          {a.panel, b.panel, a.rows.count, b.rows.count, depth.count, a.batches.count, sums});
+    }
+  };
+  for (const Piece& piece : piecesOf(whole, operands)) {
+    judging.pastEnds = piece.pastEnds;
+    for (const Stretch batches : stretchesOf(piece.batches, block.batches)) {
+      judging.batches = a.batches = b.batches = batches;
+      for (const Stretch columns : stretchesOf(piece.columns, block.columns)) {
+        judging.columns = b.rows = columns;
+        for (const Stretch rows : stretchesOf(piece.rows, block.rows)) {
+          judging.rows = a.rows = rows;
+          if (!piece.pastEnds) sumOver(piece.depth);
+          probes_.judge(judging);
         }
-        probes_.judge(judging);
       }
     }
   }

@@ -11,7 +11,7 @@ class Reference {
   Reference(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
   // The operands hold a case from withCheckInputs(), whose D is not empty.
-  Finding judge(const Operands& operands, const Case& subject);
+  Finding judge(const Operands& operands);
 
  private:
   Device& device_;

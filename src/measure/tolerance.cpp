@@ -11,6 +11,13 @@ namespace {
 // The largest magnitude in a random operand.
 double rangeOf(DataType type) { return isInteger(type) ? 128 : 1; }
 
+double rangeOf(const InputOperand& input) {
+  // No code is further from a zero point, and an offset adds at most one scale to 8.
+  constexpr double kWidestCode = 16;
+  return (isPacked(input.stored) ? kWidestCode : rangeOf(input.stored)) *
+         largestBlockScaleOf(input);
+}
+
 double roundoffOf(DataType type) {
   return isInteger(type) ? 0 : std::ldexp(1.0, -1 - formatOf(type).mantissaBits);
 }
@@ -50,7 +57,7 @@ Tolerance toleranceOf(const Case& subject, Backend backend) {
       addends += rangeOf(typeOf(operand, subject));
     }
   }
-  return {ofSum * rangeOf(type.a.stored) * rangeOf(type.b.stored), 4 * roundoff * addends};
+  return {ofSum * rangeOf(type.a) * rangeOf(type.b), 4 * roundoff * addends};
 }
 
 double checksumToleranceOf(const Case& subject, Backend backend) {

@@ -7,6 +7,7 @@
 #include <random>
 #include <vector>
 
+#include "gemm/features.h"
 #include "measure/tolerance.h"
 
 namespace gemmtune {
@@ -25,8 +26,8 @@ bool suitsChecksums(const ProblemType& type) {
   const auto isUsedAsStored = [](DataType stored, DataType multiplied) {
     return formatOf(stored).parts == 1 && !isConverted(stored, multiplied);
   };
-  return !type.hasEpilogue() && bytesOf(type.output) >= 4 && type.compute == type.output &&
-         isUsedAsStored(type.a.stored, type.a.multiplied) &&
+  return !type.hasEpilogue() && !hasFeatures(type) && bytesOf(type.output) >= 4 &&
+         type.compute == type.output && isUsedAsStored(type.a.stored, type.a.multiplied) &&
          isUsedAsStored(type.b.stored, type.b.multiplied);
 }
 
@@ -68,6 +69,14 @@ Case withCheckInputs(Case subject, CheckInputs kind) {
                bytesOf(type.output) > 1 ? kLargestInteger : kLargestIntegerForBytes};
     // Most functions would hide a wrong sum in many elements. The other check covers them.
     inputs.activation = Activation::None;
+    inputs.gate = GateFunction::SwiGlu;
+  }
+  if (type.isGrouped() && inputs.lengths == GroupLengths::InTurn) {
+    inputs.lengths = kind == CheckInputs::Integers ? GroupLengths::Even : GroupLengths::Skewed;
+  }
+  if (type.isGated()) {
+    inputs.activationP = 1.75;
+    inputs.activationQ = 3;
   }
   inputs.a = inputs.b = readsAB(inputs) ? content : Content{Fill::Constant, NAN};
   inputs.c = content;
@@ -101,11 +110,18 @@ std::optional<std::string> Verifier::compareElements(const Operands& operands,
   const Shape& shape = subject.shape;
   if (shape.m == 0 || shape.n == 0 || shape.batch == 0) return std::nullopt;
   const ProblemType& type = subject.type;
-  const Finding finding = reference_.judge(operands, subject);
+  const Finding finding = reference_.judge(operands);
+  if (finding.pastEnds) {
+    return fmt::format(
+        "it wrote {}[{}, {}]{}, which is in no group", finding.inE ? 'E' : 'D', finding.row,
+        finding.column,
+        type.grouping == Grouping::Masked ? fmt::format(" of batch {}", finding.batch) : "");
+  }
   if (finding.count != 0) {
     const char* const part = finding.part == 0 ? "the real part of " : "the imaginary part of ";
-    return fmt::format("{}{}[{}, {}] of batch {} is {}", isComplex(type.output) ? part : "",
-                       finding.inE ? 'E' : 'D', finding.row, finding.column, finding.batch,
+    return fmt::format("{}{}[{}, {}] of {} {} is {}", isComplex(type.output) ? part : "",
+                       finding.inE ? 'E' : 'D', finding.row, finding.column,
+                       type.isGrouped() ? "group" : "batch", finding.batch,
                        describeMiss(finding.found, finding.least, finding.most, type.compute));
   }
   if (!type.epilogue.amax) return std::nullopt;

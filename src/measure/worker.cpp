@@ -124,7 +124,10 @@ class Session {
     if (!library.peer) library.peer = openPeer(path);
     if (std::string subject = encode(request.subject); subject != library.algorithmsAreFor) {
       bench_->forget();
-      library.algorithms = library.peer->algorithmsFor(request.subject);
+      library.algorithms.clear();
+      if (library.peer->knowsFeaturesOf(request.subject.type)) {
+        library.algorithms = library.peer->algorithmsFor(request.subject);
+      }
       library.algorithmsAreFor = std::move(subject);
     }
     return library;

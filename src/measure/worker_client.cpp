@@ -10,6 +10,7 @@
 #include "gemm/encoding.h"
 #include "kernels/invariance.h"
 #include "measure/invariance_check.h"
+#include "measure/routing.h"
 #include "select/launch_plan.h"
 
 namespace gemmtune {
@@ -31,8 +32,11 @@ Seconds allowanceFor(const Request& request, const DeviceInfo& device) {
       device.units *
       (device.target.backend == Backend::Cpu ? kSlowestFlopsPerCpuThread : kSlowestFlopsPerGpuUnit);
   const TimingDemands& demands = request.demands;
-  const auto launches = static_cast<double>(1 + demands.warmups + 2 * demands.launchesPerSample);
-  return Seconds((flopsOf(request.subject.shape) * launches + demands.flopsPerSample) / rate +
+  // A sample goes through every routing.
+  const int64_t perSample = std::max(
+      demands.launchesPerSample, routingCountOf(request.subject, 2 * device.lastLevelCacheBytes));
+  const auto launches = static_cast<double>(1 + demands.warmups + 2 * perSample);
+  return Seconds((flopsOf(request.subject) * launches + demands.flopsPerSample) / rate +
                  static_cast<double>(bytesOf(request.subject)) / kSlowestBytesPerSecond);
 }
 
@@ -42,7 +46,7 @@ std::optional<std::string> whyImpossible(double microseconds, const Case& subjec
   const double rate =
       device.units *
       (device.target.backend == Backend::Cpu ? kFastestFlopsPerCpuThread : kFastestFlopsPerGpuUnit);
-  if (subject.inputs.alpha != 0 && microseconds < flopsOf(subject.shape) / rate * 1e6) {
+  if (subject.inputs.alpha != 0 && microseconds < flopsOf(subject) / rate * 1e6) {
     return fmt::format("{:.3g} us is less than any such device needs", microseconds);
   }
   return std::nullopt;

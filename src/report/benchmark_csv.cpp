@@ -43,7 +43,7 @@ Cells cellsOf(const Config& config, const Problem& problem, size_t index, const 
                              {"LDA", std::to_string(shape.a.ld)},
                              {"LDB", std::to_string(shape.b.ld)}});
 
-  const Cells::value_type flops{"TotalFlops", fmt::format("{:.0f}", flopsOf(shape))};
+  const Cells::value_type flops{"TotalFlops", fmt::format("{:.0f}", flopsOf(problem.type, shape))};
   if (config.dialect == Dialect::Classic) {
     cells.emplace_back("WinnerFreq", "");
     if (config.settings.csvExportWinner) addWinner(cells, problem.type, shape, size, table);

@@ -32,7 +32,7 @@ ProblemView evenlyThinned(const ProblemView& problem) {
 }
 
 Html problemSection(const ProblemView& problem, const DeviceInfo& device, std::string_view anchor) {
-  const std::string features = featuresOf(problem.type);
+  const std::string features = featuresText(problem.type);
   Html section =
       html("<h3 id='{}'>{} <small>{}{}{} · {}</small></h3>\n", anchor, titleOf(problem.type),
            features, features.empty() ? "" : " · ", operationIn(problem.sizes.front()->winner.name),
@@ -57,7 +57,7 @@ Html seriesSection(const RunSeries& series, size_t number) {
     const std::string anchor = fmt::format("run{}-problem{}", number, index);
     const ProblemType& type = problems[index].type;
     links +=
-        html("<a href='#{}'>{} <small>{}</small></a>", anchor, titleOf(type), featuresOf(type));
+        html("<a href='#{}'>{} <small>{}</small></a>", anchor, titleOf(type), featuresText(type));
     sections += problemSection(problems[index], run.device, anchor);
   }
   return html("<section id='run{}'><h2>{}</h2><p class='facts'>{}</p>\n{}{}{}{}{}</section>\n",

@@ -118,10 +118,9 @@ std::optional<Roofline> rooflineOf(const DeviceInfo& device,
 double intensityOf(const Case& subject) {
   const auto bytesIn = [&](Operand operand) {
     const MatrixLayout layout = layoutOf(operand, subject.type, subject.shape);
-    const long double dense = static_cast<long double>(layout.rows) * layout.columns *
-                              layout.batches * layout.elementBits / 8;
+    const double bytes = bytesTouched(operand, subject.type, subject.shape);
     // A stride of 0 makes an operand smaller than its sizes say.
-    return static_cast<double>(std::min(dense, layout.spanBytes()));
+    return layout.overlaps() ? std::min(bytes, static_cast<double>(layout.spanBytes())) : bytes;
   };
   const bool readsC = subject.inputs.beta != 0 || subject.inputs.betaImaginary != 0;
   const double bytes = bytesIn(Operand::A) + bytesIn(Operand::B) + bytesIn(Operand::D) +

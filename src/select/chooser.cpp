@@ -152,6 +152,13 @@ Chooser::Chooser(const ProblemType& type, std::vector<Solution> offers,
     : tables_(std::make_shared<Tables>(type, std::move(offers), std::move(entries), device)) {}
 
 std::optional<Choice> Chooser::choose(const Call& call, int64_t workspaceLimit) const {
+  if (call.expectedColumns > 0 && call.expectedColumns < call.shape.n) {
+    Call expected = call;
+    expected.shape.n = call.expectedColumns;
+    const auto choice = choose(expected, workspaceLimit);
+    if (choice && tables_->serves(choice->offer, call, workspaceLimit))
+      return tables_->withWorkspace(*choice, call);
+  }
   std::optional<Choice> choice = tables_->byEntry(call, workspaceLimit);
   if (!choice) choice = tables_->byLadder(call, workspaceLimit);
   if (!choice) choice = tables_->byPrediction(call, workspaceLimit);

@@ -79,9 +79,11 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   // A thread with few sums reads more for each, and few threads cannot hide their reads.
   cost.arithmetic = 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (1 + 3.85 / std::sqrt(accumsPerThread)) * (1 + 28.5 / cost.threadsAtOnce);
-  cost.cacheTraffic = (std::min<double>(rows, shape.m) + std::min<double>(columns, shape.n)) *
-                      depth * bytesOf(type.a.stored) / kGpuCacheBytesPerUnit;
-  cost.memoryTraffic = operandBytesOf(type, shape) / kGpuMemoryBytes;
+  // The rates were fitted with A's width for both, which is too far off beside a packed weight.
+  const double widthOfB = bytesOf(isPacked(type.a.stored) ? type.b.stored : type.a.stored);
+  cost.cacheTraffic = (std::min<double>(rows, shape.m) * type.a.bits() / 8 +
+                       std::min<double>(columns, shape.n) * widthOfB) *
+                      depth / kGpuCacheBytesPerUnit;
   cost.latency = waves * cost.tilesK * kStageLatency;
   cost.output = cost.tiles * rows * columns * 4 / kGpuOutputBytesPerUnit *
                     (1 + kLocalSplitOutputs * (recipe.gpu().localSplit - 1)) +
@@ -130,14 +132,13 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.tilesK = ceilDiv(shape.k, tasks.blockK * tasks.splits);
   cost.arithmetic = cost.tiles * rows * columns * depth / width / kCpuVectorProducts *
                     (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a.stored) ? 2 : 1);
-  cost.memoryTraffic = operandBytesOf(type, shape) / kCpuMemoryBytesPerThread / threads;
   // Each panel of a streamed A passes all of the task's B.
   const bool streamsA = !schedule.packedA;
   const double readsOfA = streamsA ? 0.5 : 2;
   const double readsOfB = (schedule.packedB ? 2 : 0.5 * rows / tasks.blockM) +
                           (streamsA ? 0.25 * rows / pass.tile[0] : 0);
-  cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth *
-                      bytesOf(type.a.stored) / kCpuCacheBytes;
+  cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth * type.a.bits() /
+                      8 / kCpuCacheBytes;
   cost.output = cost.tiles * rows * columns * cost.tilesK * 4 / kCpuCacheBytes;
   if (isAmx(recipe.preconditions.extension)) {
     // It multiplies no less than half a tile. Split fp32 takes six products of three parts.
@@ -166,9 +167,8 @@ double gpuFlopsPerUnit(DataType type) {
 }
 
 double operandBytesOf(const ProblemType& type, const Shape& shape) {
-  const double m = shape.m, n = shape.n, k = shape.k;
-  return shape.batch * (m * k * bytesOf(type.a.stored) + n * k * bytesOf(type.b.stored) +
-                        m * n * bytesOf(type.output));
+  return bytesTouched(Operand::A, type, shape) + bytesTouched(Operand::B, type, shape) +
+         bytesTouched(Operand::D, type, shape);
 }
 
 double Cost::microseconds() const {
@@ -181,7 +181,10 @@ Cost costOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
             const DeviceInfo& device) {
   const bool cpu = device.target.backend == Backend::Cpu;
   if (flopsOf(shape) == 0) return {.fixed = cpu ? kCpuLaunch : kGpuLaunch};
-  Cost cost = (cpu ? cpuCostOf : gpuCostOf)(type, recipe, shape, device);
+  Cost cost = (cpu ? cpuCostOf : gpuCostOf)(type, recipe, typicalBatchOf(type, shape), device);
+  const int threads = recipe.hasCpuTasks() ? recipe.cpu().threadsOf(device.units) : device.units;
+  cost.memoryTraffic =
+      operandBytesOf(type, shape) / (cpu ? kCpuMemoryBytesPerThread * threads : kGpuMemoryBytes);
   if (recipe.multiply().grid == GridRule::TileLoop) cost.arithmetic *= kGeneralSlowness;
   return cost;
 }

@@ -151,7 +151,7 @@ Terms termsOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
   terms[Launching] = cost.fixed - cost.repacking;
   terms[Repack] = cost.repacking;
   if (device.target.backend != Backend::Cpu && cost.arithmetic > 0) {
-    addGpuTerms(terms, cost, type, recipe, shape);
+    addGpuTerms(terms, cost, type, recipe, typicalBatchOf(type, shape));
   }
   return terms;
 }
@@ -160,8 +160,9 @@ Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shap
                 const DeviceInfo& device) {
   if (flopsOf(shape) == 0) return {};
   const Cost cost = costOf(type, recipe, shape, device);
-  const double m = shape.m, n = shape.n, k = shape.k, batch = shape.batch;
-  const double bytes = batch * (m * k + n * k + m * n) * bytesOf(type.a.stored);
+  const Shape typical = typicalBatchOf(type, shape);
+  const double m = typical.m, n = typical.n, k = typical.k, batch = typical.batch;
+  const double bytes = batch * (m * k + n * k + m * n) * type.a.bits() / 8;
   const double alongM = m / recipe.multiply().tile[0], alongN = n / recipe.multiply().tile[1];
   const auto* const gpu = std::get_if<GpuSchedule>(&recipe.schedule);
   const std::array values{

@@ -62,6 +62,7 @@ constexpr auto kProbeRegions = std::to_array<ProbeRegion>({
     {{48, 48, 3, 48}, {640, 640, 96, 640}},
 });
 constexpr size_t kSpreadProbes = 120;
+constexpr int64_t kLeastProbeGroups = 8;
 
 // Most sizes in use are whole vectors but not whole cache lines, and kernels differ most there.
 constexpr std::array kProbeMultiples{8, 8, 64, 8, 1, 8, 32};
@@ -102,7 +103,9 @@ std::vector<Shape> probeShapes(const ProblemType& type, const DeviceInfo& device
   std::vector<Shape> shapes;
   for (auto [m, n, batch, k] : probeSizesFor(device.target.backend)) {
     if (type.grouping == Grouping::None) batch = 1;
-    while (flopsOf(denseShape(type, m, n, batch, k)) > mostProbeFlops(type, device)) {
+    if (type.isGrouped()) batch = std::max(batch, kLeastProbeGroups);
+    if (type.isGated()) m = roundUp(m, 2);
+    while (flopsOf(type, denseShape(type, m, n, batch, k)) > mostProbeFlops(type, device)) {
       // A side stays as ragged, or as aligned, as it was.
       int64_t& longest = k >= std::max(m, n) ? k : m >= n ? m : n;
       if (longest <= 256) break;

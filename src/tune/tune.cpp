@@ -24,6 +24,7 @@ constexpr int kWritingsPerReading = 4;
 
 // Of the config's own. Those of earlier logic must not hide that.
 bool everyCandidateFailed(const ProblemResult& problem) {
+  if (std::ranges::all_of(problem.plan->groups, &GroupPlan::leftToGeneral)) return false;
   const size_t own = problem.plan->general() - problem.plan->inherited;
   const auto failed = std::distance(problem.failures.begin(), problem.failures.lower_bound(own));
   return !problem.sizes.empty() && static_cast<size_t>(failed) == own;

@@ -167,7 +167,7 @@ TEST_CASE("what changes the mathematics and is not built is named") {
       {"Fp16AltImpl: True", "fp16 multiplied as bf16 (Fp16AltImpl)"},
       {"MirrorDimsB: [3]", "mirrored dimensions (MirrorDimsB)"},
       {"ZeroPadA: [[0, 3, 1, 1]]", "zero padding (ZeroPadA)"},
-      {"MXBlockA: 32", "block scaling (MXBlockA)"},
+      {"MXBlockA: 32", "block scaling of fp32 (MXBlockA)"},
       {"SwizzleTensorA: True", "swizzled operands (SwizzleTensorA)"},
       {"DataTypeB: F4", "4- and 6-bit floats (DataTypeB: F4)"},
       {"MacDataTypeA: h", "mixed multiplication types (MacDataTypeA, MacDataTypeB)"},

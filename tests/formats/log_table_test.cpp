@@ -40,7 +40,7 @@ TEST_CASE("rows that cannot be read are listed, and the others are kept") {
                  "b;8;2.5;3\n"
                  "c;8;2\n"
                  "d;8;2;3;4\n"
-                 "e;8;2;3;;fp4\n"
+                 "e;8;2;3;;fp6\n"
                  "f;8;2;3;;fp16;fp64\n"
                  "g;8;2;3;;;;1\n"
                  "h,8,2,3\n"
@@ -51,7 +51,7 @@ TEST_CASE("rows that cannot be read are listed, and the others are kept") {
               "2: m '1.000' may hold thousands or decimals; write it with digits only",
               "3: n must be a whole number from 0 to 2^40, not '2.5'", "4: k is missing",
               "5: lda must be at least 8 (matrices are column-major), not '4'",
-              "6: the type 'fp4' is not supported",
+              "6: the type 'fp6' is not supported",
               "7: fp16 to fp64 NN with fp32 arithmetic is not supported",
               "8: there are 8 cells for 7 columns",
               "9: the cells are not separated as the header's are",

@@ -60,8 +60,8 @@ constexpr KeyLists kTypeKeys{
         "ZeroPadA ZeroPadB",
     .lite =
         "ActivationComputeDataType ActivationNoGuard ActivationType BiasDataTypeList BiasSrc "
-        "DataTypeA DataTypeAmaxD DataTypeB DataTypeE Gradient GroupedGemm MirrorDimsMetadata "
-        "SetConstStrideBias Sparse SupportUserArgs",
+        "DataTypeA DataTypeAmaxD DataTypeB DataTypeE Gradient GroupedGemm Grouping "
+        "MirrorDimsMetadata SetConstStrideBias Sparse SupportUserArgs",
     .lite5 =
         "DataTypeMXSA DataTypeMXSB FusedGemmA2A GateResidualDataTypeList Int4EncodingA MXBlockA "
         "MXBlockB MacDataTypeA MacDataTypeB MetadataLayout MirrorDimsMXSA MirrorDimsMXSB "
@@ -117,7 +117,7 @@ constexpr KeyLists kGlobalKeys{
         "PruneSparseMode RotatingBufferSize RotatingMode SaveTemps SplitGSU UseUserArgs "
         "ValidateLibrary",
     .lite5 =
-        "AMDSMIPath AsanBuild Grouping CheckASMCodeSize CpuOnly CpuOnlyArch DataInitTypeGate "
+        "AMDSMIPath AsanBuild BatchMode CheckASMCodeSize CpuOnly CpuOnlyArch DataInitTypeGate "
         "DataInitTypeMXSA DataInitTypeMXSB DisableAsmComments DisableSTWaitCnt "
         "EmitMainloopTraceMarker ISA IcacheRotateCopies IcacheRotateSize MXScaleFormat "
         "NumElementsToValidateWinner ParallelGpuExecution PredictionThreshold PrintTensorGate "

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/config/feature_keys.h"
 #include "formats/config/limits.h"
 #include "formats/config/parts.h"
 #include "formats/config/tensile_type.h"
@@ -61,6 +62,7 @@ class TypeReader {
     readLayout();
     readOperation();
     readTypes();
+    readFeatures();
     readRefusedFeatures();
     readEpilogue();
     readStrides();
@@ -181,6 +183,24 @@ class TypeReader {
     return {F8Fnuz};  // stands in, so that the rest can be read
   }
 
+  // Only A may be a packed weight, and only under a wider DataType.
+  DataType takeTypeOfA(TensileType multiplied) {
+    const Node* value = node_.find("DataTypeA");
+    const auto packed =
+        value != nullptr && head_.unsupported.empty() ? packedTypeIn(*value) : std::nullopt;
+    if (!packed) return takeType("DataTypeA", multiplied).a;
+    keys_.take("DataTypeA");
+    return *packed;
+  }
+
+  void readFeatures() {
+    const std::vector<std::string> refused = readFeatureKeys(keys_, dialect_, type_);
+    for (const std::string& feature : refused) refuse(true, feature);
+    refuse(type_.isGrouped() && head_.contraction, "a tensor contraction in groups (Grouping)");
+    if (type_.isGrouped() || type_.a.blocks.exists() || type_.b.blocks.exists())
+      needLite("groups or block scales");
+  }
+
   void readTypes() {
     if (node_.find("DataType") == nullptr) {
       node_.at.fail("a ProblemType needs a DataType, such as `DataType: s`");
@@ -188,7 +208,7 @@ class TypeReader {
     TensileType data = takeType("DataType", {});
     const TensileType multiplied{takeType("MacDataTypeA", data).a,
                                  takeType("MacDataTypeB", data).b};
-    type_.a.stored = takeType("DataTypeA", multiplied).a;
+    type_.a.stored = takeTypeOfA(multiplied);
     type_.b.stored = takeType("DataTypeB", multiplied).b;
     type_.output = takeType("DestDataType", data).a;
     type_.compute = takeType("ComputeDataType", {type_.output}).a;
@@ -255,14 +275,10 @@ class TypeReader {
 
     refuse(keys_.takeBoolean("UseGateResidual", false), "a gated residual (UseGateResidual)");
     refuse(keys_.takeBoolean("FusedGemmA2A", false), "a fused all-to-all (FusedGemmA2A)");
-    refuse(keys_.takeInteger("ScaleBlockSizeA", 0, 0, kMaxExtent) != 0,
-           "block scaling (ScaleBlockSizeA)");
-    refuse(keys_.takeBoolean("ScaleZeroPointA", false), "zero points (ScaleZeroPointA)");
 
-    constexpr std::array<std::array<std::string_view, 2>, 4> kPerOperand{
+    constexpr std::array<std::array<std::string_view, 2>, 3> kPerOperand{
         {{"MirrorDims", "mirrored dimensions"},
          {"ZeroPad", "zero padding"},
-         {"MXBlock", "block scaling"},
          {"SwizzleTensor", "swizzled operands"}}};
     for (const auto& [stem, feature] : kPerOperand) {
       for (const char operand : {'A', 'B'}) {
@@ -287,7 +303,7 @@ class TypeReader {
                  : 1 + static_cast<int>(readWord(*scale, op.key, {op.choices[0], op.choices[1]}));
     }
     if (yaml::lowerCase(scale->text) == "block") {
-      refuse(true, "block scaling (UseScaleAB: Block)");
+      refuse(type_.a.stored != I4, "UseScaleAB: Block without DataTypeA: I4");
       return 0;
     }
     // Early releases of the lite dialect took a boolean.

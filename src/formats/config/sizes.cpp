@@ -6,6 +6,7 @@
 #include "formats/config/limits.h"
 #include "formats/config/parts.h"
 #include "formats/config/tensile_type.h"
+#include "gemm/features.h"
 
 namespace gemmtune {
 namespace {
@@ -277,6 +278,7 @@ class SizeReader {
       const int64_t least = saturatedProduct(layout.rows, strides.element);
       strides.ld = ld == kDefault ? std::max(listed, least) : ld;
       strides.batch = batch == kDefault ? saturatedProduct(strides.ld, layout.columns) : batch;
+      if (layout.isDivided) strides.batch = 0;
       // 0 and -1 are the usual ways to ask for the least.
       if (ld != kDefault || listed <= 0 || listed >= least) continue;
       raised = true;
@@ -287,6 +289,7 @@ class SizeReader {
       }
     }
     raisedSizes_ += raised ? 1 : 0;
+    if (const auto clash = whyShapeClashes(problem_.type, shape)) at.fail("{}", *clash);
     return shape;
   }
 

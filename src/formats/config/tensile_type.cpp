@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/config/feature_keys.h"
 
 namespace gemmtune {
 namespace {
@@ -176,6 +177,7 @@ std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, D
   for (const EpilogueOp* op : epilogueOpsOf(type)) {
     if (!op->isInFormat1) text += fmt::format("_{}{}", op->key, type.settingOf(*op));
   }
+  text += featureSuffix(type, dialect);
   text += when(details.supportUserArgs, "_UserArgs");
   return text;
 }
@@ -208,6 +210,8 @@ bool isBlockScaledSpelling(std::string_view spelling) {
 bool isNameable(TensileType type, Dialect dialect) { return findRow(type, dialect) != nullptr; }
 
 std::string_view lettersOf(TensileType type, Dialect dialect) {
+  // Few keys take these, so they have no row.
+  if (isPacked(type.a) || type.a == E8) return type.a == I4 ? "I4" : type.a == F4 ? "F4" : "E8";
   return rowOf(type, dialect).letters;
 }
 

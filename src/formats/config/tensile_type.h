@@ -24,7 +24,7 @@ TensileType readTensileType(const yaml::Node& node, std::string_view key, Dialec
 
 // Whether only the lite5 dialect has this spelling.
 bool isLite5Spelling(std::string_view spelling);
-// Whether it is one of lite5's block-scaled types, which DataType cannot express.
+// Whether it is one of lite5's 4- and 6-bit types, of which only DataTypeA takes any.
 bool isBlockScaledSpelling(std::string_view spelling);
 
 // Whether the dialect has this type.

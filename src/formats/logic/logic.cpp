@@ -49,7 +49,7 @@ bool mayBePerMegahertz(const Logic& logic, const LogicRow& row) {
   constexpr double kBytesPerMicrosecond = 20e6;
   constexpr double kLeastMegahertz = 500;
   if (logic.dialect == Dialect::Classic) return false;
-  const auto width = static_cast<double>(bytesOf(logic.problem.type.a.stored));
+  const auto width = logic.problem.type.a.bits() / 8.0;
   const auto real = [](int64_t side) { return static_cast<double>(side); };
   const auto [m, n, k] = std::array{real(row.shape.m), real(row.shape.n), real(row.shape.k)};
   const double bytes = width * real(row.shape.batch) * ((m * k) + (k * n) + (m * n));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/config/feature_keys.h"
 #include "formats/config/tensile_type.h"
 
 namespace gemmtune {
@@ -15,8 +16,10 @@ void putLiteKeys(FlowMap& out, const Problem& problem, Dialect dialect) {
   const Epilogue& epilogue = type.epilogue;
   const TypeDetails& details = problem.details;
   const TensileType data = dataTypeOf(type);
-  out.put("DataTypeA",
-          numberOf(type.a.stored == data.a ? data : TensileType{type.a.stored}, dialect));
+  if (!isPacked(type.a.stored)) {
+    out.put("DataTypeA",
+            numberOf(type.a.stored == data.a ? data : TensileType{type.a.stored}, dialect));
+  }
   out.put("DataTypeB",
           numberOf(type.b.stored == data.b ? data : TensileType{type.b.stored}, dialect));
   out.put("DataTypeE", numberOf({epilogue.outputE ? epilogue.typeE : type.output}, dialect));
@@ -31,6 +34,7 @@ void putLiteKeys(FlowMap& out, const Problem& problem, Dialect dialect) {
           numberOf({details.activationType.value_or(type.compute)}, dialect));
   out.put("ActivationNoGuard", details.activationNoGuard);
   out.put("SupportUserArgs", details.supportUserArgs);
+  for (const auto& [key, text] : featureKeysOf(type, dialect)) out.putText(key, text);
 }
 
 }  // namespace
@@ -102,9 +106,8 @@ bool keyTellsStrides(const Shape& shape, const ProblemType& type) {
   return std::ranges::all_of(kKeyOrder, [&](const auto& operand) {
     const MatrixLayout layout = layoutOf(operand.first, type, shape);
     const auto [element, ld, batch] = layout.strides;
-    int64_t matrix = 0;
-    return element == 1 && ld >= layout.rows &&
-           (__builtin_mul_overflow(ld, layout.columns, &matrix) || batch == matrix);
+    const int64_t dense = layout.denseBatchStride();
+    return element == 1 && ld >= layout.rows && (dense == INT64_MAX || batch == dense);
   });
 }
 

@@ -10,6 +10,7 @@
 #include "base/rounding.h"
 #include "formats/config/tensile_type.h"
 #include "formats/logic/tensile_generator.h"
+#include "gemm/features.h"
 #include "kernels/parameter_reader.h"
 
 namespace gemmtune {
@@ -309,7 +310,8 @@ bool classicHasTriple(const ProblemType& type) {
 
 std::vector<FlowMap> tensileKeysOf(const Logic& logic) {
   std::vector<FlowMap> all(logic.solutions.size());
-  if (!isForAmd(logic)) return all;
+  // Tensile has no kernel for such a type.
+  if (!isForAmd(logic) || hasFeatures(logic.problem.type)) return all;
   std::vector<std::vector<Shape>> sizes(all.size());
   for (const LogicRow& row : logic.rows) {
     if (row.solution < sizes.size()) sizes[row.solution].push_back(row.shape);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/config/feature_keys.h"
 #include "formats/config/read_config.h"
 #include "formats/config/tensile_type.h"
 #include "gemm/activation.h"
@@ -36,6 +37,12 @@ std::string epilogueKeys(const ProblemType& type) {
          typeKey("DataTypeE", spelt({epilogue.typeE}), epilogue.outputE);
 }
 
+std::string featureKeys(const ProblemType& type) {
+  std::string text;
+  for (const auto& [key, value] : featureKeysOf(type, Dialect::Lite5)) text += typeKey(key, value);
+  return text;
+}
+
 bool hasEightBitFloats(const ProblemType& type) {
   const DataTypeList others{type.a.stored,     type.b.stored, type.a.multiplied,
                             type.b.multiplied, type.output,   type.epilogue.typeE};
@@ -55,7 +62,7 @@ std::string exactText(const RankedSize& size, bool headerReadsC) {
     const MatrixLayout layout = layoutOf(operand, type, shape);
     const auto [element, ld, batch] = layout.strides;
     padded = padded || ld != layout.rows;
-    if (batch != ld * layout.columns) {
+    if (batch != layout.denseBatchStride()) {
       more += fmt::format(", strides{}: [1, {}, {}]", "ABCD"[static_cast<int>(operand)], ld, batch);
     }
   }
@@ -122,7 +129,8 @@ std::string typeText(const ProblemType& type) {
          typeKey("HighPrecisionAccumulate", "True", bytesOf(data.a) < bytesOf(type.compute)) +
          typeKey("F32XdlMathOp", "X", type.a.multiplied == TF32) +
          typeKey("TripleTF32", "True", type.a.multiplied == TF32x3) +
-         typeKey("DataTypeA", spelt({type.a.stored}), type.a.stored != data.a) +
+         typeKey("DataTypeA", spelt({type.a.stored}),
+                 type.a.stored != data.a && !isPacked(type.a.stored)) +
          typeKey("DataTypeB", spelt({type.b.stored}), type.b.stored != data.b) +
          // Only the dialect that has this key tells OCP floats from FNUZ.
          typeKey("MacDataTypeA", spelt({data.a}), hasEightBitFloats(type)) +
@@ -132,7 +140,8 @@ std::string typeText(const ProblemType& type) {
          typeKey("ComplexConjugateB", "True", type.b.conjugated) +
          typeKey("Batched", truth(type.grouping != Grouping::None)) +
          typeKey("StridedBatched", "False", type.grouping == Grouping::PointerBatch) +
-         typeKey("BatchInvariant", "True", type.batchInvariant) + epilogueKeys(type);
+         typeKey("BatchInvariant", "True", type.batchInvariant) + epilogueKeys(type) +
+         featureKeys(type);
 }
 
 std::string sizesText(const SizesOfKind& group, bool headerReadsC) {
@@ -165,6 +174,7 @@ std::optional<std::string> whyUntunable(const ProblemType& type) {
     return fmt::format("{} with {} arithmetic is not supported", describe(Kind{type}),
                        nameOf(type.compute));
   };
+  if (const auto clash = whyFeaturesClash(type)) return *clash + " is not supported";
   if (!isNameable(dataTypeOf(type), Dialect::Lite5)) return refusal();
   // The config reader knows which types go together.
   try {

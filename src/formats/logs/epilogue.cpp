@@ -1,5 +1,7 @@
 // An epilogue is given as words joined by +, or as a field for each feature.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <string>
 
 #include "formats/logs/meaning.h"
@@ -29,6 +31,40 @@ void addOp(const EpilogueOp& op, int setting, ProblemType& type) {
   type.set(op, setting);
 }
 
+// From "128x128" or "1xk". The scales' type follows from the operand's.
+bool setBlocks(std::string_view sides, InputOperand& input) {
+  constexpr int64_t kNvfp4Depth = 16;
+  const size_t cross = std::min(sides.find('x'), sides.size());
+  const std::string_view alongK = sides.substr(std::min(cross + 1, sides.size()));
+  const int64_t rows = integerIn(sides.substr(0, cross)).value_or(0);
+  const int64_t depth = alongK == "k" ? kAllOfK : integerIn(alongK).value_or(0);
+  if (!std::has_single_bit<uint64_t>(rows) || depth < 2 || depth > kAllOfK ||
+      !std::has_single_bit<uint64_t>(depth))
+    return false;
+  DataType scales = input.stored == DataType::I4 ? input.multiplied : DataType::F32;
+  if (input.stored == DataType::F4) scales = depth == kNvfp4Depth ? DataType::F8 : DataType::E8;
+  input.blocks = BlockScaling::of(rows, depth, scales, input.blocks.zeroPoint);
+  return true;
+}
+
+// The words for groups and block scales.
+bool setModelFeature(std::string_view word, ProblemType& type) {
+  constexpr std::array<std::string_view, 4> kGroupings{"raggedm", "raggedn", "raggedk", "masked"};
+  if (const auto* found = std::ranges::find(kGroupings, word); found != kGroupings.end()) {
+    if (type.grouping == Grouping::PointerBatch) throw Unreadable("groups cannot come by pointers");
+    type.grouping =
+        static_cast<Grouping>(static_cast<int>(Grouping::RaggedM) + (found - kGroupings.begin()));
+    return true;
+  }
+  if (word == "zeropoint" || word == "zerooffset") {
+    type.a.blocks.zeroPoint = word == "zeropoint" ? ZeroPoint::Integer : ZeroPoint::Offset;
+    return true;
+  }
+  constexpr std::string_view kOfA = "blocksa", kOfB = "blocksb";
+  if (word.starts_with(kOfA)) return setBlocks(word.substr(kOfA.size()), type.a);
+  return word.starts_with(kOfB) && setBlocks(word.substr(kOfB.size()), type.b);
+}
+
 void addFeature(std::string_view text, Kind& kind) {
   const std::string word = folded(text);
   // Most rows of a long log have no epilogue.
@@ -41,7 +77,7 @@ void addFeature(std::string_view text, Kind& kind) {
   }
   if (word == "batchinvariant") {
     kind.type.batchInvariant = true;
-  } else if (!setActivation(word, kind)) {
+  } else if (!setModelFeature(word, kind.type) && !setActivation(word, kind)) {
     throw Unreadable("the epilogue '{}' is not supported", printable(text));
   }
 }

@@ -6,6 +6,7 @@
 
 #include "formats/config/limits.h"
 #include "formats/logs/words.h"
+#include "gemm/features.h"
 
 namespace gemmtune::logs {
 namespace {
@@ -92,7 +93,7 @@ void readStrides(const Record& record, LoggedGemm& gemm) {
     if (strides.ld > kMaxExtent / layout.columns) {
       throw Unreadable("a matrix spans more than the limit of 2^40 elements");
     }
-    strides.batch = strides.ld * layout.columns;
+    strides.batch = layout.isDivided ? 0 : strides.ld * layout.columns;
     // Logs hold any stride where none is used, and those calls are all one size.
     if (shape.batch == 1 || type.grouping != Grouping::StridedBatch) continue;
     const bool likeC = operand == Operand::D && strides.ld == shape.c.ld && shape.c.batch != 0;
@@ -143,6 +144,7 @@ LoggedGemm gemmOf(const Record& record, AmdFloats& amd) {
   gemm.shape = {extentIn(record, Field::M, 0), extentIn(record, Field::N, 0),
                 extentIn(record, Field::Batch, 1), extentIn(record, Field::K, 0)};
   if (flopsOf(gemm.shape) > 0) readStrides(record, gemm);
+  if (const auto clash = whyShapeClashes(type, gemm.shape)) throw Unreadable("{}", *clash);
   gemm.readsC = isNonzero(record, Field::Beta);
   if (isNonzero(record, Field::BetaImaginary).value_or(false)) gemm.readsC = true;
   if (gemm.readsC.value_or(false) && record.has(Field::TypeC) && record.has(Field::TypeD) &&

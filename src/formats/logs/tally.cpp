@@ -25,14 +25,11 @@ double estimatedMicroseconds(const LoggedGemm& gemm) {
   if (type.a.multiplied == DataType::TF32) speed = 4;
   if (gemm.onCpu) speed = width == 8 ? 0.5 : 1;
   if (isComplex(type.a.multiplied)) speed = 0.25;
-  const auto m = static_cast<double>(gemm.shape.m);
-  const auto n = static_cast<double>(gemm.shape.n);
-  const auto k = static_cast<double>(gemm.shape.k);
-  const double bytes = static_cast<double>(gemm.shape.batch) *
-                       (m * k * bytesOf(type.a.stored) + k * n * bytesOf(type.b.stored) +
-                        m * n * bytesOf(type.output) * (gemm.readsC.value_or(false) ? 2 : 1));
+  const auto bytesIn = [&](Operand operand) { return bytesTouched(operand, type, gemm.shape); };
+  const double bytes = bytesIn(Operand::A) + bytesIn(Operand::B) +
+                       bytesIn(Operand::D) * (gemm.readsC.value_or(false) ? 2 : 1);
   return device.microsecondsPerCall +
-         std::max(flopsOf(gemm.shape) / (speed * device.fp32FlopsPerMicrosecond),
+         std::max(flopsOf(type, gemm.shape) / (speed * device.fp32FlopsPerMicrosecond),
                   bytes / device.bytesPerMicrosecond);
 }
 

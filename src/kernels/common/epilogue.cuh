@@ -6,10 +6,14 @@
 //     x = activation(x)
 //     amax = max(amax, |x|)
 //     D = x * scaleD
+//
+// Under a gate, compute() stops after the bias and leaves out C, and storeGated() does the rest.
 #pragma once
 
-#include "kernels/common/activation.cuh"
+#include "kernels/common/gate.cuh"
+#include "kernels/common/groups.cuh"
 #include "kernels/common/operand.cuh"
+#include "kernels/common/patch.cuh"
 
 namespace gemmtune {
 
@@ -27,51 +31,6 @@ GEMMTUNE_INLINE void withType(const void* vector, int type, TypeList<First, Rest
   use(static_cast<const First*>(vector));
 }
 
-// The elements of D that a thread finishes together. The rows are `RowStep` apart, and the columns
-// come in adjacent pairs that are 8 apart, as tensor cores leave them. Element 2 (Rows j + i) + h
-// is in row i, and in column h of pair j.
-template <int Rows, int Columns = 1, int RowStep = 1>
-struct Patch {
-  static constexpr int kRows = Rows, kColumns = Columns, kCount = Rows * Columns;
-  static constexpr int kAdjacent = Columns == 1 ? 1 : 2;
-
-  static GEMMTUNE_INLINE constexpr int rowOf(int element) { return element / kAdjacent % Rows; }
-  static GEMMTUNE_INLINE constexpr int columnOf(int element) {
-    return element / (kAdjacent * Rows) * kAdjacent + element % kAdjacent;
-  }
-  static GEMMTUNE_INLINE constexpr int rowOffset(int i) { return i * RowStep; }
-  static GEMMTUNE_INLINE constexpr int columnOffset(int j) { return j / 2 * 8 + j % 2; }
-
-  GEMMTUNE_INLINE bool hasRow(int i) const { return rowOffset(i) < rowsLeft; }
-  GEMMTUNE_INLINE bool hasColumn(int j) const { return columnOffset(j) < columnsLeft; }
-  GEMMTUNE_INLINE bool has(int element) const {
-    return hasRow(rowOf(element)) && hasColumn(columnOf(element));
-  }
-
-  // Calls visit(element, its place in `matrix`) for those within D. It steps from column to column,
-  // since working out each address would cost more than the access.
-  template <typename T, typename Visit>
-  GEMMTUNE_INLINE void forEachIn(T* matrix, const KernelStrides& strides,
-                                 const Visit& visit) const {
-    T* first = matrix + row * strides.element + column * strides.ld;
-    GEMMTUNE_UNROLL
-    for (int j = 0; j < Columns; ++j) {
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        const int element = (j / kAdjacent * Rows + i) * kAdjacent + j % kAdjacent;
-        T* const place = first + rowOffset(i) * strides.element;
-        if (hasRow(i) && hasColumn(j)) visit(element, *place);
-      }
-      first += (columnOffset(j + 1) - columnOffset(j)) * strides.ld;
-      if constexpr (Columns > 1) first = const_cast<T*>(opaque(static_cast<const T*>(first)));
-    }
-  }
-
-  // Where the first element is, and how far D goes on from there.
-  Index row, column;
-  int rowsLeft, columnsLeft;
-};
-
 // The whole epilogue of a plain problem: d = alpha accum + beta c, in one type and with adjacent
 // rows. A family can store to it straight from its registers.
 template <typename T>
@@ -88,8 +47,8 @@ struct PlainTarget {
   }
 };
 
-// Finishes and stores one batch of D, `Width` adjacent rows at a time. A thread calls finish()
-// after its last store, which publishes its amax.
+// Finishes and stores one batch or group of D, `Width` adjacent rows at a time. A thread calls
+// finish() after its last store, which publishes its amax.
 template <typename Problem, int Width = 1>
 class Epilogue {
   using Accum = typename Problem::Accum;
@@ -103,14 +62,17 @@ class Epilogue {
 
   GEMMTUNE_INLINE Epilogue(const KernelArguments& arguments, Index batch)
       : arguments_(arguments),
+        group_(kIsGrouped ? batch : 0),
         d_(matrixOf<Problem, Output>(arguments.d, arguments.stridesD, batch)),
         c_(matrixOf<Problem, const Output>(arguments.c, arguments.stridesC, batch)),
         alpha_(scalarOf(arguments.alpha, arguments.alphaImaginary)),
         beta_(scalarOf(arguments.beta, arguments.betaImaginary)) {
     const EpilogueOperands& operands = arguments.epilogue;
     if constexpr (Problem::kScaleAB == kOneScale) {
-      if (!Problem::A::kScaledFirst) alpha_ = alpha_ * factorAt(operands.scaleA, 0);
-      if (!Problem::B::kScaledFirst) alpha_ = alpha_ * factorAt(operands.scaleB, 0);
+      if (!Problem::A::kScaledFirst)
+        alpha_ = alpha_ * factorAt(operands.scaleA, group_ * arguments.groups.scaleAStride);
+      if (!Problem::B::kScaledFirst)
+        alpha_ = alpha_ * factorAt(operands.scaleB, group_ * arguments.groups.scaleBStride);
     }
     if constexpr (Problem::kScaleCD) {
       beta_ = beta_ * factorAt(operands.scaleC, 0);
@@ -207,23 +169,26 @@ class Epilogue {
                                const Output* oldC, Compute (&values)[Patch::kCount]) {
     constexpr int kCount = Patch::kCount;
     const EpilogueOperands& operands = arguments_.epilogue;
-    [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector) {
-      combine<true>(patch, values, side, static_cast<const Scalar*>(vector));
+    [[maybe_unused]] const GroupOperands& groups = arguments_.groups;
+    [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector, Index stride) {
+      combine<true>(patch, values, side, ofGroup<Scalar>(vector, stride, group_));
     };
     GEMMTUNE_UNROLL
     for (int i = 0; i < kCount; ++i) values[i] = scaled(accum[i]);
     if constexpr (Problem::kScaleAB == kScaleVectors) {
-      scaleBy(kAlongM, operands.scaleA);
-      scaleBy(kAlongN, operands.scaleB);
+      scaleBy(kAlongM, operands.scaleA, groups.scaleAStride);
+      scaleBy(kAlongN, operands.scaleB, groups.scaleBStride);
     }
     if constexpr (Problem::kAlphaVector != kAbsent)
-      scaleBy(Problem::kAlphaVector, operands.alphaVector);
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
-    if constexpr (Problem::kBias != kAbsent) {
-      withType(operands.bias, operands.biasType, typename Problem::BiasTypes{},
-               [&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
+      scaleBy(Problem::kAlphaVector, operands.alphaVector, groups.alphaVectorStride);
+    if constexpr (!kIsGated) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
     }
+    if constexpr (Problem::kBias != kAbsent) {
+      withBias([&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
+    }
+    if constexpr (kIsGated) return;
     if constexpr (Problem::kOutputE) {
       using OutputE = typename Problem::OutputE;
       patch.forEachIn(e_, operands.stridesE,
@@ -238,6 +203,19 @@ class Epilogue {
       }
     }
     if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
+  }
+
+  // Finishes one element of a gated D, which is in `row` of D, from the sums of its two rows.
+  GEMMTUNE_INLINE void storeGated(Index row, Index column, Accum gateSum, Accum upSum) {
+    Compute gate[1], up[1];
+    compute(Patch<1>{gateRowOf(row), column, 1, 1}, &gateSum, nullptr, gate);
+    compute(Patch<1>{upRowOf(row, arguments_.m), column, 1, 1}, &upSum, nullptr, up);
+    applyGate(arguments_, gate, up);
+    Compute value = withC(gate[0], loadC(row, column).at[0]);
+    if constexpr (Problem::kAmax) amax_ = maxOf(amax_, value < 0 ? -value : value);
+    if constexpr (Problem::kScaleCD) value *= scaleD_;
+    const KernelStrides& strides = arguments_.stridesD;
+    d_[row * strides.element + column * strides.ld] = convert<Output>(value);
   }
 
   // A family's own stores use these.
@@ -259,8 +237,7 @@ class Epilogue {
   GEMMTUNE_INLINE Compute biasOf(Index row) const {
     Compute value = {};
     if (row >= arguments_.m) return value;
-    withType(arguments_.epilogue.bias, arguments_.epilogue.biasType, typename Problem::BiasTypes{},
-             [&](const auto* bias) { value = convert<Compute>(bias[row]); });
+    withBias([&](const auto* bias) { value = convert<Compute>(bias[row]); });
     return value;
   }
 
@@ -331,6 +308,14 @@ class Epilogue {
     return convert<Compute>(static_cast<const Scalar*>(vector)[position]);
   }
 
+  template <typename Use>
+  GEMMTUNE_INLINE void withBias(const Use& use) const {
+    withType(arguments_.epilogue.bias, arguments_.epilogue.biasType, typename Problem::BiasTypes{},
+             [&](const auto* bias) {
+               use(bias + (kIsGrouped ? group_ * arguments_.groups.biasStride : 0));
+             });
+  }
+
   GEMMTUNE_INLINE bool isWhole(const Output* at, const KernelStrides& strides, Index row) const {
     return Width > 1 && strides.element == 1 && row + Width <= arguments_.m &&
            isVectorAligned<Width>(at, 0);
@@ -379,6 +364,7 @@ class Epilogue {
   }
 
   const KernelArguments& arguments_;
+  Index group_;
   Output* d_;
   const Output* c_;
   typename Problem::OutputE* e_ = nullptr;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "kernels/common/kernel_text.h"
 #include "kernels/common/passes.h"
 #include "kernels/family.h"
@@ -14,7 +16,11 @@ std::variant<Recipe, Rejection> buildGeneral(const Parameters& /*parameters*/,
   const int columns = cpu ? 8 : 4;
   const int threads = threadsPerSide * threadsPerSide;
   const bool inBlocks = cpu && hasFixedOrder(type);
-  KernelText text(inBlocks ? "cpu/general_in_blocks.hpp" : "simt/general.cuh", type);
+  const auto [header, name] =
+      hasFeatures(type) ? std::pair{"simt/general_with_features.cuh", "GeneralWithFeatures"}
+      : inBlocks        ? std::pair{"cpu/general_in_blocks.hpp", "GeneralInBlocks"}
+                        : std::pair{"simt/general.cuh", "General"};
+  KernelText text(header, type);
   text.constants({{"kThreadsM", threadsPerSide},
                   {"kThreadsN", threadsPerSide},
                   {"kRows", rows},
@@ -22,11 +28,12 @@ std::variant<Recipe, Rejection> buildGeneral(const Parameters& /*parameters*/,
   if (inBlocks) {
     text.constants({{"kDeepestBlock", kInvariantBlockDepth}, {"kUnroll", kInvariantUnroll}});
   }
-  const std::string kernel = text.instantiate(inBlocks ? "GeneralInBlocks" : "General", threads);
+  const std::string kernel = text.instantiate(name, threads);
   Recipe recipe{.passes = {{.kernel = kernel,
                             .grid = GridRule::TileLoop,
                             .tile = {threadsPerSide * rows, threadsPerSide * columns, 1},
                             .threads = threads}}};
+  if (type.isGated()) recipe.preconditions.multipleOfM = 2;
   addPasses(recipe, type, target);
   return recipe;
 }
@@ -34,7 +41,10 @@ std::variant<Recipe, Rejection> buildGeneral(const Parameters& /*parameters*/,
 }  // namespace
 
 const Family& generalFamily() {
-  static const Family family{"general", {}, buildGeneral};
+  static const Family family{
+      .name = "general",
+      .buildAsGiven = buildGeneral,
+      .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
   return family;
 }
 

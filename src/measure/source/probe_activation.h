@@ -1,4 +1,4 @@
-// What an activation may make of a value that is only known within bounds.
+// What an activation or a gate may make of a value that is only known within bounds.
 // probe_judge.h includes it, after JudgeArguments.
 #pragma once
 
@@ -74,8 +74,7 @@ GEMMTUNE_INLINE bool isTranscendental(Activation function) {
          function != Activation::Relu;
 }
 
-GEMMTUNE_INLINE Interval activated(const JudgeArguments& what, Interval x) {
-  const Activation function = what.activation;
+GEMMTUNE_INLINE Interval activated(const JudgeArguments& what, Activation function, Interval x) {
   Interval y{infinity(), -infinity()};
   // The ends, and any corner at 0.
   const int points = x.least == x.most ? 1 : 3;
@@ -100,6 +99,24 @@ GEMMTUNE_INLINE Interval activated(const JudgeArguments& what, Interval x) {
   const double bulge = (x.most - x.least) * (x.most - x.least) / 8;
   const double slack = (error + bulge) * larger(1.0, larger(magnitude(what.p), magnitude(what.q)));
   return {y.least - slack, y.most + slack};
+}
+
+// What a gate may make of its two values.
+GEMMTUNE_INLINE Interval gated(const JudgeArguments& what, Interval gate, Interval up) {
+  Activation function = what.gate == GateFunction::GeGlu ? Activation::Gelu : Activation::Silu;
+  if (what.gate == GateFunction::GptOss) {
+    function = Activation::Swish;
+    gate = {smaller(gate.least, what.q), smaller(gate.most, what.q)};
+    up = {1 + larger(-what.q, smaller(up.least, what.q)),
+          1 + larger(-what.q, smaller(up.most, what.q))};
+  }
+  gate = activated(what, function, gate);
+  Interval product{gate.least * up.least, gate.least * up.least};
+  product.include(gate.least * up.most);
+  product.include(gate.most * up.least);
+  product.include(gate.most * up.most);
+  const double rounding = 0x1p-22 * larger(magnitude(product.least), magnitude(product.most));
+  return {product.least - rounding, product.most + rounding};
 }
 
 }  // namespace gemmtune

@@ -15,6 +15,9 @@ enum class NumberKind {
   Ieee,
   NanAtTop,        // no infinities, and only the largest magnitude is NaN
   NanAtMinusZero,  // no infinities
+  Finite,          // of a packed weight
+  Unsigned,        // likewise
+  Exponent,        // no sign, mantissa or zero
 };
 
 // A data type, as data.
@@ -38,7 +41,8 @@ struct MatrixView {
 enum class Filling {
   Content,
   Poison,
-  Scales,  // random powers of two, of either sign
+  Scales,       // random powers of two, of either sign
+  BlockScales,  // up to the value: powers of two beside Fill::Integers, and otherwise any
 };
 
 struct FillArguments {
@@ -48,6 +52,7 @@ struct FillArguments {
   Fill fill;
   double value;
   unsigned long long seed;
+  ZeroPoint zeroPoint;  // If there is one, it follows each block's scale.
 };
 
 // The ordinary kernel that stands between timed launches has a thread for each number.
@@ -60,6 +65,7 @@ struct SpacerArguments {
 struct Finding {
   int count;
   bool inE;
+  bool pastEnds;             // It is in no group, and was written.
   Index row, column, batch;  // a scan gives the byte's offset as the row
   int part;
   double found, least, most;
@@ -99,6 +105,14 @@ constexpr ReferenceTiling kGpuTiling{16, 128, 128, 512};
 constexpr int kDepthStep = 4;  // panels are padded to it
 constexpr int kStepsDecodedTogether = 64;
 
+// The scales of an operand's blocks. Those of a packed weight are one column, in their fixed order.
+struct BlockScaleView {
+  MatrixView matrix;  // with no data if the operand has none
+  int log2Rows, log2Depth;
+  ZeroPoint zeroPoint;
+  Index paddedRows;  // of a packed weight, and otherwise 0
+};
+
 // A block of A or of B's transpose, to panel[batch][tile][depth][row] with zeros as padding.
 struct DecodeArguments {
   MatrixView matrix;
@@ -107,6 +121,8 @@ struct DecodeArguments {
   bool converted;  // scaled, and rounded to `multiplied`
   double scale;
   NumberFormat multiplied;
+  BlockScaleView scales;
+  Index upperHalf;  // If not 0, odd rows come from here on, so that each follows its gate.
   Stretch rows, depth, batches;
   double* panel;
 };

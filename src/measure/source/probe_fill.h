@@ -52,6 +52,21 @@ GEMMTUNE_INLINE double contentAt(const FillArguments& what, unsigned long long b
   return 0;
 }
 
+// With Fill::Integers, every product and sum stays exact.
+GEMMTUNE_INLINE double blockScaleAt(const FillArguments& what, unsigned long long bits,
+                                    Index number) {
+  const bool exact = what.fill == Fill::Integers;
+  const double fraction = static_cast<double>(bits >> 11) * 0x1p-53;
+  if (what.zeroPoint != ZeroPoint::None && number % 2 == 1) {
+    if (what.zeroPoint == ZeroPoint::Integer) return static_cast<double>(bits % 16);
+    return exact ? static_cast<double>(bits % 7) - 3 : (2 * fraction - 1) * what.value;
+  }
+  const double size = twoToThe(-static_cast<int>(bits % 3)) * (exact ? 1 : (1 + fraction) / 2);
+  // Only int4 has checkpoints with negative scales.
+  return what.matrix.format.bytes == 2 && (bits & 1024) != 0 ? -size * what.value
+                                                             : size * what.value;
+}
+
 GEMMTUNE_INLINE void fillElement(const FillArguments& what, unsigned char* copy, Index row,
                                  Index column, Index batch) {
   const NumberFormat& format = what.matrix.format;
@@ -67,6 +82,8 @@ GEMMTUNE_INLINE void fillElement(const FillArguments& what, unsigned char* copy,
     double value = contentAt(what, bits, row, column, batch);
     if (what.filling == Filling::Scales) {
       value = twoToThe(1 - static_cast<int>(bits % (integer ? 2 : 3))) * (bits >> 63 != 0 ? -1 : 1);
+    } else if (what.filling == Filling::BlockScales) {
+      value = blockScaleAt(what, bits, number);
     } else if (integer && what.fill == Fill::Random) {
       value = static_cast<signed char>(bits);
     } else if (format.parts == 2 && part == 1 && what.fill == Fill::Constant) {

@@ -18,6 +18,12 @@ struct JudgeArguments {
   double scaleD;
   Activation activation;
   double p, q;
+  // Under a gate, each row of sums is followed by that of its up projection.
+  bool isGated;
+  GateFunction gate;
+  Index upperHalf;  // of the product, where up projections start if they are not interleaved
+  // The block is in no group. It has no sums, and must hold what it did: poison, or else C.
+  bool pastEnds, startsAsC;
   bool hasAmax;
   NumberFormat arithmetic;
   double sumTolerance;     // before any factor
@@ -54,28 +60,74 @@ class Judged {
   GEMMTUNE_INLINE Judged(const JudgeArguments& what, Index row, Index column, Index batch)
       : what_(what), row_(row), column_(column), batch_(batch) {}
 
-  // Raises `amax` to take in this element.
+  // These two raise `amax` to take in this element.
   GEMMTUNE_INLINE void judge(TwoParts sum, Interval& amax) const {
+    const TwoParts old = oldC();
+    GEMMTUNE_NO_UNROLL
+    for (int part = 0; part < what_.d.format.parts; ++part) {
+      finish(withBias(sum, part, part == 0 ? old.real : old.imaginary), part, amax);
+    }
+  }
+
+  GEMMTUNE_INLINE void judgeGated(const double* sums, Interval& amax) const {
+    const auto half = [&](int up) {
+      const Index row = what_.upperHalf != 0 ? row_ + up * what_.upperHalf : 2 * row_ + up;
+      return rounded(what_.arithmetic,
+                     Judged(what_, row, column_, batch_).withBias({sums[up], 0}, 0, 0));
+    };
+    const Interval value = gated(what_, half(0), half(1));
+    const double old = oldC().real;
+    finish({value.least + old - what_.addendTolerance, value.most + old + what_.addendTolerance}, 0,
+           amax);
+  }
+
+  GEMMTUNE_INLINE void requireUnwritten() const {
+    requireUnwritten(what_.d, what_.startsAsC, false);
+    if (what_.e.data != nullptr) requireUnwritten(what_.e, false, true);
+  }
+
+ private:
+  GEMMTUNE_INLINE TwoParts oldC() const {
+    return what_.c.data != nullptr ? what_.beta * partsOf(what_.c) : TwoParts{};
+  }
+
+  // One part of the scaled sum, plus `addend` and the bias.
+  GEMMTUNE_INLINE Interval withBias(TwoParts sum, int part, double addend) const {
     TwoParts factor = what_.alpha;
     if (what_.scaleA.data != nullptr) factor = factor * partsOf(what_.scaleA);
     if (what_.scaleB.data != nullptr) factor = factor * partsOf(what_.scaleB);
     if (what_.alphaVector.data != nullptr) factor = factor * partsOf(what_.alphaVector);
     const TwoParts product = factor * sum;
-    const TwoParts old = what_.c.data != nullptr ? what_.beta * partsOf(what_.c) : TwoParts{};
     const double tolerance =
         what_.sumTolerance * (magnitude(factor.real) + magnitude(factor.imaginary)) +
         what_.addendTolerance;
-    GEMMTUNE_NO_UNROLL
-    for (int part = 0; part < what_.d.format.parts; ++part) {
-      double value = part == 0 ? product.real + old.real : product.imaginary + old.imaginary;
-      if (what_.bias.data != nullptr) {
-        value += rounded(what_.arithmetic, elementOf(what_.bias, row_, column_, 0, part));
+    double value = (part == 0 ? product.real : product.imaginary) + addend;
+    if (what_.bias.data != nullptr) {
+      value += rounded(what_.arithmetic, elementOf(what_.bias, row_, column_, batch_, part));
+    }
+    return {value - tolerance, value + tolerance};
+  }
+
+  GEMMTUNE_INLINE void requireUnwritten(const MatrixView& output, bool asC, bool isE) const {
+    const int bytes = output.format.bytes * output.format.parts;
+    const Index offset = offsetOf(output, row_, column_, batch_) * bytes;
+    for (int byte = 0; byte < bytes; ++byte) {
+      if (output.data[offset + byte] != (asC ? what_.c.data[offset + byte] : kPoisonByte) &&
+          isFirstFault(what_.finding)) {
+        describePlace(isE);
       }
-      finish({value - tolerance, value + tolerance}, part, amax);
     }
   }
 
- private:
+  GEMMTUNE_INLINE void describePlace(bool isE) const {
+    Finding* const finding = what_.finding;
+    finding->inE = isE;
+    finding->pastEnds = what_.pastEnds;
+    finding->row = row_;
+    finding->column = column_;
+    finding->batch = batch_;
+  }
+
   GEMMTUNE_INLINE TwoParts partsOf(const MatrixView& matrix) const {
     return {elementOf(matrix, row_, column_, batch_),
             matrix.format.parts == 2 ? elementOf(matrix, row_, column_, batch_, 1) : 0};
@@ -85,7 +137,7 @@ class Judged {
     value = rounded(what_.arithmetic, value);
     if (what_.e.data != nullptr) require(what_.e, value, part, true);
     if (what_.activation != Activation::None) {
-      value = rounded(what_.arithmetic, activated(what_, value));
+      value = rounded(what_.arithmetic, activated(what_, what_.activation, value));
     }
     amax.least = larger(amax.least, larger(value.least, -value.most));
     amax.most = larger(amax.most, larger(value.most, -value.least));
@@ -102,10 +154,7 @@ class Judged {
     const double found = elementOf(output, row_, column_, batch_, part);
     Finding* const finding = what_.finding;
     if ((allowed.least <= found && found <= allowed.most) || !isFirstFault(finding)) return;
-    finding->inE = isE;
-    finding->row = row_;
-    finding->column = column_;
-    finding->batch = batch_;
+    describePlace(isE);
     finding->part = part;
     finding->found = found;
     finding->least = allowed.least;
@@ -120,14 +169,21 @@ GEMMTUNE_INLINE void judge(const JudgeArguments& what, ThreadId id) {
   const int parts = what.d.format.parts;
   const Index rows = what.rows.count;
   const Index columns = what.columns.count / parts;
+  const int perRowOfD = what.isGated ? 2 : 1;
   Interval amax{0, 0};
   for (Index item = id.block; item < columns * what.batches.count; item += id.blocks) {
     const Index column = what.columns.first / parts + item % columns;
     const Index batch = what.batches.first + item / columns;
     const double* const sums = what.sums + item * parts * rows;
-    for (Index row = id.thread; row < rows; row += kProbeThreads) {
-      Judged(what, what.rows.first + row, column, batch)
-          .judge({sums[row], parts == 2 ? sums[rows + row] : 0}, amax);
+    for (Index row = id.thread; row < rows / perRowOfD; row += kProbeThreads) {
+      const Judged element(what, what.rows.first / perRowOfD + row, column, batch);
+      if (what.pastEnds) {
+        element.requireUnwritten();
+      } else if (what.isGated) {
+        element.judgeGated(sums + 2 * row, amax);
+      } else {
+        element.judge({sums[row], parts == 2 ? sums[rows + row] : 0}, amax);
+      }
     }
   }
   if (!what.hasAmax) return;

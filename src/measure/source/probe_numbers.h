@@ -61,6 +61,8 @@ GEMMTUNE_INLINE double numberAt(const NumberFormat& format, const unsigned char*
   if (format.kind == NumberKind::Integer) {
     return format.bytes == 1 ? static_cast<signed char>(*at) : *reinterpret_cast<const int*>(at);
   }
+  if (format.kind == NumberKind::Exponent)
+    return *at == 0xFF ? notANumber() : twoToThe(*at - format.bias);
   if (format.bytes == 4) return *reinterpret_cast<const float*>(at);
   if (format.bytes == 8) return *reinterpret_cast<const double*>(at);
 
@@ -89,7 +91,10 @@ GEMMTUNE_INLINE int smallFloatCode(const NumberFormat& format, double value) {
 
 GEMMTUNE_INLINE void storeRounded(const NumberFormat& format, unsigned char* at, double value) {
   value = rounded(format, value);
-  if (format.bytes == 8) {
+  if (format.kind == NumberKind::Exponent) {
+    *at =
+        value == value ? static_cast<unsigned char>(exponentIn(format, value) + format.bias) : 0xFF;
+  } else if (format.bytes == 8) {
     *reinterpret_cast<double*>(at) = value;
   } else if (format.kind == NumberKind::Integer) {
     if (format.bytes == 1) *at = static_cast<unsigned char>(static_cast<int>(value));

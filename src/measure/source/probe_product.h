@@ -1,7 +1,7 @@
 // The reference product, in fp64. Decoding the operands first leaves one plain loop for all types.
 #pragma once
 
-#include "measure/source/probe_numbers.h"
+#include "measure/source/probe_block_scales.h"
 
 namespace gemmtune {
 
@@ -24,6 +24,8 @@ using Rows = double __attribute__((vector_size(16)));
 #endif
 
 GEMMTUNE_INLINE double factorAt(const DecodeArguments& what, Index row, Index step, Index batch) {
+  if (what.upperHalf != 0) row = (row >> 1) + (row & 1) * what.upperHalf;
+  if (what.scales.matrix.data != nullptr) return blockScaledAt(what, row, step, batch);
   const int parts = what.matrix.format.parts;
   int part = static_cast<int>(step) & (parts - 1);
   bool negated = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gemm/features.h"
 #include "gemm/speed.h"
 
 namespace gemmtune {
@@ -56,7 +57,7 @@ std::string titleOf(const ProblemType& type) {
                      letter(type.b.transposed, type.b.conjugated));
 }
 
-std::string featuresOf(const ProblemType& type) {
+std::string featuresText(const ProblemType& type) {
   std::vector<std::string> features;
   const auto note = [&](bool present, std::string_view words) {
     if (present) features.emplace_back(words);
@@ -66,6 +67,7 @@ std::string featuresOf(const ProblemType& type) {
   note(type.output != type.a.stored, fmt::format("{} output", nameOf(type.output)));
   note(type.compute != sumTypeOf(type), fmt::format("{} scalars", nameOf(type.compute)));
   note(type.grouping == Grouping::PointerBatch, "batch of pointers");
+  for (const std::string& phrase : featurePhrases(type)) note(true, phrase);
   for (const std::string& phrase : epiloguePhrases(type)) features.push_back(phrase);
   return fmt::format("{}", fmt::join(features, ", "));
 }
@@ -88,7 +90,7 @@ TableCell sizeCell(const Case& subject) {
     content += html(" <small title='Leading dimensions of A, B, C and D: {}'>padded</small>",
                     fmt::format("{}", fmt::join(leading, ", ")));
   }
-  return {content, fmt::format("{:g}", flopsOf(shape))};
+  return {content, fmt::format("{:g}", flopsOf(subject))};
 }
 
 TableCell timeCell(const Measurement& time) {

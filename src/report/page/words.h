@@ -25,7 +25,7 @@ SpeedUnit unitOf(const ProblemView& problem);
 
 // Such as "fp16 NN", and what else sets a type apart, such as "fp32 output, bias".
 std::string titleOf(const ProblemType& type);
-std::string featuresOf(const ProblemType& type);
+std::string featuresText(const ProblemType& type);
 
 // A candidate's name is its operation's, and then its own.
 std::string_view operationIn(std::string_view name);

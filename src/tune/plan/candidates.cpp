@@ -93,6 +93,12 @@ std::vector<const Family*> familiesOf(const Group& group, const ProblemType& typ
   return families;
 }
 
+bool isLeftToGeneral(const Group& group, const ProblemType& type, const Target& target) {
+  return hasFeatures(type) &&
+         std::ranges::all_of(familiesOf(group, type, target),
+                             [&](const Family* family) { return family->lacks(type).has_value(); });
+}
+
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
                  const std::function<void(Solution)>& take) {
   const Families families = familiesOf(group, type, target);

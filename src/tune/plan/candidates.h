@@ -25,6 +25,9 @@ struct Expansion {
 std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
                                       const Target& target);
 
+// Whether none of those has kernels for the type's features, so that the general kernel serves.
+bool isLeftToGeneral(const Group& group, const ProblemType& type, const Target& target);
+
 // Gives `take` each candidate once, unnamed, however many permutations come to the same recipe.
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
                  const std::function<void(Solution)>& take);

@@ -37,7 +37,7 @@ Estimate estimateTuning(const ProblemType& type, const Group& group, const Expan
   const auto secondsFor = [&](size_t screens, size_t kernels) {
     double seconds = rates.compileSeconds * (2 + kernels / cores);
     for (const Shape& shape : shapes) {
-      const double launch = flopsOf(shape) / pace;
+      const double launch = flopsOf(type, shape) / pace;
       const double raced = launch > kSlowLaunchSeconds ? kCroppedLaunchSeconds : launch;
       seconds += screens * (rates.secondsPerScreen + raced) + rates.secondsPerFinal +
                  kLaunchesOfFinalists * raced + 3 * launch;

@@ -44,7 +44,11 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
   for (const auto& [line, count] : expansion.lowered) plan.lowered[line] += count;
 
   const std::string reasons = describeCounts(expansion.rejections);
-  if (expansion.candidates == 0) {
+  added.leftToGeneral = isLeftToGeneral(group, problem.type, target);
+  if (added.leftToGeneral) {
+    plan.notices.push_back(fmt::format("{}: only the general kernel is left, which is slow ({})",
+                                       group.where, reasons));
+  } else if (expansion.candidates == 0) {
     plan.notices.push_back(
         fmt::format("{}: every permutation is rejected ({})", group.where, reasons));
   } else if (config.settings.printRejections && !reasons.empty()) {

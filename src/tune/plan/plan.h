@@ -17,6 +17,8 @@ struct GroupPlan {
   const Group* group = nullptr;
   std::vector<size_t> candidates;  // positions in the problem's
   std::vector<Shape> otherShards;  // the group's sizes that this run leaves to others
+  bool leftToGeneral =
+      false;  // It has no candidates, for want of kernels with the type's features.
 };
 
 struct LogicFile {

@@ -45,9 +45,15 @@ class Proposer {
 
   void propose(const Shape& shape, size_t count) {
     std::set<size_t> ids;
-    for (const auto family : {proposeBlocked, proposeDot, proposeAmx, proposeHopper, proposeMma,
-                              proposeMfma, proposeTiled}) {
-      for (Parameters& parameters : family(type_, shape, device_)) {
+    for (const auto& [family, proposals] : {std::pair{&blockedFamily(), &proposeBlocked},
+                                            {&dotFamily(), proposeDot},
+                                            {&amxFamily(), proposeAmx},
+                                            {&hopperFamily(), proposeHopper},
+                                            {&mmaFamily(), proposeMma},
+                                            {&mfmaFamily(), proposeMfma},
+                                            {&tiledFamily(), proposeTiled}}) {
+      if (family->lacks(type_)) continue;
+      for (Parameters& parameters : proposals(type_, shape, device_)) {
         // After an ordinary kernel, a launch that may overlap only starts later.
         if (device_.target.backend == Backend::Cuda) {
           parameters["OverlapLaunch"] = settings_.timeBackToBack ? 1 : 2;

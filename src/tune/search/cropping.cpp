@@ -58,12 +58,17 @@ Side sideTooShort(const Recipe& recipe, const Shape& crop, const Shape& full,
 
 Case cropTo(Case subject, double flops, int64_t granule) {
   Shape& shape = subject.shape;
-  if (flopsOf(shape) <= flops) return subject;
-  while (flopsOf(shape) > flops) {
+  if (flopsOf(subject) <= flops) return subject;
+  while (flopsOf(subject) > flops) {
     int64_t* const longest =
         std::ranges::max({&shape.n, &shape.m, &shape.k}, {}, [](int64_t* side) { return *side; });
     if (shape.batch > 1 && (shape.batch > kBatchesKept || *longest < 2 * granule)) {
       shape.batch /= 2;
+      // Ragged groups keep their lengths.
+      const Grouping grouping = subject.type.grouping;
+      if (grouping == Grouping::RaggedM) shape.m = ceilDiv(shape.m, 2);
+      if (grouping == Grouping::RaggedN) shape.n = ceilDiv(shape.n, 2);
+      if (grouping == Grouping::RaggedK) shape.k = ceilDiv(shape.k, 2);
     } else if (*longest >= 2 * granule) {
       *longest = *longest / 2 / granule * granule;
     } else {
@@ -84,7 +89,7 @@ bool mayBeSlow(const ProblemType& type, const Shape& shape, const DeviceInfo& de
 
 std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pilots,
                                       const Case& largest, int64_t granule) {
-  if (flopsOf(largest.shape) <= kFirstPilotFlops) return std::nullopt;
+  if (flopsOf(largest) <= kFirstPilotFlops) return std::nullopt;
   for (double flops = kFirstPilotFlops;; flops *= 4) {
     const Case crop = cropTo(largest, flops, granule);
     double best = INFINITY;
@@ -93,13 +98,13 @@ std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pi
     }
     if (std::isinf(best)) return std::nullopt;
     if (best >= kPilotMicroseconds || flops >= flopsOf(largest.shape)) {
-      return flopsOf(crop.shape) / best * 1e6;
+      return flopsOf(crop) / best * 1e6;
     }
   }
 }
 
 std::optional<Case> cropIfSlow(const Case& subject, double pace, int64_t granule) {
-  if (flopsOf(subject.shape) / pace * 1e6 <= kSlowLaunchMicroseconds) return std::nullopt;
+  if (flopsOf(subject) / pace * 1e6 <= kSlowLaunchMicroseconds) return std::nullopt;
   // A power of two, so that a slightly different pace gives the same crop.
   const Case crop =
       cropTo(subject, std::exp2(std::round(std::log2(pace * kCroppedSeconds))), granule);

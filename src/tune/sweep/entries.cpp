@@ -166,6 +166,10 @@ bool Entries::onlyGeneralServes(size_t index) const {
   return !isServed;
 }
 
+bool Entries::isLeftToGeneral(size_t index) const {
+  return std::ranges::all_of(entries_[index].groups, &GroupPlan::leftToGeneral);
+}
+
 size_t Entries::longestShortlist() const {
   size_t longest = 0;
   for (const GroupPlan& group : plan_.groups) longest = std::max(longest, group.group->shortlist);
@@ -207,8 +211,8 @@ std::optional<double> Entries::startCropping(Measurer& measurer, const Failures&
 double Entries::racedFlopsAt(size_t index) const {
   const Shape& shape = shapeAt(index);
   const auto crop =
-      flopRate_ ? cropIfSlow({.shape = shape}, *flopRate_, kCropGranule) : std::nullopt;
-  return flopsOf(crop ? crop->shape : shape);
+      flopRate_ ? cropIfSlow({plan_.problem->type, shape}, *flopRate_, kCropGranule) : std::nullopt;
+  return flopsOf(plan_.problem->type, crop ? crop->shape : shape);
 }
 
 }  // namespace gemmtune

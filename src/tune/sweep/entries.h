@@ -30,6 +30,7 @@ class Entries {
 
   // As with strides that no family takes, whatever the space.
   bool onlyGeneralServes(size_t index) const;
+  bool isLeftToGeneral(size_t index) const;
 
   // 0 if no group is of proposals.
   size_t longestShortlist() const;

@@ -48,7 +48,7 @@ ProblemSweep::ProblemSweep(const ProblemPlan& plan, SweepContext& run)
       kernels_(plan.candidates, plan.problem->type, run.sources, run.results, run.setting),
       measurer_(run.worker, run.results, kernels_, run.settings.timing,
                 [this](const Case& subject, size_t launches, bool measured) {
-                  spend(workOf(flopsOf(subject.shape), launches), measured);
+                  spend(workOf(flopsOf(subject), launches), measured);
                 }),
       flopRate_(assumedFlopRateOf(plan.problem->type, run.worker.info())) {
   result_.sizes.reserve(sizes());
@@ -199,7 +199,7 @@ bool ProblemSweep::explore(size_t block, size_t passes, const GuidedSearch::Stop
 
 // The general kernel never stands in for candidates that failed, which would pass for a tuning.
 void ProblemSweep::decide(size_t index, SizeResult& size) {
-  if (entries_.offeredAt(index) == 0) {
+  if (entries_.offeredAt(index) == 0 && !entries_.isLeftToGeneral(index)) {
     size.skipped = "every permutation of its group is rejected";
     return;
   }
@@ -408,7 +408,7 @@ double ProblemSweep::workOfRace(size_t index) const {
   if (!result_.sizes[index].skipped.empty()) return 0;
   return (explores() ? 0 : workOfScreens(index)) +
          workOf(entries_.racedFlopsAt(index), kLaunchesAfterScreening) +
-         workOf(flopsOf(entries_.shapeAt(index)), kLaunchesOfWinner);
+         workOf(flopsOf(plan_.problem->type, entries_.shapeAt(index)), kLaunchesOfWinner);
 }
 
 double ProblemSweep::work() const {
