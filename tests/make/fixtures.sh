@@ -52,6 +52,9 @@ END
 
 shipped_targets() { sed -nE 's/^(\w\S*) .*/\1/p' scripts/shipped-targets.mk; }
 
+# sampled [STEP]: keeps every line of its input, or under EXHAUSTIVE=0 one in STEP, or else in 47.
+sampled() { if [[ ${GEMMTUNE_TEST_EXHAUSTIVE-} == no ]]; then sed -n "1~${1-47}p"; else cat; fi; }
+
 needs_reference() {
   [[ -d ${GEMMTUNE_REFERENCE-}/corpus ]] || skip "GEMMTUNE_REFERENCE names no reference material"
 }

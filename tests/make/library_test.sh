@@ -10,12 +10,9 @@ passes_check() {
   never_says notice
 }
 
-# Keeps every line of its input, or every 47th under EXHAUSTIVE=0.
-sampled() { if [[ ${GEMMTUNE_TEST_EXHAUSTIVE-} == no ]]; then sed -n '1~47p'; else cat; fi; }
-
 every_target_passes_check_for() {
   local level target type targets smokes
-  for type in $(shipped_targets | cut -d _ -f 1 | uniq | sampled); do
+  for type in $(shipped_targets | cut -d _ -f 1,2 | uniq | sampled 100); do
     succeeds make_for_real all "TYPE=$type" "ARCH=$1"
     never_says notice
   done

@@ -14,11 +14,11 @@ use_fragments_of_tensile() {
 test_the_fragments_of_tensile_compose() {
   local type file
   use_fragments_of_tensile
-  for type in sgemm hgemm igemm; do
-    succeeds make_for_real all TYPE=$type EXPLORE_LEVEL=quick "${tensile_options[@]}"
-    exists ${type}_tn_deepbench_gemm.yaml
+  for type in $(printf '%s\n' igemm hgemm sgemm | sampled 3); do
+    succeeds make_for_real all "TYPE=$type" EXPLORE_LEVEL=quick "${tensile_options[@]}"
+    exists "${type}_tn_deepbench_gemm.yaml"
   done
-  for file in solutions/*.yml; do
+  for file in $(printf '%s\n' solutions/*.yml | sampled 4); do
     type=$(basename "$file" | cut -d _ -f 1)
     succeeds make_for_real "${type}_nn_resnet50_all.yaml" "SOLUTION=$file" "${tensile_options[@]}"
   done
