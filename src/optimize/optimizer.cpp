@@ -9,7 +9,6 @@
 
 #include "base/cores.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "formats/logs/config_text.h"
 #include "measure/device_lock.h"
 #include "measure/operands.h"
@@ -17,7 +16,6 @@
 #include "optimize/library_update.h"
 #include "optimize/replay.h"
 #include "runtime/api/refusal.h"
-#include "runtime/shim/library_folder.h"
 #include "runtime/shim/settings.h"
 #include "tune/pack/verify.h"
 
@@ -65,18 +63,6 @@ class FewerCores {
   Descriptor held_;
 };
 
-// The program may have numbered the GPUs in its own way. Throws Error also if there is no compiler.
-std::pair<DeviceId, DeviceInfo> deviceLike(const ProgramCall& call, const WorkerOptions& options) {
-  const Backend backend = call.recorded.sample.device.backend;
-  for (int index = 0; index == 0 || backend != Backend::Cpu; ++index) {
-    WorkerClient worker({backend, index}, options);
-    if (worker.info().name != call.deviceName()) continue;
-    worker.cache();
-    return {worker.device(), worker.info()};
-  }
-  throw Error("this machine has another CPU");
-}
-
 double secondsToJudge(const ProgramCall& call) {
   constexpr double kUsualCalls = 40;
   return (call.onGpu() ? 0.1 : 0.4) + kUsualCalls * call.microseconds / 1e6;
@@ -89,62 +75,6 @@ Optimizer::Optimizer(OptimizeRequest request, std::vector<ProgramCall> calls, Ob
       calls_(std::move(calls)),
       observer_(observer),
       deadline_(momentIn(request_.budgetSeconds)) {}
-
-// A program that works on a GPU must not fail for want of a compiler for its few calls on the CPU.
-void Optimizer::findDevices() {
-  std::vector<std::string> troubles;
-  for (const ProgramCall& call : calls_) {
-    if (devices_.contains(call.deviceName())) continue;
-    DeviceWork device;
-    try {
-      std::tie(device.id, device.info) = deviceLike(call, request_.worker);
-    } catch (const Error& error) {
-      device.refusal = "its device cannot be tuned here";
-      troubles.push_back(
-          fmt::format("the calls on {} cannot be tuned: {}", call.deviceName(), error.what()));
-    }
-    devices_.emplace(call.deviceName(), std::move(device));
-  }
-  if (!troubles.empty() && troubles.size() == devices_.size()) {
-    throw Error("{}", fmt::join(troubles, "\n"));
-  }
-  for (const std::string& trouble : troubles) observer_.notice(trouble);
-}
-
-// A file is for the device that it already has, or else for the one that takes most of the time.
-void Optimizer::assignLibraries() {
-  const auto& [path, isFolder, isDefault] = request_.library;
-  const PackedLibrary named = isFolder ? PackedLibrary{} : libraryOrEmpty(path);
-  std::map<std::string, double> weights;
-  for (const ProgramCall& call : calls_) {
-    const DeviceWork& device = devices_.at(call.deviceName());
-    const bool fits = named.architecture.empty() ||
-                      (named.architecture == device.info.target.architecture &&
-                       (named.deviceName.empty() || named.deviceName == device.info.name));
-    if (device.refusal.empty() && fits) weights[device.info.name] += call.weight;
-  }
-  const auto heaviest = std::ranges::max_element(weights, {}, [](auto& one) { return one.second; });
-  for (auto& [name, device] : devices_) {
-    if (!device.refusal.empty()) continue;
-    if (weights.empty()) {
-      throw InputError(
-          "{} is for {} ({}), but the program multiplies on {}; give another name with -o",
-          path.string(), named.deviceName, named.architecture, name);
-    }
-    if (!isFolder && name != heaviest->first) {
-      device.refusal = "the library is for another device; -o can name a folder";
-      continue;
-    }
-    device.file = isFolder ? libraryIn(path, device.info) : path;
-    checkOutput(device.file, {});
-    device.library = libraryOrEmpty(device.file);
-    if (!device.library.problems.empty() && device.library.verdicts.empty()) {
-      observer_.notice(fmt::format(
-          "{} has no verdicts yet. Once it has, shims take only the calls that were timed and won",
-          device.file.string()));
-    }
-  }
-}
 
 std::optional<std::string> Optimizer::whyLeftAlone(const ProgramCall& call) {
   const DeviceWork& device = devices_.at(call.deviceName());
@@ -375,8 +305,7 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
 }
 
 void Optimizer::run() {
-  findDevices();
-  assignLibraries();
+  devices_ = devicesOf(calls_, request_.library, request_.worker, observer_);
   drawUpAgenda();
   if (agenda_.empty()) return;
   create_directories(optimizeStoreFile().parent_path());

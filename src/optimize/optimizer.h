@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "optimize/devices.h"
 #include "optimize/outcome.h"
-#include "optimize/places.h"
 #include "optimize/tuning.h"
 
 namespace gemmtune {
@@ -36,17 +36,8 @@ class Optimizer {
   size_t sizesLeft() const;
 
  private:
-  struct DeviceWork {
-    DeviceId id;
-    DeviceInfo info;
-    std::filesystem::path file;
-    PackedLibrary library;  // as it was last read or written
-    std::string refusal;    // why its calls are left alone, if they are
-  };
   using CallName = std::pair<std::string, Shape>;
 
-  void findDevices();
-  void assignLibraries();
   std::optional<std::string> whyLeftAlone(const ProgramCall& call);
   void withdrawTf32x3();
   bool lacksVerdict(const ProgramCall& call) const;
@@ -63,8 +54,8 @@ class Optimizer {
   std::vector<ProgramCall> calls_;
   Observer& observer_;
   Moment deadline_;
-  std::map<std::string, DeviceWork> devices_;  // by name
-  std::vector<ProgramCall> agenda_;            // what is yet to be done
+  DevicesByName devices_;
+  std::vector<ProgramCall> agenda_;  // what is yet to be done
   size_t sizesInAll_ = 0;
   std::map<CallName, std::string> failures_;
   std::set<CallName> autotuned_;  // by the program itself
