@@ -12,7 +12,7 @@
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "compile/cuda_sdk.h"
-#include "compile/hiprtc.h"
+#include "compile/rtc.h"
 #include "measure/worker.h"
 #include "optimize/replay.h"
 #include "tune/tuner_process.h"

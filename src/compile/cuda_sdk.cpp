@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shared_library.h"
+#include "compile/rtc.h"
 #include "gemm/recipe.h"
 
 #ifdef GEMMTUNE_WITH_CUDA
@@ -131,33 +132,10 @@ std::string compileWithNvrtc(const std::string& file, const std::string& source,
                              const std::string& architecture) {
   const SharedLibrary library = loadNvrtc(file);
   loadBuiltinsOf(describeNvrtc(file));
-  const auto require = [&](nvrtcResult result, std::string_view log = "") {
-    if (result == NVRTC_SUCCESS) return;
-    throw Error("{}{}", log, GEMMTUNE_IMPORT(library, nvrtcGetErrorString)(result));
-  };
-  nvrtcProgram program = nullptr;
-  require(GEMMTUNE_IMPORT(library, nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu", 0,
-                                                       nullptr, nullptr));
-  const std::shared_ptr<nvrtcProgram> owner(&program,
-                                            GEMMTUNE_IMPORT(library, nvrtcDestroyProgram));
-  const auto fetch = [&](auto* getSize, auto* get) {
-    size_t size = 0;
-    require(getSize(program, &size));
-    std::string bytes(size, '\0');
-    require(get(program, bytes.data()));
-    return bytes;
-  };
-
-  const std::string target = "--gpu-architecture=" + architecture;
-  std::vector options{target.c_str(), "--std=c++17", "--device-as-default-execution-space"};
-  if (source.find(kNoContraction) != std::string::npos) options.push_back("--fmad=false");
-  const nvrtcResult result = GEMMTUNE_IMPORT(library, nvrtcCompileProgram)(
-      program, static_cast<int>(options.size()), options.data());
-  const std::string log = fetch(GEMMTUNE_IMPORT(library, nvrtcGetProgramLogSize),
-                                GEMMTUNE_IMPORT(library, nvrtcGetProgramLog));
-  require(result, std::string_view(log).substr(0, log.find('\0')));
-  return fetch(GEMMTUNE_IMPORT(library, nvrtcGetCUBINSize),
-               GEMMTUNE_IMPORT(library, nvrtcGetCUBIN));
+  std::vector<std::string> flags{"--gpu-architecture=" + architecture, "--std=c++17",
+                                 "--device-as-default-execution-space"};
+  if (source.find(kNoContraction) != std::string::npos) flags.emplace_back("--fmad=false");
+  return compileWithRtc(library, {"nvrtc", "CUBIN", "kernel.cu"}, source, flags);
 }
 
 #else
