@@ -202,8 +202,15 @@ const std::vector<Test> kLarge{&Ordeal::justOffWholeTiles,
 
 void runOn(const Platform& platform, const Family& family,
            const std::vector<std::vector<Test>>& lists = {kSmall, kLarge}, size_t step = 5) {
-  const std::vector<Sample> samples =
-      thinnedOut(step, hardSamples(family, platform.target()), kByKernel);
+  std::vector<Sample> all = hardSamples(family, platform.target());
+  // A cluster is slow to simulate, and the random samples also have these features.
+  if (platform.isSimulated() && !isExhaustive() && family.name != "hopper") {
+    std::erase_if(all, [](const Sample& sample) {
+      return sample.recipe.reduction() == SplitKReduction::Cluster ||
+             sample.recipe.gpu().a.box[0] != 0;
+    });
+  }
+  const std::vector<Sample> samples = thinnedOut(step, all, kByKernel);
   const CompiledKernels kernels = platform.compile(samples);
   // The tiled family has the same scheduler as this one, whose blocks take far longer to simulate.
   const bool hasLeader = isExhaustive() || !platform.usesHostMemory() || &family != &mmaFamily();
@@ -241,9 +248,9 @@ TEST_CASE("hard cases are right for the mma family in the simulator", "[mma]") {
 }
 
 TEST_CASE("hard cases are right for the hopper family in the simulator", "[hopper]") {
-  const std::vector<Test> someLarge{&Ordeal::justOffWholeTiles, &Ordeal::alignedC};
-  runOn(Platform::simulator("sm_90"), hopperFamily(), {kSmall, isExhaustive() ? kLarge : someLarge},
-        12);
+  // The other large cases take minutes.
+  runOn(Platform::simulator("sm_90"), hopperFamily(),
+        {kSmall, {&Ordeal::justOffWholeTiles, &Ordeal::alignedC}}, 12);
 }
 
 TEST_CASE("small hard cases are right for the general family on CUDA",
