@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/rounding.h"
 
 namespace gemmtune::test {
 namespace {
@@ -28,7 +29,10 @@ gemmtune_type publicType(DataType type) {
                                                        {F8, GEMMTUNE_F8},
                                                        {BF8, GEMMTUNE_BF8},
                                                        {F8Fnuz, GEMMTUNE_F8_FNUZ},
-                                                       {BF8Fnuz, GEMMTUNE_BF8_FNUZ}};
+                                                       {BF8Fnuz, GEMMTUNE_BF8_FNUZ},
+                                                       {I4, GEMMTUNE_I4},
+                                                       {F4, GEMMTUNE_F4},
+                                                       {E8, GEMMTUNE_E8}};
   return types.at(type);
 }
 
@@ -37,6 +41,40 @@ gemmtune_matrix publicMatrix(const void* data, DataType type, const Strides& str
   const gemmtune_op op =
       (transposed ? GEMMTUNE_TRANSPOSE : 0) | (conjugated ? GEMMTUNE_CONJUGATE : 0);
   return {data, publicType(type), op, strides.ld, strides.batch, strides.element};
+}
+
+gemmtune_batch_mode publicMode(Grouping grouping, bool rowMajor) {
+  switch (grouping) {
+    case Grouping::PointerBatch:
+      return GEMMTUNE_POINTERS;
+    case Grouping::RaggedM:
+      return rowMajor ? GEMMTUNE_RAGGED_N : GEMMTUNE_RAGGED_M;
+    case Grouping::RaggedN:
+      return rowMajor ? GEMMTUNE_RAGGED_M : GEMMTUNE_RAGGED_N;
+    case Grouping::RaggedK:
+      return GEMMTUNE_RAGGED_K;
+    case Grouping::Masked:
+      return GEMMTUNE_MASKED;
+    default:
+      return GEMMTUNE_STRIDED;
+  }
+}
+
+gemmtune_block_scales publicBlocks(const InputOperand& input, const BlockScales& scales,
+                                   int64_t rows, int64_t k) {
+  const BlockScaling& blocks = input.blocks;
+  if (!blocks.exists()) return {};
+  const bool packed = isPacked(input.stored);
+  return {scales.data,
+          publicType(blocks.type),
+          static_cast<gemmtune_zero_point>(blocks.zeroPoint),
+          blocks.rows(),
+          blocks.depth() == kAllOfK ? int64_t{GEMMTUNE_ALL_OF_K} : blocks.depth(),
+          ceilDiv(rows, blocks.rows()),
+          ceilDiv(k, blocks.depth()),
+          packed ? 0 : scales.rowStride,
+          packed ? 0 : scales.depthStride,
+          scales.batchStride};
 }
 
 }  // namespace
@@ -61,7 +99,7 @@ gemmtune_call publicCall(const ProblemType& type, const Call& call, gemmtune_ord
   gemmtune_call given{
       .struct_size = sizeof given,
       .order = order,
-      .batch_mode = type.grouping == Grouping::PointerBatch ? GEMMTUNE_POINTERS : GEMMTUNE_STRIDED,
+      .batch_mode = publicMode(type.grouping, rowMajor),
       .m = shape.m,
       .n = shape.n,
       .k = shape.k,
@@ -92,12 +130,24 @@ gemmtune_call publicCall(const ProblemType& type, const Call& call, gemmtune_ord
       .activation_q = operands.activationQ,
       .e = publicMatrix(operands[Buffer::E], has.typeE, {elementE, ldE, batchE}),
       .amax = const_cast<void*>(operands[Buffer::Amax]),
-      .scale_d = operands[Buffer::ScaleD]};
+      .scale_d = operands[Buffer::ScaleD],
+      .groups = call.groups.ends,
+      .expected_count = call.expectedColumns,
+      .scale_a_stride = call.groups.scaleAStride,
+      .scale_b_stride = call.groups.scaleBStride,
+      .alpha_vector_stride = call.groups.alphaVectorStride,
+      .bias_stride = call.groups.biasStride,
+      .block_scales_a = publicBlocks(type.a, call.blockScalesA, shape.m, shape.k),
+      .block_scales_b = publicBlocks(type.b, call.blockScalesB, shape.n, shape.k),
+      .gate = type.isGated() ? GEMMTUNE_SWIGLU + static_cast<gemmtune_gate>(operands.gate) : 0,
+      .gate_layout = has.gate == GateLayout::Interleaved ? GEMMTUNE_INTERLEAVED : GEMMTUNE_HALVES};
   if (rowMajor) {
     std::swap(given.m, given.n);
     std::swap(given.a, given.b);
     std::swap(given.multiply_a, given.multiply_b);
     std::swap(given.scale_a, given.scale_b);
+    std::swap(given.scale_a_stride, given.scale_b_stride);
+    std::swap(given.block_scales_a, given.block_scales_b);
   }
   return given;
 }

@@ -9,6 +9,7 @@
 #include "runtime/api/options.h"
 #include "runtime/api/refusal.h"
 #include "runtime/api/scalars.h"
+#include "runtime/api/weight_packing.h"
 #include "runtime/threads/blas_threads.h"
 #include "runtime/threads/loaded_objects.h"
 
@@ -177,6 +178,25 @@ gemmtune_status gemmtune_gemm(gemmtune_library* library, const gemmtune_call* ca
                                                               : nullptr;
     giveWorkspace(own, workspace, workspace_bytes);
     return statusOf(open.run(translation));
+  });
+}
+
+gemmtune_status gemmtune_pack_weight(const gemmtune_weight* weight, void* data, size_t data_bytes,
+                                     void* scales, size_t scale_bytes,
+                                     gemmtune_packed_weight* packed) {
+  return guarded([&] {
+    const size_t bytes =
+        checkedSize(required(packed, "packed").struct_size, sizeof *packed, "packed_weight");
+    const auto arrayAt = [](void* start, size_t size) {
+      return std::span(static_cast<std::byte*>(start), start != nullptr ? size : 0);
+    };
+    const gemmtune_packed_weight result =
+        packWeight(asOfThisRelease(weight, sizeof *weight, "weight"), arrayAt(data, data_bytes),
+                   arrayAt(scales, scale_bytes));
+    std::memset(packed, 0, bytes);
+    *packed = result;
+    packed->struct_size = bytes;
+    return GEMMTUNE_OK;
   });
 }
 

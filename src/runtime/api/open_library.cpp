@@ -195,7 +195,7 @@ Decision OpenLibrary::recall(const Translation& translation, int64_t workspaceLi
   const Call& call = translation.call;
   const MemoKey memoKey{translation.problemKey, call.shape,
                         misalignment(call.a) + 2 * misalignment(call.b) + 4 * misalignment(call.d),
-                        workspaceLimit};
+                        workspaceLimit, call.expectedColumns};
   if (const Decision* known = decisions_.find(memoKey)) return *known;
   Decision decision = decideAnew(translation, workspaceLimit);
   decisions_.add(memoKey, decision);
@@ -229,6 +229,7 @@ void OpenLibrary::logIfUntuned(const Translation& translation) {
   // What is tuned from the log must not put a plain type in this one's place.
   Translation logged = translation;
   if (best.batchInvariant) logged.problemKey.invariance = Invariance::Required;
+  if (logged.call.expectedColumns > 0) logged.call.shape.n = logged.call.expectedColumns;
   log_->add(logged);
 }
 

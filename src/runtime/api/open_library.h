@@ -60,6 +60,7 @@ class OpenLibrary {
     Shape shape;
     int64_t misaligned;  // a bit each for A, B and D
     int64_t workspaceLimit;
+    int64_t expectedColumns;
   };
 
   Decision fastestWithin(const Translation& translation, int64_t workspaceLimit);

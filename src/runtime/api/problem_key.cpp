@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "gemm/features.h"
+
 namespace gemmtune {
 namespace {
 
@@ -53,6 +55,7 @@ bool serves(const ProblemType& type, const ProblemKey& problemKey) {
          type.output == needed.output && type.compute == needed.compute &&
          (type.useBeta || !problemKey.readsC) &&
          (type.grouping == Grouping::PointerBatch) == problemKey.byPointers() &&
+         (type.grouping == needed.grouping || (!type.isGrouped() && !needed.isGrouped())) &&
          (type.grouping != Grouping::None || !problemKey.batched) &&
          (type.batchInvariant || problemKey.invariance != Invariance::Required) &&
          servesEpilogue(type, needed);
@@ -69,6 +72,7 @@ std::string describe(const ProblemType& type) {
   if (!type.useBeta) features.emplace_back("beta 0");
   if (type.grouping == Grouping::None) features.emplace_back("no batches");
   if (type.grouping == Grouping::PointerBatch) features.emplace_back("batches by pointers");
+  for (std::string& phrase : featurePhrases(type)) features.push_back(std::move(phrase));
   for (std::string& phrase : epiloguePhrases(type)) features.push_back(std::move(phrase));
   if (type.batchInvariant) features.emplace_back("batch invariance");
   return fmt::format("{}{} {} x {} to {} in {}{}{}", lettersFor(type.a), lettersFor(type.b),

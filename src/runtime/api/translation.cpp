@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "gemm/activation.h"
-#include "runtime/api/refusal.h"
+#include "gemm/features.h"
+#include "runtime/api/fields.h"
+#include "runtime/api/model_features.h"
 
 namespace gemmtune {
 namespace {
@@ -14,29 +16,10 @@ namespace {
 constexpr long double kMostSpanBytes = 0x1p60;
 
 static_assert(static_cast<int>(DataType::E8) == GEMMTUNE_E8 - GEMMTUNE_F32);
+static_assert(static_cast<int>(Grouping::Masked) - static_cast<int>(Grouping::StridedBatch) ==
+              GEMMTUNE_MASKED);
 // Kernels have their numbers too, so those never change either.
 static_assert(static_cast<int>(Activation::Tanh) == GEMMTUNE_TANH);
-
-template <typename... Arguments>
-[[noreturn, gnu::noinline]] void invalid(fmt::format_string<Arguments...> format,
-                                         Arguments&&... arguments) {
-  throw Refusal(GEMMTUNE_INVALID_ARGUMENT, format, std::forward<Arguments>(arguments)...);
-}
-
-int64_t within(int64_t value, int64_t least, int64_t most, const char* field) {
-  if (value < least || value > most) {
-    invalid("{} is {}; valid are {} to {}", field, value, least, most);
-  }
-  return value;
-}
-
-bool isSet(int64_t value, const char* field) { return within(value, 0, 1, field) != 0; }
-
-DataType typeIn(gemmtune_type type, gemmtune_type otherwise, const char* field) {
-  if (type == GEMMTUNE_DEFAULT_TYPE) type = otherwise;
-  return static_cast<DataType>(within(type, GEMMTUNE_F32, std::ssize(dataTypes()), field) -
-                               GEMMTUNE_F32);
-}
 
 bool isComplexType(gemmtune_type type) {
   return type == GEMMTUNE_COMPLEX_F32 || type == GEMMTUNE_COMPLEX_F64;
@@ -106,22 +89,13 @@ ProblemKey keyOf(const gemmtune_call& given) {
                .output = typeIn(given.d.type, 0, "d.type"),
                .compute =
                    typeIn(given.compute_type, usualComputeType(given.a.type), "compute_type"),
-               .grouping = isSet(given.batch_mode, "batch_mode") ? Grouping::PointerBatch
-                                                                 : Grouping::StridedBatch},
+               .grouping = static_cast<Grouping>(
+                   static_cast<int>(Grouping::StridedBatch) +
+                   within(given.batch_mode, 0, GEMMTUNE_MASKED, "batch_mode"))},
       .batched = given.batch > 1,
       .readsC = readsC,
       .invariance = static_cast<Invariance>(
           within(given.batch_invariance, 0, GEMMTUNE_INVARIANCE_PREFERRED, "batch_invariance"))};
-}
-
-// `rows` and `columns` are as stored, column-major.
-Strides stridesOf(const gemmtune_matrix& matrix, int64_t rows, int64_t columns, bool strided) {
-  if (rows == 0 || columns == 0) return {1, rows, 0};
-  Strides strides{matrix.element_stride == 0 ? 1 : matrix.element_stride, matrix.ld,
-                  matrix.batch_stride};
-  if (columns == 1) strides.ld = std::max(strides.ld, rows);
-  if (!strided && __builtin_mul_overflow(strides.ld, columns, &strides.batch)) strides.batch = 0;
-  return strides;
 }
 
 void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowMajor) {
@@ -147,10 +121,6 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
     invalid("a size is negative: m {}, n {}, k {}, batch {}", given.m, given.n, given.k,
             given.batch);
   }
-  if (given.block_scales_a.data != nullptr || given.block_scales_b.data != nullptr ||
-      given.gate != 0) {
-    throw Refusal(GEMMTUNE_NO_KERNEL, "no kernel has block scales or a gate");
-  }
   const bool rowMajor = isSet(given.order, "order");
   ProblemKey problemKey = keyOf(given);
   ProblemType& type = problemKey.type;
@@ -173,33 +143,41 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
     epilogue.stridesE = {e.element, e.ld, e.batch};
   }
   // With a field left out, GCC first clears the whole, which is a quarter of a choice's time.
-  return {problemKey,
-          {.shape = {m, n, given.batch, k,
-                     type.a.transposed ? stridesOf(a, k, m, strided) : stridesOf(a, m, k, strided),
-                     type.b.transposed ? stridesOf(b, n, k, strided) : stridesOf(b, k, n, strided),
-                     stridesOf(c, m, n, strided), stridesOf(given.d, m, n, strided)},
-           .a = k == 0 ? nullptr : a.data,
-           .b = k == 0 ? nullptr : b.data,
-           .c = c.data,
-           .d = const_cast<void*>(given.d.data),
-           .alpha = given.alpha,
-           .beta = given.beta,
-           .alphaImaginary = given.alpha_imaginary,
-           .betaImaginary = given.beta_imaginary,
-           .epilogue = epilogue,
-           .workspace = nullptr,
-           .workspaceBytes = 0,
-           .stream = nullptr,
-           .groups = {},
-           .expectedColumns = 0,
-           .blockScalesA = {},
-           .blockScalesB = {}},
-          rowMajor,
-          isSet(given.tuned_only, "tuned_only")};
+  Translation translation{
+      problemKey,
+      {.shape = {m, n, given.batch, k,
+                 type.a.transposed ? stridesOf(a, k, m, strided) : stridesOf(a, m, k, strided),
+                 type.b.transposed ? stridesOf(b, n, k, strided) : stridesOf(b, k, n, strided),
+                 stridesOf(c, m, n, strided), stridesOf(given.d, m, n, strided)},
+       .a = k == 0 ? nullptr : a.data,
+       .b = k == 0 ? nullptr : b.data,
+       .c = c.data,
+       .d = const_cast<void*>(given.d.data),
+       .alpha = given.alpha,
+       .beta = given.beta,
+       .alphaImaginary = given.alpha_imaginary,
+       .betaImaginary = given.beta_imaginary,
+       .epilogue = epilogue,
+       .workspace = nullptr,
+       .workspaceBytes = 0,
+       .stream = nullptr,
+       .groups = {},
+       .expectedColumns = 0,
+       .blockScalesA = {},
+       .blockScalesB = {}},
+      rowMajor,
+      isSet(given.tuned_only, "tuned_only")};
+  if (usesModelFeatures(given)) readModelFeatures(given, translation);
+  return translation;
 }
 
 void checkStrides(const Translation& translation) {
   const auto& [problemKey, call, rowMajor, tunedOnly] = translation;
+  if (const auto clash = whyFeaturesClash(problemKey.type)) {
+    invalid("{} is not supported{}", *clash,
+            rowMajor ? " (in column-major terms, where A and B are swapped)" : "");
+  }
+  if (const auto clash = whyShapeClashes(problemKey.type, call.shape)) invalid("{}", *clash);
   for (const Operand operand : {Operand::D, Operand::C, Operand::A, Operand::B}) {
     MatrixLayout layout = layoutOf(operand, problemKey.type, call.shape);
     if (problemKey.byPointers()) layout.batches = 1;
@@ -217,12 +195,13 @@ void checkPointers(const Translation& translation) {
     invalid("{}'s data is null", (call.a == nullptr) != rowMajor ? 'A' : 'B');
   }
   if (call.c == call.d && shape.c != shape.d) invalid("C and D have one buffer, but other strides");
+  checkPointersOfFeatures(translation);
   if (!problemKey.type.epilogue.outputE) return;
   const auto [element, ld, batch] = call.epilogue.stridesE;
   checkLayout('E',
               {shape.m,
                shape.n,
-               problemKey.byPointers() ? 1 : shape.batch,
+               problemKey.byPointers() ? 1 : layoutOf(Operand::D, problemKey.type, shape).batches,
                {element, ld, batch},
                bitsOf(problemKey.type.epilogue.typeE)},
               true, rowMajor);
