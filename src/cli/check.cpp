@@ -72,6 +72,7 @@ Json toJson(const GroupSummary& summary) {
           {"unsupported", summary.unsupported},
           {"permutations", summary.group.permutations},
           {"candidates", summary.expansion.candidates},
+          {"general_only", summary.leftToGeneral},
           {"kernels", summary.expansion.kernels},
           {"rejections", summary.expansion.rejections},
           {"lowered", summary.expansion.lowered},

@@ -67,6 +67,14 @@ TEST_CASE("sizes get the layouts of their features") {
   CHECK(shape.d == Strides{1, 2881, 0});
 }
 
+TEST_CASE("sizes that were meant for any type are raised to suit a gate and a packed weight") {
+  const Config config = read(linearLayer("DataType: b, DataTypeA: F4, MXBlockA: 32, Gated: Halves",
+                                         "Exact: [7, 8, 1, 8, 8, 8, 200, 8]"));
+  const Shape shape = config.problems.at(0).groups.at(0).sizes.at(0);
+  CHECK((shape.m == 8 && shape.a.ld == 256));
+  CHECK(config.notices.size() == 2);
+}
+
 TEST_CASE("bad keys and sizes of a model's type get an error that names the cause") {
   const auto error = [](const std::string& keys, const std::string& sizes = "Exact: [8, 8, 1, 8]") {
     return errorOf(linearLayer("DataType: b, " + keys, sizes).text());
@@ -80,8 +88,7 @@ TEST_CASE("bad keys and sizes of a model's type get an error that names the caus
   CHECK_THAT(error(int4 + "64, ScaleZeroPointA: maybe"), containing("False, True or Offset"));
   CHECK_THAT(error("DataTypeA: F8, MXBlockA: [100, 128]"),
              containing("[rows, depth] in powers of two"));
-  CHECK_THAT(error("Gated: Halves", "Exact: [7, 8, 1, 8]"), containing("an even number"));
-  CHECK_THAT(error(int4 + "64", "Exact: [8, 8, 1, 8, 8, 8, 200, 8]"),
+  CHECK_THAT(error(int4 + "64", "Exact: {sizes: [8, 8, 1, 8], stridesA: [1, 200]}"),
              containing("a multiple of 128"));
   CHECK_THAT(error("Grouping: RaggedK", "Exact: [8, 8, 1, 3000000000]"), containing("32-bit"));
 }

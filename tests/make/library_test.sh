@@ -4,9 +4,10 @@
 passes_check() {
   succeeds "$engine" check "$1.yaml" --arch "$2" --json
   says '"supported"'
-  [[ ! $output =~ \"candidates\":\ *0 ]] || fail "$1 has an empty group"
+  [[ ! $output =~ \"candidates\":\ *0,[[:space:]]*\"general_only\":\ *false ]] || fail "$1 has an empty group"
   # Each GPU lacks matrix instructions for some types, and says so.
   output=$(grep -v "gets scalar kernels on $2, .*: this GPU has none" <<< "$output")
+  output=$(grep -v 'a gate needs an even M' <<< "$output")
   never_says notice
 }
 

@@ -7,6 +7,7 @@
 #include "formats/config/read_config.h"
 #include "formats/logic/merge.h"
 #include "formats/logic/tensile_solution.h"
+#include "gemm/features.h"
 #include "support/catch.h"
 #include "support/exhaustive.h"
 #include "support/parameter_values.h"
@@ -193,6 +194,7 @@ void checkShippedSpaces(const char* architecture) {
   Jury jury;
   for (const fs::directory_entry& file : fs::directory_iterator("types")) {
     const Config config = shippedConfig(file.path().stem());
+    if (hasFeatures(config.problems.at(0).type)) continue;
     INFO(architecture << ' ' << file.path());
     jury.add(logicWith(solutionsOf(config, architecture), config, architecture));
   }

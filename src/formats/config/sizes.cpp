@@ -3,6 +3,7 @@
 #include <array>
 #include <tuple>
 
+#include "base/rounding.h"
 #include "formats/config/limits.h"
 #include "formats/config/parts.h"
 #include "formats/config/tensile_type.h"
@@ -264,6 +265,10 @@ class SizeReader {
 
   Shape gemmShapeOf(const IntList& numbers, const yaml::Position& at, AllGivenStrides given) {
     Shape shape{numbers[0], numbers[1], indices_ == 4 ? numbers[2] : 1, numbers[indices_ - 1]};
+    if (problem_.type.isGated() && shape.m % 2 != 0) {
+      ++shape.m;
+      reading_.findings.notice(at, "a gate needs an even M, so an odd one is raised by 1");
+    }
     bool raised = false;
     for (size_t t = 0; t < kTensors.size(); ++t) {
       const Tensor& tensor = kTensors.at(t);
@@ -277,6 +282,12 @@ class SizeReader {
       const int64_t listed = indices_ + t < numbers.size() ? numbers[indices_ + t] : kDefault;
       const int64_t least = saturatedProduct(layout.rows, strides.element);
       strides.ld = ld == kDefault ? std::max(listed, least) : ld;
+      if (ld == kDefault && tensor.operand == Operand::A && isPacked(problem_.type.a.stored) &&
+          listed > least && listed % kPackedDepth != 0) {
+        strides.ld = roundUp(listed, kPackedDepth);
+        reading_.findings.notice(
+            at, fmt::format("a packed weight's lda is raised to a multiple of {}", kPackedDepth));
+      }
       strides.batch = batch == kDefault ? saturatedProduct(strides.ld, layout.columns) : batch;
       if (layout.isDivided) strides.batch = 0;
       // 0 and -1 are the usual ways to ask for the least.

@@ -1,0 +1,21 @@
+# MXFP4 experts under bf16, with a bias and an interleaved gate, as in gpt-oss.
+# Sizes are [M, all the experts' columns, experts, K].
+# SPACES: hgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: b
+      DestDataType: b
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      DataTypeA: F4
+      MXBlockA: 32
+      DataTypeMXSA: E8
+      Grouping: RaggedN
+      UseBias: 1
+      BiasDataTypeList: [b]
+      Gated: Interleaved
+      TransposeA: True
+      TransposeB: False
+      Batched: True
+      UseBeta: False
