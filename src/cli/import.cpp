@@ -17,6 +17,7 @@
 #include "formats/logs/config_text.h"
 #include "formats/logs/read_log.h"
 #include "formats/logs/words.h"
+#include "formats/model/model_config.h"
 #include "report/table.h"
 #include "tune/plan/space_files.h"
 
@@ -105,8 +106,11 @@ void printImportJson(const ImportReport& report) {
     whole["model_type"] = report.model->model.type;
     for (const model::Weight& weight : report.model->weights) {
       whole["weights"].push_back({{"names", weight.names},
-                                  {"layout", weight.conv1d ? "NN" : "TN"},
+                                  {"type", describe(logs::Kind{weight.type})},
+                                  {"layout", logs::layoutName(weight.type)},
                                   {"bias", weight.bias},
+                                  {"experts", weight.experts},
+                                  {"experts_per_token", weight.expertsPerToken},
                                   {"m", weight.outputs},
                                   {"k", weight.inputs},
                                   {"calls", weight.calls},
@@ -274,6 +278,11 @@ void addModelOptions(CLI::App& command, ModelOptions& options) {
       .add_flag("--no-bias-epilogue", options.noBiasEpilogue,
                 "Biases are added through beta, as PyTorch does with a CPU's BLAS")
       ->needs(tokens);
+  command
+      .add_flag("--fuse-gate", options.fuseGate,
+                "Gates are epilogues, for programs that call gemmtune's API")
+      ->needs(tokens)
+      ->excludes("--no-bias-epilogue");
 }
 
 }  // namespace

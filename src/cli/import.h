@@ -17,6 +17,7 @@ struct ModelOptions {
   std::string framework = "transformers";
   std::string dataType;  // by default the config's
   bool noBiasEpilogue = false;
+  bool fuseGate = false;
 };
 
 struct ImportOptions {

@@ -30,6 +30,7 @@ std::string problemNameOf(const ImportOptions& options) {
     name = file.stem() == "config" ? file.parent_path().filename() : file.stem();
     if (model.framework == "vllm") name += "-vllm";
     if (model.ranks > 1) name += fmt::format("-tp{}", model.ranks);
+    if (model.fuseGate) name += "-gated";
   }
   std::ranges::replace_if(
       name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
@@ -48,7 +49,12 @@ std::string usualTypeName(const ProblemType& type) {
                                                 : letters({type.a.multiplied, type.b.multiplied});
   if (type.output != dataTypeOf(type).a || type.compute == DataType::F16)
     name += letters({type.output});
+  if (type.a.stored == DataType::I4) name = "w4";
+  if (type.a.stored == DataType::F4) name = type.a.blocks.type == DataType::E8 ? "mxfp4" : "nvfp4";
   name += "gemm";
+  if (type.a.blocks.exists() && !isPacked(type.a.stored)) name += "-block";
+  if (type.isGrouped()) name += "-experts";
+  if (type.isGated()) name += "-gated";
   const Epilogue& epilogue = type.epilogue;
   if (type.a.conjugated || type.b.conjugated) name += "-conj";
   if (type.a.scale != ScaleKind::None || epilogue.scaleCD) name += "-scaled";

@@ -5,6 +5,7 @@
 #include "formats/config/read_config.h"
 #include "formats/logs/config_text.h"
 #include "formats/logs/logged_gemm.h"
+#include "select/ladders.h"
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
@@ -152,6 +153,44 @@ TEST_CASE("a model's config becomes PyTorch's calls, as a config and as make's t
   CHECK_THAT(runEngine({"import", json}).err, containing("such as --tokens 1:8192"));
   CHECK(runEngine({"import", folder, "--tokens", "8", "-o", json}).status == 2);
   CHECK_THAT(readFile(json), containing("model_type"));
+}
+
+TEST_CASE("a quantized mixture's config has its types, and a ladder for each weight") {
+  const fs::path json = newFile("config.json", R"({"model_type": "gpt_oss", "dtype": "bfloat16"})");
+  const fs::path folder = json.parent_path(), file = folder / "model.yaml";
+  replaceFile(folder / "hf_quant_config.json", R"({"quantization": {"quant_algo": "NVFP4",
+      "exclude_modules": ["*self_attn*"]}})");
+  const Outcome outcome =
+      runEngine({"import", folder, "--tokens", "2:300", "--fuse-gate", "-o", file, "--json"});
+  REQUIRE(outcome.status == 0);
+  const nlohmann::json experts = nlohmann::json::parse(outcome.out)["weights"][4];
+  CHECK(experts["type"] ==
+        "fp4 x bf16 as bf16 to bf16 TN scale_ab+gate_interleaved+ragged_n+blocks_a_1x16");
+  CHECK(experts["experts"] == 128);
+  CHECK(experts["experts_per_token"] == 4);
+  CHECK(experts["tokens"].back() == 300);
+  size_t ladders = 0;
+  for (const Problem& problem : readConfig(file).problems) {
+    const Group& group = problem.groups.at(0);
+    CHECK(group.unsupported.empty());
+    size_t rungs = 0;
+    for (const Ladder& ladder : laddersOf(group.sizes)) {
+      ++ladders;
+      rungs += ladder.rungs.size();
+      CHECK(ladder.top.n == (problem.type.isGrouped() ? 1200 : 300));
+    }
+    CHECK(rungs == group.sizes.size());
+  }
+  CHECK(ladders == 7);
+
+  CHECK_THAT(runEngine({"import", folder, "--tokens", "8", "--batch-invariant"}).err,
+             containing("experts.gate_up_proj: batch invariance with grouped GEMMs"));
+  CHECK_THAT(
+      runEngine({"import", folder, "--tokens", "8", "--fragments", folder, "--name", "m"}).out,
+      containing(" nvfp4gemm-experts-scaled-bias_tn_m-"));
+  replaceFile(folder / "hf_quant_config.json", R"({"quant_algo": "FP8", "ignore": ["model*"]})");
+  CHECK_THAT(runEngine({"import", folder, "--tokens", "8"}).err,
+             containing("none of the language"));
 }
 
 TEST_CASE("the most sizes that import keeps, with every stride given, fit make's config") {

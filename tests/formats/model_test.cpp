@@ -1,27 +1,15 @@
 // The expected shapes are those of the modules in Transformers' and vLLM's own source.
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "formats/model/model_config.h"
 #include "formats/model/token_ladder.h"
+#include "model_weights.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
 namespace {
 
 using model::Framework;
-
-// Such as "4096x1024+*64", where + is a bias and c is a Conv1D.
-std::string weightsIn(const std::string& keys, int64_t ranks = 1,
-                      Framework framework = Framework::Transformers) {
-  std::vector<std::string> words;
-  for (const model::Weight& weight :
-       weightsOf(model::readModel("{" + keys + "}"), framework, ranks)) {
-    words.push_back(fmt::format("{}x{}{}{}*{}", weight.outputs, weight.inputs,
-                                weight.bias ? "+" : "", weight.conv1d ? "c" : "", weight.calls));
-  }
-  return fmt::format("{}", fmt::join(words, " "));
-}
 
 const std::string kLlama3 =
     R"("model_type": "llama", "hidden_size": 4096, "intermediate_size": 14336, "head_dim": null,
@@ -99,8 +87,8 @@ TEST_CASE("a model that cannot be imported is refused with the cause") {
   for (const auto& [keys, cause] : std::vector<std::pair<std::string, std::string>>{
            {R"("model_type": "t5")", "'t5' is not supported"},
            {R"("model_type": "llava", "text_config": {"model_type": "opt"})", "'opt' is not"},
-           {R"("model_type": "mixtral")", "'mixtral' is a mixture of experts"},
-           {R"("model_type": "gemma4_text", "enable_moe_block": true)", "mixture of experts"},
+           {R"("model_type": "llama", "num_local_experts": 8)", "'llama' has no experts"},
+           {R"("model_type": "gemma4_text", "enable_moe_block": true)", "needs num_experts"},
            {R"("hidden_size": 8)", "no model_type"},
            {R"("model_type": "llama",)", "not JSON"},
            {R"("model_type": "llama", "hidden_size": "4k")", "hidden_size must be a whole number"},
@@ -108,7 +96,7 @@ TEST_CASE("a model that cannot be imported is refused with the cause") {
            {R"("model_type": "llama", "num_key_value_heads": 5)", "not a multiple"},
            {R"("model_type": "gpt2", "n_head": 7)", "among 7 attention heads"},
            {R"("model_type": "llama", "dtype": "int8")", "dtype is 'int8'"},
-           {R"("model_type": "llama", "quantization_config": {"quant_method": "awq"})", "'awq'"}}) {
+           {R"("model_type": "llama", "quantization_config": {"quant_method": "hqq"})", "'hqq'"}}) {
     CHECK_THROWS_WITH(weightsIn(keys), containing(cause));
   }
   for (const char* range : {"", "0:8", "9:8", "1:", "1-8", "1:2:3", "1:9999999"}) {

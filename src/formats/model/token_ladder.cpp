@@ -10,27 +10,30 @@ namespace gemmtune::model {
 namespace {
 
 // A GPU's tiles are multiples of 8 wide.
-constexpr int64_t kLeastTokenStep = 8;
+constexpr int64_t kLeastColumnStep = 8;
 
 // The elements of D in a wave of large tiles on a large GPU.
 constexpr int64_t kWave = 4 << 20;
 
 // Rungs are closest where D is a few waves of tiles, since the best tile then just fits the count.
-// With many waves the next tile matters little, and those sizes are the slowest to tune.
-uint64_t rungsPerDoubling(int64_t count, int64_t outputs) {
-  const int64_t elements = count * outputs;
-  if (count >= 256 && elements >= 16 * kWave) return 2;
+// With many waves the next tile matters little, and those sizes are the slowest to tune. Two are
+// the fewest that form a ladder.
+uint64_t rungsPerDoubling(int64_t count, const Weight& weight) {
+  const int64_t elements = count * weight.outputs;
+  if (weight.sparseLadder || (count >= 256 && elements >= 16 * kWave)) return 2;
   if (count >= 256 && elements >= kWave / 2 && elements < 3 * kWave) return 8;
   return count >= 1024 ? 4 : 6;
 }
 
 // Steps are powers of two, so that no gap spans a count at which common tiles run out.
-int64_t rungAfter(int64_t count, int64_t outputs) {
-  const uint64_t steps = rungsPerDoubling(count, outputs);
-  const auto step =
-      count < kLeastTokenStep
-          ? static_cast<int64_t>(std::bit_floor<uint64_t>(count))
-          : std::max(kLeastTokenStep, static_cast<int64_t>(std::bit_floor(count / steps)));
+int64_t rungAfter(int64_t count, const Weight& weight) {
+  const auto powerWithin = [](uint64_t most) {
+    return static_cast<int64_t>(std::bit_floor(std::max<uint64_t>(most, 1)));
+  };
+  const int64_t least = powerWithin(kLeastColumnStep / weight.columnsPerToken());
+  const int64_t step = count < least
+                           ? powerWithin(count)
+                           : std::max(least, powerWithin(count / rungsPerDoubling(count, weight)));
   return (count / step + 1) * step;
 }
 
@@ -49,7 +52,7 @@ TokenRange tokenRangeIn(std::string_view text) {
 
 std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range) {
   std::vector<int64_t> rungs;
-  for (int64_t count = range.least; count < range.most; count = rungAfter(count, weight.outputs)) {
+  for (int64_t count = range.least; count < range.most; count = rungAfter(count, weight)) {
     rungs.push_back(count);
   }
   // A library takes no fewer than three rungs for a ladder.
@@ -60,21 +63,21 @@ std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range) {
   return rungs;
 }
 
-std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, DataType dataType, TokenRange range,
-                                      bool biasEpilogue) {
-  const DataType compute = dataType == DataType::F64 ? DataType::F64 : DataType::F32;
-  const ProblemType plain{
-      {dataType, dataType, !weight.conv1d}, {dataType, dataType}, dataType, compute};
+std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, TokenRange range, bool biasEpilogue) {
+  const ProblemType& plain = weight.type;
   ProblemType biased = plain;
-  biased.epilogue = {.bias = VectorSide::M, .biasTypes = {dataType}};
+  biased.epilogue.bias = VectorSide::M;
+  biased.epilogue.biasTypes = {plain.output};
+  const bool fused = weight.bias && biasEpilogue;
+  // PyTorch's addmm has no use for the epilogue at a single token, though other callers have.
+  const bool byAddmm = plain.a.stored == plain.output && weight.experts == 0 && !plain.isGated();
   std::vector<logs::LoggedGemm> gemms;
   for (const int64_t tokens : rungsOf(weight, range)) {
-    const Shape shape = denseShape(plain, weight.outputs, tokens, 1, weight.inputs);
+    const Shape shape = denseShape(plain, weight.outputs, tokens * weight.columnsPerToken(),
+                                   std::max<int64_t>(weight.experts, 1), weight.inputs);
     const auto calls = static_cast<double>(weight.calls);
-    const bool fused = weight.bias && biasEpilogue;
     if (fused) gemms.push_back({{biased}, shape, false, calls});
-    // PyTorch has no use for the epilogue at a single token, though other callers have.
-    if (!fused || tokens == 1) gemms.push_back({{plain}, shape, weight.bias, calls});
+    if (!fused || (tokens == 1 && byAddmm)) gemms.push_back({{plain}, shape, weight.bias, calls});
   }
   return gemms;
 }

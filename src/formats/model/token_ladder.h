@@ -19,11 +19,10 @@ struct TokenRange {
 // "1:8192", or one count. Throws InputError.
 TokenRange tokenRangeIn(std::string_view text);
 
-// Ascending, with both ends of the range.
+// Counts of tokens: ascending, with both ends of the range.
 std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range);
 
 // What PyTorch calls at each rung. Without `biasEpilogue`, a bias is copied into D beforehand.
-std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, DataType dataType, TokenRange range,
-                                      bool biasEpilogue);
+std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, TokenRange range, bool biasEpilogue);
 
 }  // namespace gemmtune::model
