@@ -66,6 +66,18 @@ std::optional<cublasLtEpilogue_t> epilogueOf(const Case& subject) {
   }
 }
 
+// Older headers lack these: CUBLASLT_MATMUL_DESC_A_SCALE_MODE and B's, and two of their values.
+constexpr int32_t kModeAttributeOfA = 31, kModeAttributeOfB = 32;
+constexpr int32_t kVec128Scales = 4, kBlock128x128Scales = 5;
+constexpr size_t kFirstWithBlockScales = 120900;
+
+// How cuBLASLt takes an operand's block scales, if it does. `rows` is M or N.
+std::optional<int32_t> blockModeOf(const BlockScaling& blocks, int64_t rows) {
+  if (blocks == BlockScaling::of(128, 128)) return kBlock128x128Scales;
+  if (blocks == BlockScaling::of(1, 128) && rows % 4 == 0) return kVec128Scales;
+  return std::nullopt;
+}
+
 // One case, in cuBLASLt's terms.
 struct Description {
   Owned<cublasLtHandle_t> handle;
@@ -74,7 +86,7 @@ struct Description {
   Owned<cublasLtMatrixLayout_t> a, b, c, d;
   DataType scalar;
   decltype(cublasLtMatmulDescSetAttribute)* setAttribute;
-  bool biased, scaled;
+  bool biased, scaled, hasBlockScales;
 
   template <typename Value>
   void set(cublasLtMatmulDescAttributes_t attribute, const Value& value) const {
@@ -84,11 +96,14 @@ struct Description {
   }
 
   // cuBLASLt takes the epilogue's operands as attributes, not as arguments.
-  void pointTo(const CallEpilogue& operands) const {
+  void pointTo(const Call& call) const {
+    const CallEpilogue& operands = call.epilogue;
     if (biased) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, operands[Buffer::Bias]);
-    if (!scaled) return;
-    set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, operands[Buffer::ScaleA]);
-    set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, operands[Buffer::ScaleB]);
+    if (!scaled && !hasBlockScales) return;
+    set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER,
+        scaled ? operands[Buffer::ScaleA] : call.blockScalesA.data);
+    set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
+        scaled ? operands[Buffer::ScaleB] : call.blockScalesB.data);
   }
 };
 
@@ -104,7 +119,7 @@ class CublasGemm : public Gemm {
   void run(const Call& call) const override {
     const Scalar alpha = scalarOf(described_.scalar, call.alpha, call.alphaImaginary);
     const Scalar beta = scalarOf(described_.scalar, call.beta, call.betaImaginary);
-    described_.pointTo(call.epilogue);
+    described_.pointTo(call);
     require(described_.multiply(described_.handle.get(), described_.operation.get(), &alpha, call.a,
                                 described_.a.get(), call.b, described_.b.get(), &beta, call.c,
                                 described_.c.get(), call.d, described_.d.get(), &choice_.algo,
@@ -131,6 +146,12 @@ class CublasPeer : public Peer {
     return fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100);
   }
 
+  bool knowsFeaturesOf(const ProblemType& type) const override {
+    return !hasFeatures(type) ||
+           (featuresOf(type) == std::vector{Feature::ScaledSums} &&
+            GEMMTUNE_IMPORT(library_, cublasLtGetVersion)() >= kFirstWithBlockScales);
+  }
+
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     std::vector<std::unique_ptr<Gemm>> algorithms;
     const ProblemType& type = subject.type;
@@ -146,6 +167,13 @@ class CublasPeer : public Peer {
         !cudaTypeOf(type.a.stored) || !cudaTypeOf(type.b.stored)) {
       return algorithms;
     }
+    const bool hasBlockScales = hasFeatures(type);
+    const auto modeA = blockModeOf(type.a.blocks, subject.shape.m);
+    const auto modeB = blockModeOf(type.b.blocks, subject.shape.n);
+    if (hasBlockScales && (!modeA || !modeB || scaled || subject.shape.batch > 1 ||
+                           subject.inputs.turnedBlockScales)) {
+      return algorithms;
+    }
     const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
     const Description description{handle_,
                                   GEMMTUNE_IMPORT(library_, cublasLtMatmul),
@@ -157,13 +185,18 @@ class CublasPeer : public Peer {
                                   sumTypeOf(subject.type),
                                   GEMMTUNE_IMPORT(library_, cublasLtMatmulDescSetAttribute),
                                   biased,
-                                  scaled};
+                                  scaled,
+                                  hasBlockScales};
+    if (modeA && modeB) {
+      description.set(static_cast<cublasLtMatmulDescAttributes_t>(kModeAttributeOfA), *modeA);
+      description.set(static_cast<cublasLtMatmulDescAttributes_t>(kModeAttributeOfB), *modeB);
+    }
     description.set(CUBLASLT_MATMUL_DESC_EPILOGUE, *epilogue);
     if (biased) description.set(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, *biasType);
     // The heuristics look only at these pointers' alignment.
     alignas(256) static constexpr char kAligned = 0;
-    CallEpilogue aligned;
-    aligned.operands.fill(&kAligned);
+    Call aligned{.blockScalesA = {&kAligned}, .blockScalesB = {&kAligned}};
+    aligned.epilogue.operands.fill(&kAligned);
     description.pointTo(aligned);
     std::array<cublasLtMatmulHeuristicResult_t, kPeerHeuristics> choices{};
     int count = 0;

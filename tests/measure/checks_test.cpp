@@ -260,5 +260,19 @@ TEST_CASE("cuBLASLt is a peer in the types that it has", "[gpu]") {
   checkPeer({Backend::Cuda}, types);
 }
 
+TEST_CASE("cuBLASLt is a peer of block-scaled fp8", "[gpu]") {
+  if (const auto reason = whyNotOnCuda(hopperFamily())) SKIP_BECAUSE(*reason);
+  WorkerClient worker({Backend::Cuda}, {.engine = enginePath()});
+  ProblemType type = typed(F8, BF16, F32);
+  type.a.transposed = true;
+  type.a.blocks = BlockScaling::of(128, 128);
+  type.b.blocks = BlockScaling::of(1, 128);
+  // Its five blocks along K are padded to eight.
+  const Case subject{type, denseShape(type, 384, 36, 1, 640)};
+  const PeerAlgorithms peer = worker.algorithmsOf("", subject);
+  REQUIRE_FALSE(peer.algorithms.empty());
+  CHECK_NO_FAULT(worker.check(peer.algorithms.front(), subject, CheckInputs::Random).reason);
+}
+
 }  // namespace
 }  // namespace gemmtune::test
