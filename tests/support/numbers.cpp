@@ -25,7 +25,7 @@ struct SmallFormat {
   }
 };
 
-SmallFormat formatOf(DataType type) {
+SmallFormat smallFormatOf(DataType type) {
   switch (type) {
     case F16:
       return {15, 10, 15, 65504, true, true};
@@ -113,7 +113,7 @@ double rounded(DataType type, double value) {
     case I32:
       return std::isnan(value) ? 0 : std::clamp<double>(std::rint(value), INT32_MIN, INT32_MAX);
     default:
-      return roundedTo(formatOf(type), value);
+      return roundedTo(smallFormatOf(type), value);
   }
 }
 
@@ -131,9 +131,9 @@ double valueAt(DataType type, const std::byte* place) {
       return read<int32_t>(place);
     case F16:
     case BF16:
-      return valueOfBits(formatOf(type), read<uint16_t>(place));
+      return valueOfBits(smallFormatOf(type), read<uint16_t>(place));
     default:
-      return valueOfBits(formatOf(type), read<uint8_t>(place));
+      return valueOfBits(smallFormatOf(type), read<uint8_t>(place));
   }
 }
 
@@ -151,9 +151,9 @@ void storeAt(DataType type, std::byte* place, double value) {
       return write(place, static_cast<int32_t>(rounded(type, value)));
     case F16:
     case BF16:
-      return write(place, static_cast<uint16_t>(bitsOf(formatOf(type), value)));
+      return write(place, static_cast<uint16_t>(bitsOf(smallFormatOf(type), value)));
     default:
-      return write(place, static_cast<uint8_t>(bitsOf(formatOf(type), value)));
+      return write(place, static_cast<uint8_t>(bitsOf(smallFormatOf(type), value)));
   }
 }
 
