@@ -7,10 +7,11 @@ from typing import Literal, cast, get_args
 
 from gemmtune._errors import Error, NoKernel
 from gemmtune._library import NOT_PLAIN, ArrayT, Choice, Library
+from gemmtune._packing import PackedWeight, pack_weight
 from gemmtune._places import default_library
 from gemmtune._product import Gemm, Product
 
-__all__ = ["Choice", "Error", "Library", "NoKernel", "matmul", "tune"]
+__all__ = ["Choice", "Error", "Library", "NoKernel", "PackedWeight", "matmul", "pack_weight", "tune"]
 
 Level = Literal["quick", "3", "5", "7"]
 

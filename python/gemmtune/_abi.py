@@ -1,4 +1,4 @@
-"""gemmtune.h, for ctypes. A test compares the two."""
+"""gemmtune.h and pack.h, for ctypes. A test compares them."""
 
 import ctypes
 import functools
@@ -10,6 +10,12 @@ NO_KERNEL = 5
 ROW_MAJOR = 1
 TRANSPOSE = 1
 ALONG_N = 1
+RAGGED_M = 2
+VECTORS = 1
+ALL_OF_K = -1
+F8, I4, F4, E8 = 12, 17, 18, 19
+GATES = {"swiglu": 1, "geglu": 2, "gpt-oss": 3}
+WEIGHT_LAYOUTS = {"gptq": 1, "gptq_v2": 2, "awq": 3, "compressed-tensors": 4, "gpt-oss": 5}
 
 # By NumPy's and PyTorch's name: the number in gemmtune.h, and the name in a table of sizes.
 TYPES = {
@@ -30,6 +36,15 @@ class Matrix(ctypes.Structure):
     )
 
 
+class BlockScales(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        *((name, c_int32) for name in ("type", "zero_point")),
+        *((name, c_int64) for name in ("block_rows", "block_k", "rows", "columns")),
+        *((name, c_int64) for name in ("row_stride", "column_stride", "batch_stride")),
+    )
+
+
 class Call(ctypes.Structure):
     _fields_ = (
         ("struct_size", c_size_t),
@@ -45,6 +60,35 @@ class Call(ctypes.Structure):
         ("e", Matrix),
         *((name, c_void_p) for name in ("amax", "scale_d")),
         *((name, c_int64) for name in ("tuned_only", "batch_invariance")),
+        ("groups", c_void_p),
+        *((name, c_int64) for name in ("expected_count", "scale_a_stride", "scale_b_stride")),
+        *((name, c_int64) for name in ("alpha_vector_stride", "bias_stride")),
+        *((name, BlockScales) for name in ("block_scales_a", "block_scales_b")),
+        *((name, c_int32) for name in ("gate", "gate_layout")),
+    )
+
+
+class Weight(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        *((name, c_int32) for name in ("layout", "type")),
+        *((name, c_int64) for name in ("out_features", "in_features", "experts", "group_size")),
+        *((name, c_int32) for name in ("scale_type", "activation_type")),
+        ("data", c_void_p),
+        ("data_bytes", c_size_t),
+        ("scales", c_void_p),
+        ("scale_bytes", c_size_t),
+        ("zeros", c_void_p),
+        ("zero_bytes", c_size_t),
+        ("g_idx", c_void_p),
+    )
+
+
+class PackedWeight(ctypes.Structure):
+    _fields_ = (
+        *((name, c_size_t) for name in ("struct_size", "data_bytes", "scale_bytes")),
+        ("matrix", Matrix),
+        ("scales", BlockScales),
     )
 
 
@@ -84,7 +128,9 @@ def load(runtime: str) -> ctypes.CDLL:
     api.gemmtune_open.argtypes = (c_char_p, POINTER(Options), POINTER(c_void_p))
     api.gemmtune_choose.argtypes = (c_void_p, POINTER(Call), c_size_t, POINTER(Choice))
     api.gemmtune_gemm.argtypes = (c_void_p, POINTER(Call), c_void_p, c_size_t, c_void_p)
-    for function in (api.gemmtune_open, api.gemmtune_choose, api.gemmtune_gemm):
+    pack = api.gemmtune_pack_weight
+    pack.argtypes = (POINTER(Weight), *(c_void_p, c_size_t) * 2, POINTER(PackedWeight))
+    for function in (api.gemmtune_open, api.gemmtune_choose, api.gemmtune_gemm, pack):
         function.errcheck = check  # type: ignore[assignment]
     api.gemmtune_close.argtypes = api.gemmtune_device.argtypes = (c_void_p,)
     api.gemmtune_close.restype = None

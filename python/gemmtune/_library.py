@@ -4,11 +4,12 @@ import threading
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from gemmtune import _abi, _installation
 from gemmtune._errors import NoKernel
-from gemmtune._framework import Array
+from gemmtune._framework import Array, Framework, framework_of
+from gemmtune._packing import PackedWeight
 from gemmtune._product import Gemm, Product
 
 ArrayT = TypeVar("ArrayT")
@@ -65,7 +66,8 @@ class Library:
             raise NoKernel(NOT_PLAIN)
         if product.is_empty():
             return Choice("", False, 0.0)
-        choice = self._choose(Gemm(product))
+        gemm = Gemm(product)
+        choice = self._choose(gemm.call, product.framework)
         return Choice(choice.solution.decode(), bool(choice.tuned), choice.microseconds)
 
     def matmul(
@@ -73,6 +75,45 @@ class Library:
     ) -> ArrayT:
         """a @ b + bias, as `gemmtune.matmul` has it."""
         return cast(ArrayT, self._multiply(Product(a, b, bias), fallback))
+
+    def linear(
+        self,
+        x: ArrayT,
+        weight: ArrayT | PackedWeight,
+        bias: ArrayT | None = None,
+        *,
+        offsets: ArrayT | None = None,
+        x_scales: ArrayT | None = None,
+        weight_scales: ArrayT | None = None,
+        gate: Literal["swiglu", "geglu", "gpt-oss"] | None = None,
+        interleaved: bool = False,
+        dtype: Any = None,
+    ) -> ArrayT:
+        """x @ weight.mT + bias for PyTorch's tensors, with a language model's features.
+
+        With `offsets`, the cumulative ends of each expert's rows of x, the weight and its bias and
+        scales have a first dimension of experts. There are no gradients. Raises NoKernel.
+        """
+        from gemmtune._linear import Linear
+        from gemmtune._torch import TORCH
+
+        if framework_of(x, "x") is not TORCH:
+            raise TypeError("linear takes PyTorch's tensors")
+        if TORCH.device(x) != self.device:
+            raise ValueError(f"{self.path} is open on {self.device}, but x is on {TORCH.device(x)}")
+        linear = Linear(x, weight, offsets)
+        if bias is not None:
+            linear.add_bias(bias)
+        if weight_scales is not None:
+            linear.add_scales(x_scales, weight_scales)
+        elif x_scales is not None:
+            raise ValueError("x_scales needs weight_scales")
+        if gate is not None:
+            linear.add_gate(gate, interleaved)
+        result = linear.new_result(dtype)
+        size = self._choose(linear.call, TORCH).workspace_bytes
+        self._launch(linear.call, TORCH, result, size)
+        return cast(ArrayT, result)
 
     def _open(self, options: _abi.Options) -> ctypes.c_void_p:
         options.struct_size = ctypes.sizeof(options)
@@ -83,11 +124,11 @@ class Library:
             weakref.finalize(self, self._api.gemmtune_close, handle).atexit = False
         return handle
 
-    def _handle_for(self, gemm: Gemm) -> ctypes.c_void_p:
+    def _handle_for(self, framework: Framework) -> ctypes.c_void_p:
         """libgemmtune takes a CPU's threads as it opens the file."""
         if self.device != "cpu":
             return self._handle
-        threads = gemm.product.framework.threads()
+        threads = framework.threads()
         if threads not in self._handles_by_threads:
             options = _abi.Options(threads_of=os.fsencode(threads[0]))
             self._handles_by_threads[threads] = self._open(options)
@@ -98,9 +139,9 @@ class Library:
             raise ValueError(f"{self.path} is open on {self.device}, but a is on {product.device}")
         return product
 
-    def _choose(self, gemm: Gemm) -> _abi.Choice:
+    def _choose(self, call: _abi.Call, framework: Framework) -> _abi.Choice:
         choice = _abi.Choice(ctypes.sizeof(_abi.Choice))
-        self._api.gemmtune_choose(self._handle_for(gemm), gemm.call, ANY_WORKSPACE, choice)
+        self._api.gemmtune_choose(self._handle_for(framework), call, ANY_WORKSPACE, choice)
         return choice
 
     def _multiply(self, product: Product, fallback: bool) -> Array:
@@ -113,7 +154,7 @@ class Library:
         gemm = Gemm(product)
         gemm.call.tuned_only = fallback
         try:
-            size = self._choose(gemm).workspace_bytes
+            size = self._choose(gemm.call, product.framework).workspace_bytes
         except NoKernel:
             if not fallback:
                 raise
@@ -134,6 +175,12 @@ class Library:
         framework = gemm.product.framework
         result = framework.empty(gemm.x, (*gemm.x.shape[:-1], gemm.call.n))
         gemm.call.d.data = framework.address(result)
+        self._launch(gemm.call, framework, result, workspace_bytes)
+        return result
+
+    def _launch(
+        self, call: _abi.Call, framework: Framework, result: Array, workspace_bytes: int
+    ) -> None:
         if self.device == "cpu":
             workspace, stream = cpu_workspace(workspace_bytes), None
         else:
@@ -142,6 +189,5 @@ class Library:
             memory, stream = gpu_workspace(result, workspace_bytes)
             workspace = framework.address(memory)
         self._api.gemmtune_gemm(
-            self._handle_for(gemm), gemm.call, workspace, workspace_bytes, stream
+            self._handle_for(framework), call, workspace, workspace_bytes, stream
         )
-        return result

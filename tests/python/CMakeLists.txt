@@ -5,6 +5,7 @@ gemmtune_script_test(model "a downloaded model is optimized and run" FIXTURES_RE
 gemmtune_script_test(library "a library of PyTorch's types and layouts"
   FIXTURES_REQUIRED wheel FIXTURES_SETUP layouts)
 gemmtune_script_test(package "tune and matmul" FIXTURES_REQUIRED layouts)
+gemmtune_script_test(linear "packed weights, experts and scales" FIXTURES_REQUIRED wheel)
 gemmtune_script_test(gpu "tune and matmul on a GPU" FIXTURES_REQUIRED wheel)
 gemmtune_script_test(operators "PyTorch's kinds of product are right under run"
   FIXTURES_REQUIRED layouts)

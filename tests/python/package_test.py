@@ -3,6 +3,7 @@
 import concurrent.futures
 import ctypes
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -122,9 +123,11 @@ class Matmul(unittest.TestCase):
         self.assertIn(b"Cijk", library.last_choice.solution)
 
     def test_the_structs_are_the_headers(self):
-        claims = ["#include <gemmtune/gemmtune.h>"]
-        for struct in (_abi.Matrix, _abi.Call, _abi.Options, _abi.Choice):
-            name = f"gemmtune_{struct.__name__.lower()}"
+        claims = ["#include <gemmtune/pack.h>"]
+        for struct in ctypes.Structure.__subclasses__():
+            if struct.__module__ != _abi.__name__:
+                continue
+            name = "gemmtune" + re.sub("[A-Z]", r"_\g<0>", struct.__name__).lower()
             claims.append(f"static_assert(sizeof({name}) >= {ctypes.sizeof(struct)});")
             for field, kind in struct._fields_:
                 offset = getattr(struct, field).offset
