@@ -37,7 +37,7 @@ const std::string kBy128 = R"("strategy": "group", "group_size": 128)";
 
 std::string firstTypeIn(const std::string& keys, Framework framework = Framework::Vllm) {
   const ProblemType type = modelWeights(keys, {framework}).front().type;
-  CHECK(logs::whyUntunable(type).value_or("") == "");
+  CHECK_NO_FAULT(logs::whyUntunable(type).value_or(""));
   return describe(logs::Kind{type});
 }
 

@@ -16,15 +16,19 @@ ProblemType featureType(const std::string& keys) {
 
 std::vector<ProblemType> featureTypes() {
   const std::string fp8 = "DataType: F8, DataTypeMXSA: s, DataTypeMXSB: s, ";
+  const std::string bf16 = "DataType: b, ";
+  const std::string activated = "DataType: h, Activation: True, ActivationType: all, UseE: True, ";
+  const std::string int8 = "DataType: I8, DestDataType: I, ComputeDataType: I, ";
   const std::string int4 = "DataTypeA: I4, UseScaleAB: Block, ";
   std::vector<std::string> all{
-      "DataType: b, DataTypeA: F4, MXBlockA: 32, Grouping: RaggedN, Gated: Interleaved, UseBias: 1",
+      bf16 + "DataTypeA: F4, MXBlockA: 32, Grouping: RaggedN, Gated: Interleaved, UseBias: 1",
       fp8 + "DestDataType: b, MXBlockA: [128, 128], MXBlockB: 128, Grouping: Masked, Gated: Halves",
       int4 + "DataType: h, DestDataType: s, ScaleBlockSizeA: 64, ScaleZeroPointA: True",
-      "DataType: b, DestDataType: s, Grouping: RaggedK, TransposeA: False, TransposeB: True, "
-      "UseScaleAB: Vector",
-      "DataType: b, DataTypeA: F4, MXBlockA: 16, DataTypeMXSA: F8, UseScaleAB: Scalar, Grouping: "
-      "RaggedM"};
+      bf16 +
+          "DestDataType: s, Grouping: RaggedK, TransposeA: False, TransposeB: True, UseScaleAB: "
+          "Vector",
+      bf16 +
+          "DataTypeA: F4, MXBlockA: 16, DataTypeMXSA: F8, UseScaleAB: Scalar, Grouping: RaggedM"};
   if (isExhaustive()) {
     all.insert(
         all.end(),
@@ -37,17 +41,14 @@ std::vector<ProblemType> featureTypes() {
              "DestDataType: b, MXBlockA: 128, MXBlockB: [128, 128], Grouping: RaggedM, UseBias: 3",
          fp8 + "DestDataType: F8, MXBlockA: [128, 64], MXBlockB: -1, Gated: Halves, UseScaleCD: "
                "True, OutputAmaxD: True",
-         "DataType: b, DataTypeA: F8, MXBlockA: -1, DataTypeMXSA: s",
+         bf16 + "DataTypeA: F8, MXBlockA: -1, DataTypeMXSA: s",
          "DataType: h, DataTypeA: F8, MXBlockA: [128, 128], DataTypeMXSA: s, Grouping: RaggedN",
          "DataType: F8, DestDataType: b, UseScaleAB: Vector, Grouping: RaggedN, Gated: Halves",
-         "DataType: h, Grouping: RaggedN, UseBias: 3, UseScaleAlphaVec: 3, Activation: True, "
-         "ActivationType: all, UseE: True, OutputAmaxD: True",
-         "DataType: h, Grouping: Masked, Activation: True, ActivationType: all, UseE: True",
-         "DataType: s, Gated: Interleaved, Batched: False",
+         activated + "Grouping: RaggedN, UseBias: 3, UseScaleAlphaVec: 3, OutputAmaxD: True",
+         activated + "Grouping: Masked", "DataType: s, Gated: Interleaved, Batched: False",
          "DataType: z, ComputeDataType: z, Grouping: RaggedN",
          "DataType: c, ComputeDataType: c, Grouping: RaggedK",
-         "DataType: I8, DestDataType: I, ComputeDataType: I, Grouping: Masked, UseScaleAB: "
-         "Scalar"});
+         int8 + "Grouping: Masked, UseScaleAB: Scalar"});
   }
   std::vector<ProblemType> types;
   types.reserve(all.size());
