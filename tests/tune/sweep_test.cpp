@@ -122,16 +122,21 @@ TEST_CASE("a config can have every candidate checked, and the first wrong one en
 }
 
 TEST_CASE("no flawed kernel wins a guided search, first or resumed") {
-  const std::vector<std::string> flaws{"no_such_function();", kDropsRemainder,
-                                       "if (call.m == 272) error = 1;", kRightAndSlow};
+  std::vector<std::string> flaws{"no_such_function();", kDropsRemainder,
+                                 "if (call.m == 272) error = 1;"};
   const TinyConfig tiny{.sizes = "Exact: [8, 8, 1, 8], Exact: [272, 16, 1, 16]"};
   Planting planting({});
   planting.options.search = SearchMode::Guided;
-  for (int run = 0; run < 2; ++run) {
-    const ProblemResult result = planting.sweep(flaws, tiny);
-    CHECK(result.failures.size() == 3);
-    requireWinner(result, 3);
-  }
+
+  // With no right rival each comes to lead, whatever the times are.
+  const ProblemResult first = planting.sweep(flaws, tiny);
+  CHECK(first.failures.size() == 3);
+  for (const SizeResult& size : first.sizes) CHECK_FALSE(size.standings.winner);
+
+  flaws.emplace_back(kRightAndSlow);
+  const ProblemResult resumed = planting.sweep(flaws, tiny);
+  CHECK(resumed.failures.size() == 3);
+  requireWinner(resumed, 3);
 }
 
 TEST_CASE("a guided search knows of a fault at a size that it does not reach") {
