@@ -86,8 +86,9 @@ struct Mbarrier {
         : "memory");
   }
 
-  // Waits until the phase of this parity has completed. After many seconds it traps instead of
-  // hanging.
+  // Waits until the phase of this parity has completed. After many seconds it faults instead of
+  // hanging. It does so by a store to null, since with a `trap` ptxas would keep every thread to
+  // the registers that it has at launch, whatever setmaxnreg gives it.
   GEMMTUNE_INLINE void wait(unsigned parity) const {
     asm volatile(
         "{ .reg .pred done; .reg .u32 tries;\n"
@@ -100,7 +101,7 @@ struct Mbarrier {
         "  sub.u32 tries, tries, 1;\n"
         "  setp.eq.u32 done, tries, 0;\n"
         "  @!done bra AGAIN;\n"
-        "  trap;\n"
+        "  st.volatile.global.u32 [0], tries;\n"
         "DONE: }" ::"r"(address),
         "r"(parity)
         : "memory");
