@@ -4,6 +4,7 @@
 
 #include "calls.h"
 #include "hopper_instructions.h"
+#include "pair_instructions.h"
 #include "warp_instructions.h"
 #include "wave_instructions.h"
 

@@ -110,7 +110,7 @@ class Epilogue {
     if (isWhole(from, strides, row)) return loadVector<Width>(from);
     GEMMTUNE_UNROLL
     for (int i = 0; i < Width; ++i) {
-      if (i == 0 || row + i < arguments_.m) values.at[i] = from[i * strides.element];
+      if (i == 0 || row + i < rowsOfD()) values.at[i] = from[i * strides.element];
     }
     return values;
   }
@@ -120,16 +120,7 @@ class Epilogue {
     Compute results[Width];
     compute(Patch<Width>{row, column, static_cast<int>(minOf<Index>(arguments_.m - row, Width)), 1},
             accum.at, oldC.at, results);
-    Outputs values;
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < Width; ++i) values.at[i] = convert<Output>(results[i]);
-    const KernelStrides& strides = arguments_.stridesD;
-    Output* const to = d_ + row * strides.element + column * strides.ld;
-    if (isWhole(to, strides, row)) return storeVector(to, values);
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < Width; ++i) {
-      if (i == 0 || row + i < arguments_.m) to[i * strides.element] = values.at[i];
-    }
+    storeResults(row, column, results);
   }
 
   GEMMTUNE_INLINE void store(Index row, Index column, Accums accum) {
@@ -205,17 +196,25 @@ class Epilogue {
     if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
   }
 
-  // Finishes one element of a gated D, which is in `row` of D, from the sums of its two rows.
-  GEMMTUNE_INLINE void storeGated(Index row, Index column, Accum gateSum, Accum upSum) {
-    Compute gate[1], up[1];
-    compute(Patch<1>{gateRowOf(row), column, 1, 1}, &gateSum, nullptr, gate);
-    compute(Patch<1>{upRowOf(row, arguments_.m), column, 1, 1}, &upSum, nullptr, up);
-    applyGate(arguments_, gate, up);
-    Compute value = withC(gate[0], loadC(row, column).at[0]);
-    if constexpr (Problem::kAmax) amax_ = maxOf(amax_, value < 0 ? -value : value);
-    if constexpr (Problem::kScaleCD) value *= scaleD_;
-    const KernelStrides& strides = arguments_.stridesD;
-    d_[row * strides.element + column * strides.ld] = convert<Output>(value);
+  // Finishes the rows of a gated D from `row` on, from the sums of their gates and up projections.
+  // The first must be within D.
+  GEMMTUNE_INLINE void storeGated(Index row, Index column, Accums gateSums, Accums upSums) {
+    constexpr int kStep = kGateIsInterleaved ? 2 : 1;
+    const int rows = static_cast<int>(minOf<Index>(rowsOfD() - row, Width));
+    const Outputs oldC = loadC(row, column);
+    Compute gates[Width], ups[Width];
+    using Rows = Patch<Width, 1, kStep>;
+    compute(Rows{gateRowOf(row), column, kStep * rows, 1}, gateSums.at, nullptr, gates);
+    compute(Rows{upRowOf(row, arguments_.m), column, kStep * rows, 1}, upSums.at, nullptr, ups);
+    applyGate(arguments_, gates, ups);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      Compute& value = gates[i];
+      value = withC(value, oldC.at[i]);
+      if (Problem::kAmax && i < rows) amax_ = maxOf(amax_, value < 0 ? -value : value);
+      if constexpr (Problem::kScaleCD) value *= scaleD_;
+    }
+    storeResults(row, column, gates);
   }
 
   // A family's own stores use these.
@@ -316,9 +315,25 @@ class Epilogue {
              });
   }
 
+  GEMMTUNE_INLINE Index rowsOfD() const { return kIsGated ? arguments_.m / 2 : arguments_.m; }
+
   GEMMTUNE_INLINE bool isWhole(const Output* at, const KernelStrides& strides, Index row) const {
-    return Width > 1 && strides.element == 1 && row + Width <= arguments_.m &&
+    return Width > 1 && strides.element == 1 && row + Width <= rowsOfD() &&
            isVectorAligned<Width>(at, 0);
+  }
+
+  GEMMTUNE_INLINE void storeResults(Index row, Index column,
+                                    const Compute (&results)[Width]) const {
+    Outputs values;
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) values.at[i] = convert<Output>(results[i]);
+    const KernelStrides& strides = arguments_.stridesD;
+    Output* const to = d_ + row * strides.element + column * strides.ld;
+    if (isWhole(to, strides, row)) return storeVector(to, values);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      if (i == 0 || row + i < rowsOfD()) to[i * strides.element] = values.at[i];
+    }
   }
 
   // Multiplies the values by a vector along M or N, or adds it to them.

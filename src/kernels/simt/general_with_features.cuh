@@ -96,7 +96,7 @@ class GeneralWithFeatures {
       const Index column = firstColumn + j * Config::kThreadsN;
       if (row >= product.rows.end || column >= product.columns.end) continue;
       if constexpr (kIsGated) {
-        epilogue.storeGated(row, column, totals[j][i], totals[j][kRowsOfD + i]);
+        epilogue.storeGated(row, column, {totals[j][i]}, {totals[j][kRowsOfD + i]});
       } else {
         epilogue.store(row, column, {totals[j][i]});
       }
