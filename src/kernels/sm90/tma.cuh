@@ -101,7 +101,7 @@ struct Mbarrier {
         "  sub.u32 tries, tries, 1;\n"
         "  setp.eq.u32 done, tries, 0;\n"
         "  @!done bra AGAIN;\n"
-        "  st.volatile.global.u32 [0], tries;\n"
+        "  { .reg .u64 null; mov.u64 null, 0; st.volatile.global.u32 [null], tries; }\n"
         "DONE: }" ::"r"(address),
         "r"(parity)
         : "memory");
