@@ -113,6 +113,14 @@ enum {
 typedef int32_t gemmtune_gate_layout;
 enum { GEMMTUNE_HALVES = 0 /* all the gates come first */, GEMMTUNE_INTERLEAVED = 1 };
 
+/* What a bias's gradient is the sum of. */
+typedef int32_t gemmtune_bias_source;
+enum {
+  GEMMTUNE_SUM_OF_D = 0, /* before it is converted, over the side that is not bias_side */
+  GEMMTUNE_SUM_OF_A = 1, /* over K, which gives m values */
+  GEMMTUNE_SUM_OF_B = 2  /* over K, which gives n values */
+};
+
 /* What an int4 code q stands for, with its block's scale s and the number z that follows s. */
 typedef int32_t gemmtune_zero_point;
 enum {
@@ -206,6 +214,17 @@ typedef struct gemmtune_call {
    * row-major order, n / 2 columns. Its p and q are activation_p and activation_q. */
   gemmtune_gate gate;
   gemmtune_gate_layout gate_layout;
+
+  /* With 1 the epilogue runs backward. E is an input, and an activation, such as GEMMTUNE_DGELU,
+   * multiplies each result by its value at E. The bias is not added, but receives a gradient: a
+   * vector for each batch, one after another. */
+  int32_t gradient;
+  gemmtune_bias_source bias_source;
+
+  /* With 1, whatever of A, B and D is converted to an 8-bit float is rounded up or down at random,
+   * and without bias. The random numbers depend only on the seed and the element's place. */
+  int64_t stochastic_rounding;
+  uint64_t rounding_seed;
 } gemmtune_call;
 
 /* One column-major product with alpha 1, and all else 0. Start every call from this. */
@@ -272,6 +291,18 @@ gemmtune_status gemmtune_choose(gemmtune_library* library, const gemmtune_call* 
  * in a graph. On a CPU `stream` is ignored. */
 gemmtune_status gemmtune_gemm(gemmtune_library* library, const gemmtune_call* call, void* workspace,
                               size_t workspace_bytes, void* stream);
+
+/* A grouped GEMM: `count` calls, each with its own sizes, strides, operands and scalars. All are
+ * checked before any runs. They then run in order, each with the kernel for its size, and share the
+ * workspace. All must have one struct_size. */
+gemmtune_status gemmtune_grouped_gemm(gemmtune_library* library, const gemmtune_call* calls,
+                                      size_t count, void* workspace, size_t workspace_bytes,
+                                      void* stream);
+
+/* The most that gemmtune_workspace_bytes() gives for any of the calls. */
+gemmtune_status gemmtune_grouped_workspace_bytes(gemmtune_library* library,
+                                                 const gemmtune_call* calls, size_t count,
+                                                 size_t* bytes);
 
 /* Why this thread's last failed call failed. It is valid until the next one does. */
 const char* gemmtune_last_error(void);

@@ -76,6 +76,17 @@ class Library {
     require(gemmtune_gemm(handle(), &call, workspace, bytes, stream));
   }
 
+  std::size_t groupedWorkspaceBytes(const gemmtune_call* calls, std::size_t count) const {
+    std::size_t bytes = 0;
+    require(gemmtune_grouped_workspace_bytes(handle(), calls, count, &bytes));
+    return bytes;
+  }
+
+  void groupedGemm(const gemmtune_call* calls, std::size_t count, void* workspace,
+                   std::size_t bytes, void* stream = nullptr) const {
+    require(gemmtune_grouped_gemm(handle(), calls, count, workspace, bytes, stream));
+  }
+
  private:
   struct Close {
     void operator()(gemmtune_library* library) const { gemmtune_close(library); }

@@ -64,7 +64,9 @@ class Call(ctypes.Structure):
         *((name, c_int64) for name in ("expected_count", "scale_a_stride", "scale_b_stride")),
         *((name, c_int64) for name in ("alpha_vector_stride", "bias_stride")),
         *((name, BlockScales) for name in ("block_scales_a", "block_scales_b")),
-        *((name, c_int32) for name in ("gate", "gate_layout")),
+        *((name, c_int32) for name in ("gate", "gate_layout", "gradient", "bias_source")),
+        ("stochastic_rounding", c_int64),
+        ("rounding_seed", ctypes.c_uint64),
     )
 
 

@@ -29,7 +29,7 @@ struct CompileOptions {
   bool json = false;
 };
 
-constexpr std::array kPassNames{"zero", "repack", "multiply", "reduce"};
+constexpr std::array kPassNames{"zero", "repack", "multiply", "reduce", "round", "bias"};
 
 struct Kernel {
   const ProblemPlan* problem;

@@ -60,6 +60,8 @@ std::string usualTypeName(const ProblemType& type) {
   if (type.a.scale != ScaleKind::None || epilogue.scaleCD) name += "-scaled";
   if (epilogue.bias != VectorSide::None) name += "-bias";
   if (epilogue.activation) name += "-act";
+  if (epilogue.gradient) name += "-grad";
+  if (epilogue.stochasticRounding) name += "-sr";
   if (type.batchInvariant) name += "-invariant";
   return name;
 }

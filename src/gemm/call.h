@@ -16,6 +16,7 @@ struct CallEpilogue {
   double activationQ = 0;
   KernelStrides stridesE{};
   GateFunction gate = GateFunction::SwiGlu;
+  uint64_t roundingSeed = 0;
 
   const void*& operator[](Buffer buffer) { return operands[positionInEpilogue(buffer)]; }
   const void* operator[](Buffer buffer) const { return operands[positionInEpilogue(buffer)]; }

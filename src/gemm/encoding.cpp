@@ -40,13 +40,14 @@ GEMMTUNE_ENCODE_ENUM(Grouping, "none", "strided", "pointers", "ragged m", "ragge
                      "masked")
 GEMMTUNE_ENCODE_ENUM(ZeroPoint, "none", "integer", "offset")
 GEMMTUNE_ENCODE_ENUM(GateLayout, "none", "halves", "interleaved")
+GEMMTUNE_ENCODE_ENUM(BiasSource, "d", "a", "b")
 GEMMTUNE_ENCODE_ENUM(GateFunction, "swiglu", "geglu", "gpt-oss")
 GEMMTUNE_ENCODE_ENUM(GroupLengths, "in turn", "even", "skewed", "sparse", "invalid")
 GEMMTUNE_ENCODE_ENUM(VectorSide, "none", "m", "n", "either")
 GEMMTUNE_ENCODE_ENUM(ScaleKind, "none", "scalar", "vector")
 GEMMTUNE_ENCODE_ENUM(Fill, "random", "constant", "integers", "serial", "sine", "cosine", "abs sine",
                      "abs cosine", "row", "column", "identity", "wide range")
-GEMMTUNE_ENCODE_ENUM(PassKind, "zero", "repack", "multiply", "reduce")
+GEMMTUNE_ENCODE_ENUM(PassKind, "zero", "repack", "multiply", "reduce", "round", "sum bias")
 GEMMTUNE_ENCODE_ENUM(SplitKReduction, "none", "add to d", "add in workspace", "second kernel",
                      "last arrival", "cluster")
 GEMMTUNE_ENCODE_ENUM(Repacking, "never", "if misaligned", "always")
@@ -77,6 +78,7 @@ void visitEpilogue(Fields& fields, ProblemType& type) {
     if (op.form == EpilogueOp::Form::Flag) visitAs(false);
     if (op.form == EpilogueOp::Form::Side) visitAs(VectorSide::None);
     if (&op == epilogueOp("gate")) visitAs(GateLayout::None);
+    if (&op == epilogueOp("bias_source")) visitAs(BiasSource::D);
     if (op.form == EpilogueOp::Form::OperandScales) visitAs(ScaleKind::None);
   }
   fields.original("biasTypes", type.epilogue.biasTypes);
@@ -146,6 +148,8 @@ struct StoredRecipe {
   std::vector<StoredPass> passes;
   MatrixAccess a, b, d;
   Summation summation;
+  RoundedCopy roundedA, roundedB;
+  int unroundedBytes;
 };
 
 // clang-format off
@@ -167,13 +171,14 @@ GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
                 GEMMTUNE_STORED_AS(interleave, "run")
                 GEMMTUNE_ADDED(shrinkStep))
+GEMMTUNE_ENCODE(RoundedCopy, GEMMTUNE_ORIGINAL(exists, isKMajor, takesScale))
 GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit, inWarpGroups)
                 GEMMTUNE_STORED_AS(threads, "lanes")
                 GEMMTUNE_SOURCE(kernel))
 GEMMTUNE_ENCODE(StoredRecipe,
                 GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
-                GEMMTUNE_ADDED(summation))
+                GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
 // clang-format on
 
 void to_json(Encoded& out, const Recipe& recipe) {
@@ -191,13 +196,22 @@ void to_json(Encoded& out, const Recipe& recipe) {
   const StoredWorkspace workspace{
       recipe.accumulatorBytes, gpu.countersPerTile, cpu.packedA, cpu.packedB, cpu.sums,
       cpu.packedBytes};
-  out = StoredRecipe{
-      recipe.preconditions, {gpu, cpu}, workspace, std::move(passes), gpu.a, gpu.b, gpu.d,
-      recipe.summation};
+  out = StoredRecipe{recipe.preconditions,
+                     {gpu, cpu},
+                     workspace,
+                     std::move(passes),
+                     gpu.a,
+                     gpu.b,
+                     gpu.d,
+                     recipe.summation,
+                     recipe.roundedA,
+                     recipe.roundedB,
+                     recipe.unroundedBytes};
 }
 
 void from_json(const Encoded& in, Recipe& recipe) {
-  auto [preconditions, launch, workspace, passes, a, b, d, summation] = in.get<StoredRecipe>();
+  auto [preconditions, launch, workspace, passes, a, b, d, summation, roundedA, roundedB,
+        unroundedBytes] = in.get<StoredRecipe>();
   launch.threadSplitK = launch.splits;
   launch.countersPerTile = workspace.countersPerTile;
   launch.packedA = workspace.packedA;
@@ -207,7 +221,9 @@ void from_json(const Encoded& in, Recipe& recipe) {
   launch.a = a;
   launch.b = b;
   launch.d = d;
-  recipe = {preconditions, {}, workspace.elementBytes, {passes.begin(), passes.end()}, summation};
+  recipe = {
+      preconditions, {},       workspace.elementBytes, {passes.begin(), passes.end()}, summation,
+      roundedA,      roundedB, unroundedBytes};
   const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   if (multiply == passes.end()) return;
   launch.cluster = multiply->cluster;
@@ -223,7 +239,8 @@ void from_json(const Encoded& in, Recipe& recipe) {
 // Stored kernels read KernelArguments by offset, and these lie in its middle. What they come
 // to need goes at its end.
 static_assert(sizeof(TileOrder) == 104 && sizeof(EpilogueOperands) == 120 &&
-              sizeof(GroupOperands) == 40 && sizeof(BlockScales) == 32);
+              sizeof(GroupOperands) == 40 && sizeof(BlockScales) == 32 &&
+              sizeof(GivenOperand) == 40);
 
 template <typename Type>
 std::string encode(const Type& value) {

@@ -24,6 +24,9 @@ enum class GateLayout : uint8_t {
   Interleaved,  // 2 i and 2 i + 1
 };
 
+// What the bias's gradient is the sum of: D over its other side, or A or B over K.
+enum class BiasSource : uint8_t { D, A, B };
+
 // Each op has a field of one byte, its setting, which is 0 where a problem lacks the op.
 struct Epilogue {
   bool scaleCD = false;
@@ -35,6 +38,9 @@ struct Epilogue {
   DataType typeE = DataType::F32;
   bool amax = false;
   GateLayout gate = GateLayout::None;
+  bool gradient = false;  // E is read, and the bias is written.
+  BiasSource biasSource = BiasSource::D;
+  bool stochasticRounding = false;  // of whatever of A, B and D is converted to an 8-bit float
 
   bool operator==(const Epilogue&) const = default;
 };
@@ -50,6 +56,7 @@ struct EpilogueOp {
   size_t field = 0;         // of its setting, in Epilogue
   Form form = Form::Flag;
   std::array<std::string_view, 2> choices{};  // the values of its key for settings 1 and 2
+  std::string_view usualChoice{};             // and for 0, if that is a choice too
   bool canDoNothing = false;  // With setting 1, its kernels also serve calls that leave it out.
   bool needsRealNumbers = false;
   // Format 1 gives these a fixed place in names, stored text and kernels' source. Any other op
@@ -75,10 +82,17 @@ inline constexpr auto kEpilogueOps = std::to_array<EpilogueOp>({
     {.word = "activation", .key = "Activation", .stored = "activation", .phrase = "activation",
      .field = offsetof(Epilogue, activation), .canDoNothing = true, .needsRealNumbers = true,
      .isInFormat1 = true},
+    {.word = "gradient", .key = "Gradient", .stored = "gradient", .phrase = "gradient",
+     .field = offsetof(Epilogue, gradient), .needsRealNumbers = true},
     {.word = "amax", .key = "OutputAmaxD", .stored = "amax", .phrase = "amax",
      .field = offsetof(Epilogue, amax), .needsRealNumbers = true, .isInFormat1 = true},
     {.word = "scale_cd", .key = "UseScaleCD", .stored = "scaleCD", .phrase = "scales of C and D",
      .field = offsetof(Epilogue, scaleCD), .canDoNothing = true, .isInFormat1 = true},
+    {.word = "bias_source", .key = "BiasSrc", .stored = "biasSource", .phrase = "bias source",
+     .field = offsetof(Epilogue, biasSource), .form = EpilogueOp::Form::Choice,
+     .choices = {"A", "B"}, .usualChoice = "D"},
+    {.word = "stochastic_rounding", .key = "StochasticRounding", .stored = "stochasticRounding",
+     .phrase = "stochastic rounding", .field = offsetof(Epilogue, stochasticRounding)},
 });
 // clang-format on
 
@@ -92,7 +106,7 @@ inline constexpr const EpilogueOp* kActivationOp = epilogueOp("activation");
 
 // Memory that an op reads or writes.
 struct EpilogueOperand {
-  enum class Role { Factor, Addend, Result };
+  enum class Role { Factor, Addend, Argument, Result };
   enum class Extent {
     One,
     Rows,     // a value for each, if A's scale is a vector, and otherwise one
@@ -105,7 +119,7 @@ struct EpilogueOperand {
   Buffer buffer;
   const EpilogueOp* op;
   std::string_view name;  // in messages
-  Role role;
+  Role role;              // in a forward epilogue; see roleOf()
   Extent extent;
   Element element;
   size_t inCall;       // the offset of its pointer in gemmtune_call

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace gemmtune {
@@ -50,6 +51,22 @@ std::optional<std::string> whyOperandClashes(const InputOperand& input) {
       : input.stored == F4 ? "fp4 takes e8m0 per 1 x 32, or fp8 per 1 x 16"
                            : "only 8-bit floats take them, in fp32, per 32 or more of K";
   return fmt::format("{} with {} ({})", nameOf(input.stored), wordsForBlocks(input.blocks), valid);
+}
+
+std::optional<std::string> whyTrainingClashes(const ProblemType& type) {
+  const Epilogue& epilogue = type.epilogue;
+  if (!epilogue.gradient && !epilogue.stochasticRounding) return std::nullopt;
+  const char* const name = epilogue.gradient ? "a gradient" : "stochastic rounding";
+  if (hasFeatures(type)) return fmt::format("{} with {}", name, nameOf(featuresOf(type).front()));
+  if (type.batchInvariant) return fmt::format("batch invariance with {}", name);
+  if (epilogue.stochasticRounding && !type.convertsToEightBitFloats()) {
+    return "stochastic rounding where nothing is converted to an 8-bit float";
+  }
+  const bool hasIntegers = isInteger(type.compute) || isInteger(type.output) ||
+                           isInteger(epilogue.typeE) ||
+                           std::ranges::any_of(epilogue.biasTypes, isInteger);
+  if (epilogue.gradient && hasIntegers) return "a gradient in integers";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -102,6 +119,7 @@ std::optional<std::string> whyFeaturesClash(const ProblemType& type) {
       return fmt::format("{} with other sums or arithmetic than fp32", name);
     }
   }
+  if (auto reason = whyTrainingClashes(type)) return reason;
   if (type.isGated() && type.epilogue.activation) return "an activation beside a gate";
   if (type.isGated() && type.epilogue.outputE) return "E beside a gate";
   if (type.isGated() && type.grouping == Grouping::RaggedM) return "a gate with groups along M";

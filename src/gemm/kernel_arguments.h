@@ -115,6 +115,13 @@ struct BlockScales {
   Index batchStride;
 };
 
+// A or B as the call gave it.
+struct GivenOperand {
+  const void* data;
+  KernelStrides strides;
+  const void* scale;
+};
+
 // How the partial sums of split-K or Stream-K are added up.
 enum class SplitKReduction {
   None,
@@ -195,6 +202,12 @@ struct KernelArguments {
   GroupOperands groups;
   BlockScales blockScalesA, blockScalesB;
   GateFunction gate;  // It takes the activation's p and q.
+
+  // For the passes that round A and B and sum them. A rounded operand is a copy in the workspace,
+  // which `a` or `b` then points to.
+  GivenOperand givenA, givenB;
+  void* unroundedD;  // dense and in the compute type, for the bias's gradient; or null
+  unsigned long long roundingSeed;
 };
 
 // A CPU kernel is called once, and spreads its blocks, which are tasks, over the caller's threads.

@@ -23,11 +23,24 @@ DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type) {
   return {operand.element == Output ? type.output : type.compute};
 }
 
+EpilogueOperand::Role roleOf(const EpilogueOperand& operand, const ProblemType& type) {
+  if (type.epilogue.gradient && operand.buffer == Buffer::E) return EpilogueOperand::Role::Argument;
+  if (type.epilogue.gradient && operand.buffer == Buffer::Bias)
+    return EpilogueOperand::Role::Result;
+  return operand.role;
+}
+
+VectorSide biasSideOf(const Epilogue& epilogue) {
+  if (epilogue.bias == VectorSide::None || epilogue.biasSource == BiasSource::D)
+    return epilogue.bias;
+  return epilogue.biasSource == BiasSource::A ? VectorSide::M : VectorSide::N;
+}
+
 std::string wordFor(const EpilogueOp& op, int setting) {
-  if (setting == 1) return std::string(op.word);
-  std::string second(op.form == EpilogueOp::Form::Side ? "N" : op.choices[1]);
-  second[0] = static_cast<char>(std::tolower(second[0]));
-  return fmt::format("{}_{}", op.word, second);
+  if (setting == 1 && op.usualChoice.empty()) return std::string(op.word);
+  std::string choice(op.form == EpilogueOp::Form::Side ? "N" : op.choices.at(setting - 1));
+  choice[0] = static_cast<char>(std::tolower(choice[0]));
+  return fmt::format("{}_{}", op.word, choice);
 }
 
 std::string featureWords(const ProblemType& type, Activation activation) {
@@ -70,7 +83,9 @@ std::vector<std::string> epiloguePhrases(const ProblemType& type) {
     phrase += op->phrase;
     if (op->form == Form::Choice) phrase += fmt::format(" ({})", op->choices.at(setting - 1));
     if (op->form == Form::Side) {
-      phrase += std::array{" along M", " along N", " along M or N"}.at(setting - 1);
+      const int side =
+          op == epilogueOp("bias") ? static_cast<int>(biasSideOf(type.epilogue)) : setting;
+      phrase += std::array{" along M", " along N", " along M or N"}.at(side - 1);
     }
   }
   return phrases;

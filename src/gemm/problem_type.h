@@ -47,6 +47,9 @@ struct InputOperand {
   int bits() const { return bitsOf(stored); }
   // An operand that is narrowed before it is multiplied gets a scalar scale before that.
   bool isScaledFirst() const { return scale == ScaleKind::Scalar && bits() > bitsOf(multiplied); }
+  bool isNarrowedToEightBitFloat() const {
+    return isEightBitFloat(multiplied) && bits() > bitsOf(multiplied);
+  }
   // N or T as in BLAS; if it is conjugated, R or C.
   char letter() const { return "NTRC"[(transposed ? 1 : 0) + (conjugated ? 2 : 0)]; }
 
@@ -82,6 +85,15 @@ struct ProblemType {
   bool hasEpilogue() const { return a.scale != ScaleKind::None || epilogue != Epilogue{}; }
   bool isGrouped() const { return grouping >= Grouping::RaggedM; }
   bool isGated() const { return epilogue.gate != GateLayout::None; }
+  bool hasBiasGradient() const { return epilogue.gradient && epilogue.bias != VectorSide::None; }
+  bool isRoundedAtRandom(const InputOperand& input) const {
+    return epilogue.stochasticRounding && input.isNarrowedToEightBitFloat();
+  }
+  // Whether stochastic rounding has anything to do.
+  bool convertsToEightBitFloats() const {
+    return isEightBitFloat(output) || a.isNarrowedToEightBitFloat() ||
+           b.isNarrowedToEightBitFloat();
+  }
 
   bool operator==(const ProblemType&) const = default;
 };
@@ -91,6 +103,12 @@ std::vector<const EpilogueOp*> epilogueOpsOf(const ProblemType& type);
 
 // The types that a call may give the operand in.
 DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type);
+
+// A gradient reads E, and writes the bias.
+EpilogueOperand::Role roleOf(const EpilogueOperand& operand, const ProblemType& type);
+
+// The side that the bias runs along. A sum of A or B over K has its own, whatever the type says.
+VectorSide biasSideOf(const Epilogue& epilogue);
 
 // The word for a setting, such as "bias_n".
 std::string wordFor(const EpilogueOp& op, int setting);

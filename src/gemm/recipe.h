@@ -113,12 +113,23 @@ struct CpuSchedule {
   auto operator<=>(const CpuSchedule&) const = default;
 };
 
+// How A or B is rounded stochastically, into a copy in the workspace that the product then reads.
+struct RoundedCopy {
+  bool exists = false;
+  bool isKMajor = false;
+  bool takesScale = false;  // The scalar scale is in the copy, so the product gets a scale of 1.
+
+  auto operator<=>(const RoundedCopy&) const = default;
+};
+
 // A pass that has nothing to do for a call is not launched.
 enum class PassKind {
   Zero,      // counters, amax, and whatever is added to atomically
   Repack,    // A and B into workspace
   Multiply,  // the product
   Reduce,    // D from the partial sums
+  Round,     // A and B to 8-bit floats in workspace, stochastically
+  SumBias,   // the bias's gradient
 };
 
 enum class GridRule {
@@ -149,6 +160,8 @@ struct Recipe {
   int accumulatorBytes = 0;  // if the workspace holds any
   std::vector<Pass> passes;
   Summation summation = Summation::Any;
+  RoundedCopy roundedA, roundedB;
+  int unroundedBytes = 0;  // per element, if the workspace holds D as it is before its conversion
 
   bool hasCpuTasks() const { return std::holds_alternative<CpuSchedule>(schedule); }
   const CpuSchedule& cpu() const { return std::get<CpuSchedule>(schedule); }

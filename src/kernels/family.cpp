@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/amd/instructions.h"
+#include "kernels/common/training_passes.h"
 #include "kernels/invariance.h"
 #include "kernels/parameter_reader.h"
 #include "kernels/sm80/mma_family.h"
@@ -22,6 +23,15 @@ std::variant<Recipe, Rejection> Family::build(const Parameters& given, const Pro
                                               const Target& target) const {
   if (const auto feature = lacks(type)) {
     return Rejection{fmt::format("the {} family has no kernels for {}", name, nameOf(*feature))};
+  }
+  if ((type.epilogue.gradient || type.epilogue.stochasticRounding) && this != &generalFamily()) {
+    if (type.grouping == Grouping::PointerBatch &&
+        (type.isRoundedAtRandom(type.a) || type.isRoundedAtRandom(type.b))) {
+      return Rejection{"only the general kernel rounds batches that come by pointers"};
+    }
+    auto built = buildAsGiven(given, productTypeOf(type), target);
+    if (auto* recipe = std::get_if<Recipe>(&built)) addTrainingPasses(*recipe, type, target);
+    return built;
   }
   if (!type.batchInvariant) return buildAsGiven(given, type, target);
   const auto summation = summationOf(*this, given, type, target);

@@ -36,7 +36,7 @@ struct Family {
   std::vector<Feature> features;
 
   // Parameters that are not given take their defaults. It applies the rules of
-  // kernels/invariance.h.
+  // kernels/invariance.h, and adds the passes of kernels/common/training_passes.h.
   std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                         const Target& target) const;
   // The first of the type's features that it has no kernels for.

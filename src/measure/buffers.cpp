@@ -63,7 +63,9 @@ BufferPlan blockScalesPlan(Operand operand, const Case& subject) {
 MatrixLayout vectorLayout(const EpilogueOperand& operand, const Case& subject, int bits) {
   using Extent = EpilogueOperand::Extent;
   const ProblemType& type = subject.type;
-  const auto side = static_cast<VectorSide>(type.settingOf(*operand.op));
+  const auto side = operand.buffer == Buffer::Bias
+                        ? biasSideOf(type.epilogue)
+                        : static_cast<VectorSide>(type.settingOf(*operand.op));
   const bool alongN =
       side == VectorSide::N || (side == VectorSide::Either && subject.inputs.alongN);
   if ((operand.extent == Extent::Side && !alongN) ||
@@ -83,8 +85,9 @@ MatrixLayout epilogueLayout(const EpilogueOperand& operand, const Case& subject)
   const int bits = bitsOf(typeOf(operand, subject));
   if (operand.extent != Extent::Matrix) {
     MatrixLayout layout = vectorLayout(operand, subject, bits);
-    // Each group has its own, unless they divide it.
-    if (subject.type.isGrouped() && operand.extent != Extent::One && !layout.isDivided) {
+    // Each group has its own, unless they divide it. Each batch has its own gradient.
+    if ((subject.type.isGrouped() && operand.extent != Extent::One && !layout.isDivided) ||
+        (subject.type.epilogue.gradient && operand.buffer == Buffer::Bias)) {
       layout.batches = shape.batch;
       layout.strides.batch = layout.rows * layout.columns;
     }
@@ -108,10 +111,12 @@ BufferPlan epiloguePlan(const EpilogueOperand& operand, const Case& subject) {
                   .layout = epilogueLayout(operand, subject),
                   .format = formatOf(typeOf(operand, subject)),
                   .offset = isMatrix(operand.buffer) ? subject.inputs.offsets.back() : 0};
-  if (operand.role == Role::Addend) return holding(plan, subject.inputs.c);
-  if (operand.role == Role::Result) {
+  const Role role = roleOf(operand, subject.type);
+  if (role == Role::Addend || role == Role::Argument) return holding(plan, subject.inputs.c);
+  if (role == Role::Result) {
     // Poison would lose to any magnitude, and so hide that a maximum was not zeroed.
-    return isMatrix(operand.buffer) ? plan : holding(plan, {Fill::Constant, plan.format.largest});
+    return operand.buffer != Buffer::Amax ? plan
+                                          : holding(plan, {Fill::Constant, plan.format.largest});
   }
   if (const double scale = scalarScaleOf(operand.buffer, subject.type); scale != 1) {
     return holding(plan, {Fill::Constant, scale});

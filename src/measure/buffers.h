@@ -41,6 +41,9 @@ BufferPlan planOf(Buffer buffer, const Case& subject);
 // otherwise 1. They are powers of two, so that they round nothing.
 double scalarScaleOf(Buffer scale, const ProblemType& type);
 
+// It is not 0, so that a kernel cannot do without it.
+inline uint64_t roundingSeedOf(const Inputs& inputs) { return ~inputs.seed; }
+
 // The largest magnitude of an operand's random block scales, or 1 if it has none.
 double largestBlockScaleOf(const InputOperand& input);
 

@@ -226,6 +226,16 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     edges.push_back({m + 1, 7, tileK + 1, 1, Dense, -1, 2, false, Activation::None, true});
   }
   addEdgesOfFeatures(edges, type, {m, n, tileK}, vector);
+  if (type.hasBiasGradient()) {
+    // Each sum of the bias's gradient takes several rounds, along either side.
+    constexpr int64_t kLongSum = 601;
+    if (type.epilogue.biasSource == BiasSource::D) {
+      edges.insert(edges.end(), 2, {17, kLongSum, 2, 1, Awkward, 1, 0});
+      edges.insert(edges.end(), 2, {kLongSum, 17, 2, 1, Awkward, 1, 0});
+    } else {
+      edges.push_back({65, 67, kLongSum, 1, Awkward, 1, 0});
+    }
+  }
   // A short K leaves the values where the functions bend.
   for (size_t index = 1; type.epilogue.activation && index < kActivationNames.size(); ++index) {
     edges.push_back({m + 3, 19, 3, 1, Aligned, 1, -1, false, static_cast<Activation>(index)});

@@ -195,7 +195,8 @@ Call Operands::call(int64_t turn) const {
                          .activationP = inputs.activationP,
                          .activationQ = inputs.activationQ,
                          .stridesE = {e.element, e.ld, e.batch},
-                         .gate = inputs.gate},
+                         .gate = inputs.gate,
+                         .roundingSeed = roundingSeedOf(inputs)},
             .stream = device_.stream(),
             .blockScalesA = blockScales(BlockScalesA, turn),
             .blockScalesB = blockScales(BlockScalesB, turn)};

@@ -105,6 +105,8 @@ DecodeArguments decodingOf(Buffer factor, const Operands& operands) {
                        ? scalarScaleOf(isB ? Buffer::ScaleB : Buffer::ScaleA, type)
                        : 1,
           .multiplied = formatOf(input.multiplied),
+          .rounding = {type.isRoundedAtRandom(input), isB ? 1 : 0,
+                       roundingSeedOf(operands.subject().inputs)},
           .scales = {operands.view(isB ? Buffer::BlockScalesB : Buffer::BlockScalesA),
                      input.blocks.log2Rows, input.blocks.log2Depth, input.blocks.zeroPoint,
                      isPacked(input.stored) ? operands.view(factor).rows : 0},
@@ -132,6 +134,10 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
       .upperHalf = upperHalfOf(subject),
       .startsAsC = inputs.inPlace && readsC(inputs),
       .hasAmax = type.epilogue.amax,
+      .isGradient = type.epilogue.gradient,
+      .sumsColumns = operands.view(Bias).columnStride != 0,
+      .rounding = {type.epilogue.stochasticRounding && isEightBitFloat(type.output), 2,
+                   roundingSeedOf(inputs)},
       .arithmetic = formatOf(arithmeticOf(type)),
       .sumTolerance = tolerance.ofSum * std::abs(scaledFirst),
       .addendTolerance = tolerance.ofAddends};
@@ -144,12 +150,13 @@ JudgeArguments judgingOf(const Operands& operands, const Case& subject, double s
   static_assert(offsetof(JudgeArguments, alpha) - offsetof(JudgeArguments, c) == sizeof views);
   std::memcpy(reinterpret_cast<char*>(&judging) + offsetof(JudgeArguments, c), views.data(),
               sizeof views);
+  if (type.epilogue.gradient) judging.bias = {};
   return judging;
 }
 
 }  // namespace
 
-Finding Reference::judge(const Operands& operands) {
+Finding Reference::judge(const Operands& operands, LineSums* lineSums) {
   const Case& subject = operands.subject();
   const Backend backend = device_.info().target.backend;
   const Extents whole = extentsOf(subject);
@@ -166,6 +173,7 @@ Finding Reference::judge(const Operands& operands) {
   double* const sums = b.panel + block.columns * steps;
   JudgeArguments judging = judgingOf(operands, subject, a.scale * b.scale, backend);
   judging.sums = sums;
+  judging.lineSums = lineSums;
   judging.finding = probes_.newFinding();
 
   const auto sumOver = [&](Stretch allDepth) {

@@ -10,8 +10,9 @@ class Reference {
  public:
   Reference(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
-  // The operands hold a case from withCheckInputs(), whose D is not empty.
-  Finding judge(const Operands& operands);
+  // The operands hold a case from withCheckInputs(), whose D is not empty. Each element of D is
+  // also added to its line's entry in `lineSums`, if that is not null.
+  Finding judge(const Operands& operands, LineSums* lineSums);
 
  private:
   Device& device_;

@@ -53,7 +53,7 @@ Tolerance toleranceOf(const Case& subject, Backend backend) {
   double addends = (std::abs(inputs.beta) + std::abs(inputs.betaImaginary)) *
                    std::abs(scalarScaleOf(Buffer::ScaleC, type)) * rangeOf(type.output);
   for (const EpilogueOperand& operand : kEpilogueOperands) {
-    if (operand.role == EpilogueOperand::Role::Addend && type.has(*operand.op)) {
+    if (roleOf(operand, type) == EpilogueOperand::Role::Addend && type.has(*operand.op)) {
       addends += rangeOf(typeOf(operand, subject));
     }
   }

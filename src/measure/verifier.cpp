@@ -96,7 +96,8 @@ std::optional<std::string> Verifier::findFault(const Operands& operands, const C
   if (fault) return fault;
   if (operands.wroteOutside(Buffer::D)) return "it wrote outside the elements of D";
   for (const EpilogueOperand& operand : kEpilogueOperands) {
-    if (operand.role != EpilogueOperand::Role::Result || !operands.wroteOutside(operand.buffer))
+    if (roleOf(operand, subject.type) != EpilogueOperand::Role::Result ||
+        !operands.wroteOutside(operand.buffer))
       continue;
     return fmt::format("it wrote {} {}",
                        isMatrix(operand.buffer) ? "outside the elements of" : "beside",
@@ -110,7 +111,7 @@ std::optional<std::string> Verifier::compareElements(const Operands& operands,
   const Shape& shape = subject.shape;
   if (shape.m == 0 || shape.n == 0 || shape.batch == 0) return std::nullopt;
   const ProblemType& type = subject.type;
-  const Finding finding = reference_.judge(operands);
+  const Finding finding = reference_.judge(operands, biasGradient_.startSumsOfD(operands));
   if (finding.pastEnds) {
     return fmt::format(
         "it wrote {}[{}, {}]{}, which is in no group", finding.inE ? 'E' : 'D', finding.row,
@@ -124,6 +125,7 @@ std::optional<std::string> Verifier::compareElements(const Operands& operands,
                        type.isGrouped() ? "group" : "batch", finding.batch,
                        describeMiss(finding.found, finding.least, finding.most, type.compute));
   }
+  if (auto fault = biasGradient_.findFault(operands)) return fault;
   if (!type.epilogue.amax) return std::nullopt;
   const double amax = readAmax(device_, operands.view(Buffer::Amax).data, type.compute);
   const auto least = std::bit_cast<double>(finding.leastAmax);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "measure/arena.h"
+#include "measure/bias_gradient_check.h"
 #include "measure/operands.h"
 #include "measure/reference.h"
 
@@ -16,7 +17,8 @@ enum class CheckInputs { Integers, Random };
 // The case with inputs whose result can be judged: real scalars stay 0 or 1 if they were.
 Case withCheckInputs(Case subject, CheckInputs kind);
 
-// Judges the whole of D, E and amax against fp64 arithmetic on the same device.
+// Judges the whole of D, E, amax and the bias's gradient against fp64 arithmetic on the same
+// device.
 class Verifier {
  public:
   Verifier(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
@@ -32,6 +34,7 @@ class Verifier {
   const Probes& probes_;
   Arena scratch_{device_};
   Reference reference_{device_, probes_};
+  BiasGradientCheck biasGradient_{device_, probes_};
 };
 
 }  // namespace gemmtune

@@ -82,7 +82,8 @@ KernelArguments argumentsOfCall(const Call& call) {
                             .groups = call.groups,
                             .blockScalesA = call.blockScalesA,
                             .blockScalesB = call.blockScalesB,
-                            .gate = epilogue.gate};
+                            .gate = epilogue.gate,
+                            .roundingSeed = epilogue.roundingSeed};
 #pragma GCC unroll 32
   for (size_t index = 0; index < kEpilogueOperands.size(); ++index) {
     std::memcpy(reinterpret_cast<char*>(&arguments) + kEpilogueOperands[index].inArguments,
@@ -171,9 +172,40 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   return used;
 }
 
+// Rounded operands and the unrounded D come first in the workspace, and the product has the rest.
+int64_t planCopies(const Recipe& recipe, KernelArguments& arguments) {
+  int64_t used = 0;
+  const auto take = [&](int64_t bytes) {
+    void* const start = arguments.workspace;
+    used += roundUp(bytes, kRegionAlignment);
+    if (start != nullptr)
+      arguments.workspace = static_cast<char*>(start) + roundUp(bytes, kRegionAlignment);
+    return start;
+  };
+  const auto replace = [&](const RoundedCopy& copy, Index rows, const void*& data,
+                           KernelStrides& strides, const void*& scale) {
+    if (!copy.exists) return;
+    const int64_t ld = roundUp(copy.isKMajor ? arguments.k : rows, kAlignedBytes);
+    strides = {1, ld, ld * (copy.isKMajor ? rows : arguments.k)};
+    data = take(strides.batch * arguments.batch);
+    if (copy.takesScale) scale = take(sizeof(float));
+  };
+  EpilogueOperands& epilogue = arguments.epilogue;
+  replace(recipe.roundedA, arguments.m, arguments.a, arguments.stridesA, epilogue.scaleA);
+  replace(recipe.roundedB, arguments.n, arguments.b, arguments.stridesB, epilogue.scaleB);
+  if (recipe.unroundedBytes != 0) {
+    arguments.unroundedD =
+        take(arguments.m * arguments.n * arguments.batch * recipe.unroundedBytes);
+  }
+  return used;
+}
+
 int64_t plan(const Recipe& recipe, KernelArguments& arguments, int units) {
   if (isEmpty(sizesOf(arguments))) return 0;
-  return (recipe.hasCpuTasks() ? planForCpu : planForGpu)(recipe, arguments, units);
+  arguments.givenA = {arguments.a, arguments.stridesA, arguments.epilogue.scaleA};
+  arguments.givenB = {arguments.b, arguments.stridesB, arguments.epilogue.scaleB};
+  const int64_t copies = planCopies(recipe, arguments);
+  return copies + (recipe.hasCpuTasks() ? planForCpu : planForGpu)(recipe, arguments, units);
 }
 
 int64_t partsOf(const KernelArguments& arguments, int64_t rows, int64_t columns) {
@@ -203,6 +235,11 @@ int64_t busyBlocksOf(const Pass& pass, const KernelArguments& arguments) {
                      reduction == SplitKReduction::AtomicToWorkspace
                  ? overD
                  : 0;
+    case PassKind::Round:
+      // Without K it still writes the scales.
+      return 1 + (arguments.m + arguments.n) * arguments.k * arguments.batch / pass.tile[0];
+    case PassKind::SumBias:
+      return ceilDiv(std::max(arguments.m, arguments.n), pass.tile[0]) * arguments.batch;
   }
   return 0;
 }

@@ -140,7 +140,13 @@ gemmtune_call publicCall(const ProblemType& type, const Call& call, gemmtune_ord
       .block_scales_a = publicBlocks(type.a, call.blockScalesA, shape.m, shape.k),
       .block_scales_b = publicBlocks(type.b, call.blockScalesB, shape.n, shape.k),
       .gate = type.isGated() ? GEMMTUNE_SWIGLU + static_cast<gemmtune_gate>(operands.gate) : 0,
-      .gate_layout = has.gate == GateLayout::Interleaved ? GEMMTUNE_INTERLEAVED : GEMMTUNE_HALVES};
+      .gate_layout = has.gate == GateLayout::Interleaved ? GEMMTUNE_INTERLEAVED : GEMMTUNE_HALVES,
+      .gradient = has.gradient ? 1 : 0,
+      .bias_source = has.biasSource == BiasSource::D                 ? GEMMTUNE_SUM_OF_D
+                     : (has.biasSource == BiasSource::A) != rowMajor ? GEMMTUNE_SUM_OF_A
+                                                                     : GEMMTUNE_SUM_OF_B,
+      .stochastic_rounding = has.stochasticRounding ? 1 : 0,
+      .rounding_seed = operands.roundingSeed};
   if (rowMajor) {
     std::swap(given.m, given.n);
     std::swap(given.a, given.b);

@@ -9,6 +9,7 @@
 #include "support/catch.h"
 #include "support/corpus.h"
 #include "support/exhaustive.h"
+#include "support/training_types.h"
 #include "support/trial.h"
 #include "wavefronts/instruction_samples.h"
 #include "wavefronts/proposed_samples.h"
@@ -149,6 +150,17 @@ void checkProposals(const Platform& platform) {
   checkEmulated(platform, samples);
 }
 
+void checkTrainingTypes(const Platform& platform) {
+  Dice dice(21);
+  std::vector<Sample> samples = trainingSamples(dice, mfmaFamily(), platform.target());
+  samples.push_back(sampleOf(generalFamily(), {}, trainingTypes().at(0), platform.target()));
+  for (Sample& sample : samples) {
+    sample.cases = {caseAroundTile(sample)};
+    sample.cases[0].inputs.activation = Activation::DRelu;
+  }
+  checkEmulated(platform, samples);
+}
+
 void checkTarget(const char* architecture) {
   if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out the emulator's sweeps");
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
@@ -158,6 +170,7 @@ void checkTarget(const char* architecture) {
   SECTION("pipelines") { checkPipelines(platform); }
   SECTION("tiled") { checkDraws(platform, tiledFamily(), 4); }
   SECTION("proposals") { checkProposals(platform); }
+  SECTION("training") { checkTrainingTypes(platform); }
 }
 
 TEST_CASE("gfx942's code objects are exact in the emulator") { checkTarget("gfx942"); }

@@ -72,7 +72,8 @@ TEST_CASE("GEMMs of a vendor's log that cannot be tuned, or are damaged, are lis
   const auto [name, from, to,
               lost] = GENERATE(table<std::string, std::string, std::string, std::string>({
       {"hipblaslt.log", "--scaleA s", "--scaleA 3", "2: block scaling is not supported"},
-      {"hipblaslt.log", "--scaleD", "--gradient", "2: gradient epilogues are not supported"},
+      {"hipblaslt.log", "--bias_source d", "--gradient --bias_source c",
+       "2: the bias's source 'c' is not a, b or d"},
       {"hipblaslt.log", "--scaleD", "--grouped_gemm -m 8", "2: grouped GEMMs are not supported"},
       {"hipblaslt.log", "--scaleD", "-m 8", "2: m is given twice"},
       {"hipblaslt.log", "--compute_type xf32_r", "", "1: compute_type is missing"},

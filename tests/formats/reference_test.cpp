@@ -84,7 +84,7 @@ TEST_CASE("every group of the corpus expands as it does in Tensile", "[slow]") {
                                         row.at("sum_mnbk"))));
       continue;
     }
-    if (row.at("kind") != "gemm") {
+    if (row.at("kind") != "gemm" && row.at("kind") != "grouped") {
       CHECK_FALSE(group.unsupported.empty());
       continue;
     }

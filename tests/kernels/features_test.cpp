@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "kernels/flawed_gemm.h"
 #include "simulator/simulator.h"
 #include "support/catch.h"
 #include "support/exhaustive.h"
@@ -45,23 +46,6 @@ void passChecks(const Platform& platform, const std::vector<ProblemType>& types,
     bench.forget();
   }
 }
-
-using Flaw = std::function<void(Call&)>;
-
-class FlawedGemm : public Gemm {
- public:
-  FlawedGemm(const Gemm& right, Flaw flaw) : right_(right), flaw_(std::move(flaw)) {}
-  int64_t workspaceBytes(const Call& call) const override { return right_.workspaceBytes(call); }
-  void run(const Call& given) const override {
-    Call call = given;
-    flaw_(call);
-    right_.run(call);
-  }
-
- private:
-  const Gemm& right_;
-  Flaw flaw_;
-};
 
 // On a CPU the groups are in the host's memory. The call gets a changed copy.
 Flaw changingGroups(const std::function<void(std::vector<int>&, const Shape&)>& change) {

@@ -15,29 +15,35 @@
 namespace gemmtune::test {
 namespace {
 
-void forEachGemmGroup(const std::function<void(const Problem&, const Group&)>& visit) {
+void forEachCorpusGroup(
+    const std::function<void(const std::string& kind, const Problem&, const Group&)>& visit) {
   std::string file;
   Config config;
   for (const Row& row : readTable(corpus() / "expected.tsv")) {
-    if (row.at("kind") != "gemm" || row.at("tensile") == "error") continue;
+    if (row.at("tensile") == "error") continue;
     if (file != row.at("file")) {
       file = row.at("file");
       config = readConfig(corpus() / file);
     }
     const Problem& problem = config.problems.at(std::stoi(row.at("problem")));
-    visit(problem, problem.groups.at(std::stoi(row.at("group"))));
+    visit(row.at("kind"), problem, problem.groups.at(std::stoi(row.at("group"))));
   }
 }
 
-TEST_CASE("every gemm group of the corpus is supported, apart from three features") {
+TEST_CASE("the corpus's groups are supported, apart from those that the manual lists") {
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
-  forEachGemmGroup([](const Problem& problem, const Group& group) {
+  std::map<std::string, uint64_t> counts;
+  forEachCorpusGroup([&](const std::string& kind, const Problem& problem, const Group& group) {
     const auto features = fmt::to_string(fmt::join(unsupportedFeatures(problem, group), ", "));
     CAPTURE(group.where, features);
+    ++counts[features.empty() ? "supported" : "refused " + kind];
     const auto names = [&](const char* name) { return features.find(name) != std::string::npos; };
-    CHECK((features.empty() || names("radient") || names("StochasticRounding") ||
-           names("Fp16AltImpl")));
+    if (kind == "gemm" || kind == "grouped") CHECK((features.empty() || names("Fp16AltImpl")));
+    if (kind == "sparse") CHECK(names("sparsity"));
+    if (kind == "convolution") CHECK(names("convolution"));
   });
+  fmt::print("{}\n", describeCounts(counts));
+  CHECK(counts["supported"] >= 1610);
 }
 
 struct DistinctType {
@@ -48,7 +54,7 @@ struct DistinctType {
 
 std::vector<DistinctType> distinctTypesFor(const Target& target) {
   std::vector<DistinctType> types;
-  forEachGemmGroup([&](const Problem& problem, const Group& group) {
+  forEachCorpusGroup([&](const std::string& /*kind*/, const Problem& problem, const Group& group) {
     if (!unsupportedFeatures(problem, group).empty()) return;
     auto known = std::ranges::find(types, problem.type, &DistinctType::type);
     if (known == types.end()) {

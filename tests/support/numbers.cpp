@@ -117,6 +117,14 @@ double rounded(DataType type, double value) {
   }
 }
 
+std::array<double, 2> neighboursOf(DataType type, double value) {
+  const SmallFormat format = smallFormatOf(type);
+  const double magnitude = std::min(std::abs(value), format.largest);
+  const double spacing = std::ldexp(1.0, format.lastPlaceOf(magnitude));
+  return {std::copysign(std::floor(magnitude / spacing) * spacing, value),
+          std::copysign(std::ceil(magnitude / spacing) * spacing, value)};
+}
+
 double valueAt(DataType type, const std::byte* place) {
   switch (type) {
     case F64:

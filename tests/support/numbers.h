@@ -1,6 +1,7 @@
 // The element types on the host, from their definitions.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include "gemm/data_type.h"
@@ -15,6 +16,10 @@ int partsOf(DataType type);
 
 // To the nearest value, ties to even. Integers and 8-bit floats saturate, and TF32 truncates.
 double rounded(DataType type, double value);
+
+// The two values of an 8-bit float that enclose this one, the nearer to 0 first. They are one if
+// the type has the value, or if it is beyond them all.
+std::array<double, 2> neighboursOf(DataType type, double value);
 
 double valueAt(DataType type, const std::byte* place);
 

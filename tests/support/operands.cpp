@@ -86,12 +86,18 @@ Operands::Operands(const Platform& platform, const Case& subject, Fit fit)
   if (epilogue.alphaVector != VectorSide::None) {
     addScales(alphaVector, lengthOf(epilogue.alphaVector));
   }
-  if (epilogue.bias != VectorSide::None) {
+  if (type.hasBiasGradient()) {
+    const int64_t length = epilogue.biasSource == BiasSource::D   ? lengthOf(epilogue.bias)
+                           : epilogue.biasSource == BiasSource::A ? shape.m
+                                                                  : shape.n;
+    bias.emplace(vectorOf(epilogue.biasTypes.at(inputs.biasType), length * shape.batch));
+  } else if (epilogue.bias != VectorSide::None) {
     bias.emplace(vectorOf(epilogue.biasTypes.at(inputs.biasType), lengthOf(epilogue.bias)));
     filler.fill(*bias, type.compute);
   }
   // E has C's strides, which are mostly not D's.
   if (epilogue.outputE) e.emplace(matrixOf(platform, subject, Operand::C, epilogue.typeE, fit));
+  if (e && epilogue.gradient) filler.fill(*e, type.compute);
   if (epilogue.amax) {
     // NaN's bits would count as less than any magnitude.
     amax.emplace(vectorOf(type.compute, 1)).set({}, 1e30);
@@ -121,7 +127,8 @@ Call Operands::callFor(const Case& subject) const {
                          .activation = inputs.activation,
                          .activationP = inputs.activationP,
                          .activationQ = inputs.activationQ,
-                         .stridesE = {ofE.element, ofE.ld, ofE.batch}}};
+                         .stridesE = {ofE.element, ofE.ld, ofE.batch},
+                         .roundingSeed = inputs.seed}};
   call.epilogue[Buffer::ScaleA] = addressOf(scaleA);
   call.epilogue[Buffer::ScaleB] = addressOf(scaleB);
   call.epilogue[Buffer::ScaleC] = addressOf(scaleC);

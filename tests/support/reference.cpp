@@ -23,10 +23,25 @@ bool isScaledFirst(const ProblemType& type, Operand operand) {
                                 : bytesOf(type.b.stored) > bytesOf(type.b.multiplied));
 }
 
+// As docs/types.md has it. `turn` is 0 for A and 1 for B.
+double roundedAtRandom(DataType type, double value, uint64_t seed, int64_t serial, int turn) {
+  uint64_t z = seed + 0x9E3779B97F4A7C15 * (3 * serial + turn + 1);
+  for (const auto& [shift, factor] :
+       {std::pair<int, uint64_t>{30, 0xBF58476D1CE4E5B9}, {27, 0x94D049BB133111EB}, {31, 1}}) {
+    z = (z ^ z >> shift) * factor;
+  }
+  const int bits = type == F8 || type == F8Fnuz ? 20 : 21;
+  const double chance = std::ldexp(static_cast<double>(z >> (64 - bits)), -bits);
+  const auto [inner, outer] = neighboursOf(type, value);
+  return inner != outer && (value - inner) / (outer - inner) + chance >= 1 ? outer : inner;
+}
+
 // A row of op(A) or a column of op(B), as it is multiplied, part after part.
 struct Line {
   std::vector<double> values;
   double norm = 0;
+  double storedSum = 0,
+         storedSize = 0;  // of the values as they are stored, and of their magnitudes
 };
 
 std::vector<Line> linesOf(const Case& subject, const Operands& operands, Operand operand,
@@ -49,7 +64,13 @@ std::vector<Line> linesOf(const Case& subject, const Operands& operands, Operand
     for (int64_t k = 0; k < depth; ++k) {
       for (int part = 0; part < parts; ++part) {
         double value = matrix.at(alongColumns ? Spot{k, i, batch, part} : Spot{i, k, batch, part});
+        line.storedSum += value;
+        line.storedSize += std::abs(value);
         if (scaled) value = rounded(F32, value * scale);
+        if (type.isRoundedAtRandom(isA ? type.a : type.b)) {
+          value = roundedAtRandom(partType, value, subject.inputs.seed,
+                                  i + std::ssize(lines) * (k + depth * batch), isA ? 0 : 1);
+        }
         if (partType != matrix.partType() || partType == TF32) value = rounded(partType, value);
         line.values.push_back(conjugate && part == 1 ? -value : value);
         line.norm += value * value;
@@ -155,9 +176,11 @@ class Reference {
     for (int64_t batch = 0; batch < shape.batch; ++batch) {
       const auto rows = linesOf(subject_, operands_, Operand::A, batch, depth_);
       const auto columns = linesOf(subject_, operands_, Operand::B, batch, depth_);
+      unrounded_.clear();
       for (int64_t j = 0; j < shape.n; ++j) {
         for (int64_t i = 0; i < shape.m; ++i) addElement({i, j, batch}, rows[i], columns[j]);
       }
+      if (subject_.type.hasBiasGradient()) addBiasGradient(rows, columns);
     }
     return std::move(expected_);
   }
@@ -167,6 +190,35 @@ class Reference {
 
   Number scale(const std::optional<Matrix>& scales, int64_t position = 0) const {
     return scales ? numberAt(*scales, {position}, complex_) : 1;
+  }
+
+  void addBiasGradient(const std::vector<Line>& rows, const std::vector<Line>& columns) {
+    const auto& [type, shape, inputs] = subject_;
+    const auto add = [&](Range sum, double error) {
+      expected_.biasGradient.push_back(
+          roundedRange(subject_.type.epilogue.biasTypes.at(subject_.inputs.biasType),
+                       {sum.least - error, sum.most + error}));
+    };
+    if (type.epilogue.biasSource != BiasSource::D) {
+      const double roundoff =
+          inputs.a.fill == Fill::Integers ? 0 : static_cast<double>(depth_) * lastPlace_;
+      for (const Line& line : type.epilogue.biasSource == BiasSource::A ? rows : columns) {
+        add({line.storedSum, line.storedSum}, roundoff * line.storedSize);
+      }
+      return;
+    }
+    const bool alongN = runsAlongN(type.epilogue.bias, inputs);
+    const int64_t length = alongN ? shape.m : shape.n;
+    for (int64_t line = 0; line < (alongN ? shape.n : shape.m); ++line) {
+      Range sum;
+      double size = 0;
+      for (int64_t i = 0; i < length; ++i) {
+        const Range term = unrounded_[alongN ? line * shape.m + i : i * shape.m + line];
+        sum = {sum.least + term.least, sum.most + term.most};
+        size += std::max(-term.least, term.most);
+      }
+      add(sum, static_cast<double>(length) * lastPlace_ * size);
+    }
   }
 
   void addElement(Spot spot, const Line& row, const Line& column) {
@@ -184,8 +236,9 @@ class Reference {
     Number old = 0;
     if (beta_ != 0.0)
       old = beta_ * numberAt(operands_.c(), spot, complex_) * scale(operands_.scaleC);
-    Number bias = scale(operands_.bias, along(epilogue.bias));
-    bias = {operands_.bias ? rounded(arithmetic_, bias.real()) : 0, bias.imag()};
+    Number bias = 0;
+    if (operands_.bias && !epilogue.gradient) bias = scale(operands_.bias, along(epilogue.bias));
+    bias = {rounded(arithmetic_, bias.real()), bias.imag()};
 
     const Number value = factor * productOf(row, column, complex_) + old + bias;
     // The product of the norms bounds the sum of the terms' magnitudes. An atomic reduction rounds
@@ -203,14 +256,26 @@ class Reference {
         expected_.d.push_back(around(part(value * scaleD), 2 * error * sizeOf(scaleD)));
       }
     } else {
-      finishReal(around(value.real(), error), scaleD.real());
+      finishReal(spot, around(value.real(), error), scaleD.real());
     }
   }
 
-  void finishReal(Range range, double scaleD) {
+  void finishReal(Spot spot, Range range, double scaleD) {
     const ProblemType& type = subject_.type;
-    if (operands_.e) expected_.e.push_back(roundedRange(type.epilogue.typeE, range));
-    if (type.epilogue.activation) range = roundedRange(arithmetic_, activatedRange(range));
+    if (!type.epilogue.gradient) {
+      if (operands_.e) expected_.e.push_back(roundedRange(type.epilogue.typeE, range));
+      if (type.epilogue.activation) range = roundedRange(arithmetic_, activatedRange(range));
+    } else if (operands_.e) {
+      const double e = operands_.e->at(spot);
+      expected_.e.push_back({e, e});
+      if (subject_.inputs.activation != Activation::None) {
+        const Range factor = roundedRange(arithmetic_, activatedRange({e, e}));
+        const auto [least, most] =
+            std::minmax({range.least * factor.least, range.least * factor.most,
+                         range.most * factor.least, range.most * factor.most});
+        range = roundedRange(arithmetic_, {least, most});
+      }
+    }
     if (operands_.amax) {
       Range& amax = expected_.amax.front();
       amax.least = std::max({amax.least, range.least, -range.most});
@@ -218,7 +283,13 @@ class Reference {
     }
     range = {range.least * scaleD, range.most * scaleD};
     if (scaleD < 0) std::swap(range.least, range.most);
-    expected_.d.push_back(roundedRange(type.output, roundedRange(arithmetic_, range)));
+    range = roundedRange(arithmetic_, range);
+    if (type.hasBiasGradient()) unrounded_.push_back(range);
+    if (type.epilogue.stochasticRounding && isEightBitFloat(type.output)) {
+      range = {std::ranges::min(neighboursOf(type.output, range.least)),
+               std::ranges::max(neighboursOf(type.output, range.most))};
+    }
+    expected_.d.push_back(roundedRange(type.output, range));
   }
 
   Range activatedRange(Range x) const {
@@ -252,6 +323,7 @@ class Reference {
   Number alpha_, beta_;
   int64_t depth_;
   double roundoff_ = 0, sumRoundoff_ = 0;
+  std::vector<Range> unrounded_;  // one batch of D, if the bias has a gradient
   Expected expected_;
 };
 

@@ -14,7 +14,7 @@ struct Range {
 
 // Each is in the order of Matrix::forEach, and empty for an output that the type lacks.
 struct Expected {
-  std::vector<Range> d, e, amax;
+  std::vector<Range> d, e, amax, biasGradient;
 };
 
 // `shortSums`: products of 8-bit floats may be summed with only about 14 bits.

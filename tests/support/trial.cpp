@@ -74,6 +74,9 @@ std::string Trial::fault() {
   if (fault.empty() && operands_.amax) {
     fault = faultInOutput("amax", *operands_.amax, expected_.amax);
   }
+  if (fault.empty() && !expected_.biasGradient.empty()) {
+    fault = faultInOutput("the bias's gradient", *operands_.bias, expected_.biasGradient);
+  }
   if (!fault.empty()) return fault;
   workspace_.download();
   return workspace_.isPoisonBetweenElements() ? "" : "it wrote outside its workspace";
@@ -82,6 +85,11 @@ std::string Trial::fault() {
 std::vector<std::byte> Trial::bytesOfD() {
   operands_.d.download();
   return operands_.d.bytes();
+}
+
+std::vector<std::byte> Trial::bytesOfBias() {
+  operands_.bias.value().download();
+  return operands_.bias->bytes();
 }
 
 std::string faultIn(const Platform& platform, const Gemm& gemm, const Case& subject, Fit fit) {
@@ -114,6 +122,10 @@ std::string textOf(const ProblemType& type) {
   add(epilogue.activation, "activation");
   add(epilogue.outputE, "E in ", nameOf(epilogue.typeE));
   add(epilogue.amax, "amax");
+  add(epilogue.gradient, "gradient");
+  add(epilogue.biasSource != BiasSource::D, "sum of ",
+      epilogue.biasSource == BiasSource::A ? "A" : "B");
+  add(epilogue.stochasticRounding, "stochastic rounding");
   return text;
 }
 

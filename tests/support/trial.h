@@ -21,6 +21,7 @@ class Trial {
   std::string fault();
 
   std::vector<std::byte> bytesOfD();
+  std::vector<std::byte> bytesOfBias();
 
  private:
   const Gemm& gemm_;

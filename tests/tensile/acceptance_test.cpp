@@ -210,6 +210,31 @@ TEST_CASE("Tensile holds valid every shipped space for gfx1030") { checkShippedS
 TEST_CASE("Tensile holds valid every shipped space for gfx1100") { checkShippedSpaces("gfx1100"); }
 TEST_CASE("Tensile holds valid every shipped space for gfx1201") { checkShippedSpaces("gfx1201"); }
 
+TEST_CASE("Tensile holds valid gradients, stochastic rounding and grouped GEMMs", "[training]") {
+  if (!isExhaustive())
+    SKIP_BECAUSE("EXHAUSTIVE=0 leaves out Tensile's verdict on random solutions");
+  if (corpus().empty()) SKIP_BECAUSE(kNoReference);
+  if (!tensileCanRun()) SKIP_BECAUSE(kNoTensile);
+  const std::string half = "DataType: h, ComputeDataType: s, ";
+  const std::string rounded = "DataType: F8, ComputeDataType: s, StochasticRounding: 1";
+  Jury jury;
+  Dice dice(6);
+  for (const std::string& type :
+       {half + "Gradient: 1, UseBias: 1, BiasSrc: A", half + "Gradient: 1, UseBias: 1, BiasSrc: B",
+        half + "Gradient: 1, UseBias: 1, Activation: 1, ActivationType: all",
+        half + "GroupedGemm: 1, UseBias: 1", rounded,
+        rounded + ", DataTypeA: h, DataTypeB: h, DestDataType: h"}) {
+    const Config config = readConfigText(
+        "config.yaml",
+        fmt::format("BenchmarkProblems: [[{{{}, Batched: 1, TransposeA: {}, TransposeB: {}}}, "
+                    "{{BenchmarkFinalParameters: [ProblemSizes: [Exact: [99, 64, 2, 4000]]]}}]]",
+                    type, dice.between(0, 1), dice.between(0, 1)));
+    jury.add(
+        logicWith(drawnSolutions(dice, config.problems[0].type, "gfx942", 40), config, "gfx942"));
+  }
+  jury.checkVerdicts();
+}
+
 TEST_CASE("Tensile holds valid random solutions, in both dialects and with epilogues") {
   if (!isExhaustive())
     SKIP_BECAUSE("EXHAUSTIVE=0 leaves out Tensile's verdict on random solutions");

@@ -5,6 +5,7 @@
 #include "support/catch.h"
 #include "support/corpus.h"
 #include "support/exhaustive.h"
+#include "support/training_types.h"
 #include "support/trial.h"
 #include "tune/plan/matrix.h"
 #include "wavefronts/instruction_samples.h"
@@ -98,6 +99,13 @@ void checkRandomKernels(const char* architecture, const Family& family, size_t k
 // Sixteen kernels reach every way of splitting K.
 TEST_CASE("random MFMA kernels are right in the simulator") {
   checkRandomKernels("gfx942", mfmaFamily(), isExhaustive() ? 16 : 3);
+}
+
+TEST_CASE("MFMA kernels' gradients and rounding are right in the simulator", "[training]") {
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out the simulated training types");
+  const Platform platform = Platform::simulator("gfx942");
+  Dice dice(21);
+  checkSamples(platform, trainingSamples(dice, mfmaFamily(), platform.target()));
 }
 
 TEST_CASE("every pipeline and schedule of the mfma family is right in the simulator") {

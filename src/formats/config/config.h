@@ -86,6 +86,7 @@ struct TypeDetails {
   std::optional<DataType> activationType;  // the compute type if absent
   bool activationNoGuard = false;
   bool supportUserArgs = true;
+  bool groupedGemm = false;  // Each group is a call of its own, so each size has its own winner.
 };
 
 struct Problem {

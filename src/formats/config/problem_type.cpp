@@ -199,6 +199,10 @@ class TypeReader {
     refuse(type_.isGrouped() && head_.contraction, "a tensor contraction in groups (Grouping)");
     if (type_.isGrouped() || type_.a.blocks.exists() || type_.b.blocks.exists())
       needLite("groups or block scales");
+    details_.groupedGemm = keys_.takeBoolean("GroupedGemm", false);
+    if (!details_.groupedGemm) return;
+    needLite("GroupedGemm");
+    refuse(type_.isGrouped(), "GroupedGemm beside Grouping");
   }
 
   void readTypes() {
@@ -259,18 +263,9 @@ class TypeReader {
 
   void readRefusedFeatures() {
     refused_.sparse = static_cast<int>(keys_.takeInteger("Sparse", 0, 0, 2));
-    refused_.grouped = keys_.takeBoolean("GroupedGemm", false);
-    refused_.gradient = keys_.takeBoolean("Gradient", false);
-    refused_.stochasticRounding = keys_.takeBoolean("StochasticRounding", false);
     refused_.fp16AltImpl = keys_.takeBoolean("Fp16AltImpl", false);
     refused_.fp16AltImplRound = keys_.takeBoolean("Fp16AltImplRound", false);
-    if (const Node* source = keys_.take("BiasSrc")) {
-      refused_.biasSource = "ABD"[readWord(*source, "BiasSrc", {"A", "B", "D"})];
-    }
     refuse(refused_.sparse != 0, "sparsity (Sparse)");
-    refuse(refused_.grouped, "grouped GEMM (GroupedGemm)");
-    refuse(refused_.gradient, "gradients (Gradient)");
-    refuse(refused_.stochasticRounding, "stochastic rounding (StochasticRounding)");
     refuse(refused_.fp16AltImpl, "fp16 multiplied as bf16 (Fp16AltImpl)");
 
     refuse(keys_.takeBoolean("UseGateResidual", false), "a gated residual (UseGateResidual)");
@@ -297,6 +292,10 @@ class TypeReader {
       return static_cast<int>(keys_.takeInteger(op.key, 0, 0, 3));
     const Node* scale = keys_.take(op.key);
     if (scale == nullptr || scale->isNull()) return 0;
+    if (!op.usualChoice.empty()) {
+      return static_cast<int>(
+          readWord(*scale, op.key, {op.usualChoice, op.choices[0], op.choices[1]}));
+    }
     if (op.form == EpilogueOp::Form::Choice) {
       return isOff(*scale)
                  ? 0
@@ -318,14 +317,33 @@ class TypeReader {
     Epilogue& epilogue = type_.epilogue;
     if (epilogue.bias != VectorSide::None) readBiasTypes();
     readActivation();
-    epilogue.outputE = epilogue.activation && (epilogue.outputE || refused_.gradient);
+    dropWhatDoesNothing();
+    epilogue.outputE = epilogue.activation && (epilogue.outputE || epilogue.gradient);
     if (epilogue.outputE) epilogue.typeE = takeType("DataTypeE", {type_.output}).a;
     if (epilogue.amax) {
       refuse(takeType("DataTypeAmaxD", {type_.compute}).a != type_.compute,
              "amax in another type than the compute type (DataTypeAmaxD)");
     }
     details_.supportUserArgs = keys_.takeBoolean("SupportUserArgs", true);
-    if (type_.hasEpilogue()) needLite("bias, scales or activations");
+    ProblemType others = type_;
+    others.epilogue.stochasticRounding = false;
+    if (others.hasEpilogue()) needLite("bias, scales or activations");
+  }
+
+  void dropWhatDoesNothing() {
+    Epilogue& epilogue = type_.epilogue;
+    const auto dropIf = [&](bool isIdle, const EpilogueOp& op, std::string_view unless) {
+      if (!isIdle || !type_.has(op)) return;
+      type_.set(op, 0);
+      findings_.notice(node_.find(op.key)->at, fmt::format("{} has no effect {}", op.key, unless));
+    };
+    dropIf(epilogue.bias == VectorSide::None && !epilogue.activation, *epilogueOp("gradient"),
+           "without a bias or an activation");
+    dropIf(!type_.hasBiasGradient(), *epilogueOp("bias_source"), "without Gradient and UseBias");
+    dropIf(!type_.convertsToEightBitFloats(), *epilogueOp("stochastic_rounding"),
+           "where nothing is converted to an 8-bit float");
+    // The sum of A or B has its own side.
+    if (epilogue.biasSource != BiasSource::D) epilogue.bias = VectorSide::M;
   }
 
   void readBiasTypes() {

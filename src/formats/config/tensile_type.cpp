@@ -131,17 +131,18 @@ std::string classicSuffix(const Problem& problem, const RefusedFeatures& refused
   text += when(problem.type.grouping == Grouping::PointerBatch, "_GB");
   text += when(problem.type.a.multiplied == TF32, "_MX");
   text += when(problem.type.a.multiplied == TF32x3, "_MX3");
-  text += when(refused.stochasticRounding, "_SR");
+  text += when(problem.type.epilogue.stochasticRounding, "_SR");
   return text;
 }
 
-std::string biasSuffix(const ProblemType& type, const RefusedFeatures& refused, Dialect dialect) {
+std::string biasSuffix(const ProblemType& type, Dialect dialect) {
   if (type.epilogue.bias == VectorSide::None) return {};
   std::string text = "_Bias";
   if (type.epilogue.biasTypes != defaultBiasTypes(type, dialect)) {
     for (const DataType bias : type.epilogue.biasTypes) text += lettersOf({bias}, dialect);
   }
-  return refused.gradient ? text + "_BiasSrc" + refused.biasSource : text;
+  if (!type.epilogue.gradient) return text;
+  return text + "_BiasSrc" + "DAB"[static_cast<size_t>(type.epilogue.biasSource)];
 }
 
 std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, Dialect dialect) {
@@ -154,17 +155,17 @@ std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, D
   text += when(details.highPrecisionAccumulate, "H");
   text += when(details.elementStridesAB, "I");
   text += when(details.elementStridesCD, "Ic");
-  text += biasSuffix(type, refused, dialect);
+  text += biasSuffix(type, dialect);
   const VectorSide side = std::max(epilogue.bias, epilogue.alphaVector);
   text += when(side == VectorSide::N, "_FDN");
   text += when(side == VectorSide::Either, "_FDMN");
   if (epilogue.outputE) {
-    text += refused.gradient ? "_Grad" : "_Aux";
+    text += epilogue.gradient ? "_Grad" : "_Aux";
     text += lettersOf({epilogue.typeE}, dialect);
   }
   text += when(epilogue.amax, "_AmaxD");
   text += when(refused.sparse != 0, refused.sparse == 2 ? "_SPB" : "_SPA");
-  text += refused.grouped ? "_GG" : when(type.grouping == Grouping::PointerBatch, "_GB");
+  text += details.groupedGemm ? "_GG" : when(type.grouping == Grouping::PointerBatch, "_GB");
   if (epilogue.activation) {
     text += details.hipblasltActivations ? "_HA" : "_A";
     text += lettersOf({details.activationType.value_or(type.compute)}, dialect);
@@ -175,7 +176,11 @@ std::string liteSuffix(const Problem& problem, const RefusedFeatures& refused, D
   text += when(epilogue.scaleCD, "_SCD");
   text += when(epilogue.alphaVector != VectorSide::None, "_SAV");
   for (const EpilogueOp* op : epilogueOpsOf(type)) {
-    if (!op->isInFormat1) text += fmt::format("_{}{}", op->key, type.settingOf(*op));
+    // TensileLite's names leave out stochastic rounding.
+    const bool isTensiles = op->isInFormat1 || op == epilogueOp("gradient") ||
+                            op == epilogueOp("bias_source") ||
+                            op == epilogueOp("stochastic_rounding");
+    if (!isTensiles) text += fmt::format("_{}{}", op->key, type.settingOf(*op));
   }
   text += featureSuffix(type, dialect);
   text += when(details.supportUserArgs, "_UserArgs");
@@ -239,6 +244,7 @@ std::variant<bool, int, const char*> valueOfKey(const EpilogueOp& op, const Prob
   const int setting = type.settingOf(op);
   if (op.form == EpilogueOp::Form::Flag) return setting != 0;
   if (op.form == EpilogueOp::Form::Side) return setting;
+  if (setting == 0 && !op.usualChoice.empty()) return op.usualChoice.data();
   return setting == 0 ? "" : op.choices.at(setting - 1).data();
 }
 

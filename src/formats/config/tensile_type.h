@@ -55,10 +55,6 @@ DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect);
 struct RefusedFeatures {
   std::string indices;  // such as "Cij_Aikl_Blkj", if the operation is not a GEMM
   int sparse = 0;       // in A (1) or B (2)
-  bool grouped = false;
-  bool gradient = false;
-  std::string biasSource = "D";
-  bool stochasticRounding = false;
   bool fp16AltImpl = false;
   bool fp16AltImplRound = false;
 };

@@ -34,6 +34,7 @@ void putLiteKeys(FlowMap& out, const Problem& problem, Dialect dialect) {
           numberOf({details.activationType.value_or(type.compute)}, dialect));
   out.put("ActivationNoGuard", details.activationNoGuard);
   out.put("SupportUserArgs", details.supportUserArgs);
+  if (details.groupedGemm) out.put("GroupedGemm", true);
   for (const auto& [key, text] : featureKeysOf(type, dialect)) out.putText(key, text);
 }
 
@@ -71,7 +72,11 @@ FlowMap problemTypeKeys(const Problem& problem, Dialect dialect) {
   out.put("UseInitialStridesCD", problem.details.elementStridesCD);
   out.put("SetConstStrideA", problem.details.fixedStridesA);
   out.put("SetConstStrideB", problem.details.fixedStridesB);
-  if (dialect != Dialect::Classic) putLiteKeys(out, problem, dialect);
+  if (dialect != Dialect::Classic) {
+    putLiteKeys(out, problem, dialect);
+  } else if (type.epilogue.stochasticRounding) {
+    out.put("StochasticRounding", true);
+  }
   return out;
 }
 

@@ -251,7 +251,8 @@ void putSplitting(FlowMap& keys, const TensileKernel& kernel, const ParameterRea
   const bool classic = logic.dialect == Dialect::Classic;
   if (const int mode = parameters.integer("StreamK"); mode != 0) {
     if (!kernel.instruction || kernel.instruction->isWmma() || a.owners * b.owners != 4 ||
-        kernel.localSplit > 1 || type.grouping == Grouping::PointerBatch) {
+        kernel.localSplit > 1 || type.grouping == Grouping::PointerBatch ||
+        logic.problem.details.groupedGemm) {
       return;
     }
     keys.put("StreamK", std::min(mode, 3));
@@ -265,7 +266,8 @@ void putSplitting(FlowMap& keys, const TensileKernel& kernel, const ParameterRea
   const bool adds = asked == "SingleBuffer" && classic && isPlain(type) &&
                     (type.a.stored == F32 || type.output == I32);
   const bool lastSums = asked == "MultipleBufferSingleKernel" && !classic && kernel.instruction &&
-                        type.compute == F32 && !type.epilogue.scaleCD && !type.epilogue.outputE;
+                        type.compute == F32 && !type.epilogue.scaleCD && !type.epilogue.outputE &&
+                        type.epilogue.biasSource == BiasSource::D;
   keys.put("GlobalSplitU", splits);
   keys.put("GlobalSplitUAlgorithm", adds || lastSums ? asked : "MultipleBuffer");
   if (classic) keys.put("MinKForGSU", kLeastKPerSplit);

@@ -90,6 +90,34 @@ ScaleKind scaleIn(const Record& record, Field field) {
   return record.isOn(field) ? ScaleKind::Scalar : ScaleKind::None;
 }
 
+// hipBLASLt names the forward function, and a source whether or not there is a gradient.
+void readGradient(const Record& record, Kind& kind) {
+  Epilogue& epilogue = kind.type.epilogue;
+  if (record.isOn(Field::Gradient)) {
+    epilogue.gradient = true;
+    if (kind.activation == "gelu") kind.activation = "dgelu";
+    if (kind.activation == "relu") kind.activation = "drelu";
+  }
+  if (kind.type.hasBiasGradient() && record.has(Field::BiasSource)) {
+    const std::string source = folded(record[Field::BiasSource]);
+    const size_t position = std::string_view("dab").find(source);
+    if (source.size() != 1 || position == std::string_view::npos) {
+      throw Unreadable("the bias's source '{}' is not a, b or d",
+                       printable(record[Field::BiasSource]));
+    }
+    epilogue.biasSource = static_cast<BiasSource>(position);
+  }
+  if (epilogue.gradient && epilogue.bias == VectorSide::None && !epilogue.activation) {
+    throw Unreadable("a gradient needs a bias or an activation");
+  }
+  if (epilogue.biasSource != BiasSource::D) {
+    if (!kind.type.hasBiasGradient())
+      throw Unreadable("a bias's source needs a bias and a gradient");
+    epilogue.bias = VectorSide::M;
+  }
+  epilogue.outputE |= epilogue.gradient && epilogue.activation;
+}
+
 }  // namespace
 
 void readEpilogue(const Record& record, AmdFloats& amd, Kind& kind) {
@@ -109,6 +137,7 @@ void readEpilogue(const Record& record, AmdFloats& amd, Kind& kind) {
   epilogue.amax |= record.isOn(Field::Amax);
   // A config has no E without an activation, which may be "none".
   epilogue.activation |= epilogue.outputE;
+  readGradient(record, kind);
 
   const auto typeIn = [&](Field field) {
     // hipblaslt-bench takes "default", and prints "non-supported type" for it.

@@ -128,7 +128,6 @@ std::optional<double> microsecondsIn(const Record& record) {
 
 LoggedGemm gemmOf(const Record& record, AmdFloats& amd) {
   if (record.isOn(Field::Grouped)) throw Unreadable("grouped GEMMs are not supported");
-  if (record.isOn(Field::Gradient)) throw Unreadable("gradient epilogues are not supported");
   if (record.isOn(Field::SwizzleA) || record.isOn(Field::SwizzleB)) {
     throw Unreadable("swizzled operands are not supported");
   }

@@ -65,6 +65,7 @@ constexpr std::array kFieldNames{
     FieldNames{Field::TypeE, "e_type aux_type epilogueAuxDataType"},
     FieldNames{Field::Amax, "amax amaxD"},
     FieldNames{Field::Gradient, "gradient"},
+    FieldNames{Field::BiasSource, "bias_source"},
     FieldNames{Field::Grouped, "grouped_gemm"},
     FieldNames{Field::SwizzleA, "swizzle_a"},
     FieldNames{Field::SwizzleB, "swizzle_b"},
@@ -90,7 +91,7 @@ bool isWithoutEffect(std::string_view name) {
     std::unordered_set<std::string> all;
     for (const std::string_view one : wordsOf(
              "algo algo_method alpha alphai any_stride api api_method activation_arg1 "
-             "activation_arg2 atomics_allowed atomics_mode atomics_not_allowed bias_source "
+             "activation_arg2 atomics_allowed atomics_mode atomics_not_allowed "
              "bias_stride c_equal_d cold_iters device device_scalar_alpha flags flush "
              "flush_batch_count flush_memory_size i initialization iters j kernel_name lde "
              "log_function_name print_kernel_info requested_solution rotating "

@@ -58,6 +58,7 @@ enum class Field {
   TypeE,
   Amax,
   Gradient,
+  BiasSource,
   Grouped,
   SwizzleA,
   SwizzleB,

@@ -7,6 +7,7 @@
 //     amax = max(amax, |x|)
 //     D = x * scaleD
 //
+// In a gradient no bias is added, and E is an input: x = x * activation(E).
 // Under a gate, compute() stops after the bias and leaves out C, and storeGated() does the rest.
 #pragma once
 
@@ -14,12 +15,25 @@
 #include "kernels/common/groups.cuh"
 #include "kernels/common/operand.cuh"
 #include "kernels/common/patch.cuh"
+#include "kernels/common/stochastic_rounding.cuh"
+
+#ifndef GEMMTUNE_GRADIENT
+#define GEMMTUNE_GRADIENT 0
+#endif
 
 namespace gemmtune {
 
 // These are the values of Problem::kBias and kAlphaVector, and of Problem::kScaleAB.
 constexpr int kAbsent = 0, kAlongM = 1, kAlongN = 2, kAlongEither = 3;
 constexpr int kOneScale = 1, kScaleVectors = 2;
+
+constexpr bool kIsGradient = GEMMTUNE_GRADIENT != 0;
+
+// The bias's gradient is then summed from a copy of D in the compute type. A sum of anything else
+// is no concern of the multiplying kernel, whose Problem has no bias.
+template <typename Problem>
+constexpr bool kKeepsUnroundedD = kIsGradient && Problem::kBias != kAbsent &&
+                                  !kSame<typename Problem::Output, typename Problem::Compute>;
 
 // Calls `use` with the vector as a pointer to the type that is chosen per call.
 template <typename Use, typename First, typename... Rest>
@@ -29,6 +43,23 @@ GEMMTUNE_INLINE void withType(const void* vector, int type, TypeList<First, Rest
     if (type > 0) return withType(vector, type - 1, TypeList<Rest...>{}, use);
   }
   use(static_cast<const First*>(vector));
+}
+
+template <typename Problem>
+GEMMTUNE_INLINE bool biasRunsAlongN(const KernelArguments& arguments) {
+  return Problem::kBias == kAlongN || (Problem::kBias == kAlongEither && arguments.epilogue.alongN);
+}
+
+template <typename To, typename From>
+GEMMTUNE_INLINE void storeConverted(const To* place, From value) {
+  *const_cast<To*>(place) = convert<To>(value);
+}
+
+template <typename Problem>
+GEMMTUNE_INLINE void storeBiasGradient(const KernelArguments& arguments, Index position,
+                                       typename Problem::Compute sum) {
+  withType(arguments.epilogue.bias, arguments.epilogue.biasType, typename Problem::BiasTypes{},
+           [&](const auto* bias) { storeConverted(bias + position, sum); });
 }
 
 // The whole epilogue of a plain problem: d = alpha accum + beta c, in one type and with adjacent
@@ -81,6 +112,7 @@ class Epilogue {
     if constexpr (Problem::kOutputE) {
       e_ = matrixOf<Problem, typename Problem::OutputE>(operands.e, operands.stridesE, batch);
     }
+    if constexpr (kIsGradient || kRoundsAtRandom) firstSerial_ = batch * arguments.m * arguments.n;
   }
 
   GEMMTUNE_INLINE bool readsC() const { return arguments_.c != nullptr; }
@@ -153,11 +185,33 @@ class Epilogue {
     compute(patch, accum, oldC, values);
   }
 
-  // The same, with C already loaded. Each step is taken for all the values, so that a choice made
-  // per call is made only once.
+  // The same, with C already loaded. What is rounded stochastically comes out already rounded.
   template <typename Patch>
-  GEMMTUNE_INLINE void compute([[maybe_unused]] const Patch& patch, const Accum* accum,
-                               const Output* oldC, Compute (&values)[Patch::kCount]) {
+  GEMMTUNE_INLINE void compute(const Patch& patch, const Accum* accum, const Output* oldC,
+                               Compute (&values)[Patch::kCount]) {
+    computeUnrounded(patch, accum, oldC, values);
+    if constexpr (kKeepsUnroundedD<Problem>) {
+      patch.forEachIn(static_cast<Compute*>(arguments_.unroundedD) + firstSerial_,
+                      {1, arguments_.m, 0}, [&](int i, Compute& kept) { kept = values[i]; });
+    }
+    roundIfAtRandom(patch, values);
+  }
+
+  // Stores one element of D, for a kernel that sums them itself.
+  GEMMTUNE_INLINE Compute storeAndGiveUnrounded(Index row, Index column, Accum sum) {
+    const Patch<1> patch{row, column, 1, 1};
+    Compute value[1];
+    computeUnrounded(patch, &sum, loadC(row, column).at, value);
+    const Compute unrounded = value[0];
+    roundIfAtRandom(patch, value);
+    storeResults(row, column, value);
+    return unrounded;
+  }
+
+  // Each step is taken for all the values, so that a choice made per call is made only once.
+  template <typename Patch>
+  GEMMTUNE_INLINE void computeUnrounded([[maybe_unused]] const Patch& patch, const Accum* accum,
+                                        const Output* oldC, Compute (&values)[Patch::kCount]) {
     constexpr int kCount = Patch::kCount;
     const EpilogueOperands& operands = arguments_.epilogue;
     [[maybe_unused]] const GroupOperands& groups = arguments_.groups;
@@ -176,16 +230,17 @@ class Epilogue {
       GEMMTUNE_UNROLL
       for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
     }
-    if constexpr (Problem::kBias != kAbsent) {
+    if constexpr (Problem::kBias != kAbsent && !kIsGradient) {
       withBias([&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
     }
     if constexpr (kIsGated) return;
-    if constexpr (Problem::kOutputE) {
+    if constexpr (Problem::kOutputE && !kIsGradient) {
       using OutputE = typename Problem::OutputE;
       patch.forEachIn(e_, operands.stridesE,
                       [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
     }
-    if constexpr (Problem::kActivation) activateAll(values);
+    if constexpr (Problem::kActivation && !kIsGradient) activateAll(values);
+    if constexpr (Problem::kActivation && kIsGradient) multiplyByActivatedE(patch, values);
     if constexpr (Problem::kAmax) {
       GEMMTUNE_UNROLL
       for (int i = 0; i < kCount; ++i) {
@@ -378,6 +433,34 @@ class Epilogue {
     for (int i = 0; i < Count; ++i) values[i] = convert<Compute>(reals[i]);
   }
 
+  template <typename Patch>
+  GEMMTUNE_INLINE void multiplyByActivatedE(const Patch& patch,
+                                            Compute (&values)[Patch::kCount]) const {
+    if (arguments_.epilogue.activation == Activation::None) return;
+    typename Problem::OutputE loaded[Patch::kCount] = {};
+    patch.forEachIn(e_, arguments_.epilogue.stridesE, [&](int i, const auto& e) { loaded[i] = e; });
+    Compute factors[Patch::kCount];
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Patch::kCount; ++i) factors[i] = convert<Compute>(loaded[i]);
+    activateAll(factors);
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Patch::kCount; ++i) values[i] *= factors[i];
+  }
+
+  template <typename Patch>
+  GEMMTUNE_INLINE void roundIfAtRandom([[maybe_unused]] const Patch& patch,
+                                       [[maybe_unused]] Compute (&values)[Patch::kCount]) const {
+    if constexpr (kRoundsAtRandom && kIsEightBitFloat<Output>) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Patch::kCount; ++i) {
+        const Index row = patch.row + Patch::rowOffset(Patch::rowOf(i));
+        const Index column = patch.column + Patch::columnOffset(Patch::columnOf(i));
+        values[i] = widen(roundAtRandom<Output>(
+            arguments_, Rounded::D, firstSerial_ + row + column * arguments_.m, values[i]));
+      }
+    }
+  }
+
   const KernelArguments& arguments_;
   Index group_;
   Output* d_;
@@ -386,6 +469,7 @@ class Epilogue {
   Compute alpha_, beta_;
   Compute scaleD_ = {};
   Compute amax_ = {};
+  Index firstSerial_ = 0;  // of the batch's elements, if those of all batches are counted
 };
 
 }  // namespace gemmtune

@@ -49,11 +49,27 @@ struct SmallFloat {
         bitCast<unsigned>(bitCast<float>(magnitude) + bitCast<float>(kAligner)) - kAligner;
     const unsigned normal =
         (magnitude - kRebias + (1U << (kShift - 1)) - 1 + (magnitude >> kShift & 1)) >> kShift;
-    unsigned result = minOf(magnitude < kLeastNormal ? denormal : normal, kCeiling);
+    return signedAs(value, magnitude < kLeastNormal ? denormal : normal);
+  }
+
+  // Rounds away from zero with a chance that is the dropped fraction, if `random` is uniform.
+  static GEMMTUNE_INLINE SmallFloat of(float value, unsigned random) {
+    const unsigned magnitude = bitCast<unsigned>(value) & 0x7FFFFFFF;
+    // Both are the result's bits, followed by those of the fraction.
+    const auto denormal = static_cast<unsigned>(bitCast<float>(minOf(magnitude, kLeastNormal)) *
+                                                bitCast<float>((127U + 22 + Bias) << 23));
+    const unsigned exact = magnitude < kLeastNormal ? denormal : magnitude - kRebias;
+    return signedAs(value, (exact + (random >> (32 - kShift))) >> kShift);
+  }
+
+  // Completes a conversion, given the bits of the rounded magnitude.
+  static GEMMTUNE_INLINE SmallFloat signedAs(float value, unsigned rounded) {
+    unsigned result = minOf(rounded, kCeiling);
     if (Kind != Specials::SignNan || result != 0) {
       result |= bitCast<unsigned>(value) >> 31 << kSignBit;
     }
-    return {static_cast<Storage>(magnitude > 0x7F800000 ? kNan : result)};
+    const bool isNan = (bitCast<unsigned>(value) & 0x7FFFFFFF) > 0x7F800000;
+    return {static_cast<Storage>(isNan ? kNan : result)};
   }
 };
 
@@ -96,6 +112,10 @@ struct Complex {
 
 template <typename T>
 constexpr bool kIsComplex = kSame<T, Complex<float>> || kSame<T, Complex<double>>;
+
+template <typename T>
+constexpr bool kIsEightBitFloat =
+    kSame<T, Float8> || kSame<T, BFloat8> || kSame<T, Float8Fnuz> || kSame<T, BFloat8Fnuz>;
 
 // An element as a type that has arithmetic. Nothing is lost.
 template <typename T>

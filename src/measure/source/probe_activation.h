@@ -15,6 +15,14 @@ struct Interval {
   }
 };
 
+GEMMTUNE_INLINE Interval productOf(Interval x, Interval y) {
+  Interval product{x.least * y.least, x.least * y.least};
+  product.include(x.least * y.most);
+  product.include(x.most * y.least);
+  product.include(x.most * y.most);
+  return product;
+}
+
 // AMD's compiler has no library. This squares e^(x / 4096) - 1 twelve times, in a form that loses
 // nothing to cancellation while it is small.
 GEMMTUNE_INLINE double eToThe(double x) {
@@ -110,11 +118,7 @@ GEMMTUNE_INLINE Interval gated(const JudgeArguments& what, Interval gate, Interv
     up = {1 + larger(-what.q, smaller(up.least, what.q)),
           1 + larger(-what.q, smaller(up.most, what.q))};
   }
-  gate = activated(what, function, gate);
-  Interval product{gate.least * up.least, gate.least * up.least};
-  product.include(gate.least * up.most);
-  product.include(gate.most * up.least);
-  product.include(gate.most * up.most);
+  const Interval product = productOf(activated(what, function, gate), up);
   const double rounding = 0x1p-22 * larger(magnitude(product.least), magnitude(product.most));
   return {product.least - rounding, product.most + rounding};
 }

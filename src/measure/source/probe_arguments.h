@@ -113,6 +113,18 @@ struct BlockScaleView {
   Index paddedRows;  // of a packed weight, and otherwise 0
 };
 
+// A matrix that is rounded stochastically takes every third number of the seed's sequence.
+struct RandomRounding {
+  bool applies;
+  int turn;  // 0 for A, 1 for B and 2 for D
+  unsigned long long seed;
+};
+
+// Of the elements that make one value of the bias's gradient.
+struct LineSums {
+  double least, most, squares;
+};
+
 // A block of A or of B's transpose, to panel[batch][tile][depth][row] with zeros as padding.
 struct DecodeArguments {
   MatrixView matrix;
@@ -121,6 +133,7 @@ struct DecodeArguments {
   bool converted;  // scaled, and rounded to `multiplied`
   double scale;
   NumberFormat multiplied;
+  RandomRounding rounding;
   BlockScaleView scales;
   Index upperHalf;  // If not 0, odd rows come from here on, so that each follows its gate.
   Stretch rows, depth, batches;

@@ -7,14 +7,6 @@ namespace gemmtune {
 
 constexpr Index kChunk = 8192;
 
-// SplitMix64's output function: random bits that depend only on the element's place.
-GEMMTUNE_INLINE unsigned long long scramble(unsigned long long seed, Index offset) {
-  unsigned long long bits = seed + (offset + 1) * 0x9E3779B97F4A7C15ULL;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9ULL;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EBULL;
-  return bits ^ bits >> 31;
-}
-
 GEMMTUNE_INLINE double contentAt(const FillArguments& what, unsigned long long bits, Index row,
                                  Index column, Index batch) {
   const auto serial = [&] {

@@ -25,6 +25,10 @@ struct JudgeArguments {
   // The block is in no group. It has no sums, and must hold what it did: poison, or else C.
   bool pastEnds, startsAsC;
   bool hasAmax;
+  bool isGradient;
+  LineSums* lineSums;  // if D is summed: one for each row of each batch, or for each column
+  bool sumsColumns;
+  RandomRounding rounding;
   NumberFormat arithmetic;
   double sumTolerance;     // before any factor
   double addendTolerance;  // for adding C and the bias
@@ -135,9 +139,13 @@ class Judged {
 
   GEMMTUNE_INLINE void finish(Interval value, int part, Interval& amax) const {
     value = rounded(what_.arithmetic, value);
-    if (what_.e.data != nullptr) require(what_.e, value, part, true);
+    if (what_.e.data != nullptr && !what_.isGradient) require(what_.e, value, part, true);
     if (what_.activation != Activation::None) {
-      value = rounded(what_.arithmetic, activated(what_, what_.activation, value));
+      const double e = what_.isGradient ? rounded(what_.arithmetic, partsOf(what_.e).real) : 0;
+      const Interval result =
+          rounded(what_.arithmetic,
+                  activated(what_, what_.activation, what_.isGradient ? Interval{e, e} : value));
+      value = what_.isGradient ? rounded(what_.arithmetic, productOf(value, result)) : result;
     }
     amax.least = larger(amax.least, larger(value.least, -value.most));
     amax.most = larger(amax.most, larger(value.most, -value.least));
@@ -146,7 +154,21 @@ class Judged {
       scaled.include(value.most * what_.scaleD);
       value = rounded(what_.arithmetic, scaled);
     }
+    if (what_.lineSums != nullptr) addToLine(value);
+    if (what_.rounding.applies) {
+      const Index serial = row_ + what_.d.rows * (column_ + what_.d.columns * batch_);
+      value = {roundedAtRandom(what_.d.format, value.least, what_.rounding, serial),
+               roundedAtRandom(what_.d.format, value.most, what_.rounding, serial)};
+    }
     require(what_.d, value, part, false);
+  }
+
+  GEMMTUNE_INLINE void addToLine(Interval value) const {
+    LineSums& sums = what_.lineSums[what_.sumsColumns ? batch_ * what_.d.columns + column_
+                                                      : batch_ * what_.d.rows + row_];
+    atomicAddTo(&sums.least, value.least);
+    atomicAddTo(&sums.most, value.most);
+    atomicAddTo(&sums.squares, larger(value.least * value.least, value.most * value.most));
   }
 
   GEMMTUNE_INLINE void require(const MatrixView& output, Interval value, int part, bool isE) const {

@@ -57,6 +57,28 @@ GEMMTUNE_INLINE double rounded(const NumberFormat& format, double value) {
   return value < 0 ? -size : size;
 }
 
+// SplitMix64's output function: random bits that depend only on the element's place.
+GEMMTUNE_INLINE unsigned long long scramble(unsigned long long seed, Index offset) {
+  unsigned long long bits = seed + (offset + 1) * 0x9E3779B97F4A7C15ULL;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9ULL;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EBULL;
+  return bits ^ bits >> 31;
+}
+
+// To the neighbour in an 8-bit format that the element's random fraction chooses. That fraction has
+// as many bits as fp32 has beyond the format's.
+GEMMTUNE_INLINE double roundedAtRandom(const NumberFormat& format, double value,
+                                       const RandomRounding& rounding, Index serial) {
+  if (value != value) return value;
+  const int dropped = 23 - format.mantissaBits;
+  const unsigned long long bits = scramble(rounding.seed, 3 * serial + rounding.turn);
+  const double fraction = static_cast<int>(bits >> (64 - dropped)) * twoToThe(-dropped);
+  const double size = smaller(magnitude(value), format.largest);
+  const int power = exponentIn(format, size) - format.mantissaBits;
+  const double result = static_cast<int>(size * twoToThe(-power) + fraction) * twoToThe(power);
+  return value < 0 ? -result : result;
+}
+
 GEMMTUNE_INLINE double numberAt(const NumberFormat& format, const unsigned char* at) {
   if (format.kind == NumberKind::Integer) {
     return format.bytes == 1 ? static_cast<signed char>(*at) : *reinterpret_cast<const int*>(at);

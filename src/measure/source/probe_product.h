@@ -39,6 +39,10 @@ GEMMTUNE_INLINE double factorAt(const DecodeArguments& what, Index row, Index st
   if (what.conjugate && part == 1) negated = !negated;
   const Index k = parts == 1 ? step : parts == 2 ? step / 2 : step / 4;
   const double value = elementOf(what.matrix, row, k, batch, part);
+  if (what.rounding.applies) {
+    return roundedAtRandom(what.multiplied, static_cast<float>(value * what.scale), what.rounding,
+                           row + what.matrix.rows * (k + what.matrix.columns * batch));
+  }
   if (what.converted) return rounded(what.multiplied, static_cast<float>(value * what.scale));
   return negated ? -value : value;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "runtime/api/open_library.h"
 #include "runtime/api/options.h"
@@ -102,6 +103,35 @@ gemmtune_status statusOf(const Decision& decision) {
   return decision.reason ? failWith(decision.status, *decision.reason) : GEMMTUNE_OK;
 }
 
+// On a CPU, a stream is the threads that are lent.
+template <typename Work>
+gemmtune_status withStream(gemmtune_library& library, void* stream, const Work& work) {
+  if (library.deviceInfo().target.backend != Backend::Cpu) return work(stream);
+  CallThreads threads = library.lender ? library.lender->forThisCall() : CallThreads();
+  return work(threads.count() == library.deviceInfo().units ? threads.lent() : nullptr);
+}
+
+// Gives `visit` the translation of each group that is not empty, until one fails. The failure's
+// message then names the group.
+template <typename Visit>
+gemmtune_status forEachGroup(const gemmtune_call* calls, size_t count, const Visit& visit) {
+  for (size_t group = 0; group < count; ++group) {
+    // The program's struct may have another size than ours.
+    const size_t bytes = required(calls, "calls").struct_size;
+    const auto* const call = reinterpret_cast<const gemmtune_call*>(
+        reinterpret_cast<const char*>(calls) + group * bytes);
+    const gemmtune_status status = guarded([&]() -> gemmtune_status {
+      if (call->struct_size != bytes) throw InputError("its struct_size is not the first call's");
+      Translation translation = translationOf(call);
+      return isEmptyProduct(translation.call.shape) ? GEMMTUNE_OK : visit(translation);
+    });
+    if (status != GEMMTUNE_OK) {
+      return failWith(status, fmt::format("group {}: {}", group, lastError.data()));
+    }
+  }
+  return GEMMTUNE_OK;
+}
+
 }  // namespace
 }  // namespace gemmtune
 
@@ -170,14 +200,49 @@ gemmtune_status gemmtune_gemm(gemmtune_library* library, const gemmtune_call* ca
     Translation translation = translationOf(call);
     Call& own = translation.call;
     if (isEmptyProduct(own.shape)) return GEMMTUNE_OK;
-    // On a CPU, a stream is the threads that are lent.
-    const bool onCpu = open.deviceInfo().target.backend == Backend::Cpu;
-    CallThreads threads = onCpu && library->lender ? library->lender->forThisCall() : CallThreads();
-    own.stream = !onCpu                                       ? stream
-                 : threads.count() == open.deviceInfo().units ? threads.lent()
-                                                              : nullptr;
     giveWorkspace(own, workspace, workspace_bytes);
-    return statusOf(open.run(translation));
+    return withStream(*library, stream, [&](void* ownStream) {
+      own.stream = ownStream;
+      return statusOf(open.run(translation));
+    });
+  });
+}
+
+gemmtune_status gemmtune_grouped_workspace_bytes(gemmtune_library* library,
+                                                 const gemmtune_call* calls, size_t count,
+                                                 size_t* bytes) {
+  return guarded([&] {
+    OpenLibrary& open = required(library, "library");
+    required(bytes, "bytes") = 0;
+    return forEachGroup(calls, count, [&](const Translation& translation) {
+      const Decision decision = open.decide(translation);
+      *bytes = std::max(*bytes, withAllowance(decision.choice.workspaceBytes));
+      return statusOf(decision);
+    });
+  });
+}
+
+gemmtune_status gemmtune_grouped_gemm(gemmtune_library* library, const gemmtune_call* calls,
+                                      size_t count, void* workspace, size_t workspace_bytes,
+                                      void* stream) {
+  return guarded([&]() -> gemmtune_status {
+    OpenLibrary& open = required(library, "library");
+    std::vector<std::pair<Translation, Decision>> groups;
+    const gemmtune_status status = forEachGroup(calls, count, [&](Translation& translation) {
+      giveWorkspace(translation.call, workspace, workspace_bytes);
+      checkPointers(translation);
+      open.logIfUntuned(translation);
+      groups.emplace_back(translation, open.decide(translation, translation.call.workspaceBytes));
+      return statusOf(groups.back().second);
+    });
+    if (status != GEMMTUNE_OK) return status;
+    return withStream(*library, stream, [&](void* ownStream) -> gemmtune_status {
+      for (auto& [translation, decision] : groups) {
+        translation.call.stream = ownStream;
+        open.run(*decision.kernelTable, decision.choice.offer, translation);
+      }
+      return GEMMTUNE_OK;
+    });
   });
 }
 

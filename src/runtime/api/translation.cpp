@@ -66,6 +66,22 @@ void readEpilogue(const gemmtune_call& given, bool rowMajor, ProblemType& type,
   call.activationQ = given.activation_q;
 }
 
+[[gnu::noinline]] void readTraining(const gemmtune_call& given, bool rowMajor, Epilogue& epilogue) {
+  epilogue.stochasticRounding = isSet(given.stochastic_rounding, "stochastic_rounding");
+  epilogue.gradient = isSet(given.gradient, "gradient");
+  if (epilogue.gradient && epilogue.activation && !epilogue.outputE) {
+    invalid("an activation's gradient needs E");
+  }
+  if (epilogue.gradient && given.bias == nullptr && !epilogue.outputE) {
+    invalid("a gradient needs E or a bias");
+  }
+  if (within(given.bias_source, 0, GEMMTUNE_SUM_OF_B, "bias_source") == GEMMTUNE_SUM_OF_D) return;
+  if (!epilogue.gradient || given.bias == nullptr) invalid("bias_source needs gradient and a bias");
+  epilogue.biasSource =
+      (given.bias_source == GEMMTUNE_SUM_OF_A) != rowMajor ? BiasSource::A : BiasSource::B;
+  epilogue.bias = VectorSide::M;
+}
+
 // As the program sees A and B, and without the epilogue.
 ProblemKey keyOf(const gemmtune_call& given) {
   const int64_t opA = within(given.a.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, "a.op");
@@ -126,6 +142,10 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
   ProblemType& type = problemKey.type;
   CallEpilogue epilogue;
   readEpilogue(given, rowMajor, type, epilogue);
+  if ((given.gradient | given.bias_source | given.stochastic_rounding) != 0) {
+    readTraining(given, rowMajor, type.epilogue);
+    epilogue.roundingSeed = given.rounding_seed;
+  }
   // A row-major product is the column-major product of B and A.
   if (rowMajor) {
     std::swap(type.a, type.b);
@@ -197,6 +217,8 @@ void checkPointers(const Translation& translation) {
   if (call.c == call.d && shape.c != shape.d) invalid("C and D have one buffer, but other strides");
   checkPointersOfFeatures(translation);
   if (!problemKey.type.epilogue.outputE) return;
+  const bool isInput = problemKey.type.epilogue.gradient;
+  if (isInput && call.epilogue[Buffer::E] == call.d) invalid("a gradient's E must not be D");
   const auto [element, ld, batch] = call.epilogue.stridesE;
   checkLayout('E',
               {shape.m,
@@ -204,7 +226,7 @@ void checkPointers(const Translation& translation) {
                problemKey.byPointers() ? 1 : layoutOf(Operand::D, problemKey.type, shape).batches,
                {element, ld, batch},
                bitsOf(problemKey.type.epilogue.typeE)},
-              true, rowMajor);
+              !isInput, rowMajor);
 }
 
 }  // namespace gemmtune

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "kernels/common/training_passes.h"
 #include "kernels/family.h"
 #include "kernels/invariance.h"
 #include "kernels/parameters.h"
@@ -129,7 +130,7 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
       continue;
     }
     if (family.lowered != nullptr) {
-      for (const std::string& line : family.lowered(parameters, type, target)) {
+      for (const std::string& line : family.lowered(parameters, productTypeOf(type), target)) {
         expansion.lowered[line] += permutations;
       }
     }

@@ -8,6 +8,7 @@
 
 #include "base/cores.h"
 #include "gemm/architecture.h"
+#include "kernels/common/training_passes.h"
 #include "kernels/proposals.h"
 #include "tune/search/allowance.h"
 #include "tune/search/search_cost.h"
@@ -53,7 +54,7 @@ class Proposer {
                                             {&mfmaFamily(), proposeMfma},
                                             {&tiledFamily(), proposeTiled}}) {
       if (family->lacks(type_)) continue;
-      for (Parameters& parameters : proposals(type_, shape, device_)) {
+      for (Parameters& parameters : proposals(productTypeOf(type_), shape, device_)) {
         // After an ordinary kernel, a launch that may overlap only starts later.
         if (device_.target.backend == Backend::Cuda) {
           parameters["OverlapLaunch"] = settings_.timeBackToBack ? 1 : 2;
