@@ -1,5 +1,7 @@
 #include "device/thread_pool.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
@@ -9,6 +11,7 @@
 
 #include "base/cores.h"
 #include "device/forks.h"
+#include "device/topology.h"
 
 namespace gemmtune {
 namespace {
@@ -101,7 +104,8 @@ class SharedCall {
 
 class ThreadPool::Crew {
  public:
-  explicit Crew(int threads) : desks_(threads - 1) {
+  Crew(int threads, const char* root)
+      : seats_(seatsFor(threads, cores_, sched_getcpu(), root)), desks_(threads - 1) {
     threads_.reserve(threads);
     try {
       for (Desk& desk : desks_) threads_.emplace_back([this, &desk] { serve(desk); });
@@ -161,7 +165,13 @@ class ThreadPool::Crew {
 
   void serve(Desk& desk) {
     // A thread starts bound as its maker is, which may be to one core.
-    bindThreadTo(cores_);
+    if (const auto number = static_cast<size_t>(&desk - desks_.data()); number < seats_.size()) {
+      // The system leaves a thread where it is, until another program needs that core.
+      bindThreadTo({seats_[number].core});
+      bindThreadTo(seats_[number].node);
+    } else {
+      bindThreadTo(cores_);
+    }
     ++unbound_;
     done_.ring();
     while (!ending_) {
@@ -178,8 +188,9 @@ class ThreadPool::Crew {
   Bell offered_, done_;
   uint32_t generation_ = forkGeneration();
   std::atomic<bool> ending_ = false;
-  std::atomic<size_t> unbound_ = 0;  // threads that may run on all those cores
+  std::atomic<size_t> unbound_ = 0;  // threads that have left their maker's cores
   std::vector<int> cores_ = usableCores();
+  std::vector<Seat> seats_;  // in the order of hiring, so that few helpers each get a physical core
   std::vector<Desk> desks_;
   std::vector<std::jthread> threads_;
 };
@@ -201,7 +212,7 @@ void ThreadPool::run(const CpuLaunch& launch, CpuLaunch::Task task, int mostThre
   }
   if (ownCrew() == nullptr) {
     const auto lock = lockAgainstForks();
-    if (ownCrew() == nullptr) crew_ = new Crew(threads_);
+    if (ownCrew() == nullptr) crew_ = new Crew(threads_, root_);
   }
   ownCrew()->run(launch, task, shares);
 }

@@ -11,8 +11,8 @@ namespace gemmtune {
 // call, then sleep. A child of fork() starts its own.
 class ThreadPool {
  public:
-  // The calling thread counts as one.
-  explicit ThreadPool(int threads) : threads_(threads) {}
+  // The calling thread counts as one. `root` is what holds sys/.
+  explicit ThreadPool(int threads, const char* root = "/") : threads_(threads), root_(root) {}
   ~ThreadPool();
 
   int size() const { return threads_; }
@@ -28,6 +28,7 @@ class ThreadPool {
   Crew* ownCrew() const;
 
   int threads_;
+  const char* root_;
   std::atomic<Crew*> crew_ = nullptr;
 };
 
