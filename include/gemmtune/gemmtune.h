@@ -60,7 +60,8 @@ enum {
   GEMMTUNE_AS_IS = 0,
   GEMMTUNE_TRANSPOSE = 1,
   GEMMTUNE_CONJUGATE = 2,
-  GEMMTUNE_CONJUGATE_TRANSPOSE = 3
+  GEMMTUNE_CONJUGATE_TRANSPOSE = 3,
+  GEMMTUNE_PREPACKED = 16 /* only gemmtune_prepack(), in pack.h, makes such a matrix */
 };
 
 typedef int32_t gemmtune_batch_mode;

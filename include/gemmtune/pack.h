@@ -1,4 +1,4 @@
-/* Packs a checkpoint's 4-bit weight into the layout that gemmtune's kernels read. C99 and C++. */
+/* Packs a constant weight once, into the layout that gemmtune's kernels read. C99 and C++. */
 #ifndef GEMMTUNE_PACK_H
 #define GEMMTUNE_PACK_H
 
@@ -7,6 +7,21 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Dense weights, for a CPU's library that was tuned with PrepackedA.
+ *
+ * The weight is a column-major call's a, or a row-major one's b, in fp32, fp64, fp16, bf16 or int8,
+ * with any strides. Besides it, these read only the call's order, k, batch and batch_mode, and the
+ * weight's other size. So one copy serves any number of tokens, with any such library. */
+gemmtune_status gemmtune_prepacked_bytes(const gemmtune_call* call, size_t* bytes);
+
+/* Copies the weight into `memory`, which may have any alignment and must not overlap it, and
+ * describes the copy in `prepacked`, which may be the call's own matrix. gemmtune_gemm() refuses
+ * the copy in a call with other sizes or another type. */
+gemmtune_status gemmtune_prepack(const gemmtune_call* call, void* memory, size_t bytes,
+                                 gemmtune_matrix* prepacked);
+
+/* The 4-bit weights of checkpoints, for any device. */
 
 /* Shapes are row-major, for N outputs, K inputs and G groups along K. Quotients are rounded up. */
 typedef int32_t gemmtune_weight_layout;

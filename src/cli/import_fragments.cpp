@@ -53,6 +53,7 @@ std::string usualTypeName(const ProblemType& type) {
   if (type.a.stored == DataType::F4) name = type.a.blocks.type == DataType::E8 ? "mxfp4" : "nvfp4";
   name += "gemm";
   if (type.a.blocks.exists() && !isPacked(type.a.stored)) name += "-block";
+  if (type.a.prepacked) name += "-prepacked";
   if (type.isGrouped()) name += "-experts";
   if (type.isGated()) name += "-gated";
   const Epilogue& epilogue = type.epilogue;

@@ -100,6 +100,7 @@ GEMMTUNE_ENCODE(ProblemType,
                 GEMMTUNE_STORED_AS(grouping, "batchMode")
                 GEMMTUNE_NESTED(visitEpilogue, "epilogue")
                 GEMMTUNE_ADDED(batchInvariant)
+                GEMMTUNE_ADDED_AS(a.prepacked, "prepackedA")
                 GEMMTUNE_ADDED_AS(a.blocks, "blockScalesA")
                 GEMMTUNE_ADDED_AS(b.blocks, "blockScalesB"))
 // clang-format on
@@ -163,7 +164,8 @@ GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_STORED_AS(usePdl, "overlaps")
                 GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
-                GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages))
+                GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages)
+                GEMMTUNE_ADDED(sharedA, sharedB, walksGroups, finishesLast))
 GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gemm/prepacking.h"
+
 namespace gemmtune {
 namespace {
 
@@ -77,12 +79,14 @@ std::vector<Feature> featuresOf(const ProblemType& type) {
   if (scalesSums(type.a) || scalesSums(type.b)) features.push_back(Feature::ScaledSums);
   if (isPacked(type.a.stored) || isPacked(type.b.stored)) features.push_back(Feature::PackedWeight);
   if (type.isGated()) features.push_back(Feature::Gate);
+  if (type.a.prepacked || type.b.prepacked) features.push_back(Feature::Prepacked);
   return features;
 }
 
 std::string_view nameOf(Feature feature) {
-  return std::array{"grouped GEMMs", "block scales", "4-bit weights", "gated epilogues"}.at(
-      static_cast<size_t>(feature));
+  return std::array{"grouped GEMMs", "block scales", "4-bit weights", "gated epilogues",
+                    "prepacked weights"}
+      .at(static_cast<size_t>(feature));
 }
 
 std::vector<std::string> featurePhrases(const ProblemType& type) {
@@ -94,6 +98,7 @@ std::vector<std::string> featurePhrases(const ProblemType& type) {
   }
   if (type.a.blocks.exists()) phrases.push_back(wordsForBlocks(type.a.blocks) + " of A");
   if (type.b.blocks.exists()) phrases.push_back(wordsForBlocks(type.b.blocks) + " of B");
+  if (type.a.prepacked) phrases.emplace_back("a prepacked A");
   return phrases;
 }
 
@@ -109,13 +114,15 @@ std::optional<std::string> whyFeaturesClash(const ProblemType& type) {
     }
     if (!type.a.transposed) return "a 4-bit weight that is not transposed, so K-major";
   }
+  if (auto reason = whyNotPrepackable(type)) return reason;
   for (const Feature feature : featuresOf(type)) {
     const std::string_view name = nameOf(feature);
     if (type.batchInvariant) return fmt::format("batch invariance with {}", name);
     if (type.a.isScaledFirst() || type.b.isScaledFirst()) {
       return fmt::format("{} with an operand that is scaled and then narrowed", name);
     }
-    if (feature != Feature::Groups && (type.compute != F32 || sumTypeOf(type) != F32)) {
+    if (feature != Feature::Groups && feature != Feature::Prepacked &&
+        (type.compute != F32 || sumTypeOf(type) != F32)) {
       return fmt::format("{} with other sums or arithmetic than fp32", name);
     }
   }

@@ -15,10 +15,15 @@ enum class Feature {
   ScaledSums,    // block scales of an operand that is not packed
   PackedWeight,  // 4 bits, with their own block scales
   Gate,
+  Prepacked,
 };
 
 std::vector<Feature> featuresOf(const ProblemType& type);
 inline bool hasFeatures(const ProblemType& type) { return !featuresOf(type).empty(); }
+// Whether it computes what a type without features does.
+inline bool isDense(const ProblemType& type) {
+  return !hasFeatures(type) || featuresOf(type) == std::vector{Feature::Prepacked};
+}
 
 // In the plural, such as "gated epilogues".
 std::string_view nameOf(Feature feature);

@@ -57,6 +57,10 @@ enum class ZeroPoint : unsigned char {
 // A packed weight is padded to whole tiles of this many rows, and this much of K.
 constexpr int kPackedRows = 8, kPackedDepth = 128;
 
+// A prepacked weight is a header, and then strips of this many rows. Each row is padded to whole
+// lines.
+constexpr int kPrepackedHeaderBytes = 64, kStripRows = 32, kStripLineBytes = 64;
+
 // The depth of a block that takes in all of K.
 constexpr Index kAllOfK = Index{1} << 40;
 
@@ -179,7 +183,8 @@ struct KernelArguments {
 
   TileOrder order;
 
-  // Where a repacking pass puts A and B. Null for one that is used as it is.
+  // Where a repacking pass puts A and B. Null for one that is used as it is. A CPU's strides count
+  // bytes, and its `ld` leads from one block of K to the next.
   void* repackedA;
   void* repackedB;
   KernelStrides repackedStridesA, repackedStridesB;

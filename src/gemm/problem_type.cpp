@@ -63,6 +63,7 @@ std::string featureWords(const ProblemType& type, Activation activation) {
     if (blocks.zeroPoint == ZeroPoint::Integer) words.emplace_back("zero_point");
     if (blocks.zeroPoint == ZeroPoint::Offset) words.emplace_back("zero_offset");
   }
+  if (type.a.prepacked) words.emplace_back("prepacked");
   if (type.batchInvariant) words.emplace_back("batch_invariant");
   return fmt::format("{}", fmt::join(words, "+"));
 }

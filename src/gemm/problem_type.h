@@ -43,6 +43,7 @@ struct InputOperand {
   bool conjugated = false;
   ScaleKind scale = ScaleKind::None;
   BlockScaling blocks;
+  bool prepacked = false;  // once, into the layout of gemm/prepacking.h
 
   int bits() const { return bitsOf(stored); }
   // An operand that is narrowed before it is multiplied gets a scalar scale before that.

@@ -108,6 +108,10 @@ struct CpuSchedule {
   bool packedB = false;
   bool sums = false;                 // A task keeps its partial sums there, and not in D.
   std::array<int, 2> packedBytes{};  // per element of A and of B
+  bool sharedA = false;              // A repacking pass packs all of it, once for all threads.
+  bool sharedB = false;
+  bool walksGroups = false;   // A task takes its rows of every group, and all of their columns.
+  bool finishesLast = false;  // All of a task's sums wait, even if K is one block.
 
   int threadsOf(int units) const { return threadLimit > 0 ? std::min(threadLimit, units) : units; }
   auto operator<=>(const CpuSchedule&) const = default;

@@ -22,7 +22,9 @@ std::optional<Rejection> firstBroken(std::initializer_list<Rule> rules) {
 std::variant<Recipe, Rejection> Family::build(const Parameters& given, const ProblemType& type,
                                               const Target& target) const {
   if (const auto feature = lacks(type)) {
-    return Rejection{fmt::format("the {} family has no kernels for {}", name, nameOf(*feature))};
+    const bool alongOthers = groupsOnlyColumns && feature == Feature::Groups;
+    return Rejection{fmt::format("the {} family has no kernels for {}{}", name, nameOf(*feature),
+                                 alongOthers ? " along M or K" : "")};
   }
   if ((type.epilogue.gradient || type.epilogue.stochasticRounding) && this != &generalFamily()) {
     if (type.grouping == Grouping::PointerBatch &&
@@ -46,6 +48,9 @@ std::optional<Feature> Family::lacks(const ProblemType& type) const {
   for (const Feature feature : featuresOf(type)) {
     if (std::ranges::count(features, feature) == 0) return feature;
   }
+  if (groupsOnlyColumns &&
+      (type.grouping == Grouping::RaggedM || type.grouping == Grouping::RaggedK))
+    return Feature::Groups;
   return std::nullopt;
 }
 

@@ -34,6 +34,7 @@ struct Family {
                                       const Target&) = nullptr;
   // Those that it has kernels for. build() rejects a type with any other.
   std::vector<Feature> features;
+  bool groupsOnlyColumns = false;  // Of the groupings it has RaggedN and Masked.
 
   // Parameters that are not given take their defaults. It applies the rules of
   // kernels/invariance.h, and adds the passes of kernels/common/training_passes.h.

@@ -224,6 +224,12 @@ std::vector<Parameter> makeTable() {
               "suits few columns"),
       integer("PackB", "PB", Compile, 1, 0, 1,
               "Copy blocks of B into contiguous panels. A converted B always is"),
+      integer("PrefetchA", "PFA", Compile, 1, 0, 1,
+              "Fetch the next block of a streamed A into L2 meanwhile. 0: leave that to the "
+              "hardware, which suits several long runs at once"),
+      integer("SharedPacking", "SP", Compile, 0, 0, 3,
+              "CPU threads pack all of A (1), of B (2) or of both (3) together, before they "
+              "multiply. 0: each packs what it needs"),
       integer("DotProduct", "DP", Compile, 1, 0, 1,
               "Multiply int8 and bf16 with the CPU's dot-product instructions, if it has them"),
       list(

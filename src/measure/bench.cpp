@@ -30,6 +30,7 @@ Bench::Bench(Device& device, std::string_view probeBinary)
 void Bench::forget() {
   recordings_.clear();
   launchTimes_.clear();
+  prepacked_.clear();
   onlyWriter_ = nullptr;
 }
 
@@ -37,6 +38,7 @@ void Bench::load(const Case& subject, Operands::Rotation rotation) {
   if (subject.shape != shape_) launchTimes_.clear();
   recordings_.clear();
   loadedCase_.clear();
+  prepacked_.clear();
   operands_.load(subject, rotation);
   shape_ = subject.shape;
   loadedCase_ = encode(subject);
@@ -60,10 +62,13 @@ int64_t Bench::reserveWorkspace(const Gemm& gemm) {
 
 Replay Bench::record(const Gemm& gemm, int64_t launches, bool betweenKernels) {
   const int64_t workspaceBytes = reserveWorkspace(gemm);
-  return device_.record([this, &gemm, launches, workspaceBytes, betweenKernels] {
+  const PrepackedCopies::Copies weights = prepacked_.of(gemm, operands_);
+  return device_.record([this, &gemm, launches, workspaceBytes, weights, betweenKernels] {
     if (betweenKernels) probes_.space();
     for (int64_t launch = 0; launch < launches; ++launch) {
-      Call call = operands_.call(turn_++);
+      Call call = operands_.call(turn_);
+      if (weights.first != nullptr) call.a = weights.at(turn_);
+      ++turn_;
       call.workspace = workspace_.data();
       call.workspaceBytes = workspaceBytes;
       gemm.run(call);

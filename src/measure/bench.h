@@ -6,6 +6,7 @@
 
 #include "measure/arena.h"
 #include "measure/operands.h"
+#include "measure/prepacked_copies.h"
 #include "measure/verifier.h"
 #include "runtime/loaded_recipe.h"
 
@@ -62,6 +63,7 @@ class Bench {
   Device& device_;
   Probes probes_;
   Operands operands_{device_, probes_};
+  PrepackedCopies prepacked_{device_};
   Verifier verifier_{device_, probes_};
   Arena workspace_{device_};
   Arena evicting_{device_};

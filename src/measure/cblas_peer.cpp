@@ -11,6 +11,7 @@
 
 #include "base/shared_library.h"
 #include "device/host.h"
+#include "measure/mkl_packed_gemm.h"
 #include "measure/onednn_peer.h"
 #include "measure/peer.h"
 
@@ -25,14 +26,12 @@ constexpr int kConjugateTransposed = 113;
 
 // 16-bit floats are the `Factor` of functions whose other numbers are fp32.
 template <typename Element, typename Factor = Element>
-class CblasGemm : public Gemm {
+class CblasGemm : public CpuAlgorithm {
  public:
   CblasGemm(const SharedLibrary& library, const char* name, const ProblemType& type)
       : gemm_(library.function<Function>(name)),
         turnA_(turnOf(type.a.transposed, type.a.conjugated)),
         turnB_(turnOf(type.b.transposed, type.b.conjugated)) {}
-
-  int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
   void run(const Call& call) const override {
     if constexpr (kReal) {
@@ -181,6 +180,8 @@ class CblasPeer : public Peer {
     return name;
   }
 
+  bool knowsFeaturesOf(const ProblemType& type) const override { return isDense(type); }
+
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     const Shape& shape = subject.shape;
     std::vector<std::unique_ptr<Gemm>> algorithms;
@@ -189,7 +190,10 @@ class CblasPeer : public Peer {
         return algorithms;
       }
     }
-    if (auto gemm = gemmFor(library_, subject.type)) algorithms.push_back(std::move(gemm));
+    auto gemm = gemmFor(library_, subject.type);
+    if (!gemm) return algorithms;
+    if (auto packed = mklPackedGemmFor(library_, subject)) algorithms.push_back(std::move(packed));
+    algorithms.push_back(std::move(gemm));
     return algorithms;
   }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "base/error.h"
@@ -19,7 +20,8 @@ namespace dnnl {
 
 constexpr int kCpuEngine = 1;
 constexpr unsigned kInOrderStream = 1;
-constexpr int kImplementationName = 8;
+constexpr int kImplementationName = 8, kWeightsDescription = 131;
+constexpr int kAnyFormat = 1;
 constexpr int kSource = 1, kDestination = 17, kWeights = 33, kBias = 41, kScalesOf = 4096;
 
 const std::map<DataType, int> kTypes{{DataType::F16, 1},
@@ -62,14 +64,14 @@ class OneDnn {
     return *library_.function<const dnnl::Version*()>("dnnl_version")();
   }
 
-  template <typename... Arguments>
-  auto* function(const char* name) const {
-    return library_.function<int(Arguments...)>(name);
+  template <typename Function>
+  Function* function(const char* name) const {
+    return library_.function<Function>(name);
   }
 
   template <typename... Arguments>
   void call(const char* name, Arguments... arguments) const {
-    if (const int status = function<Arguments...>(name)(arguments...); status != 0) {
+    if (const int status = function<int(Arguments...)>(name)(arguments...); status != 0) {
       throw Error("{} failed with status {}", name, status);
     }
   }
@@ -78,7 +80,7 @@ class OneDnn {
   dnnl::Object make(const char* create, const char* destroy, Arguments... arguments) const {
     void* object = nullptr;
     call(create, &object, arguments...);
-    return {object, function<void*>(destroy)};
+    return {object, function<int(void*)>(destroy)};
   }
 
   dnnl::Object engine, stream;
@@ -94,8 +96,8 @@ auto scalarsOf(const Call& call) {
 
 class OneDnnMatmul {
  public:
-  // Throws Error if oneDNN has no implementation.
-  OneDnnMatmul(const OneDnn& library, const Case& subject, const Call& call)
+  // If it `packs`, oneDNN chooses the weights' format. Throws Error if it has no implementation.
+  OneDnnMatmul(const OneDnn& library, const Case& subject, const Call& call, bool packs)
       : library_(library), alpha_(static_cast<float>(call.alpha)) {
     const auto& [type, shape, inputs] = subject;
     const auto matrix = [&](DataType element, int64_t rows, int64_t columns, const Strides& strides,
@@ -105,12 +107,17 @@ class OneDnnMatmul {
                       {shape.batch > 1 && strides.batch != 0 ? strides.batch : span,
                        transposed ? 1 : strides.ld, transposed ? strides.ld : 1});
     };
-    const dnnl::Object a = matrix(type.a.stored, shape.m, shape.k, shape.a, type.a.transposed);
+    dnnl::Object a = plainWeights_ =
+        matrix(type.a.stored, shape.m, shape.k, shape.a, type.a.transposed);
+    if (packs) {
+      const dnnl::Dimensions sizes{shape.a.batch == 0 ? 1 : shape.batch, shape.k, shape.m};
+      a = library.make("dnnl_memory_desc_create_with_tag", "dnnl_memory_desc_destroy", 3,
+                       sizes.data(), dnnl::kTypes.at(type.a.stored), dnnl::kAnyFormat);
+    }
     const dnnl::Object b = matrix(type.b.stored, shape.k, shape.n, shape.b, type.b.transposed);
     const dnnl::Object d = matrix(type.output, shape.m, shape.n, shape.d, false);
-    add(dnnl::kWeights, a);
-    add(dnnl::kSource, b);
-    add(dnnl::kDestination, d);
+    add(dnnl::kSource, b.get());
+    add(dnnl::kDestination, d.get());
     dnnl::Object bias;
     if (const VectorSide side = type.epilogue.bias; side != VectorSide::None) {
       const bool alongN = side == VectorSide::N || (side == VectorSide::Either && inputs.alongN);
@@ -118,7 +125,7 @@ class OneDnnMatmul {
       const int64_t columns = alongN ? shape.n : 1;
       bias = describe(type.epilogue.biasTypes.at(inputs.biasType), {1, columns, rows},
                       {rows * columns, rows, 1});
-      add(dnnl::kBias, bias);
+      add(dnnl::kBias, bias.get());
     }
     const dnnl::Object attributes = attributesFor(call);
     description_ =
@@ -126,6 +133,28 @@ class OneDnnMatmul {
                      library.engine.get(), b.get(), a.get(), bias.get(), d.get(), attributes.get());
     primitive_ =
         library.make("dnnl_primitive_create", "dnnl_primitive_destroy", description_.get());
+    weights_ = library.function<void*(void*, int, int)>("dnnl_primitive_desc_query_md")(
+        description_.get(), dnnl::kWeightsDescription, 0);
+    add(dnnl::kWeights, weights_);
+  }
+
+  int64_t weightBytes() const {
+    return static_cast<int64_t>(
+        library_.function<size_t(void*)>("dnnl_memory_desc_get_size")(weights_));
+  }
+
+  void reorderWeights(const void* plain, void* packed) const {
+    void* const engine = library_.engine.get();
+    const dnnl::Object description =
+        library_.make("dnnl_reorder_primitive_desc_create", "dnnl_primitive_desc_destroy",
+                      plainWeights_.get(), engine, weights_, engine, static_cast<void*>(nullptr));
+    const dnnl::Object reorder =
+        library_.make("dnnl_primitive_create", "dnnl_primitive_destroy", description.get());
+    const dnnl::Object from = memoryAt(plainWeights_.get(), plain);
+    const dnnl::Object to = memoryAt(weights_, packed);
+    const std::array<dnnl::Argument, 2> arguments{
+        {{dnnl::kSource, from.get()}, {dnnl::kDestination, to.get()}}};
+    execute(reorder, arguments);
   }
 
   // Its reference code is meant for testing, and a ratio to that would say nothing.
@@ -144,25 +173,32 @@ class OneDnnMatmul {
                        : role == dnnl::kBias        ? call.epilogue[Buffer::Bias]
                                                     : &alpha_);
     }
-    void* const stream = library_.stream.get();
-    if (execute_(primitive_.get(), stream, static_cast<int>(arguments_.size()),
-                 arguments_.data()) != 0 ||
-        wait_(stream) != 0) {
-      throw Error("oneDNN's matmul failed");
-    }
+    execute(primitive_, arguments_);
   }
 
  private:
+  void execute(const dnnl::Object& primitive, std::span<const dnnl::Argument> arguments) const {
+    void* const stream = library_.stream.get();
+    if (execute_(primitive.get(), stream, static_cast<int>(arguments.size()), arguments.data()) !=
+            0 ||
+        wait_(stream) != 0) {
+      throw Error("oneDNN's primitive failed");
+    }
+  }
+
+  dnnl::Object memoryAt(void* description, const void* data) const {
+    return library_.make("dnnl_memory_create", "dnnl_memory_destroy", description,
+                         library_.engine.get(), data);
+  }
+
   dnnl::Object describe(DataType element, const dnnl::Dimensions& sizes,
                         const dnnl::Dimensions& strides, int dimensions = 3) const {
     return library_.make("dnnl_memory_desc_create_with_strides", "dnnl_memory_desc_destroy",
                          dimensions, sizes.data(), dnnl::kTypes.at(element), strides.data());
   }
 
-  void add(int role, const dnnl::Object& description) {
-    memories_.push_back(library_.make("dnnl_memory_create", "dnnl_memory_destroy",
-                                      description.get(), library_.engine.get(),
-                                      static_cast<void*>(nullptr)));
+  void add(int role, void* description) {
+    memories_.push_back(memoryAt(description, nullptr));
     arguments_.push_back({role, memories_.back().get()});
   }
 
@@ -171,7 +207,7 @@ class OneDnnMatmul {
         library_.make("dnnl_primitive_attr_create", "dnnl_primitive_attr_destroy");
     if (call.alpha != 1) {
       library_.call("dnnl_primitive_attr_set_scales_mask", attributes.get(), dnnl::kWeights, 0);
-      add(dnnl::kScalesOf | dnnl::kWeights, describe(DataType::F32, {1}, {1}, 1));
+      add(dnnl::kScalesOf | dnnl::kWeights, describe(DataType::F32, {1}, {1}, 1).get());
     }
     const dnnl::Object after = library_.make("dnnl_post_ops_create", "dnnl_post_ops_destroy");
     if (call.beta != 0) {
@@ -189,30 +225,47 @@ class OneDnnMatmul {
   const OneDnn& library_;
   // These are looked up once, since a launch may take only microseconds.
   int (*setData_)(void*, const void*) =
-      library_.function<void*, const void*>("dnnl_memory_set_data_handle");
+      library_.function<int(void*, const void*)>("dnnl_memory_set_data_handle");
   int (*execute_)(void*, void*, int, const dnnl::Argument*) =
-      library_.function<void*, void*, int, const dnnl::Argument*>("dnnl_primitive_execute");
-  int (*wait_)(void*) = library_.function<void*>("dnnl_stream_wait");
+      library_.function<int(void*, void*, int, const dnnl::Argument*)>("dnnl_primitive_execute");
+  int (*wait_)(void*) = library_.function<int(void*)>("dnnl_stream_wait");
   float alpha_;
   std::vector<dnnl::Object> memories_;
   std::vector<dnnl::Argument> arguments_;
-  dnnl::Object description_, primitive_;
+  dnnl::Object plainWeights_, description_, primitive_;
+  void* weights_ = nullptr;  // their description, which belongs to `description_`
 };
 
-class OneDnnGemm : public Gemm {
+class OneDnnGemm : public CpuAlgorithm {
  public:
-  OneDnnGemm(const OneDnn& library, const Case& subject) : library_(library), subject_(subject) {}
+  OneDnnGemm(const OneDnn& library, const Case& subject, bool packs)
+      : library_(library), subject_(subject), packs_(packs) {}
 
-  int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
+  int64_t packedBytes(const Call& call) const override {
+    return packs_ ? matmulFor(call).weightBytes() : 0;
+  }
+  void pack(const Call& call, void* packed) const override {
+    matmulFor(call).reorderWeights(call.a, packed);
+  }
   void run(const Call& call) const override { matmulFor(call).run(call); }
 
-  const OneDnnMatmul& matmulFor(const Call& call) const {
-    return matmuls_.try_emplace(scalarsOf(call), library_, subject_, call).first->second;
+  bool isOptimisedFor(const Call& call) const {
+    try {
+      return matmulFor(call).isOptimised();
+    } catch (const Error&) {
+      // It has no implementation for this case on this CPU.
+      return false;
+    }
   }
 
  private:
+  const OneDnnMatmul& matmulFor(const Call& call) const {
+    return matmuls_.try_emplace(scalarsOf(call), library_, subject_, call, packs_).first->second;
+  }
+
   const OneDnn& library_;
   Case subject_;
+  bool packs_;
   mutable std::map<decltype(scalarsOf({})), OneDnnMatmul> matmuls_;
 };
 
@@ -245,21 +298,19 @@ class OneDnnPeer : public Peer {
     return fmt::format("oneDNN {}.{}.{}", major, minor, patch);
   }
 
+  bool knowsFeaturesOf(const ProblemType& type) const override { return isDense(type); }
+
   std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) override {
     std::vector<std::unique_ptr<Gemm>> algorithms;
     if (!suitsOneDnn(subject)) return algorithms;
-    auto gemm = std::make_unique<OneDnnGemm>(library_, subject);
     const Inputs& inputs = subject.inputs;
-    try {
-      const Call call{.alpha = inputs.alpha,
-                      .beta = inputs.beta,
-                      .epilogue = {.activation = inputs.activation}};
-      if (!gemm->matmulFor(call).isOptimised()) return algorithms;
-    } catch (const Error&) {
-      // It has no implementation for this case on this CPU.
-      return algorithms;
+    const Call call{
+        .alpha = inputs.alpha, .beta = inputs.beta, .epilogue = {.activation = inputs.activation}};
+    for (const bool packs : {true, false}) {
+      if (packs && !subject.type.a.prepacked) continue;
+      auto gemm = std::make_unique<OneDnnGemm>(library_, subject, packs);
+      if (gemm->isOptimisedFor(call)) algorithms.push_back(std::move(gemm));
     }
-    algorithms.push_back(std::move(gemm));
     return algorithms;
   }
 

@@ -11,6 +11,16 @@
 
 namespace gemmtune {
 
+// A CPU library's algorithm. For a type with a prepacked A, it gets the library's own packed form
+// of A if it has one, and otherwise A as it lies.
+class CpuAlgorithm : public Gemm {
+ public:
+  int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
+  // Both take a call with the plain A.
+  virtual int64_t packedBytes(const Call& /*call*/) const { return 0; }
+  virtual void pack(const Call& /*call*/, void* /*packed*/) const {}
+};
+
 class Peer {
  public:
   virtual ~Peer() = default;

@@ -26,7 +26,7 @@ bool suitsChecksums(const ProblemType& type) {
   const auto isUsedAsStored = [](DataType stored, DataType multiplied) {
     return formatOf(stored).parts == 1 && !isConverted(stored, multiplied);
   };
-  return !type.hasEpilogue() && !hasFeatures(type) && bytesOf(type.output) >= 4 &&
+  return !type.hasEpilogue() && isDense(type) && bytesOf(type.output) >= 4 &&
          type.compute == type.output && isUsedAsStored(type.a.stored, type.a.multiplied) &&
          isUsedAsStored(type.b.stored, type.b.multiplied);
 }

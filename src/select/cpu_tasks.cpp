@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t kLeastKPerCopy = 32;
 constexpr int64_t kPageBytes = 4096;
+constexpr int64_t kSharedBlockAlignment = 256;
 // Per thread. With less, tasks get so few rows that packing B for each of them shows.
 constexpr int64_t kMostSumBytes = 8 << 20;
 
@@ -42,7 +43,7 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
   const auto [tileM, tileN, tileK] = recipe.multiply().tile;
   const CpuSchedule& schedule = recipe.cpu();
   const auto [cacheM, cacheN, cacheK] = schedule.cacheBlock;
-  const int split = schedule.threadSplit;
+  const int split = schedule.walksGroups ? -1 : schedule.threadSplit;
   const int64_t partsM = split == 0  ? partsThatPackLeast(shape, parts)
                          : split < 0 ? parts
                                      : std::min<int64_t>(split, parts);
@@ -51,7 +52,8 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
   tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, splits, tileK);
   tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
   // A kernel that packs blocks of A keeps sums only if there is another block of K.
-  const bool sumsWait = schedule.sums && (!schedule.packedA || shape.k > tasks.blockK);
+  const bool sumsWait =
+      schedule.sums && (!schedule.packedA || schedule.finishesLast || shape.k > tasks.blockK);
   const int64_t rowOfSums = sumsWait ? tasks.taskN * recipe.accumulatorBytes : 0;
   const int64_t mostRows = rowOfSums == 0 ? shape.m : ceilDiv(kMostSumBytes, rowOfSums);
   tasks.taskM = evenPiece(shape.m, mostRows, partsM, tileM);
@@ -59,10 +61,13 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
 
   // Each row of A has room for a sum too, which some dot products need. A kernel that streams A
   // packs one panel at a time.
-  const int64_t bytesA = (schedule.packedA ? tasks.blockM : tileM) *
+  const int64_t bytesA = (schedule.sharedA   ? 0
+                          : schedule.packedA ? tasks.blockM
+                                             : tileM) *
                          (tasks.blockK * schedule.packedBytes[0] + recipe.accumulatorBytes);
-  const int64_t bytesB =
-      schedule.packedB ? tasks.taskN * tasks.blockK * schedule.packedBytes[1] : 0;
+  const int64_t bytesB = schedule.packedB && !schedule.sharedB
+                             ? tasks.taskN * tasks.blockK * schedule.packedBytes[1]
+                             : 0;
   tasks.packedBOffset = roundUp(bytesA, kPageBytes);
   tasks.sumsOffset = tasks.packedBOffset + roundUp(bytesB, kPageBytes);
   tasks.threadWorkspaceBytes = tasks.sumsOffset + roundUp(tasks.taskM * rowOfSums, kPageBytes);
@@ -76,6 +81,10 @@ CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units) {
   const int threads = recipe.cpu().threadsOf(units);
   const auto busy =
       static_cast<int64_t>(std::clamp<double>(flopsOf(shape) / kLeastFlopsPerThread, 1, threads));
+  if (recipe.cpu().walksGroups) {
+    const int64_t columns = std::min(shape.n, recipe.cpu().cacheBlock[1]);
+    return cutInto(recipe, {shape.m, columns, 1, shape.k}, busy, 1);
+  }
   // Batches are tasks too, so only as many parts are cut as it takes to even them out.
   const int64_t parts = shape.batch >= 8 * busy ? 1 : busy / std::gcd(busy, shape.batch);
   if (const int64_t splits = splitsOfK(recipe, shape.k, parts); splits > 1) {
@@ -84,6 +93,15 @@ CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units) {
     if (tasks.parts * splits <= threads) return tasks;
   }
   return cutInto(recipe, shape, parts, 1);
+}
+
+KernelStrides sharedStridesOf(const Recipe& recipe, const Shape& shape, const CpuTasks& tasks,
+                              size_t side) {
+  const int64_t rows = roundUp(side == 0 ? shape.m : shape.n, recipe.multiply().tile.at(side));
+  const int64_t rowBytes =
+      tasks.blockK * recipe.cpu().packedBytes.at(side) + (side == 0 ? recipe.accumulatorBytes : 0);
+  const int64_t blockBytes = roundUp(rows * rowBytes, kSharedBlockAlignment);
+  return {1, blockBytes, blockBytes * ceilDiv(std::max<int64_t>(shape.k, 1), tasks.blockK)};
 }
 
 }  // namespace gemmtune

@@ -10,17 +10,21 @@ namespace gemmtune {
 // With less work than this, handing it to another thread costs more than it saves.
 inline constexpr double kLeastFlopsPerThread = 1 << 17;
 
-// How a product is cut up for CPU threads. No task waits for another: each packs what it needs.
+// How a product is cut up for CPU threads. No task waits for another.
 struct CpuTasks {
   int64_t taskM, taskN;
   int64_t blockM, blockK;
   int64_t packedBOffset, sumsOffset;
   int64_t threadWorkspaceBytes;
-  int64_t parts = 0;  // of D, in all batches
+  int64_t parts = 0;  // of D, in all batches; if tasks walk the groups, of M
   int splits = 1;     // tasks that share the K of each
 };
 
 // The shape must not be empty.
 CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units);
+
+// In bytes, for an operand that all threads share. `side` is 0 for A and 1 for B.
+KernelStrides sharedStridesOf(const Recipe& recipe, const Shape& shape, const CpuTasks& tasks,
+                              size_t side);
 
 }  // namespace gemmtune

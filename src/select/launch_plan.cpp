@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <utility>
 
 #include "base/rounding.h"
 #include "select/cpu_tasks.h"
@@ -105,16 +106,27 @@ int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.sumsOffset = tasks.sumsOffset;
   const int64_t blocks = tasks.parts * tasks.splits;
   arguments.workspacePerTask = blocks <= threads;
-  const int64_t bytes = std::min<int64_t>(blocks, threads) * tasks.threadWorkspaceBytes;
-  if (tasks.splits == 1) return bytes;
-
-  arguments.reduction = SplitKReduction::LastArrival;
-  arguments.splits = tasks.splits;
-  arguments.counterCount = tasks.parts;
-  if (arguments.workspace != nullptr) {
-    arguments.counters = reinterpret_cast<int*>(static_cast<char*>(arguments.workspace) + bytes);
+  int64_t used = std::min<int64_t>(blocks, threads) * tasks.threadWorkspaceBytes;
+  const auto take = [&](int64_t bytes) -> void* {
+    const int64_t start = std::exchange(used, used + roundUp(bytes, kRegionAlignment));
+    return arguments.workspace == nullptr ? nullptr
+                                          : static_cast<char*>(arguments.workspace) + start;
+  };
+  if (recipe.cpu().sharedA) {
+    arguments.repackedStridesA = sharedStridesOf(recipe, sizesOf(arguments), tasks, 0);
+    arguments.repackedA = take(arguments.repackedStridesA.batch * arguments.batch);
   }
-  return bytes + roundUp(tasks.parts * int64_t{sizeof(int)}, kRegionAlignment);
+  if (recipe.cpu().sharedB) {
+    arguments.repackedStridesB = sharedStridesOf(recipe, sizesOf(arguments), tasks, 1);
+    arguments.repackedB = take(arguments.repackedStridesB.batch * arguments.batch);
+  }
+  if (tasks.splits > 1) {
+    arguments.reduction = SplitKReduction::LastArrival;
+    arguments.splits = tasks.splits;
+    arguments.counterCount = tasks.parts;
+    arguments.counters = static_cast<int*>(take(tasks.parts * int64_t{sizeof(int)}));
+  }
+  return used;
 }
 
 // TMA takes several times as long over a line outside a matrix as over one inside. So the last
@@ -324,7 +336,9 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
   Grid& grid = launch.grid;
   if (isEmpty(sizesOf(arguments))) return launch;
   if (pass.grid == GridRule::CpuTasks) {
-    grid.blocks = partsOf(arguments, arguments.taskM, arguments.taskN) * arguments.splits;
+    grid.blocks = recipe.cpu().walksGroups
+                      ? ceilDiv(arguments.m, arguments.taskM)
+                      : partsOf(arguments, arguments.taskM, arguments.taskN) * arguments.splits;
     grid.threadLimit = recipe.cpu().threadLimit;
   } else if (pass.grid != GridRule::Tiles) {
     grid.blocks = std::min(busyBlocksOf(pass, arguments), units * kLoopingBlocksPerSm);

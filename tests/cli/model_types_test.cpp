@@ -10,7 +10,7 @@
 namespace gemmtune::test {
 namespace {
 
-TEST_CASE("a type that only the general kernel serves is tuned and packed, in format 2") {
+TEST_CASE("a language model's type is tuned and packed, in format 2") {
   const std::filesystem::path config = newFile("experts.yaml", R"(
 BenchmarkProblems:
 - - {DataType: b, ComputeDataType: s, Batched: True, TransposeA: True, TransposeB: False, UseBias: 1,
@@ -23,13 +23,26 @@ LibraryLogic:
   const Outcome tuned = runEngine({"tune", config, out, "--device", "cpu"});
   INFO(tuned.err);
   REQUIRE(tuned.status == 0);
-  CHECK_THAT(tuned.err, containing("only the general kernel is left"));
+  CHECK_THAT(tuned.err, !containing("only the general kernel is left"));
   const Outcome packed = runEngine({"library", out, "-o", library, "--json"});
   REQUIRE(packed.status == 0);
   const auto problem = nlohmann::json::parse(packed.out).at("problems").at(0);
   CHECK((problem.at("entries") == 1 && problem.at("solutions").at(0).at("verified") == true));
   CHECK(LibraryFile(library).types() == std::vector{featureTypes().at(0)});
   CHECK(readFile(library).at(8) == 2);
+}
+
+TEST_CASE("check says when only the general kernel serves a type, and when a GPU cannot") {
+  const auto checked = [](const std::string& keys, const char* architecture) {
+    const TinyConfig tiny{.globals = "MinimumRequiredVersion: 5.0.0",
+                          .type = "TransposeA: True, " + keys};
+    return runEngine({"check", tiny.file(), "--arch", architecture});
+  };
+  CHECK_THAT(checked("Grouping: RaggedK", "avx2").out,
+             containing("only the general kernel is left"));
+  const Outcome onGpu = checked("PrepackedA: True", "sm_90");
+  CHECK(onGpu.status != 0);
+  CHECK_THAT(onGpu.err, containing("PrepackedA is only for CPUs"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/catch.h"
+#include "support/exhaustive.h"
 #include "support/program.h"
 #include "support/sandbox.h"
 
@@ -16,9 +17,11 @@ TEST_CASE("compare gives the ratio to oneDNN, with alpha, beta and a bias") {
   if (python == nullptr || !exists(folder / "libdnnl.so.3")) {
     SKIP_BECAUSE("GEMMTUNE_TEST_PYTHON names no environment that has oneDNN");
   }
-  const TinyConfig tiny{.globals = "DataInitTypeAlpha: 2, DataInitTypeBeta: 1",
-                        .type = "TransposeA: True, TransposeB: False, UseBias: 1",
-                        .fork = ""};
+  const std::string prepacked = isExhaustive() ? GENERATE("True", "False") : "True";
+  const TinyConfig tiny{
+      .globals = "DataInitTypeAlpha: 2, DataInitTypeBeta: 1",
+      .type = "TransposeA: True, TransposeB: False, UseBias: 1, PrepackedA: " + prepacked,
+      .fork = ""};
   const std::filesystem::path out = newFolder();
   const Outcome tuned = runEngine({"tune", tiny.file(), out, "--device", "cpu"});
   INFO(tuned.err);
@@ -27,7 +30,8 @@ TEST_CASE("compare gives the ratio to oneDNN, with alpha, beta and a bias") {
                                     {"LD_PRELOAD=" + (folder / "libstdc++.so.6").string()});
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
-  // A size at which its result was wrong would be left out.
+  // With a prepacked A, it runs both with its own packed weights and without.
+  CHECK_THAT(outcome.err, !containing("left out"));
   const auto report = nlohmann::json::parse(outcome.out);
   CHECK(report.at("rows").size() == 2);
   CHECK_THAT(report.at("peer").get<std::string>(), containing("oneDNN 3."));

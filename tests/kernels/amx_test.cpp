@@ -52,12 +52,14 @@ std::vector<Sample> amxSamples(Dice& dice, const Target& target) {
   }
   std::vector<Sample> samples;
   for (const auto& [type, interleaved, packs] : kinds) {
+    const int sharing = std::array{0, 0, 3, 0, 2, 1, 3}.at(samples.size() / 3 % 7);
     for (const IntList& block : {IntList{32, 32, 1}, {70, 1000, 100}, {32, 64, 1024}}) {
       samples.push_back(sampleOf(amxFamily(),
                                  {{"AmxInterleave", interleaved},
                                   {"AmxStreamB", packs},
                                   {"PackA", packs},
                                   {"PackB", packs},
+                                  {"SharedPacking", sharing},
                                   {"CacheBlock", block},
                                   {"ThreadSplitK", dice.oneOf({1, 2})}},
                                  type, target));

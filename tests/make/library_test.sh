@@ -11,18 +11,23 @@ passes_check() {
   never_says notice
 }
 
+# targets_for ARCHITECTURE: prepacked weights are only for CPUs.
+targets_for() {
+  shipped_targets | if [[ $1 == avx* ]]; then cat; else grep -v -- -prepacked_; fi
+}
+
 every_target_passes_check_for() {
   local level target type targets smokes
-  for type in $(shipped_targets | cut -d _ -f 1,2 | uniq | sampled 100); do
+  for type in $(targets_for "$1" | cut -d _ -f 1,2 | uniq | sampled 100); do
     succeeds make_for_real all "TYPE=$type" "ARCH=$1"
     never_says notice
   done
   # Sizes are the same for every type, and a smoke target has both of its type's spaces.
-  mapfile -t targets < <(shipped_targets | grep -E '^(sgemm|hgemm)_|_smoke$' | sampled)
+  mapfile -t targets < <(targets_for "$1" | grep -E '^(sgemm|hgemm)_|_smoke$' | sampled)
   succeeds make_for_real "${targets[@]/%/.yaml}" "ARCH=$1"
   for target in "${targets[@]}"; do passes_check "$target" "$1"; done
 
-  mapfile -t smokes < <(shipped_targets | grep '_smoke$' | sampled)
+  mapfile -t smokes < <(targets_for "$1" | grep '_smoke$' | sampled)
   for level in 3 7; do
     succeeds make_for_real "${smokes[@]/%/.yaml}" "ARCH=$1" "EXPLORE_LEVEL=$level"
     for target in "${smokes[@]}"; do passes_check "$target" "$1"; done
@@ -43,7 +48,7 @@ test_every_target_passes_check_for_gfx942() {
 
 test_every_type_has_candidates_for_gpus_without_warp_groups() {
   local architecture level target smokes
-  mapfile -t smokes < <(shipped_targets | grep '_tn_smoke$' | sampled)
+  mapfile -t smokes < <(targets_for sm_89 | grep '_tn_smoke$' | sampled)
   for level in quick 5; do
     succeeds make_for_real "${smokes[@]/%/.yaml}" ARCH=sm_89 "EXPLORE_LEVEL=$level"
     for architecture in sm_80 sm_89; do

@@ -163,6 +163,8 @@ const Values& usualValuesOf(std::string_view name) {
       {"UnrollK", {1, 2, 3, 4, 8}},
       {"PackA", {0, 1}},
       {"PackB", {0, 1}},
+      {"PrefetchA", {0, 1, 1}},
+      {"SharedPacking", {0, 0, 1, 2, 3}},
       {"DotProduct", {0, 1, 1}},
       {"CacheBlock",
        lists({{}, {1, 1, 1}, {16, 12, 8}, {50, 7, 33}, {24, 1000, 5}, {1000, 20, 64}})},

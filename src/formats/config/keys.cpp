@@ -52,7 +52,8 @@ constexpr KeyLists kTypeKeys{
         "ComputeDataType DataType "
         "DestDataType F32XdlMathOp HighPrecisionAccumulate IndexAssignmentsA IndexAssignmentsB "
         "IndexAssignmentsLD MirrorDimsA MirrorDimsB NumIndicesC NumIndicesLD OperationType "
-        "SetConstStrideA SetConstStrideB SilentHighPrecisionAccumulate StochasticRounding "
+        "PrepackedA SetConstStrideA SetConstStrideB SilentHighPrecisionAccumulate "
+        "StochasticRounding "
         "StridedBatched TileAwareSelection TransposeA TransposeB TripleTF32 UseBeta "
         "UseInitialStridesAB UseInitialStridesCD",
     .classic =

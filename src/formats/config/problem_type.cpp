@@ -107,6 +107,7 @@ class TypeReader {
     type_.b.conjugated = keys_.takeBoolean("ComplexConjugateB", false);
     type_.useBeta = keys_.takeBoolean("UseBeta", true);
     type_.batchInvariant = keys_.takeBoolean("BatchInvariant", false);
+    type_.a.prepacked = keys_.takeBoolean("PrepackedA", false);
     const bool batched = keys_.takeBoolean("Batched", false);
     const bool strided = keys_.takeBoolean("StridedBatched", true);
     if (!batched && !strided) {

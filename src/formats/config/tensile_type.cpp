@@ -278,6 +278,7 @@ std::string operationName(const Problem& problem, const RefusedFeatures& refused
          typeLetters(problem.type, dialect) +
          (dialect == Dialect::Classic ? classicSuffix(problem, refused)
                                       : liteSuffix(problem, refused, dialect)) +
+         std::string(when(problem.type.a.prepacked, "_PPA")) +
          std::string(when(problem.type.batchInvariant, "_BI"));
 }
 

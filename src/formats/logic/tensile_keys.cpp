@@ -61,6 +61,7 @@ FlowMap problemTypeKeys(const Problem& problem, Dialect dialect) {
           type.a.multiplied == DataType::TF32 ? numberOf({type.a.multiplied}, dialect) : 0);
   if (type.a.multiplied == DataType::TF32x3) out.put("TripleTF32", true);
   if (type.batchInvariant) out.put("BatchInvariant", true);
+  if (type.a.prepacked) out.put("PrepackedA", true);
   out.put("TransposeA", type.a.transposed);
   out.put("TransposeB", type.b.transposed);
   out.put("ComplexConjugateA", type.a.conjugated);

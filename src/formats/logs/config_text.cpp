@@ -140,6 +140,7 @@ std::string typeText(const ProblemType& type) {
          typeKey("ComplexConjugateB", "True", type.b.conjugated) +
          typeKey("Batched", truth(type.grouping != Grouping::None)) +
          typeKey("StridedBatched", "False", type.grouping == Grouping::PointerBatch) +
+         typeKey("PrepackedA", "True", type.a.prepacked) +
          typeKey("BatchInvariant", "True", type.batchInvariant) + epilogueKeys(type) +
          featureKeys(type);
 }

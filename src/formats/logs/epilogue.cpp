@@ -77,6 +77,8 @@ void addFeature(std::string_view text, Kind& kind) {
   }
   if (word == "batchinvariant") {
     kind.type.batchInvariant = true;
+  } else if (word == "prepacked") {
+    kind.type.a.prepacked = true;
   } else if (!setModelFeature(word, kind.type) && !setActivation(word, kind)) {
     throw Unreadable("the epilogue '{}' is not supported", printable(text));
   }

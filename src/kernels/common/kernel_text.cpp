@@ -107,6 +107,7 @@ struct Config {{
           std::array{"RaggedM", "RaggedN", "RaggedK", "Masked"}.at(
               static_cast<size_t>(type.grouping) - static_cast<size_t>(Grouping::RaggedM)));
   }
+  if (type.a.prepacked) macro("GEMMTUNE_PREPACKED", "1");
   if (type.a.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_A", blocksText(type.a.blocks));
   if (type.b.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_B", blocksText(type.b.blocks));
   if (type.batchInvariant) {

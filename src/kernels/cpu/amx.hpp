@@ -10,27 +10,31 @@
 #pragma once
 
 #include "kernels/cpu/amx_packing.hpp"
+#include "kernels/cpu/shared_packing.hpp"
 #include "kernels/cpu/streamed_loops.hpp"
 
 namespace gemmtune {
 
 template <typename Problem, typename Config>
-using AmxTask =
-    CpuTask<TileSource<Problem, typename Problem::A, Config::kInterleavesA, Config::kParts>,
-            TileSource<Problem, typename Problem::B, !Config::kInterleavesA, Config::kParts>,
-            kPanelRows, kPanelRows>;
+using AmxTask = CpuTask<
+    Conditional<kIsPrepacked, StripView<typename Problem::A::Stored>,
+                TileSource<Problem, typename Problem::A, Config::kInterleavesA, Config::kParts>>,
+    TileSource<Problem, typename Problem::B, !Config::kInterleavesA, Config::kParts>, kPanelRows,
+    kPanelRows>;
 
 template <typename Problem, typename Config>
 class AmxKernel : public AmxTask<Problem, Config> {
   using Task = AmxTask<Problem, Config>;
   using Accum = typename Problem::Accum;
-  static constexpr int kStep = decltype(Task::a)::kStep;
-  static constexpr int kTilesPerStep = decltype(Task::a)::kTilesPerStep;
+  static constexpr int kStep = decltype(Task::b)::kStep;
+  static constexpr int kTilesPerStep = decltype(Task::b)::kTilesPerStep;
   static constexpr bool kIsSplit = Config::kParts > 1;
   static constexpr int kTotals = kPanelRows * kPanelRows;
   static constexpr Index kColumnBytes = kPanelRows * sizeof(Accum);
-  static_assert(Config::kPackA || decltype(Task::a)::kIsTiled);
-  static_assert(Config::kPackB || decltype(Task::b)::kIsTiled);
+  // A prepacked A is interleaved, and its tiles are all whole.
+  static constexpr bool kHasEdgesOfA = !Config::kPackA && !kIsPrepacked;
+  static_assert(!kIsPrepacked ||
+                (Config::kInterleavesA && !Config::kPackA && kStripRows == kPanelRows));
 
  public:
   // The totals of split fp32 are followed by what their rounding has lost.
@@ -39,14 +43,27 @@ class AmxKernel : public AmxTask<Problem, Config> {
   using Task::Task;
 
   GEMMTUNE_INLINE void startK(const CacheBlock& block) const {
-    if constexpr (Config::kPackB) {
-      this->b.pack(packedB(), {this->column, this->columns, block.k, block.depth}, true);
-    }
+    if constexpr (Config::kPackB && !kSharesB) copyB(0, this->columns, block);
   }
 
   GEMMTUNE_INLINE void startBlock(const CacheBlock& block) {
-    if constexpr (Config::kPackA) this->a.pack(packedA(), block, blockRow_ < 0);
+    const bool cold = blockRow_ < 0;
     blockRow_ = block.row;
+    if constexpr (Config::kPackA && !kSharesA) copyA(block, cold);
+  }
+
+  GEMMTUNE_INLINE void copyA(const CacheBlock& block, bool cold = true) const {
+    this->a.pack(packedA(block), block, cold);
+  }
+
+  GEMMTUNE_INLINE void copyB(Index j, Index count, const CacheBlock& block) const {
+    this->b.pack(packedB(j, block), {this->column + j, count, block.k, block.depth}, true);
+  }
+
+  GEMMTUNE_INLINE Region regionOf(const CacheBlock& block) const {
+    if constexpr (!kSharesA) return Task::regionOf(block);
+    const Index tiles = ceilDiv<Index>(block.rows, kPanelRows) * tilesPerPanel(block);
+    return {packedA(block), tiles * Index{sizeof(PackedTile)}, 1, 0};
   }
 
   static GEMMTUNE_INLINE Index turnsIn(Index depth) { return ceilDiv<Index>(depth, kStep); }
@@ -54,13 +71,13 @@ class AmxKernel : public AmxTask<Problem, Config> {
   __attribute__((noinline)) void multiply(const CacheBlock& panel, const TileRun<Accum>& tiles,
                                           Prefetcher& prefetcher) const {
     Prefetcher ahead = prefetcher;
-    const Index perPanel = turnsIn(panel.depth) * kTilesPerStep;
-    const PackedTile* const a = packedA() + (panel.row - blockRow_) / kPanelRows * perPanel;
+    const PackedTile* const a = packedA(panel);
+    const PackedTile* b = packedB(tiles.first, panel);
     Accum* sums = tiles.sums;
-    for (Index j = tiles.first; j < tiles.end; j += kPanelRows, sums += kSums) {
+    for (Index j = tiles.first; j < tiles.end;
+         j += kPanelRows, sums += kSums, b += tilesPerPanel(panel)) {
       const CacheBlock ofB{this->column + j, minOf<Index>(kPanelRows, tiles.end - j), panel.k,
                            panel.depth};
-      const PackedTile* const b = packedB() + j / kPanelRows * perPanel;
       const Halves halves{panel.rows > kTileRows, ofB.rows > kTileRows};
       const char* const nextSums = reinterpret_cast<const char*>(tiles.adds ? sums + kSums : sums);
       Accum* const inTiles = kIsSplit ? sums + kTotals : sums;
@@ -107,11 +124,19 @@ class AmxKernel : public AmxTask<Problem, Config> {
     Index lineBytes, halfBytes;
   };
 
-  GEMMTUNE_INLINE PackedTile* packedA() const {
-    return reinterpret_cast<PackedTile*>(this->workspace);
+  static GEMMTUNE_INLINE Index tilesPerPanel(const CacheBlock& block) {
+    return turnsIn(block.depth) * kTilesPerStep;
   }
-  GEMMTUNE_INLINE PackedTile* packedB() const {
-    return reinterpret_cast<PackedTile*>(this->workspace + this->arguments.packedBOffset);
+
+  GEMMTUNE_INLINE PackedTile* packedA(const CacheBlock& block) const {
+    const Index panel = (block.row - (kSharesA ? 0 : blockRow_)) / kPanelRows;
+    return reinterpret_cast<PackedTile*>(this->packingOfA(block.k)) + panel * tilesPerPanel(block);
+  }
+
+  // `j` counts the task's columns.
+  GEMMTUNE_INLINE PackedTile* packedB(Index j, const CacheBlock& block) const {
+    const Index panel = (j + (kSharesB ? this->column : 0)) / kPanelRows;
+    return reinterpret_cast<PackedTile*>(this->packingOfB(block.k)) + panel * tilesPerPanel(block);
   }
 
   static GEMMTUNE_INLINE Step packedStep(const PackedTile* tiles) {
@@ -122,10 +147,18 @@ class AmxKernel : public AmxTask<Problem, Config> {
   template <bool Packed, typename Source>
   static GEMMTUNE_INLINE Step firstStep(const Source& source, const CacheBlock& panel,
                                         const PackedTile* packed) {
+    static_assert(Packed || Source::kIsTiled);
     if constexpr (Packed) return packedStep(packed);
     const auto* const first = source.at(panel.row, panel.k);
     const Index lineBytes = source.ld() * sizeof *first;
     return {reinterpret_cast<const char*>(first), lineBytes, kTileRows * lineBytes};
+  }
+
+  template <bool Packed, typename Stored>
+  static GEMMTUNE_INLINE Step firstStep(const StripView<Stored>& strips, const CacheBlock& panel,
+                                        const PackedTile* /*packed*/) {
+    return {reinterpret_cast<const char*>(strips.at(panel.row, panel.k)), 2 * kTileRowBytes,
+            kTileRowBytes};
   }
 
   // An operand is read in place only where its tiles are whole. Those at its edges are packed here.
@@ -133,30 +166,32 @@ class AmxKernel : public AmxTask<Problem, Config> {
                                 const PackedTile* packedA, const PackedTile* packedB,
                                 Prefetcher& ahead, const char* nextSums) const {
     const Index steps = turnsIn(ofA.depth);
-    const Index rowsInPlace = !Config::kPackA ? ofA.rows : !Config::kPackB ? ofB.rows : 0;
+    const Index rowsInPlace = kHasEdgesOfA ? ofA.rows : !Config::kPackB ? ofB.rows : 0;
     const Index whole = rowsInPlace == 0               ? steps
                         : rowsInPlace % kTileRows == 0 ? ofA.depth / kStep
                                                        : 0;
     Step a = firstStep<Config::kPackA>(this->a, ofA, packedA);
     Step b = firstStep<Config::kPackB>(this->b, ofB, packedB);
     constexpr Index kPackedBytes = kTilesPerStep * sizeof(PackedTile);
+    const auto moveOn = [&](Index step) __attribute__((always_inline)) {
+      a.first += kHasEdgesOfA ? kTileRowBytes : kPackedBytes;
+      b.first += Config::kPackB ? kPackedBytes : kTileRowBytes;
+      fetch(ahead, nextSums, step);
+    };
     GEMMTUNE_NO_UNROLL
     for (Index step = 0; step < whole; ++step) {
       addStep(halves, a, b);
-      a.first += Config::kPackA ? kPackedBytes : kTileRowBytes;
-      b.first += Config::kPackB ? kPackedBytes : kTileRowBytes;
-      fetch(ahead, nextSums, step);
+      moveOn(step);
     }
-    if constexpr (!Config::kPackA || !Config::kPackB) {
+    if constexpr (kHasEdgesOfA || !Config::kPackB) {
       PackedTile edge[2];
       for (Index step = whole; step < steps; ++step) {
         for (int half = 0; half * kTileRows < rowsInPlace; ++half) {
-          if constexpr (!Config::kPackA) this->a.packTile(edge + half, ofA, half, step);
+          if constexpr (kHasEdgesOfA) this->a.packTile(edge + half, ofA, half, step);
           if constexpr (!Config::kPackB) this->b.packTile(edge + half, ofB, half, step);
         }
-        addStep(halves, packedStep(Config::kPackA ? packedA + step * kTilesPerStep : edge),
-                packedStep(Config::kPackB ? packedB + step * kTilesPerStep : edge));
-        fetch(ahead, nextSums, step);
+        addStep(halves, kHasEdgesOfA ? packedStep(edge) : a, Config::kPackB ? b : packedStep(edge));
+        moveOn(step);
       }
     }
   }
@@ -251,5 +286,8 @@ class AmxKernel : public AmxTask<Problem, Config> {
 
 template <typename Problem, typename Config>
 using Amx = StreamedLoops<Problem, AmxKernel<Problem, Config>>;
+
+template <typename Problem, typename Config>
+using SharedPacking = SharedPackingOf<Problem, AmxKernel<Problem, Config>>;
 
 }  // namespace gemmtune

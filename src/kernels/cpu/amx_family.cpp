@@ -23,33 +23,37 @@ std::variant<Recipe, Rejection> buildAmx(const Parameters& given, const ProblemT
   }
   const ParameterReader parameters(given);
   const bool interleavesA = parameters.word("AmxInterleave") != "B";
-  const bool packA =
-      parameters.integer("PackA") != 0 || interleavesA || !isPlainForAmx(operandA(type));
+  if (type.a.prepacked && !interleavesA) return Rejection{"a prepacked A needs AmxInterleave: A"};
+  const bool packA = !type.a.prepacked && (parameters.integer("PackA") != 0 || interleavesA ||
+                                           !isPlainForAmx(operandA(type)));
   const bool packB =
       parameters.integer("PackB") != 0 || !interleavesA || !isPlainForAmx(operandB(type));
   const bool isSplit = instruction->parts > 1;
   const int bytes = instruction->packedBytes;
-  const std::string kernel = KernelText("cpu/amx.hpp", type)
-                                 .constants({{"kInterleavesA", interleavesA},
-                                             {"kPackA", packA},
-                                             {"kPackB", packB},
-                                             {"kStreamsB", parameters.integer("AmxStreamB") != 0},
-                                             {"kParts", instruction->parts}})
-                                 .instantiate("Amx", 1);
-  Recipe recipe =
-      cpuRecipeOf({.source = kernel,
-                   .tile = {kAmxTileSide, kAmxTileSide, 64 * instruction->parts / bytes},
-                   .schedule = {.cacheBlock = {kAmxTileSide, 512, 1024 / bytes},
-                                .packedA = packA,
-                                .packedB = packB,
-                                .sums = true,
-                                .packedBytes = {bytes, bytes}},
-                   .accumulatorBytes = isSplit ? 8 : 4,
-                   .extension = instruction->extension},
-                  parameters, type, target);
-  int64_t& depth = recipe.cpu().cacheBlock[2];
-  if (isSplit) depth = std::min(depth, kDeepestSplitBlock);
-  return recipe;
+  const KernelText text = KernelText("cpu/amx.hpp", type)
+                              .constants({{"kInterleavesA", interleavesA},
+                                          {"kPackA", packA},
+                                          {"kPackB", packB},
+                                          {"kStreamsB", parameters.integer("AmxStreamB") != 0},
+                                          {"kParts", instruction->parts}});
+  auto built = cpuRecipeOf({.text = text,
+                            .kernel = "Amx",
+                            .tile = {kAmxTileSide, kAmxTileSide, 64 * instruction->parts / bytes},
+                            .schedule = {.cacheBlock = {kAmxTileSide, 512, 1024 / bytes},
+                                         .packedA = packA,
+                                         .packedB = packB,
+                                         .sums = true,
+                                         .packedBytes = {bytes, bytes},
+                                         .sharedA = packA,
+                                         .sharedB = packB},
+                            .accumulatorBytes = isSplit ? 8 : 4,
+                            .extension = instruction->extension},
+                           parameters, type, target);
+  if (auto* recipe = std::get_if<Recipe>(&built); recipe != nullptr && isSplit) {
+    int64_t& depth = recipe->cpu().cacheBlock[2];
+    depth = std::min(depth, kDeepestSplitBlock);
+  }
+  return built;
 }
 
 }  // namespace
@@ -72,7 +76,7 @@ std::optional<AmxInstruction> amxInstructionFor(const ProblemType& type) {
 
 bool hasAmxInstruction(const ProblemType& type, const Target& target) {
   const auto instruction = amxInstructionFor(type);
-  return instruction && std::ranges::count(target.extensions, instruction->extension) > 0;
+  return instruction && hasExtension(target, instruction->extension);
 }
 
 bool isPlainForAmx(const OperandType& operand) {
@@ -81,8 +85,12 @@ bool isPlainForAmx(const OperandType& operand) {
 }
 
 const Family& amxFamily() {
-  static const Family family{
-      "amx", withCpuParameters({"AmxInterleave", "AmxStreamB", "PackA", "PackB"}), buildAmx};
+  static const Family family{.name = "amx",
+                             .parameters = withCpuParameters({"AmxInterleave", "AmxStreamB",
+                                                              "PackA", "PackB", "SharedPacking"}),
+                             .buildAsGiven = buildAmx,
+                             .features = {Feature::Groups, Feature::Gate, Feature::Prepacked},
+                             .groupsOnlyColumns = true};
   return family;
 }
 

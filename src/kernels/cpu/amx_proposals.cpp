@@ -22,7 +22,7 @@ constexpr int64_t kFewAmxTiles = 8;
 std::vector<Parameters> amxLayoutsFor(const ProblemType& type, const Shape& shape) {
   std::vector<Parameters> layouts;
   // Interleaving B spares a K-major A its transposition, at the price of the sums'.
-  if (type.a.transposed) {
+  if (type.a.transposed && !type.a.prepacked) {
     if (isPlainForAmx(operandA(type)) && shape.n <= kMostForAmxInPlace) {
       layouts.push_back({{"AmxInterleave", "B"}, {"PackA", 0}});
     }
@@ -38,9 +38,10 @@ std::vector<Parameters> amxLayoutsFor(const ProblemType& type, const Shape& shap
 
 }  // namespace
 
-std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& shape,
+std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& whole,
                                    const DeviceInfo& device) {
   if (!hasAmxInstruction(type, device.target)) return {};
+  const Shape shape = typicalBatchOf(type, whole);
   const AmxInstruction instruction = amxInstructionFor(type).value();
   const int64_t bytes = instruction.packedBytes;
   // Memory delivers long runs faster. Those of a K-major A are long in any block.

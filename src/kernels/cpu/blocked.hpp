@@ -26,12 +26,12 @@ class Blocked {
   // A K-major B is packed a panel at a time, just before its first use, having been prefetched
   // during the one before. The panels of a transposed B share cache lines, so they are packed
   // together.
-  static constexpr bool kPacksByPanel = Config::kPackB && Problem::B::kIsKMajor;
+  static constexpr bool kPacksByPanel = Config::kPackB && !kSharesB && Problem::B::kIsKMajor;
 
  public:
   // Runs one task: a part of D, through all of K.
   static void run(const KernelArguments& arguments, ThreadId id) {
-    const Task task(arguments, id.block, id);
+    const Task task(arguments, partAt(arguments, id.block), id);
     TaskEpilogue epilogue(arguments, task.batch, task.firstRow, task.column,
                           task.workspace + arguments.sumsOffset);
     // With no K at all, one empty block still leaves beta C in D.
@@ -47,6 +47,12 @@ class Blocked {
   }
 
  private:
+  struct PrepackedA {
+    const Strips<typename Problem::A::Stored>& strips;
+    Index k;
+  };
+  using PanelOfA = Conditional<kIsPrepacked, PrepackedA, const Word*>;
+
   // The macro-kernel, which is the two inner loops.
   static GEMMTUNE_INLINE void addBlock(const Task& task, const CacheBlock& block,
                                        TaskEpilogue& epilogue) {
@@ -54,10 +60,11 @@ class Blocked {
     const int leftover = Leftover::countIn(block.rows, steps);
     const Index turns = ceilDiv<Index>(block.rows - leftover, kMr) * (steps / Config::kUnroll);
     const bool packsB = kPacksByPanel && block.row == task.firstRow;
+    Word* const packedA = task.packedA(block);
     task.packA(block);
     if (leftover > 0) {
       const Index first = block.rows - leftover;
-      Word* const panel = task.packedA + first / kMr * kMr * Task::panelSteps(steps);
+      Word* const panel = packedA + first / kMr * kMr * Task::panelSteps(steps);
       Leftover::transpose(panel + first % kMr, leftover, steps);
     }
     for (Index j = 0; j < task.columns; j += kNr) {
@@ -65,8 +72,12 @@ class Blocked {
       const Panel panel = task.panelOfB(j, block);
       Prefetcher ahead(panelAfter(task, j, block, packsB), turns);
       for (Index i = 0; i < block.rows; i += kMr) {
-        addTile(task.packedA + i * Task::panelSteps(steps), panel, steps,
-                task.tileAt(block.row + i, j), epilogue, ahead);
+        const RegisterTile tile = task.tileAt(block.row + i, j);
+        if constexpr (kIsPrepacked) {
+          addTile(PrepackedA{task.a, block.k}, panel, steps, tile, epilogue, ahead);
+        } else {
+          addTile(packedA + i * Task::panelSteps(steps), panel, steps, tile, epilogue, ahead);
+        }
       }
     }
   }
@@ -83,7 +94,7 @@ class Blocked {
 
   // Picks the narrowest micro-kernel that covers the rows of the register tile.
   template <int Vectors = Config::kVectors>
-  static GEMMTUNE_INLINE void addTile(const Word* a, const Panel& b, Index steps,
+  static GEMMTUNE_INLINE void addTile(PanelOfA a, const Panel& b, Index steps,
                                       const RegisterTile& tile, TaskEpilogue& epilogue,
                                       Prefetcher& ahead) {
     if constexpr (Vectors > 1) {
@@ -100,13 +111,17 @@ class Blocked {
   }
 
   template <int Vectors>
-  static __attribute__((noinline)) void multiply(const Word* a, const Panel& b, Index steps,
+  static __attribute__((noinline)) void multiply(PanelOfA a, const Panel& b, Index steps,
                                                  const RegisterTile& tile, TaskEpilogue& epilogue,
                                                  Prefetcher& prefetcher) {
     epilogue.template prefetch<Vectors>(tile);
     Prefetcher ahead = prefetcher;
     MicroKernel<Config, typename Task::Product, Vectors> kernel;
-    kernel.multiply(a, b, steps, ahead);
+    if constexpr (kIsPrepacked) {
+      kernel.multiplyPrepacked(a.strips, tile.row, a.k, b, steps, ahead);
+    } else {
+      kernel.multiply(a, b, steps, ahead);
+    }
     prefetcher = ahead;
     // What the prefetches read is read again, rather than kept in registers that the loop needs.
     asm volatile("" ::: "memory");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/rounding.h"
 #include "kernels/common/kernel_text.h"
 #include "kernels/cpu/cpu_recipe.h"
 #include "kernels/family.h"
@@ -36,8 +37,7 @@ Product productFor(const ProblemType& type, const Target& target, bool wantsDotP
   const DataType number = type.a.multiplied == DataType::I8x4 ? DataType::I8 : type.a.multiplied;
   for (const auto& [architecture, multiplied, product] : kDotProducts) {
     if (wantsDotProduct && architecture == target.architecture && multiplied == number &&
-        type.a.multiplied == type.b.multiplied &&
-        std::ranges::count(target.extensions, product.extension) > 0) {
+        type.a.multiplied == type.b.multiplied && hasExtension(target, product.extension)) {
       return product;
     }
   }
@@ -85,30 +85,39 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
   const int bytes = bytesOf(sum);
   const Product product = productFor(type, target, parameters.integer("DotProduct") != 0);
   const int packedBytes = product.pieceBytes * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
-  const int unroll = parameters.integer("UnrollK");
+  // A word of a prepacked strip is two steps of a product that widens it.
+  const bool stepsInPairs = type.a.prepacked && product.pieceBytes > bytesOf(type.a.stored) &&
+                            type.a.stored != DataType::F16;
+  const auto unroll =
+      static_cast<int>(roundUp(parameters.integer("UnrollK"), stepsInPairs ? 2 : 1));
   const bool packA = parameters.integer("PackA") != 0;
   const int splits = parameters.integer("ThreadSplitK");
   if (packA && splits > 1) return Rejection{"ThreadSplitK needs PackA: 0"};
+  if (packA && (type.isGrouped() || type.epilogue.gate == GateLayout::Halves)) {
+    return Rejection{"groups and a gate in halves need PackA: 0"};
+  }
   const bool packB = parameters.integer("PackB") != 0 || !isStoredAsSummed(operandB(type), sum);
   // Without a buffer, alpha rounds the sums of each block of K.
   const bool buffered = !packA || type.batchInvariant || !isPlain(type) || isComplex(sum);
-  const std::string kernel = KernelText(packA ? "cpu/blocked.hpp" : "cpu/streamed.hpp", type)
-                                 .macro("GEMMTUNE_PRODUCT", product.name)
-                                 .constants({{"kVectorBytes", target.vectorBytes},
-                                             {"kVectors", vectors},
-                                             {"kColumns", columns},
-                                             {"kUnroll", unroll},
-                                             {"kPackB", packB},
-                                             {"kBuffered", buffered}})
-                                 .instantiate(packA ? "Blocked" : "Streamed", 1);
-  return cpuRecipeOf({.source = kernel,
+  const KernelText text = KernelText(packA ? "cpu/blocked.hpp" : "cpu/streamed.hpp", type)
+                              .macro("GEMMTUNE_PRODUCT", product.name)
+                              .constants({{"kVectorBytes", target.vectorBytes},
+                                          {"kVectors", vectors},
+                                          {"kColumns", columns},
+                                          {"kUnroll", unroll},
+                                          {"kPackB", packB},
+                                          {"kBuffered", buffered}});
+  return cpuRecipeOf({.text = text,
+                      .kernel = packA ? "Blocked" : "Streamed",
                       .tile = {vectors * target.vectorBytes / bytes, columns,
                                unroll * std::max(bytes / packedBytes, 1)},
                       .schedule = {.cacheBlock = cacheBlock,
                                    .packedA = packA,
                                    .packedB = packB,
                                    .sums = buffered,
-                                   .packedBytes = {packedBytes, packedBytes}},
+                                   .packedBytes = {packedBytes, packedBytes},
+                                   .sharedA = packA && !type.a.prepacked,
+                                   .sharedB = packB},
                       .accumulatorBytes = bytes,
                       .extension = product.extension},
                      parameters, type, target);
@@ -118,10 +127,13 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
 
 const Family& blockedFamily() {
   static const Family family{
-      "blocked",
-      withCpuParameters({"RegisterTile", "UnrollK", "PackA", "PackB", "DotProduct", "WorkGroup",
-                         "ThreadTile", "MatrixInstruction", "WavefrontSize"}),
-      buildBlocked};
+      .name = "blocked",
+      .parameters = withCpuParameters({"RegisterTile", "UnrollK", "PackA", "PackB", "SharedPacking",
+                                       "DotProduct", "WorkGroup", "ThreadTile", "MatrixInstruction",
+                                       "WavefrontSize"}),
+      .buildAsGiven = buildBlocked,
+      .features = {Feature::Groups, Feature::Gate, Feature::Prepacked},
+      .groupsOnlyColumns = true};
   return family;
 }
 

@@ -44,18 +44,25 @@ class BlockedProposer {
   std::vector<Parameters> propose() && {
     std::set<RegisterTile> tiles = bestTiles();
     // A block of A stays in a second cache of 512 KiB, or with the last in one of 1 MiB.
-    add(tiles, {{128, 512}, {192, 384}, {80, 1024}, {256, 512}}, {});
-    if (m_ <= kMostRowsForUnpackedB) add(tiles, {{64, 2048}}, {{"PackB", 0}});
-    if (n_ > kMostColumnsToStream) return std::move(proposals_);
+    const bool onlyStreams = type_.isGrouped() || type_.epilogue.gate == GateLayout::Halves;
+    if (!onlyStreams) {
+      add(tiles, {{128, 512}, {192, 384}, {80, 1024}, {256, 512}}, {});
+      if (m_ <= kMostRowsForUnpackedB) add(tiles, {{64, 2048}}, {{"PackB", 0}});
+      if (n_ > kMostColumnsToStream) return std::move(proposals_);
+    }
 
     // A streamed panel stays in the first cache, which a low tile leaves more room in.
     tiles.insert({2, std::min<int64_t>(n_, registers_ / 4)});
+    if (type_.a.prepacked) {
+      addForStrips(tiles);
+      return std::move(proposals_);
+    }
     // Each block is fetched during the one before, in runs along the side that is adjacent.
     const std::vector<BlockOfA> streamed = type_.a.transposed
                                                ? std::vector<BlockOfA>{{16, 1024}, {48, 256}}
                                                : std::vector<BlockOfA>{{48, 256}, {96, 128}};
     add(tiles, streamed, {{"PackA", 0}});
-    if (threads_ == 1) return std::move(proposals_);
+    if (threads_ == 1 || onlyStreams) return std::move(proposals_);
     // Threads that share K read whole columns of A, which memory delivers faster.
     add(tiles,
         type_.a.transposed ? std::vector{streamed.back()}
@@ -65,6 +72,17 @@ class BlockedProposer {
   }
 
  private:
+  // A prepacked strip is one long run, whatever the depth of a block is.
+  void addForStrips(const std::set<RegisterTile>& tiles) {
+    add(tiles, {{32, 4096}, {32, 384}}, {{"PackA", 0}});
+    if (n_ > registers_ / 8) return;
+    // Four strips at once, or as many as fit, keep the hardware's prefetchers busy.
+    const int64_t perStrip = std::max<int64_t>(kStripRows / lanes_, 1);
+    const int64_t vectors =
+        std::min({4 * perStrip, int64_t{8}, (registers_ - 1) / (n_ + 1) / 2 * 2});
+    add({{vectors, n_}}, {{32, 16384}}, {{"PackA", 0}, {"PrefetchA", 0}});
+  }
+
   // The kernel drops the vectors that an edge has no rows for, but multiplies every column.
   double timeOf(RegisterTile tile) const {
     const auto [vectors, columns] = tile;
@@ -100,9 +118,13 @@ class BlockedProposer {
       // Blocks that cut this size alike are one candidate.
       if (!cuts.emplace(ceilDiv(m_, rows), ceilDiv(k_, depth)).second) continue;
       for (const auto [vectors, columns] : tiles) {
+        // A streamed panel meets all of a block of B, which must stay in the second cache.
+        const int64_t width = packing.contains("PackA") && n_ > kMostColumnsToStream
+                                  ? kMostColumnsToStream
+                                  : kBlockColumns;
         Parameters& proposal = proposals_.emplace_back(packing);
         proposal.insert({{"RegisterTile", IntList{vectors, columns}},
-                         {"CacheBlock", IntList{rows, kBlockColumns, depth}},
+                         {"CacheBlock", IntList{rows, width, depth}},
                          {"UnrollK", 8}});
       }
     }
@@ -121,7 +143,7 @@ class BlockedProposer {
 std::vector<Parameters> proposeBlocked(const ProblemType& type, const Shape& shape,
                                        const DeviceInfo& device) {
   if (device.target.backend != Backend::Cpu) return {};
-  return BlockedProposer(type, shape, device).propose();
+  return BlockedProposer(type, typicalBatchOf(type, shape), device).propose();
 }
 
 }  // namespace gemmtune

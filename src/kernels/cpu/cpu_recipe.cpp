@@ -1,5 +1,7 @@
 #include "kernels/cpu/cpu_recipe.h"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "kernels/common/passes.h"
@@ -7,14 +9,18 @@
 namespace gemmtune {
 
 std::vector<std::string_view> withCpuParameters(std::vector<std::string_view> own) {
-  own.insert(own.end(), {"CacheBlock", "ThreadSplit", "ThreadSplitK", "ThreadLimit",
+  own.insert(own.end(), {"CacheBlock", "PrefetchA", "ThreadSplit", "ThreadSplitK", "ThreadLimit",
                          "AssertFree0ElementMultiple", "AssertFree1ElementMultiple",
                          "AssertSummationElementMultiple"});
   return own;
 }
 
-Recipe cpuRecipeOf(CpuKernelPlan plan, const ParameterReader& parameters, const ProblemType& type,
-                   const Target& target) {
+bool hasExtension(const Target& target, std::string_view extension) {
+  return std::ranges::count(target.extensions, extension) > 0;
+}
+
+std::variant<Recipe, Rejection> cpuRecipeOf(CpuKernelPlan plan, const ParameterReader& parameters,
+                                            const ProblemType& type, const Target& target) {
   CpuSchedule& schedule = plan.schedule;
   if (const IntList& block = parameters.list("CacheBlock"); !block.empty()) {
     schedule.cacheBlock = {block[0], block[1], block[2]};
@@ -22,14 +28,40 @@ Recipe cpuRecipeOf(CpuKernelPlan plan, const ParameterReader& parameters, const 
   schedule.threadSplit = parameters.integer("ThreadSplit");
   schedule.threadSplitK = parameters.integer("ThreadSplitK");
   schedule.threadLimit = parameters.integer("ThreadLimit");
-  Recipe recipe{
-      .preconditions = parameters.asserted(),
-      .schedule = schedule,
-      .accumulatorBytes = plan.accumulatorBytes,
-      .passes = {
-          {.kernel = std::move(plan.source), .grid = GridRule::CpuTasks, .tile = plan.tile}}};
-  recipe.preconditions.unitElementStrides = true;
-  recipe.preconditions.extension = plan.extension;
+  const int sharing = parameters.integer("SharedPacking");
+  schedule.sharedA = schedule.sharedA && (sharing & 1) != 0;
+  schedule.sharedB = schedule.sharedB && (sharing & 2) != 0;
+  schedule.walksGroups = type.isGrouped();
+  schedule.finishesLast = type.epilogue.gate == GateLayout::Halves;
+  const int shared = (schedule.sharedA ? 1 : 0) + (schedule.sharedB ? 2 : 0);
+  if (const auto rejection = firstBroken(
+          {{schedule.threadSplitK == 1 || (!schedule.walksGroups && !schedule.finishesLast),
+            "groups and a gate in halves need ThreadSplitK: 1"},
+           {shared == 0 || (!schedule.walksGroups && !schedule.finishesLast),
+            "groups and a gate in halves need SharedPacking: 0"}})) {
+    return *rejection;
+  }
+  // A task has as many panels of gates as of their up projections.
+  if (schedule.finishesLast) plan.tile[0] *= 2;
+  if (!schedule.packedA && parameters.integer("PrefetchA") == 0)
+    plan.text.macro("GEMMTUNE_PREFETCH_A", "0");
+  if (shared != 0) plan.text.macro("GEMMTUNE_SHARED_PACKING", std::to_string(shared));
+  const auto passOf = [&](PassKind kind, std::string_view kernel) {
+    return Pass{kind, plan.text.instantiate(kernel, 1), GridRule::CpuTasks, plan.tile};
+  };
+  Recipe recipe{.preconditions = parameters.asserted(),
+                .schedule = schedule,
+                .accumulatorBytes = plan.accumulatorBytes};
+  if (shared != 0) recipe.passes.push_back(passOf(PassKind::Repack, "SharedPacking"));
+  recipe.passes.push_back(passOf(PassKind::Multiply, plan.kernel));
+  Preconditions& needs = recipe.preconditions;
+  needs.unitElementStrides = true;
+  needs.extension = plan.extension;
+  if (type.isGated()) {
+    // The up projections of a prepacked weight must start with a strip.
+    const int rows = type.a.prepacked && schedule.finishesLast ? 2 * kStripRows : 2;
+    needs.multipleOfM = std::lcm(needs.multipleOfM, rows);
+  }
   addPasses(recipe, type, target);
   return recipe;
 }

@@ -4,11 +4,14 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "gemm/device_info.h"
 #include "gemm/problem_type.h"
 #include "gemm/recipe.h"
+#include "kernels/common/kernel_text.h"
+#include "kernels/family.h"
 #include "kernels/parameter_reader.h"
 
 namespace gemmtune {
@@ -16,16 +19,21 @@ namespace gemmtune {
 // A family's own parameters, followed by those.
 std::vector<std::string_view> withCpuParameters(std::vector<std::string_view> own);
 
+// Whether the target has the instructions, beyond its architecture's own.
+bool hasExtension(const Target& target, std::string_view extension);
+
 // What a family decides for itself.
 struct CpuKernelPlan {
-  std::string source;
+  KernelText text;
+  std::string_view kernel;  // the template that it instantiates
   std::array<int, 3> tile;
-  CpuSchedule schedule;  // whose `cacheBlock` is the default, and whose threads are left open
+  // Its `cacheBlock` is the default, its threads are left open, and it shares what the kernel can.
+  CpuSchedule schedule;
   int accumulatorBytes;
   std::string_view extension;
 };
 
-Recipe cpuRecipeOf(CpuKernelPlan plan, const ParameterReader& parameters, const ProblemType& type,
-                   const Target& target);
+std::variant<Recipe, Rejection> cpuRecipeOf(CpuKernelPlan plan, const ParameterReader& parameters,
+                                            const ProblemType& type, const Target& target);
 
 }  // namespace gemmtune

@@ -1,31 +1,42 @@
 // The micro-kernel for a K-major A and few columns, as in a layer's weight times a few tokens. Its
-// vectors run along K, so A is read where it lies, and widened in registers. Each element of D is a
-// dot product, whose lanes are added up after each block of K.
+// vectors run along K, so A is read where it lies, and widened or dequantized in registers. Each
+// element of D is a dot product, whose lanes are added up after each block of K.
+//
+// It reads A through DenseRows or PackedRows, which have:
+//
+//     kStep, kVectors         the K of a step, which is a cache line of each row, and its vectors
+//     vectorOf(line, v)       a vector of a step of B, in A's order of K
+//     Reader(a, rows, tails)  a register tile's rows, of which those past the edge repeat the last
+//       load(i, v)            a vector of a row
+//       nextStep()
+//       turnTo(tails)         moves to a last step that is not whole
 #pragma once
 
+#include "kernels/cpu/dense_rows.hpp"
+#include "kernels/cpu/packed_rows.hpp"
 #include "kernels/cpu/streamed_loops.hpp"
-#include "kernels/cpu/widening.hpp"
 
 namespace gemmtune {
 
 template <typename Problem, typename Config>
-using DotTask =
-    CpuTask<MatrixView<Problem, typename Problem::A>, MatrixView<Problem, typename Problem::B>,
-            Config::kPanelRows, Config::kColumns>;
+using DotRows = Conditional<kIsPacked<typename Problem::A::Stored>, PackedRows<Problem, Config>,
+                            DenseRows<Problem, Config>>;
+
+template <typename Problem, typename Config>
+using DotTask = CpuTask<DotRows<Problem, Config>, MatrixView<Problem, typename Problem::B>,
+                        Config::kPanelRows, Config::kColumns>;
 
 template <typename Problem, typename Config>
 class DotKernel : public DotTask<Problem, Config> {
   using Task = DotTask<Problem, Config>;
-  using Element = typename Problem::A::Stored;
+  using Rows = DotRows<Problem, Config>;
+  using Reader = typename Rows::Reader;
+  using Element = typename Problem::B::Stored;
   using Accum = typename Problem::Accum;
   using Vec = typename VecOf<Accum, Config::kVectorBytes>::Type;
   static constexpr int kRows = Config::kRows;
-  static constexpr bool kIsInteger = kSame<Element, Int8>;
-  // A step is a cache line of each row. An int8 becomes half of a lane.
-  static constexpr int kStep = kLineBytes / sizeof(Element);
-  static constexpr int kPerVector = sizeof(Vec) / (kIsInteger ? 2 : sizeof(Accum));
-  static constexpr int kVectors = kStep / kPerVector;
-  static_assert(Problem::A::kIsKMajor && kSame<Element, typename Problem::B::Stored>);
+  static constexpr int kStep = Rows::kStep;
+  static constexpr int kVectors = Rows::kVectors;
 
  public:
   using Task::kMr, Task::kNr, Task::Task;
@@ -42,9 +53,9 @@ class DotKernel : public DotTask<Problem, Config> {
       for (Index left = block.depth; left > 0; left -= kStep, from += kStep * apart) {
         Element padded[kStep];
         const Element* const line =
-            left >= kStep && apart == 1 ? from : gathered(padded, from, apart, left);
+            left >= kStep && apart == 1 ? from : gathered<kStep>(padded, from, apart, left);
         GEMMTUNE_UNROLL
-        for (int v = 0; v < kVectors; ++v, to += kNr) storeVec(to, vectorOf(line, v));
+        for (int v = 0; v < kVectors; ++v, to += kNr) storeVec(to, Rows::vectorOf(line, v));
       }
     }
   }
@@ -60,8 +71,8 @@ class DotKernel : public DotTask<Problem, Config> {
       if (!tiles.adds) __builtin_memset(sums, 0, kSums * sizeof(Accum));
       const Vec* const b = packedB() + j * ceilDiv<Index>(panel.depth, kStep) * kVectors;
       for (int i = 0; i < panel.rows; i += kRows) {
-        addRows(this->a.at(panel.row + i, panel.k), this->a.ld(), panel.rows - i, b, panel.depth,
-                sums + i, ahead);
+        addNarrowest({panel.row + i, panel.rows - i, panel.k, panel.depth}, tiles.end - j, b,
+                     sums + i, ahead);
       }
     }
   }
@@ -69,87 +80,66 @@ class DotKernel : public DotTask<Problem, Config> {
   static GEMMTUNE_INLINE void toTotals(Accum* /*sums*/, const RegisterTile& /*tile*/) {}
 
  private:
-  GEMMTUNE_INLINE Vec* packedB() const {
-    return reinterpret_cast<Vec*>(this->workspace + this->arguments.packedBOffset);
+  GEMMTUNE_INLINE Vec* packedB() const { return reinterpret_cast<Vec*>(this->packingOfB(0)); }
+
+  // No tile can be chosen to suit the lengths of groups, so they also have narrower ones.
+  template <int Columns = kNr>
+  GEMMTUNE_INLINE void addNarrowest(const CacheBlock& rows, [[maybe_unused]] Index columns,
+                                    const Vec* b, Accum* sums, Prefetcher& ahead) const {
+    if constexpr (kIsGrouped && Columns > 1) {
+      if (columns <= Columns / 2) return addNarrowest<Columns / 2>(rows, columns, b, sums, ahead);
+    }
+    addRows<Columns>(this->a, rows, b, sums, ahead);
   }
 
-  // One step's elements, of which those after the first `count` are zero.
-  static __attribute__((noinline)) const Element* gathered(Element* line, const Element* from,
-                                                           Index apart, Index count) {
-    __builtin_memset(line, 0, kLineBytes);
-    if (apart == 1) {
-      __builtin_memcpy(line, from, minOf<Index>(count, kStep) * sizeof(Element));
-    } else {
-      for (int k = 0; k < minOf<Index>(count, kStep); ++k) line[k] = from[k * apart];
-    }
-    return line;
-  }
-
-  // Any order of K will do that both operands share. For bf16, even and odd elements apart is the
-  // cheapest.
-  static GEMMTUNE_INLINE Vec vectorOf(const Element* line, int v) {
-    if constexpr (kSame<Element, BFloat16>) {
-      const auto pairs =
-          loadVec<typename VecOf<unsigned, sizeof(Vec)>::Type>(line + v / 2 * 2 * kPerVector);
-      return reinterpret_cast<Vec>(v % 2 == 0 ? pairs << 16 : pairs & 0xFFFF0000);
-    } else if constexpr (kIsInteger) {
-      return reinterpret_cast<Vec>(loadExtended<short, sizeof(Vec), Int8>(line + v * kPerVector));
-    } else {
-      return loadFloats<Vec>(line + v * kPerVector);
-    }
-  }
-
-  // Rows past the edge repeat the last one.
-  static __attribute__((noinline)) void addRows(const Element* a, Index ld, Index rows,
-                                                const Vec* b, Index depth, Accum* sums,
-                                                Prefetcher& prefetcher) {
-    const Element* lines[kRows];
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kRows; ++i) lines[i] = a + minOf<Index>(i, rows - 1) * ld;
-    const Index whole = depth / kStep * kStep;
-    Element tails[kRows][kStep];
-    if (whole < depth) {
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < kRows; ++i) gathered(tails[i], lines[i] + whole, 1, depth - whole);
-    }
-
+  template <int Columns>
+  static __attribute__((noinline)) void addRows(const Rows& a, const CacheBlock& rows, const Vec* b,
+                                                Accum* sums, Prefetcher& prefetcher) {
+    typename Reader::Tails tails;
+    Reader reader(a, rows, tails);
     Prefetcher ahead = prefetcher;
-    Vec dots[kNr][kRows] = {};
+    Vec dots[Columns][kRows] = {};
     GEMMTUNE_NO_UNROLL
-    for (Index k = 0; k < whole; k += kStep, b += kVectors * kNr) {
+    for (Index steps = rows.depth / kStep; steps > 0; --steps, b += kVectors * kNr) {
       ahead.fetch();
-      addStep(dots, b, [&](int i) { return lines[i] + k; });
+      addStep(dots, reader, b);
+      reader.nextStep();
     }
     prefetcher = ahead;
-    if (whole < depth) addStep(dots, b, [&](int i) { return tails[i]; });
+    if (rows.depth % kStep != 0) {
+      reader.turnTo(tails);
+      addStep(dots, reader, b);
+    }
     GEMMTUNE_UNROLL
-    for (int j = 0; j < kNr; ++j) {
+    for (int j = 0; j < Columns; ++j) {
       GEMMTUNE_UNROLL
       for (int i = 0; i < kRows; ++i) sums[j * kMr + i] += totalOf(dots[j][i]);
     }
   }
 
   // The side of the tile that is shorter stays in registers.
-  template <typename LineOf>
-  static GEMMTUNE_INLINE void addStep(Vec (&dots)[kNr][kRows], const Vec* b, const LineOf& lineOf) {
-    constexpr bool kHoldsA = kRows <= kNr;
-    constexpr int kHeld = kHoldsA ? kRows : kNr;
+  template <int Columns>
+  static GEMMTUNE_INLINE void addStep(Vec (&dots)[Columns][kRows], Reader& reader, const Vec* b) {
+    constexpr bool kHoldsA = kRows <= Columns;
+    constexpr int kHeld = kHoldsA ? kRows : Columns;
     GEMMTUNE_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const auto load = [&](bool ofA, int at) __attribute__((always_inline)) {
-        return ofA ? vectorOf(lineOf(at), v) : loadVec<Vec>(b + v * kNr + at);
+        return ofA ? reader.load(at, v) : loadVec<Vec>(b + v * kNr + at);
       };
       Vec held[kHeld];
       GEMMTUNE_UNROLL
       for (int h = 0; h < kHeld; ++h) held[h] = load(kHoldsA, h);
       GEMMTUNE_UNROLL
-      for (int other = 0; other < kRows + kNr - kHeld; ++other) {
+      for (int other = 0; other < kRows + Columns - kHeld; ++other) {
         const Vec loaded = load(!kHoldsA, other);
         GEMMTUNE_UNROLL
         for (int h = 0; h < kHeld; ++h) {
           Vec& dot = kHoldsA ? dots[other][h] : dots[h][other];
-          if constexpr (kIsInteger) {
+          if constexpr (kSame<Element, Int8>) {
             addPairProducts(dot, held[h], loaded);
+          } else if constexpr (Config::kInPairs) {
+            addBFloatProducts(dot, held[h], loaded);
           } else {
             addProduct(dot, held[h], loaded);
           }

@@ -3,13 +3,18 @@
 
 #include <cstdint>
 
+#include "gemm/device_info.h"
 #include "gemm/problem_type.h"
 
 namespace gemmtune {
 
 bool suitsDotKernel(const ProblemType& type);
 
+// Whether the target can multiply the type by vdpbf16ps.
+bool hasBFloatPairs(const ProblemType& type, const Target& target);
+
 // The dot products, one side of the tile, one vector of the other, and what widening takes.
-int64_t dotRegistersFor(const ProblemType& type, int64_t rows, int64_t columns);
+int64_t dotRegistersFor(const ProblemType& type, const Target& target, int64_t rows,
+                        int64_t columns);
 
 }  // namespace gemmtune

@@ -20,7 +20,7 @@ class LeftoverRows {
 
  public:
   static constexpr bool kApplies =
-      !Config::kPackB && Problem::B::kIsKMajor &&
+      !kIsPrepacked && !kSharesA && !Config::kPackB && Problem::B::kIsKMajor &&
       kSame<typename Task::Product, RealProduct<Word, Config::kVectorBytes>>;
 
   static GEMMTUNE_INLINE int countIn(Index rows, Index steps) {

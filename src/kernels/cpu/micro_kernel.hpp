@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/cpu/prefetcher.hpp"
-#include "kernels/cpu/vector_products.hpp"
+#include "kernels/cpu/prepacked_panel.hpp"
 
 namespace gemmtune {
 
@@ -22,25 +22,40 @@ class MicroKernel {
 
   template <typename Panel>
   GEMMTUNE_INLINE void multiply(const Word* a, const Panel& b, Index steps, Prefetcher& ahead) {
-    addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors]) __attribute__((always_inline)) {
+    addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors], int /*k*/) __attribute__((always_inline)) {
       GEMMTUNE_UNROLL
       for (int v = 0; v < Vectors; ++v) fromA[v] = loadVec<Vec>(a + v * kLanes);
       a += kMr;
     });
     if constexpr (Product::kOffsetB != 0) {
-      GEMMTUNE_UNROLL
-      for (int j = 0; j < kNr; ++j) {
-        GEMMTUNE_UNROLL
-        for (int v = 0; v < Vectors; ++v) accum[j][v] -= loadVec<Vec>(a + v * kLanes);
-      }
+      takeOff([&](int v) { return loadVec<Vec>(a + v * kLanes); });
     }
+  }
+
+  // The panel of A starts at that row and K.
+  template <typename Stored, typename Panel>
+  GEMMTUNE_INLINE void multiplyPrepacked(const Strips<Stored>& strips, Index row, Index firstK,
+                                         const Panel& b, Index steps, Prefetcher& ahead) {
+    PrepackedPanel<Stored, Config, Product, Vectors> a(strips, row, firstK);
+    [[maybe_unused]] Vec excess[Vectors] = {};
+    addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors], int k) __attribute__((always_inline)) {
+      GEMMTUNE_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        fromA[v] = a.load(k, v);
+        if constexpr (Product::kOffsetB != 0) {
+          Product::multiplyAdd(excess[v], fromA[v], Product::kOffsetB * 0x01010101U);
+        }
+      }
+      if (k == Config::kUnroll - 1) a.nextRun();
+    });
+    if constexpr (Product::kOffsetB != 0) takeOff([&](int v) { return excess[v]; });
   }
 
   // Reads A in place, and leaves it packed for the tiles that follow.
   template <typename Source, typename Stored, typename Panel>
   GEMMTUNE_INLINE void multiplyAndPack(const Stored* a, Index lda, Word* packed, const Panel& b,
                                        Index steps, Prefetcher& ahead) {
-    addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors]) __attribute__((always_inline)) {
+    addSteps(b, steps, ahead, [&](Vec(&fromA)[Vectors], int /*k*/) __attribute__((always_inline)) {
       GEMMTUNE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
         fromA[v] = Source::loadStep(a + v * kLanes, lda);
@@ -56,6 +71,16 @@ class MicroKernel {
   }
 
  private:
+  // What B's offset has added to each vector of rows.
+  template <typename Excess>
+  GEMMTUNE_INLINE void takeOff(const Excess& excessOf) {
+    GEMMTUNE_UNROLL
+    for (int j = 0; j < kNr; ++j) {
+      GEMMTUNE_UNROLL
+      for (int v = 0; v < Vectors; ++v) accum[j][v] -= excessOf(v);
+    }
+  }
+
   template <typename Panel, typename Load>
   GEMMTUNE_INLINE void addSteps(Panel b, Index steps, Prefetcher& ahead, Load loadA) {
     GEMMTUNE_NO_UNROLL
@@ -71,7 +96,7 @@ class MicroKernel {
   template <typename Panel, typename Load>
   GEMMTUNE_INLINE void addStep(const Panel& b, int k, Load& loadA) {
     Vec fromA[Vectors];
-    loadA(fromA);
+    loadA(fromA, k);
     GEMMTUNE_UNROLL
     for (int j = 0; j < kNr; ++j) addColumn(j, fromA, b.at(k, j));
     if constexpr (Product::kTurns) {

@@ -269,6 +269,11 @@ class PanelB<Problem, Config, T, true> {
     return {run_, kNr * strideOf(steps) * Index{sizeof(T)}, 1, 0};
   }
 
+  // The words of a column.
+  static GEMMTUNE_INLINE Index strideOf(Index depth) {
+    return !Problem::B::kIsKMajor ? depth : ceilDiv<Index>(depth, kRun) * kRun;
+  }
+
  private:
   static void copy(T* panels, const T* b, Index ld, Index columns, Index depth) {
     if constexpr (!Problem::B::kIsKMajor) {
@@ -286,10 +291,6 @@ class PanelB<Problem, Config, T, true> {
         }
       }
     }
-  }
-
-  static GEMMTUNE_INLINE Index strideOf(Index depth) {
-    return !Problem::B::kIsKMajor ? depth : ceilDiv<Index>(depth, kRun) * kRun;
   }
 
   const T* run_;

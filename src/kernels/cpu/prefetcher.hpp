@@ -3,6 +3,10 @@
 
 #include "kernels/common/basics.cuh"
 
+#ifndef GEMMTUNE_PREFETCH_A
+#define GEMMTUNE_PREFETCH_A 1
+#endif
+
 namespace gemmtune {
 
 constexpr int kLineBytes = 64;
@@ -33,6 +37,8 @@ class Prefetcher {
   }
 
   GEMMTUNE_INLINE void fetch() {
+    // Only a kernel that streams A, and so fetches nothing else, turns this off.
+    if (GEMMTUNE_PREFETCH_A == 0) return;
     Index left = perTurn_;
     GEMMTUNE_NO_UNROLL
     do {

@@ -14,7 +14,7 @@ class VectorKernel : public VectorTask<Problem, Config> {
   using Vec = typename Task::Vec;
   template <int Vectors>
   using Registers = MicroKernel<Config, typename Task::Product, Vectors>;
-  static constexpr bool kReadsInPlace = Task::SourceA::kLoadsSteps;
+  static constexpr bool kReadsInPlace = !kIsPrepacked && Task::SourceA::kLoadsSteps;
 
  public:
   using Task::kMr, Task::kNr, Task::Task;
@@ -63,14 +63,19 @@ class VectorKernel : public VectorTask<Problem, Config> {
       if (inPlace && tiles.first == 0) {
         Registers<Vectors> registers;
         registers.template multiplyAndPack<typename Task::SourceA>(
-            task.a.at(panel.row, panel.k), task.a.ld(), task.packedA, task.panelOfB(0, panel),
-            steps, ahead);
+            task.a.at(panel.row, panel.k), task.a.ld(), task.packedA(panel),
+            task.panelOfB(0, panel), steps, ahead);
         takeSums(tiles, registers.accum);
       }
     }
     while (tiles.first < tiles.end) {
       Registers<Vectors> registers;
-      registers.multiply(task.packedA, task.panelOfB(tiles.first, panel), steps, ahead);
+      const auto b = task.panelOfB(tiles.first, panel);
+      if constexpr (kIsPrepacked) {
+        registers.multiplyPrepacked(task.a, panel.row, panel.k, b, steps, ahead);
+      } else {
+        registers.multiply(task.packedA(panel), b, steps, ahead);
+      }
       takeSums(tiles, registers.accum);
     }
     prefetcher = ahead;

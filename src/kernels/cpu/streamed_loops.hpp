@@ -38,32 +38,22 @@ class StreamedLoops {
   static constexpr int kSums = Kernel::kSums;
 
  public:
-  // Runs one task: a part of D, through its share of K. The partial sums wait in the workspace,
-  // tile after tile, and the last split to finish adds them up.
   static void run(const KernelArguments& arguments, ThreadId id) {
-    const Index splits = arguments.splits;
-    const Index part = id.block / splits;
-    const Index split = id.block % splits;
-    // With a split K there is a workspace for each task, so that its sums outlast it.
-    Kernel kernel(arguments, part, id);
-    Finisher finisher(arguments, kernel.batch);
-    auto* const sums = reinterpret_cast<Accum*>(kernel.workspace + arguments.sumsOffset);
-
-    const Index blocks = ceilDiv(arguments.k, arguments.blockK);
-    const Index firstK = blocks * split / splits * arguments.blockK;
-    const Index endK = minOf(blocks * (split + 1) / splits * arguments.blockK, arguments.k);
-    // With no K at all, one empty block still gives sums.
-    for (Index k = firstK; k == firstK || k < endK; k += arguments.blockK) {
-      const Index depth = minOf(arguments.blockK, endK - k);
-      const bool finishes = splits == 1 && k + depth == endK;
-      addBlockOfK(kernel, {k, depth, endK - k - depth, k > firstK, finishes}, sums, finisher);
+    if constexpr (!kIsGrouped) {
+      runAny(arguments, partAt(arguments, id.block / arguments.splits), id);
+    } else {
+      // A task has its rows of every group, so all have the same work whatever the routing is.
+      const Index firstRow = id.block * arguments.taskM;
+      const Index endRow = minOf(firstRow + arguments.taskM, arguments.m);
+      GroupRange range{};
+      for (Index group = 0; group < arguments.batch; ++group) {
+        range = rangeOfGroup(arguments, group, range.end);
+        for (Index column = range.first; column < range.end; column += arguments.taskN) {
+          const Index columns = minOf(arguments.taskN, range.end - column);
+          runAny(arguments, {firstRow, endRow, column, columns, group}, id);
+        }
+      }
     }
-    if (splits > 1) {
-      if (__atomic_add_fetch(arguments.counters + part, 1, __ATOMIC_ACQ_REL) != splits) return;
-      const Index apart = arguments.threadWorkspaceBytes / sizeof(Accum);
-      finishSplits(kernel, sums - split * apart, apart, finisher);
-    }
-    finisher.finish();
   }
 
  private:
@@ -71,6 +61,80 @@ class StreamedLoops {
     Index k, depth, depthAfter;
     bool adds, finishes;
   };
+
+  static GEMMTUNE_INLINE Accum* sumsOf(const Kernel& kernel) {
+    return reinterpret_cast<Accum*>(kernel.workspace + kernel.arguments.sumsOffset);
+  }
+
+  static GEMMTUNE_INLINE void runAny(const KernelArguments& arguments, const Part& part,
+                                     ThreadId id) {
+    if constexpr (kIsGated && !kGateIsInterleaved) {
+      runHalves(arguments, part, id);
+    } else {
+      runPart(arguments, part, id);
+    }
+  }
+
+  // Takes a part of D through the task's share of K. The partial sums wait in the workspace, tile
+  // after tile, and the last split to finish adds them up.
+  static GEMMTUNE_INLINE void runPart(const KernelArguments& arguments, const Part& part,
+                                      ThreadId id) {
+    const Index splits = arguments.splits;
+    const Index split = id.block % splits;
+    // With a split K there is a workspace for each task, so that its sums outlast it.
+    Kernel kernel(arguments, part, id);
+    Finisher finisher(arguments, kernel.batch);
+    addShareOfK(kernel, split, splits == 1, sumsOf(kernel), finisher);
+    if (splits > 1) {
+      int* const arrivals = arguments.counters + id.block / splits;
+      if (__atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) != splits) return;
+      const Index apart = arguments.threadWorkspaceBytes / sizeof(Accum);
+      finishSplits(kernel, sumsOf(kernel) - split * apart, apart, finisher);
+    }
+    finisher.finish();
+  }
+
+  // Half of the part's rows are gates, and half are their up projections. K is not split.
+  static GEMMTUNE_INLINE void runHalves(const KernelArguments& arguments, const Part& part,
+                                        ThreadId id) {
+    const Index apart = arguments.taskM / 2 / kMr * (arguments.taskN / kNr) * kSums;
+    Finisher finisher(arguments, part.batch);
+    GEMMTUNE_NO_UNROLL
+    for (int half = 1; half >= 0; --half) {
+      const Index before = half * arguments.m / 2;
+      Kernel kernel(arguments,
+                    {before + part.firstRow / 2, before + part.endRow / 2, part.column,
+                     part.columns, part.batch},
+                    id);
+      Accum* gates = sumsOf(kernel);
+      addShareOfK(kernel, 0, false, gates + half * apart, finisher);
+      for (Index row = kernel.firstRow; half == 0 && row < kernel.endRow; row += kMr) {
+        for (Index j = 0; j < kernel.columns; j += kNr, gates += kSums) {
+          const RegisterTile tile = kernel.tileAt(row, j);
+          Kernel::toTotals(gates, tile);
+          Kernel::toTotals(gates + apart, tile);
+          finisher.template finishGated<1>(gates, gates + apart, tile);
+        }
+      }
+    }
+    finisher.finish();
+  }
+
+  static GEMMTUNE_INLINE void addShareOfK(Kernel& kernel, Index split, bool finishes, Accum* sums,
+                                          Finisher& finisher) {
+    const KernelArguments& arguments = kernel.arguments;
+    const Index blocks = ceilDiv(arguments.k, arguments.blockK);
+    const Index firstK = blocks * split / arguments.splits * arguments.blockK;
+    const Index endK =
+        minOf(blocks * (split + 1) / arguments.splits * arguments.blockK, arguments.k);
+    // With no K at all, one empty block still gives sums.
+    for (Index k = firstK; k == firstK || k < endK; k += arguments.blockK) {
+      const Index depth = minOf(arguments.blockK, endK - k);
+      const bool isLast = k + depth == endK;
+      addBlockOfK(kernel, {k, depth, endK - k - depth, k > firstK, finishes && isLast}, sums,
+                  finisher);
+    }
+  }
 
   static GEMMTUNE_INLINE Index panelsOfB(const Kernel& kernel) {
     return ceilDiv<Index>(kernel.columns, kNr);
@@ -93,8 +157,7 @@ class StreamedLoops {
       const Index end = row + block.rows;
       const CacheBlock next =
           end < kernel.endRow ? blockAt(end, along.k, along.depth) : firstOfNext;
-      Prefetcher ahead(next.depth > 0 ? kernel.a.region(next.row, next.k, next.rows, next.depth)
-                                      : Region{&arguments, 1, 1, 0},
+      Prefetcher ahead(next.depth > 0 ? kernel.regionOf(next) : Region{&arguments, 1, 1, 0},
                        ceilDiv<Index>(block.rows, kMr) * turnsPerPanel);
       kernel.startBlock(block);
       for (Index i = row; i < end; i += kMr, sums += panelsOfB(kernel) * kSums) {

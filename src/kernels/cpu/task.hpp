@@ -1,11 +1,52 @@
-// The CPU's scheduler. A task is one thread's part of D, and it packs its own operands, so no task
-// waits for another. select/cpu_tasks.h chooses the parts and the cache blocks.
+// The CPU's scheduler. A task is one thread's part of D. It packs its own operands, or finds them
+// packed, so no task waits for another. select/cpu_tasks.h chooses the parts and the cache blocks.
 #pragma once
 
 #include "kernels/common/operand.cuh"
+#include "kernels/common/prepacked.cuh"
 #include "kernels/cpu/prefetcher.hpp"
 
+#ifndef GEMMTUNE_SHARED_PACKING
+#define GEMMTUNE_SHARED_PACKING 0
+#endif
+
 namespace gemmtune {
+
+// Whether shared_packing.hpp has packed all of the operand before the tasks start.
+constexpr bool kSharesA = (GEMMTUNE_SHARED_PACKING & 1) != 0;
+constexpr bool kSharesB = (GEMMTUNE_SHARED_PACKING & 2) != 0;
+
+// What a task computes of one product.
+struct Part {
+  Index firstRow, endRow, column, columns, batch;
+};
+
+// Parts are numbered by halving the longer side of D again and again. So any run of numbers lies
+// close together, and the threads that share a cache or a NUMA node read little of A and B.
+GEMMTUNE_INLINE Part partAt(const KernelArguments& arguments, Index number) {
+  Index tasksM = ceilDiv(arguments.m, arguments.taskM);
+  Index tasksN = ceilDiv(arguments.n, arguments.taskN);
+  const Index batch = number / (tasksM * tasksN);
+  number %= tasksM * tasksN;
+  Index row = 0, column = 0;
+  while (tasksM > 1 && tasksN > 1) {
+    const bool cutsM = tasksM * arguments.taskM > tasksN * arguments.taskN;
+    Index& tasks = cutsM ? tasksM : tasksN;
+    const Index half = tasks / 2;
+    if (const Index inHalf = half * (cutsM ? tasksN : tasksM); number < inHalf) {
+      tasks = half;
+    } else {
+      number -= inHalf;
+      tasks -= half;
+      (cutsM ? row : column) += half;
+    }
+  }
+  (tasksM > 1 ? row : column) += number;
+  row *= arguments.taskM;
+  column *= arguments.taskN;
+  return {row, minOf(row + arguments.taskM, arguments.m), column,
+          minOf(arguments.taskN, arguments.n - column), batch};
+}
 
 // A cache block of A, at most MC x KC, or one panel of it.
 struct CacheBlock {
@@ -48,20 +89,32 @@ class MatrixView {
   Index ld_;
 };
 
+// One batch of a prepacked A.
+template <typename Stored>
+struct StripView : Strips<Stored> {
+  using Strips<Stored>::Strips;
+
+  GEMMTUNE_INLINE Region region(Index row, Index k, Index rows, Index depth) const {
+    constexpr Index kBytes = sizeof(Stored);
+    const Index before = row % kStripRows;
+    return {this->at(row - before, k), depth * kStripRows * kBytes,
+            ceilDiv<Index>(before + rows, kStripRows), this->stride() * kBytes};
+  }
+};
+
 // The sources are MatrixViews that can pack for one micro-kernel, whose tile is Mr x Nr.
 template <typename SourceA, typename SourceB, int Mr, int Nr>
 struct CpuTask {
   static constexpr int kMr = Mr;
   static constexpr int kNr = Nr;
 
-  // Parts of D are numbered along M, then N, then the batch.
-  GEMMTUNE_INLINE CpuTask(const KernelArguments& given, Index part, ThreadId id)
+  GEMMTUNE_INLINE CpuTask(const KernelArguments& given, const Part& part, ThreadId id)
       : arguments(given),
-        firstRow(part % tasksM() * given.taskM),
-        endRow(minOf(firstRow + given.taskM, given.m)),
-        column(part / tasksM() % tasksN() * given.taskN),
-        columns(minOf(given.taskN, given.n - column)),
-        batch(part / tasksM() / tasksN()),
+        firstRow(part.firstRow),
+        endRow(part.endRow),
+        column(part.column),
+        columns(part.columns),
+        batch(part.batch),
         workspace(static_cast<char*>(given.workspace) +
                   (given.workspacePerTask ? id.block : id.worker) * given.threadWorkspaceBytes),
         a(given, batch),
@@ -78,6 +131,21 @@ struct CpuTask {
             static_cast<int>(minOf<Index>(kNr, columns - j))};
   }
 
+  // What multiplying a block of A reads.
+  GEMMTUNE_INLINE Region regionOf(const CacheBlock& block) const {
+    return a.region(block.row, block.k, block.rows, block.depth);
+  }
+
+  // Where an operand is packed for the block of K that starts at `k`. A shared one starts with the
+  // product's first row or column, and any other with the first that was packed.
+  GEMMTUNE_INLINE char* packingOfA(Index k) const {
+    return kSharesA ? shared(arguments.repackedA, arguments.repackedStridesA, k) : workspace;
+  }
+  GEMMTUNE_INLINE char* packingOfB(Index k) const {
+    return kSharesB ? shared(arguments.repackedB, arguments.repackedStridesB, k)
+                    : workspace + arguments.packedBOffset;
+  }
+
   const KernelArguments& arguments;
   const Index firstRow, endRow, column, columns, batch;
   char* const workspace;
@@ -85,8 +153,9 @@ struct CpuTask {
   const SourceB b;
 
  private:
-  GEMMTUNE_INLINE Index tasksM() const { return ceilDiv(arguments.m, arguments.taskM); }
-  GEMMTUNE_INLINE Index tasksN() const { return ceilDiv(arguments.n, arguments.taskN); }
+  GEMMTUNE_INLINE char* shared(void* packed, const KernelStrides& strides, Index k) const {
+    return static_cast<char*>(packed) + batch * strides.batch + k / arguments.blockK * strides.ld;
+  }
 };
 
 }  // namespace gemmtune

@@ -32,11 +32,35 @@ class TileFinisher {
   template <int Count>
   GEMMTUNE_INLINE void prefetch(const RegisterTile& tile) const {
     for (int j = 0; j < tile.columns; ++j) {
-      prefetchRun<Count>(d_ + tile.row + (tile.column + j) * arguments_.stridesD.ld);
+      prefetchRun<Count>(d_ + tile.row / (kIsGated ? 2 : 1) +
+                         (tile.column + j) * arguments_.stridesD.ld);
     }
   }
 
-  __attribute__((noinline)) void finishTile(const Accum* totals, RegisterTile tile) {
+  GEMMTUNE_INLINE void finishTile(const Accum* totals, RegisterTile tile) {
+    if constexpr (kIsGated) {
+      finishGated<2>(totals, totals + 1, {tile.row / 2, tile.column, tile.rows / 2, tile.columns});
+    } else {
+      finishUngated(totals, tile);
+    }
+  }
+
+  // The tile is D's. Its rows' sums lie `Stride` apart.
+  template <int Stride>
+  __attribute__((noinline)) void finishGated(const Accum* gates, const Accum* ups,
+                                             RegisterTile tile) {
+    for (int j = 0; j < tile.columns; ++j) {
+      for (int i = 0; i < tile.rows; ++i) {
+        const int at = j * Rows + i * Stride;
+        epilogue_.storeGated(tile.row + i, tile.column + j, {gates[at]}, {ups[at]});
+      }
+    }
+  }
+
+  GEMMTUNE_INLINE void finish() const { epilogue_.finish(); }
+
+ private:
+  __attribute__((noinline)) void finishUngated(const Accum* totals, RegisterTile tile) {
     if constexpr (!kByElement) {
       if (epilogue_.hasAdjacentRows()) {
         if (tile.rows == Rows) return finishInVectors<true>(totals, tile);
@@ -50,9 +74,6 @@ class TileFinisher {
     }
   }
 
-  GEMMTUNE_INLINE void finish() const { epilogue_.finish(); }
-
- private:
   template <bool Whole>
   GEMMTUNE_INLINE void finishInVectors(const Accum* totals, const RegisterTile tile) const {
     const int rows = Whole ? Rows : tile.rows;

@@ -72,6 +72,15 @@ GEMMTUNE_INLINE void addPairProducts(Vec& accum, Vec a, Vec b) {
   }
 }
 
+// Each lane of the factors is two bf16. It needs AVX-512 BF16, and takes denormals as zero.
+template <typename Vec>
+GEMMTUNE_INLINE void addBFloatProducts([[maybe_unused]] Vec& accum, [[maybe_unused]] Vec a,
+                                       [[maybe_unused]] Vec b) {
+#if defined(__x86_64__)
+  asm("vdpbf16ps %1, %2, %0" : "+v"(accum) : "v"(a), "v"(b));
+#endif
+}
+
 template <typename Vec>
 GEMMTUNE_INLINE auto totalOf(Vec lanes) {
   if constexpr (sizeof(Vec) == 2 * sizeof lanes[0]) {
@@ -184,14 +193,14 @@ struct VpdpbusdProduct : VectorProduct<int, unsigned, unsigned char, Bytes> {
   }
 };
 
-// bf16, by AVX-512 BF16. The instruction takes denormals as zero.
+// bf16, by AVX-512 BF16.
 template <typename Accum, int Bytes>
 struct Vdpbf16psProduct : VectorProduct<float, unsigned, unsigned short, Bytes> {
   static GEMMTUNE_INLINE unsigned short pieceOf(BFloat16 element) { return element.bits; }
 
   template <typename Vec>
   static GEMMTUNE_INLINE void multiplyAdd(Vec& accum, Vec a, unsigned b) {
-    asm("vdpbf16ps %1, %2, %0" : "+v"(accum) : "v"(a), "v"(Vdpbf16psProduct::broadcast(b)));
+    addBFloatProducts(accum, a, reinterpret_cast<Vec>(Vdpbf16psProduct::broadcast(b)));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/micro_kernel.hpp"
 #include "kernels/cpu/packing.hpp"
+#include "kernels/cpu/shared_packing.hpp"
 #include "kernels/cpu/task_epilogue.hpp"
 
 namespace gemmtune {
@@ -13,7 +14,8 @@ using ProductOf = GEMMTUNE_PRODUCT<typename Problem::Accum, Config::kVectorBytes
 
 template <typename Problem, typename Config>
 struct VectorTask
-    : CpuTask<WordSource<Problem, typename Problem::A, ProductOf<Problem, Config>>,
+    : CpuTask<Conditional<kIsPrepacked, StripView<typename Problem::A::Stored>,
+                          WordSource<Problem, typename Problem::A, ProductOf<Problem, Config>>>,
               WordSource<Problem, typename Problem::B, ProductOf<Problem, Config>>,
               Config::kVectors * Config::kVectorBytes / sizeof(typename Problem::Accum),
               Config::kColumns> {
@@ -28,24 +30,23 @@ struct VectorTask
   static constexpr int kLanes = Config::kVectorBytes / sizeof(Word);
   static_assert(Config::kPackB || SourceB::kVerbatim, "a B that is converted must be packed");
 
-  GEMMTUNE_INLINE VectorTask(const KernelArguments& given, Index part, ThreadId id)
-      : Base(given, part, id),
-        packedA(reinterpret_cast<Word*>(this->workspace)),
-        packedB(reinterpret_cast<Word*>(this->workspace + given.packedBOffset)) {}
+  using Base::Base;
 
   // `j` counts the task's columns, here and below.
   GEMMTUNE_INLINE Panel panelOfB(Index j, const CacheBlock& block) const {
     if constexpr (Config::kPackB) {
-      return {packedB, j, SourceB::stepsIn(block.depth)};
+      return {packedB(block), j, SourceB::stepsIn(block.depth)};
     } else {
       return {b.at(column, block.k), b.ld(), j, columns};
     }
   }
 
   GEMMTUNE_INLINE void packB(Index j, Index count, const CacheBlock& block) const {
-    if constexpr (Config::kPackB) {
-      Panel::pack(packedB, b, b.at(column + j, block.k), j, count, block.depth);
-    }
+    if constexpr (Config::kPackB && !kSharesB) copyB(j, count, block);
+  }
+
+  GEMMTUNE_INLINE void copyB(Index j, Index count, const CacheBlock& block) const {
+    Panel::pack(packedB(block), b, b.at(column + j, block.k), j, count, block.depth);
   }
 
   // vpdpbusd needs B offset to be unsigned. A panel of A then ends with what that offset adds to
@@ -54,24 +55,38 @@ struct VectorTask
     return steps + (Product::kOffsetB != 0 ? 1 : 0);
   }
 
+  GEMMTUNE_INLINE Word* packedA(const CacheBlock& block) const {
+    const Index before = kSharesA ? block.row * panelSteps(SourceA::stepsIn(block.depth)) : 0;
+    return reinterpret_cast<Word*>(this->packingOfA(block.k)) + before;
+  }
+
   GEMMTUNE_INLINE void packA(const CacheBlock& block) const {
+    if constexpr (!kIsPrepacked && !kSharesA) copyA(block);
+  }
+
+  GEMMTUNE_INLINE void copyA(const CacheBlock& block) const {
+    Word* const panels = packedA(block);
     const auto* const first = a.at(block.row, block.k);
     if constexpr (SourceA::kVerbatim) {
-      packByStep<kMr, Problem::A::kIsKMajor>(packedA, first, a.ld(), block.rows, block.depth);
+      packByStep<kMr, Problem::A::kIsKMajor>(panels, first, a.ld(), block.rows, block.depth);
     } else {
       const Index steps = SourceA::stepsIn(block.depth);
-      a.template convert<kMr, 1>(packedA, panelSteps(steps), first, block.rows, block.depth);
+      a.template convert<kMr, 1>(panels, panelSteps(steps), first, block.rows, block.depth);
       if constexpr (Product::kOffsetB != 0) {
         for (Index i = 0; i < block.rows; i += kMr) {
-          appendExcess(packedA + i * panelSteps(steps), steps);
+          appendExcess(panels + i * panelSteps(steps), steps);
         }
       }
     }
   }
 
-  Word *const packedA, *const packedB;
-
  private:
+  GEMMTUNE_INLINE Word* packedB(const CacheBlock& block) const {
+    Index before = 0;
+    if constexpr (kSharesB) before = column * Panel::strideOf(SourceB::stepsIn(block.depth));
+    return reinterpret_cast<Word*>(this->packingOfB(block.k)) + before;
+  }
+
   // That excess is the product of the panel and a column of B's zeros, as they are packed.
   static GEMMTUNE_INLINE void appendExcess(Word* panel, Index steps) {
     Vec excess[Config::kVectors] = {};
@@ -86,5 +101,8 @@ struct VectorTask
     for (int v = 0; v < Config::kVectors; ++v) storeVec(panel + v * kLanes, excess[v]);
   }
 };
+
+template <typename Problem, typename Config>
+using SharedPacking = SharedPackingOf<Problem, VectorTask<Problem, Config>>;
 
 }  // namespace gemmtune

@@ -52,7 +52,8 @@ const Family& generalFamily() {
   static const Family family{
       .name = "general",
       .buildAsGiven = buildGeneral,
-      .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
+      .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate,
+                   Feature::Prepacked}};
   return family;
 }
 

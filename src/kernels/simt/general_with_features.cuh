@@ -4,6 +4,7 @@
 
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/packed_weight.cuh"
+#include "kernels/common/prepacked.cuh"
 
 namespace gemmtune {
 
@@ -114,6 +115,8 @@ class GeneralWithFeatures {
       return widen(dequantized<typename A::Stored, typename A::Multiplied>(
           packedCodeAt(words, row, k, arguments.stridesA.ld),
           BlocksOfA::scaleAt(arguments.blockScalesA, row, k, batch)));
+    } else if constexpr (kIsPrepacked) {
+      return widen(*Strips<typename A::Stored>(arguments, batch).at(row, k));
     } else {
       return A(arguments).wide(a[row * A::rowStride(arguments) + k * A::strideK(arguments)]);
     }

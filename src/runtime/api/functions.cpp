@@ -8,6 +8,7 @@
 
 #include "runtime/api/open_library.h"
 #include "runtime/api/options.h"
+#include "runtime/api/prepacked_weight.h"
 #include "runtime/api/refusal.h"
 #include "runtime/api/scalars.h"
 #include "runtime/api/weight_packing.h"
@@ -200,6 +201,7 @@ gemmtune_status gemmtune_gemm(gemmtune_library* library, const gemmtune_call* ca
     Translation translation = translationOf(call);
     Call& own = translation.call;
     if (isEmptyProduct(own.shape)) return GEMMTUNE_OK;
+    checkPrepackedWeight(translation, open);
     giveWorkspace(own, workspace, workspace_bytes);
     return withStream(*library, stream, [&](void* ownStream) {
       own.stream = ownStream;
@@ -230,6 +232,7 @@ gemmtune_status gemmtune_grouped_gemm(gemmtune_library* library, const gemmtune_
     std::vector<std::pair<Translation, Decision>> groups;
     const gemmtune_status status = forEachGroup(calls, count, [&](Translation& translation) {
       giveWorkspace(translation.call, workspace, workspace_bytes);
+      checkPrepackedWeight(translation, open);
       checkPointers(translation);
       open.logIfUntuned(translation);
       groups.emplace_back(translation, open.decide(translation, translation.call.workspaceBytes));
@@ -261,6 +264,24 @@ gemmtune_status gemmtune_pack_weight(const gemmtune_weight* weight, void* data, 
     std::memset(packed, 0, bytes);
     *packed = result;
     packed->struct_size = bytes;
+    return GEMMTUNE_OK;
+  });
+}
+
+gemmtune_status gemmtune_prepacked_bytes(const gemmtune_call* call, size_t* bytes) {
+  return guarded([&] {
+    required(bytes, "bytes") = 0;
+    *bytes = WeightToPrepack(asOfThisRelease(call, kFirstCallBytes, "call")).bytes();
+    return GEMMTUNE_OK;
+  });
+}
+
+gemmtune_status gemmtune_prepack(const gemmtune_call* call, void* memory, size_t bytes,
+                                 gemmtune_matrix* prepacked) {
+  return guarded([&] {
+    gemmtune_matrix& result = required(prepacked, "prepacked");
+    const WeightToPrepack weight(asOfThisRelease(call, kFirstCallBytes, "call"));
+    result = weight.prepackInto(memory, bytes);
     return GEMMTUNE_OK;
   });
 }

@@ -82,10 +82,16 @@ void readEpilogue(const gemmtune_call& given, bool rowMajor, ProblemType& type,
   epilogue.bias = VectorSide::M;
 }
 
+// A prepacked weight counts as transposed.
+int64_t opOf(const gemmtune_matrix& matrix, const char* field) {
+  if (matrix.op == GEMMTUNE_PREPACKED) return GEMMTUNE_TRANSPOSE;
+  return within(matrix.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, field);
+}
+
 // As the program sees A and B, and without the epilogue.
 ProblemKey keyOf(const gemmtune_call& given) {
-  const int64_t opA = within(given.a.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, "a.op");
-  const int64_t opB = within(given.b.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, "b.op");
+  const int64_t opA = opOf(given.a, "a.op");
+  const int64_t opB = opOf(given.b, "b.op");
   if ((given.c.op | given.d.op | given.e.op) != 0) invalid("only A and B can have an op");
   const bool complex = isComplexType(given.a.type);
   if (!complex && (given.alpha_imaginary != 0 || given.beta_imaginary != 0)) {
@@ -153,6 +159,8 @@ void checkLayout(char name, const MatrixLayout& layout, bool isOutput, bool rowM
   }
   const gemmtune_matrix& a = rowMajor ? given.b : given.a;
   const gemmtune_matrix& b = rowMajor ? given.a : given.b;
+  type.a.prepacked = a.op == GEMMTUNE_PREPACKED;
+  type.b.prepacked = b.op == GEMMTUNE_PREPACKED;
   const gemmtune_matrix& c = problemKey.readsC ? given.c : given.d;
   const int64_t m = rowMajor ? given.n : given.m;
   const int64_t n = rowMajor ? given.m : given.n;

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "kernels/common/training_passes.h"
 #include "kernels/family.h"
@@ -65,6 +66,13 @@ std::string shortValue(const Value& value) {
   return capitals;
 }
 
+// A library could not check a weight's header in a GPU's memory.
+void refusePrepackingOnGpus(const ProblemType& type, const Target& target) {
+  if (type.a.prepacked && target.backend != Backend::Cpu) {
+    throw InputError("PrepackedA is only for CPUs, and not for {}", target.architecture);
+  }
+}
+
 }  // namespace
 
 std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
@@ -102,6 +110,7 @@ bool isLeftToGeneral(const Group& group, const ProblemType& type, const Target& 
 
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
                  const std::function<void(Solution)>& take) {
+  refusePrepackingOnGpus(type, target);
   const Families families = familiesOf(group, type, target);
   const Parameters defaults = readBy(families, group.defaults);
   std::vector<ReducedAxis> axes;
@@ -149,6 +158,7 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
 }
 
 Solution generalCandidate(const ProblemType& type, const Target& target) {
+  refusePrepackingOnGpus(type, target);
   const Family& family = generalFamily();
   return {std::string(family.name), {}, std::get<Recipe>(family.build({}, type, target))};
 }

@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "base/cores.h"
+#include "base/rounding.h"
 #include "gemm/architecture.h"
 #include "kernels/common/training_passes.h"
 #include "kernels/proposals.h"
+#include "select/cpu_tasks.h"
 #include "tune/search/allowance.h"
 #include "tune/search/search_cost.h"
 #include "tune/sweep/entries.h"
@@ -31,11 +33,17 @@ size_t shortlistAt(const std::string& level, Backend backend) {
 }
 
 // The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is
-// packed, how many threads work and whether they share K make a kind too.
+// packed, the instructions, how many threads work and what they share make a kind too.
 auto kindOf(const Solution& candidate) {
   const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
-  return std::tuple{std::string_view(candidate.family), cpu.packedA, cpu.packedB,
-                    cpu.threadSplitK > 1, cpu.threadLimit};
+  return std::tuple{std::string_view(candidate.family),
+                    cpu.packedA,
+                    cpu.packedB,
+                    cpu.threadSplitK > 1,
+                    cpu.threadLimit,
+                    cpu.sharedA,
+                    cpu.sharedB,
+                    std::string_view(candidate.recipe.preconditions.extension)};
 }
 
 // Builds each set of parameters once, however many sizes propose it.
@@ -65,7 +73,13 @@ class Proposer {
     }
     const std::vector all(ids.begin(), ids.end());
     for (const size_t id : shortlistOf(built_, all, count, type_, shape, device_)) kept_.insert(id);
-    if (device_.target.backend == Backend::Cpu && !all.empty()) proposeFewerThreads(all, shape);
+    if (device_.target.backend != Backend::Cpu || all.empty()) return;
+    const auto timeOf = [&](size_t id) {
+      return searchCostOf(type_, built_[id].recipe, shape, device_).microseconds();
+    };
+    const Solution promising = built_[std::ranges::min(all, {}, timeOf)];
+    proposeFewerThreads(promising.parameters);
+    proposeSharedPacking(promising, shape);
   }
 
   Axis axis() const {
@@ -78,15 +92,29 @@ class Proposer {
   // Two threads of one core share its arithmetic and its caches, and each thread takes time to
   // reach. So the size's most promising candidate also comes with half of the threads, and a
   // quarter.
-  void proposeFewerThreads(const std::vector<size_t>& ids, const Shape& shape) {
-    const auto timeOf = [&](size_t id) {
-      return searchCostOf(type_, built_[id].recipe, shape, device_).microseconds();
-    };
-    Parameters parameters = built_[std::ranges::min(ids, {}, timeOf)].parameters;
+  void proposeFewerThreads(Parameters parameters) {
     for (const int threads : {device_.units / 2, device_.units / 4}) {
       if (threads < 2) return;
       parameters["ThreadLimit"] = threads;
       if (const auto id = idOf(parameters)) kept_.insert(*id);
+    }
+  }
+
+  // It also comes with each operand shared that several tasks would otherwise pack alike.
+  void proposeSharedPacking(const Solution& promising, const Shape& shape) {
+    constexpr int64_t kLeastSharers = 2;
+    if (flopsOf(shape) == 0 ||
+        !familyFor(promising.parameters, type_, device_.target).reads("SharedPacking"))
+      return;
+    const CpuTasks tasks = planCpuTasks(promising.recipe, shape, device_.units);
+    const int both = (ceilDiv(shape.n, tasks.taskN) >= kLeastSharers ? 1 : 0) +
+                     (ceilDiv(shape.m, tasks.taskM) >= kLeastSharers ? 2 : 0);
+    Parameters parameters = promising.parameters;
+    for (const int sharing : {both & 1, both & 2, both}) {
+      if (sharing == 0) continue;
+      parameters["SharedPacking"] = sharing;
+      if (const auto id = idOf(parameters); id && serves(built_[*id].recipe, shape))
+        kept_.insert(*id);
     }
   }
 

@@ -1,0 +1,13 @@
+# bf16 with fp32 arithmetic, A prepacked on a CPU. Sizes are [M, N, batch, K].
+# SPACES: hgemm sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: b
+      DestDataType: b
+      ComputeDataType: s
+      HighPrecisionAccumulate: True
+      TransposeA: True
+      TransposeB: False
+      Batched: True
+      PrepackedA: True

@@ -1,0 +1,13 @@
+# int8 to int32, A prepacked on a CPU. Sizes are [M, N, batch, K].
+# SPACES: sgemm
+BenchmarkProblems:
+  -
+    - OperationType: GEMM
+      DataType: I8
+      DestDataType: I
+      ComputeDataType: I
+      HighPrecisionAccumulate: True
+      TransposeA: True
+      TransposeB: False
+      Batched: True
+      PrepackedA: True
