@@ -9,9 +9,21 @@ from gemmtune._errors import Error, NoKernel
 from gemmtune._library import NOT_PLAIN, ArrayT, Choice, Library
 from gemmtune._packing import PackedWeight, pack_weight
 from gemmtune._places import default_library
+from gemmtune._prepacking import Prepacked
 from gemmtune._product import Gemm, Product
 
-__all__ = ["Choice", "Error", "Library", "NoKernel", "PackedWeight", "matmul", "pack_weight", "tune"]
+__all__ = [
+    "Choice",
+    "Error",
+    "Library",
+    "NoKernel",
+    "PackedWeight",
+    "Prepacked",
+    "matmul",
+    "pack_weight",
+    "prepack",
+    "tune",
+]
 
 Level = Literal["quick", "3", "5", "7"]
 
@@ -23,9 +35,17 @@ def _path_of(library: str | os.PathLike[str] | None, product: Product) -> Path:
     return default_library(product) if library is None else Path(library).absolute()
 
 
+def prepack(b: object) -> Prepacked:
+    """Copies a constant `b` of `tune` and `matmul` once, into the layout of a CPU's kernels.
+
+    It is a matrix or a batch of them. One copy serves an `a` with any number of rows.
+    """
+    return Prepacked(b)
+
+
 def tune(
     a: ArrayT,
-    b: ArrayT,
+    b: ArrayT | Prepacked,
     bias: ArrayT | None = None,
     *,
     library: str | os.PathLike[str] | None = None,
@@ -58,7 +78,7 @@ def tune(
 
 def matmul(
     a: ArrayT,
-    b: ArrayT,
+    b: ArrayT | Prepacked,
     bias: ArrayT | None = None,
     *,
     library: str | os.PathLike[str] | None = None,
@@ -68,9 +88,10 @@ def matmul(
 
     A size that was tuned runs the library's kernel, on a GPU in PyTorch's current stream. Any
     other is left to NumPy or PyTorch. Without `fallback`, the library's best kernel for that type
-    and layout runs instead, and NoKernel is raised if it has none.
+    and layout runs instead, and NoKernel is raised if it has none. A prepacked `b` has no fallback.
     """
     product = Product(a, b, bias)
+    fallback = fallback and not product.is_prepacked
     if not product.is_plain():
         if fallback:
             return cast(ArrayT, product.by_framework())

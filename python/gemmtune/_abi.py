@@ -132,8 +132,11 @@ def load(runtime: str) -> ctypes.CDLL:
     api.gemmtune_gemm.argtypes = (c_void_p, POINTER(Call), c_void_p, c_size_t, c_void_p)
     pack = api.gemmtune_pack_weight
     pack.argtypes = (POINTER(Weight), *(c_void_p, c_size_t) * 2, POINTER(PackedWeight))
-    for function in (api.gemmtune_open, api.gemmtune_choose, api.gemmtune_gemm, pack):
-        function.errcheck = check  # type: ignore[assignment]
+    api.gemmtune_prepacked_bytes.argtypes = (POINTER(Call), POINTER(c_size_t))
+    api.gemmtune_prepack.argtypes = (POINTER(Call), c_void_p, c_size_t, POINTER(Matrix))
+    for name in ("open", "choose", "gemm", "pack_weight", "prepacked_bytes", "prepack"):
+        function = getattr(api, f"gemmtune_{name}")
+        function.errcheck = check
     api.gemmtune_close.argtypes = api.gemmtune_device.argtypes = (c_void_p,)
     api.gemmtune_close.restype = None
     api.gemmtune_last_error.restype = api.gemmtune_device.restype = c_char_p

@@ -10,6 +10,7 @@ from gemmtune import _abi, _installation
 from gemmtune._errors import NoKernel
 from gemmtune._framework import Array, Framework, framework_of
 from gemmtune._packing import PackedWeight
+from gemmtune._prepacking import Prepacked
 from gemmtune._product import Gemm, Product
 
 ArrayT = TypeVar("ArrayT")
@@ -59,7 +60,7 @@ class Library:
     def __repr__(self) -> str:
         return f"gemmtune.Library({str(self.path)!r}, {self.device!r})"
 
-    def choose(self, a: ArrayT, b: ArrayT, bias: ArrayT | None = None) -> Choice:
+    def choose(self, a: ArrayT, b: ArrayT | Prepacked, bias: ArrayT | None = None) -> Choice:
         """What `matmul` would run without its fallback. Raises NoKernel."""
         product = self._checked(Product(a, b, bias))
         if not product.is_plain():
@@ -71,7 +72,7 @@ class Library:
         return Choice(choice.solution.decode(), bool(choice.tuned), choice.microseconds)
 
     def matmul(
-        self, a: ArrayT, b: ArrayT, bias: ArrayT | None = None, *, fallback: bool = True
+        self, a: ArrayT, b: ArrayT | Prepacked, bias: ArrayT | None = None, *, fallback: bool = True
     ) -> ArrayT:
         """a @ b + bias, as `gemmtune.matmul` has it."""
         return cast(ArrayT, self._multiply(Product(a, b, bias), fallback))
@@ -79,7 +80,7 @@ class Library:
     def linear(
         self,
         x: ArrayT,
-        weight: ArrayT | PackedWeight,
+        weight: ArrayT | PackedWeight | Prepacked,
         bias: ArrayT | None = None,
         *,
         offsets: ArrayT | None = None,
@@ -92,7 +93,8 @@ class Library:
         """x @ weight.mT + bias for PyTorch's tensors, with a language model's features.
 
         With `offsets`, the cumulative ends of each expert's rows of x, the weight and its bias and
-        scales have a first dimension of experts. There are no gradients. Raises NoKernel.
+        scales have a first dimension of experts. A prepacked weight is `prepack(weight.mT)`.
+        There are no gradients. Raises NoKernel.
         """
         from gemmtune._linear import Linear
         from gemmtune._torch import TORCH
@@ -146,6 +148,7 @@ class Library:
 
     def _multiply(self, product: Product, fallback: bool) -> Array:
         plain = self._checked(product).is_plain()
+        fallback = fallback and not product.is_prepacked
         if not plain and not fallback:
             raise NoKernel(NOT_PLAIN)
         if not plain or product.is_empty() or (fallback and product.layout() in self._declined):
@@ -164,7 +167,10 @@ class Library:
             self._declined.add(product.layout())
             return product.by_framework()
         result = product.framework.with_gradient(
-            lambda: self._run(gemm, size), gemm.x, gemm.y, gemm.bias
+            lambda: self._run(gemm, size),
+            gemm.x,
+            None if product.is_prepacked else gemm.y,
+            gemm.bias,
         )
         if result.shape == product.shape:
             return result

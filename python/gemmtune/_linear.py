@@ -8,6 +8,7 @@ import torch
 from gemmtune import _abi
 from gemmtune._framework import Array
 from gemmtune._packing import PackedWeight, type_of
+from gemmtune._prepacking import Prepacked
 from gemmtune._torch import TORCH
 
 BLOCK = 128
@@ -17,13 +18,18 @@ GPT_OSS_ALPHA, GPT_OSS_LIMIT = 1.702, 7.0
 class Linear:
     """x @ weight.mT, to which the methods add. It keeps the tensors that the call points to."""
 
-    def __init__(self, x: Array, weight: Array | PackedWeight, offsets: Array | None) -> None:
+    def __init__(
+        self, x: Array, weight: Array | PackedWeight | Prepacked, offsets: Array | None
+    ) -> None:
         self.x, self.weight = x, weight
         self._held: list[Array] = []
-        if x.ndim != 2 or len(weight.shape) not in (2, 3) or x.shape[1] != weight.shape[-1]:
-            raise ValueError(f"x is {tuple(x.shape)}, and the weight {tuple(weight.shape)}")
-        self.experts: tuple[int, ...] = tuple(weight.shape[:-2])
-        outputs, inputs = weight.shape[-2:]
+        shape = tuple(weight.shape)
+        if isinstance(weight, Prepacked):
+            shape = (*shape[:-2], shape[-1], shape[-2])
+        if x.ndim != 2 or len(shape) not in (2, 3) or x.shape[1] != shape[-1]:
+            raise ValueError(f"x is {tuple(x.shape)}, and the weight {shape}")
+        self.experts: tuple[int, ...] = shape[:-2]
+        outputs, inputs = shape[-2:]
         self.call = call = _abi.Call(ctypes.sizeof(_abi.Call), order=_abi.ROW_MAJOR, alpha=1)
         call.m, call.n, call.k, call.batch = x.shape[0], outputs, inputs, 1
         self.columns: int = outputs
@@ -32,6 +38,8 @@ class Linear:
             call.b, call.block_scales_b = weight.description.matrix, weight.description.scales
             call.b.data = self._address(weight.data, "the weight")
             call.block_scales_b.data = self._address(weight.scales, "the weight")
+        elif isinstance(weight, Prepacked):
+            call.b = weight.matrix
         else:
             address, kind = self._address(weight, "the weight"), type_of(weight.dtype, "the weight")
             call.b = _abi.Matrix(address, kind, _abi.TRANSPOSE, inputs, outputs * inputs)

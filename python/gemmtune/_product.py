@@ -5,7 +5,8 @@ import itertools
 import math
 
 from gemmtune import _abi
-from gemmtune._framework import Array, framework_of
+from gemmtune._framework import Array, framework_of, readable
+from gemmtune._prepacking import Prepacked
 
 
 def batch_shape_of(a: Array, b: Array) -> tuple[int, ...] | None:
@@ -33,6 +34,13 @@ class Product:
         self.device = framework.device(a)
         if self.type_name not in _abi.TYPES:
             raise TypeError(f"a is of {self.type_name}; valid are {', '.join(_abi.TYPES)}")
+        self.is_prepacked = isinstance(b, Prepacked)
+        if self.is_prepacked:
+            del self.given["b"]
+            if b.type_name != self.type_name:
+                raise TypeError(f"a is of {self.type_name}, but b of {b.type_name}")
+            if self.device != "cpu":
+                raise ValueError(f"a is on {self.device}, but b is prepacked for a CPU")
         for name, array in list(self.given.items())[1:]:
             if framework_of(array, name) is not framework:
                 raise TypeError(f"a and {name} must both be of NumPy, or both of PyTorch")
@@ -46,6 +54,8 @@ class Product:
         batch = batch_shape_of(a, b)
         if 0 in (a.ndim, b.ndim) or batch is None or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
             raise ValueError(f"cannot multiply {tuple(a.shape)} by {tuple(b.shape)}")
+        if self.is_prepacked and b.ndim > 2 and batch != b.shape[:-2]:
+            raise ValueError(f"a is {tuple(a.shape)}, but a prepacked {b.shape} is not broadcast")
         self.batch_shape = batch
         self.columns: int = b.shape[-1] if b.ndim > 1 else 1
         self.shape = (*batch, *a.shape[-2:-1], *((self.columns,) if b.ndim > 1 else ()))
@@ -67,6 +77,9 @@ class Product:
         return (self.type_name, *((one.shape, self.framework.strides(one)) for one in arrays))
 
     def by_framework(self) -> Array:
+        if self.is_prepacked:
+            # It is asked only for an empty product, and the weight is not empty.
+            return self.framework.empty(self.a, self.shape)
         result = self.a @ self.b
         if self.bias is None:
             return result
@@ -87,18 +100,18 @@ class Gemm:
             x = x.reshape(-1, x.shape[-1])
         else:
             batch = math.prod(product.batch_shape)
-            x, y = (
-                framework.broadcast(one, (*product.batch_shape, *one.shape[-2:])).reshape(
-                    batch, *one.shape[-2:]
-                )
-                for one in (x, y)
-            )
+
+            def batched(one: Array) -> Array:
+                whole = framework.broadcast(one, (*product.batch_shape, *one.shape[-2:]))
+                return whole.reshape(batch, *one.shape[-2:])
+
+            x, y = batched(x), y if product.is_prepacked else batched(y)
 
         self.call = call = _abi.Call(ctypes.sizeof(_abi.Call), order=_abi.ROW_MAJOR, alpha=1)
         call.m, call.n, call.k, call.batch = x.shape[-2], y.shape[-1], x.shape[-1], batch
         self.type = _abi.TYPES[product.type_name][0]
-        self.x, call.a = self._readable(x)
-        self.y, call.b = self._readable(y)
+        self.x, call.a = readable(framework, x, batch)
+        self.y, call.b = (y, y.matrix) if product.is_prepacked else readable(framework, y, batch)
         call.d = _abi.Matrix(type=self.type, ld=call.n, batch_stride=call.m * call.n)
         self.bias = product.bias
         if self.bias is not None:
@@ -106,34 +119,14 @@ class Gemm:
                 self.bias = framework.dense(self.bias)
             call.bias, call.bias_side = framework.address(self.bias), _abi.ALONG_N
 
-    def _readable(self, array: Array) -> tuple[Array, _abi.Matrix]:
-        """As it lies if its rows or its columns are contiguous, and else a copy."""
-        matrix = self._matrix_of(array)
-        if matrix is None:
-            return self._readable(self.product.framework.dense(array))
-        return array, matrix
-
-    def _matrix_of(self, array: Array) -> _abi.Matrix | None:
-        strides = self.product.framework.strides(array)
-        if strides is None:
-            return None
-        # The stride of a side of 1 means nothing.
-        batch_stride = strides[0] if self.call.batch > 1 else 0
-        for op, outer, inner in ((0, -2, -1), (_abi.TRANSPOSE, -1, -2)):
-            length = array.shape[inner]
-            ld = strides[outer] if array.shape[outer] > 1 else length
-            if (length == 1 or strides[inner] == 1) and ld >= length and batch_stride >= 0:
-                address = self.product.framework.address(array)
-                return _abi.Matrix(address, self.type, op, ld, batch_stride)
-        return None
-
     def row(self) -> dict[str, object]:
         """For `gemmtune import`, whose matrices are column-major."""
         call = self.call
         row = {"m": call.n, "n": call.m, "k": call.k, "batch": call.batch}
         for name, matrix in (("a", call.b), ("b", call.a)):
-            row |= {f"trans_{name}": "NT"[matrix.op], f"ld{name}": matrix.ld}
+            row |= {f"trans_{name}": "T" if matrix.op else "N", f"ld{name}": matrix.ld}
             if call.batch > 1:
                 row[f"stride_{name}"] = matrix.batch_stride
-        epilogue = "none" if self.bias is None else "bias"
+        words = ["bias"] * (self.bias is not None) + ["prepacked"] * self.product.is_prepacked
+        epilogue = "+".join(words) or "none"
         return row | {"type": _abi.TYPES[self.product.type_name][1], "epilogue": epilogue}

@@ -71,6 +71,10 @@ class Torch:
 
     def with_gradient(self, multiply: Multiply, x: Array, y: Array, bias: Array | None) -> Array:
         if any(one is not None and one.requires_grad for one in (x, y, bias)):
+            if y is None and torch.is_grad_enabled():
+                raise ValueError(
+                    "no gradient flows through a prepacked weight; use torch.no_grad()"
+                )
             return Differentiable.apply(multiply, x, y, bias)
         return multiply()
 

@@ -139,6 +139,50 @@ class Matmul(unittest.TestCase):
         )
 
 
+class Prepack(unittest.TestCase):
+    def test_one_copy_serves_any_tokens(self):
+        x, weight = integers(M, K, dtype=torch.float32), integers(N, K, dtype=torch.float32)
+        bias, copy = torch.arange(N).float(), weight.clone()
+        prepacked = gemmtune.prepack(copy.T)
+        copy.zero_()
+        library = gemmtune.tune(
+            x, prepacked, bias, library="weights.gtlib", level="quick", budget=500
+        )
+        self.assertTrue(library.choose(x, prepacked, bias).tuned)
+        for a in (x, x[:5], x[0], x[:0], torch.stack([x, -x])):
+            assert_equal(library.matmul(a, prepacked, bias), exact(a, weight.T) + bias, a.dtype)
+        assert_equal(library.linear(x, prepacked, bias), exact(x, weight.T) + bias, x.dtype)
+        for b in (weight.numpy().T[:, ::-1], np.stack([weight.T.numpy(), -weight.T.numpy()])):
+            result = library.matmul(x.numpy(), gemmtune.prepack(b), bias.numpy())
+            np.testing.assert_array_equal(result, x.numpy() @ b + bias.numpy(), strict=True)
+        with self.assertRaisesRegex(ValueError, "no gradient flows"):
+            library.matmul(x.requires_grad_(), prepacked, bias)
+
+    def test_bad_input(self):
+        x, y = torch.ones(M, K), torch.ones(K, N)
+        prepacked = gemmtune.prepack(y)
+        for error, words, attempt in (
+            (TypeError, "b is of complex64", lambda: gemmtune.prepack(y.cfloat())),
+            (ValueError, "must be a matrix", lambda: gemmtune.prepack(y[0])),
+            (ValueError, "in the CPU's memory", lambda: gemmtune.prepack(y.to("meta"))),
+            (TypeError, "a is of float64, but b of float32", lambda: ours(x.double(), prepacked)),
+            (TypeError, "a is a Prepacked", lambda: ours(prepacked, y)),
+            (ValueError, "cannot multiply", lambda: ours(x[:, 1:], prepacked)),
+            (
+                ValueError,
+                "is not broadcast",
+                lambda: ours(x.repeat(2, 1, 1), gemmtune.prepack(y[None])),
+            ),
+            (
+                gemmtune.NoKernel,
+                "with a prepacked A",
+                lambda: gemmtune.matmul(x, prepacked, library=LAYOUTS),
+            ),
+        ):
+            with self.subTest(words), self.assertRaisesRegex(error, words):
+                attempt()
+
+
 class Tune(unittest.TestCase):
     def test_tunings_add_up(self):
         a, b = integers(8, 40, dtype=torch.float32), integers(40, 24, dtype=torch.float32)
