@@ -79,11 +79,19 @@ class Access:
             ]
         return [wave.lds_at + place for place in places] if space == "ds" else places
 
+    def idle_lanes_leave_lds(self, wave: Wave, lanes: Sequence[int]) -> bool:
+        """The emulator also follows the addresses of lanes that are masked off."""
+        if self.space != "ds" or len(lanes) == wave.size:
+            return False
+        last = max(self.bases(wave, range(wave.size))) + max(self.offsets)
+        return last + self.size > len(wave.lds)
+
     def run(self, wave: Wave) -> None:
         lanes = wave.active_lanes()
         parts = [self.addresses(wave, lanes, offset) for offset in self.offsets] if lanes else []
         alignment = min(self.size, 4)
-        if self.suits_emulator and not any(at % alignment for part in parts for at in part):
+        aligned = not any(at % alignment for part in parts for at in part)
+        if self.suits_emulator and aligned and not self.idle_lanes_leave_lds(wave, lanes):
             self.instruction.emulate(wave)
             return
         for index, part in enumerate(parts):

@@ -44,6 +44,14 @@ class BufferAccess(Access):
         if one.field("lds") and wave.scalars[M0] + wave.size * self.size > len(wave.lds):
             raise RuntimeError(f"{one.decoded!r} leaves LDS")
         in_words = self.size in (4, 8, 16) and not any(at % 4 for at in inside.values())
+        if one.field("lds") and in_words and len(inside) < wave.size:
+            # The emulator would read address 0 for the other lanes.
+            for lane in lanes:
+                content = ctypes.string_at(inside[lane], self.size) if lane in inside else None
+                place = wave.lds_at + wave.scalars[M0] + lane * self.size
+                ctypes.memmove(place, content or bytes(self.size), self.size)
+            wave.skip(one.size)
+            return
         if one.family == "cdna" and in_words:
             one.emulate(wave)
             return

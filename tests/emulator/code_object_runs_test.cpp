@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
+#include "base/rounding.h"
 #include "compile/headers.h"
 #include "emulator/emulator.h"
 #include "support/cases.h"
@@ -155,8 +156,11 @@ void checkTrainingTypes(const Platform& platform) {
   std::vector<Sample> samples = trainingSamples(dice, mfmaFamily(), platform.target());
   samples.push_back(sampleOf(generalFamily(), {}, trainingTypes().at(0), platform.target()));
   for (Sample& sample : samples) {
-    sample.cases = {caseAroundTile(sample)};
-    sample.cases[0].inputs.activation = Activation::DRelu;
+    const Preconditions& needs = sample.recipe.preconditions;
+    const Shape shape =
+        denseShape(sample.type, roundUp(19, needs.multipleOfM), roundUp(21, needs.multipleOfN), 2,
+                   roundUp(35, needs.multipleOfK));
+    sample.cases = {{sample.type, shape, {.activation = Activation::DRelu}}};
   }
   checkEmulated(platform, samples);
 }
