@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "kernels/flawed_gemm.h"
+#include "simulator/amx_model.h"
 #include "simulator/simulator.h"
 #include "support/catch.h"
 #include "support/exhaustive.h"
@@ -19,9 +20,10 @@ bool addsAtomically(const Recipe& recipe) {
          recipe.reduction() == SplitKReduction::AtomicToWorkspace;
 }
 
-void checkTraining(const Platform& platform, const Family& family, bool withEdges = true) {
+void checkTraining(const Platform& platform, const Family& family, bool withEdges = true,
+                   const Parameters& fixed = {}) {
   Dice dice(21);
-  const std::vector<Sample> samples = trainingSamples(dice, family, platform.target());
+  const std::vector<Sample> samples = trainingSamples(dice, family, platform.target(), fixed);
   REQUIRE_FALSE(samples.empty());
   const CompiledKernels kernels = platform.compile(samples);
   Bench bench = benchOn(platform);
@@ -56,6 +58,14 @@ const Platform& hostOfTraining() {
 TEST_CASE("gradients and stochastic rounding are right on the CPU", "[training]") {
   checkTraining(hostOfTraining(), generalFamily());
   checkTraining(hostOfTraining(), blockedFamily());
+}
+
+TEST_CASE("gradients are right in the CPU's dot and AMX kernels", "[training]") {
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out all but the first training type");
+  checkTraining(hostOfTraining(), dotFamily(), false, {{"DotTile", IntList{3, 4}}});
+  if (const auto reason = AmxScope::whyUnavailable()) SKIP_BECAUSE(*reason);
+  const AmxScope amx;
+  checkTraining(Platform::withAmx(), amxFamily(), false, {{"AmxInterleave", "A"}});
 }
 
 TEST_CASE("gradients and stochastic rounding are right in the simulator", "[training]") {

@@ -11,7 +11,8 @@ namespace gemmtune::test {
 const std::vector<ProblemType>& trainingTypes();
 
 // One with drawn parameters and cases for each type that the family has kernels for. Unless the
-// tests are exhaustive, only for the first.
-std::vector<Sample> trainingSamples(Dice& dice, const Family& family, const Target& target);
+// tests are exhaustive, only for the first. If any parameters are `fixed`, none are drawn.
+std::vector<Sample> trainingSamples(Dice& dice, const Family& family, const Target& target,
+                                    const Parameters& fixed = {});
 
 }  // namespace gemmtune::test
