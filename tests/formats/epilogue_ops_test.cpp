@@ -47,7 +47,7 @@ TEST_CASE(
   const auto [keys, operation, notice] = GENERATE(table<std::string, std::string, std::string>({
       {"DataType: s, Gradient: 1, UseBias: 1, BiasSrc: B", "SB_Bias_BiasSrcB_UserArgs", ""},
       {"DataType: s, Gradient: 1, Activation: 1, ActivationType: all", "SB_GradS_AS_UserArgs", ""},
-      {"DataType: s, GroupedGemm: 1", "SB_GG_UserArgs", ""},
+      {"DataType: s, GroupedGemm: 1", "SB_GG_UserArgs", "launched by itself"},
       {"DataType: F8, ComputeDataType: s, StochasticRounding: 1", "F8F8S_B_SR", ""},
       {"DataType: s, Gradient: 1", "SB_UserArgs", "Gradient has no effect without"},
       {"DataType: s, UseBias: 1, BiasSrc: A", "SB_Bias_UserArgs", "BiasSrc has no effect without"},

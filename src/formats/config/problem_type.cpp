@@ -203,6 +203,10 @@ class TypeReader {
     details_.groupedGemm = keys_.takeBoolean("GroupedGemm", false);
     if (!details_.groupedGemm) return;
     needLite("GroupedGemm");
+    if (!isLogic_) {
+      findings_.notice(node_.find("GroupedGemm")->at,
+                       "each size of a GroupedGemm is tuned and launched by itself");
+    }
     refuse(type_.isGrouped(), "GroupedGemm beside Grouping");
   }
 
