@@ -3,7 +3,7 @@
 gemmtune optimize -- python gpu_programs.py bert
 python gpu_programs.py bert --against 'gemmtune run --'
 
-`bert` and the two `llama` programs need PyTorch and Transformers; `cupy` and `jax` need those.
+`cupy` and `jax` need those packages, and the other programs PyTorch and Transformers.
 """
 
 import argparse

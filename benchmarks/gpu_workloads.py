@@ -54,6 +54,31 @@ def llama_of(layers: int) -> Any:
         return AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
 
 
+def qwen3_of(layers: int) -> Any:
+    """With the widths and experts of Qwen3 30B-A3B, which has 48 layers."""
+    import torch
+    from transformers import AutoModelForCausalLM, Qwen3MoeConfig
+
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    config = Qwen3MoeConfig(
+        hidden_size=2048,
+        moe_intermediate_size=768,
+        num_experts=128,
+        num_experts_per_tok=8,
+        norm_topk_prob=True,
+        num_hidden_layers=layers,
+        num_attention_heads=32,
+        num_key_value_heads=4,
+        head_dim=128,
+        vocab_size=151936,
+    )
+    with torch.device("cuda"):
+        return AutoModelForCausalLM.from_config(
+            config, dtype=torch.bfloat16, experts_implementation="grouped_mm"
+        ).eval()
+
+
 def tokens_for(model: Any, sequences: int, length: int) -> Any:
     import torch
 
@@ -66,12 +91,12 @@ def error_of_logits(model: Any, tokens: Any) -> dict[str, float]:
     return {"logits": relative_error(got, model.float()(tokens, logits_to_keep=1).logits)}
 
 
-def llama_decoding(layers: int) -> Workload:
+def decoding(model_of: Callable[[int], Any], layers: int) -> Workload:
     """One step, after 128 tokens."""
     import torch
     from transformers import DynamicCache
 
-    model = llama_of(layers)
+    model = model_of(layers)
 
     def step_of(sequences: int) -> Callable[[], object]:
         past = DynamicCache(config=model.config)
@@ -106,6 +131,20 @@ def llama_prompts(layers: int) -> Workload:
         torch.cuda.synchronize,
         lambda: error_of_logits(model, prompts[0]),
     )
+
+
+def qwen3_prompts(layers: int) -> Workload:
+    import torch
+
+    model = qwen3_of(layers)
+    prompts = {length: tokens_for(model, 1, length) for length in (256, 2048)}
+    cases = {
+        f"{length} tokens, from a graph": from_a_graph(
+            functools.partial(model, prompt, logits_to_keep=1)
+        )
+        for length, prompt in prompts.items()
+    }
+    return Workload(cases, torch.cuda.synchronize, lambda: error_of_logits(model, prompts[256]))
 
 
 def bert(layers: int) -> Workload:
@@ -194,8 +233,10 @@ def with_jax(layers: int) -> Workload:
 
 # With the usual count of layers. Three processes, each with all of Llama, would fill an H100.
 PROGRAMS: dict[str, tuple[Callable[[int], Workload], int]] = {
-    "llama-decoding": (llama_decoding, 16),
+    "llama-decoding": (functools.partial(decoding, llama_of), 16),
     "llama-prompts": (llama_prompts, 16),
+    "qwen3-decoding": (functools.partial(decoding, qwen3_of), 8),
+    "qwen3-prompts": (qwen3_prompts, 8),
     "bert": (bert, 12),
     "cupy": (with_cupy, 8),
     "jax": (with_jax, 8),

@@ -10,6 +10,7 @@
 #include "gemm/encoding.h"
 #include "measure/edge_cases.h"
 #include "measure/invariance_check.h"
+#include "measure/peer.h"
 
 namespace gemmtune {
 namespace {
@@ -126,6 +127,9 @@ std::optional<std::string> Bench::checkAsGiven(const Gemm& gemm, const Case& che
     device_.setBytes(workspace_.data(), kPoisonByte, bytes + kGuardBytes);
     launchOnce(gemm);
     if (probes_.scan(workspace_.data() + bytes, kGuardBytes)) fault = "it wrote past its workspace";
+  }
+  if (const auto* const allocating = dynamic_cast<const AllocatingAlgorithm*>(&gemm)) {
+    allocating->copyResultTo(operands_.call(0));
   }
   loadedCase_.clear();
   return fault ? fault : verifier_.findFault(operands_, checked);

@@ -21,6 +21,14 @@ class CpuAlgorithm : public Gemm {
   virtual void pack(const Call& /*call*/, void* /*packed*/) const {}
 };
 
+// An algorithm that writes its result to memory of its own. A copy to D would count against it, so
+// one is made only for a check.
+class AllocatingAlgorithm : public Gemm {
+ public:
+  // That of its last run, which has ended.
+  virtual void copyResultTo(const Call& call) const = 0;
+};
+
 class Peer {
  public:
   virtual ~Peer() = default;

@@ -22,6 +22,7 @@ constexpr int kScaleModeOfB = 32;
 constexpr int32_t kOuterVectorScales = 3;
 constexpr int kPreferredWorkspace = 1;
 // Of cuBLASLt alone. The alignments of B, C and D follow that of A.
+constexpr int32_t kScalesPerRow = 4, kScalesPerSquare = 5;
 constexpr int kFastAccumulationAttribute = 25;
 constexpr int kPreferredAlignmentOfA = 5;
 
@@ -112,8 +113,8 @@ class ReplayedMatmul : public Gemm {
         d_(matrixOf(subject, Operand::D, type_.output)) {
     // The heuristics look only at these pointers' alignment.
     alignas(256) static constexpr char kAligned = 0;
-    CallEpilogue aligned;
-    aligned.operands.fill(&kAligned);
+    Call aligned{.blockScalesA = {&kAligned}, .blockScalesB = {&kAligned}};
+    aligned.epilogue.operands.fill(&kAligned);
     pointTo(aligned);
   }
 
@@ -142,7 +143,7 @@ class ReplayedMatmul : public Gemm {
   void run(const Call& call) const override {
     const Scalar alpha = vendorScalarOf(type_, call.alpha, call.alphaImaginary);
     const Scalar beta = vendorScalarOf(type_, call.beta, call.betaImaginary);
-    pointTo(call.epilogue);
+    pointTo(call);
     lt_->invoke("Matmul", lt_->handle(), operation_.get(), &alpha, call.a, a_.get(), call.b,
                 b_.get(), &beta, separateC_ ? call.c : call.d, c_.get(), call.d, d_.get(),
                 &choice_.algorithm, call.workspace, static_cast<size_t>(workspaceBytes(call)),
@@ -181,6 +182,10 @@ class ReplayedMatmul : public Gemm {
       set(kScaleModeOfA, kOuterVectorScales);
       set(kScaleModeOfB, kOuterVectorScales);
     }
+    if (type_.a.blocks.exists()) {
+      set(kScaleModeOfA, type_.a.blocks.rows() == 1 ? kScalesPerRow : kScalesPerSquare);
+      set(kScaleModeOfB, type_.b.blocks.rows() == 1 ? kScalesPerRow : kScalesPerSquare);
+    }
     if (settings[gpu_setting::kFastAccumulation] != 0) set(kFastAccumulationAttribute, int8_t{1});
     return operation;
   }
@@ -210,7 +215,8 @@ class ReplayedMatmul : public Gemm {
     return preference;
   }
 
-  void pointTo(const CallEpilogue& operands) const {
+  void pointTo(const Call& call) const {
+    const CallEpilogue& operands = call.epilogue;
     const Epilogue& has = type_.epilogue;
     const LtAttributes& attribute = lt_->attributes();
     const auto point = [&](bool isRead, int which, const void* operand) {
@@ -219,6 +225,8 @@ class ReplayedMatmul : public Gemm {
     point(has.bias != VectorSide::None, attribute.bias, operands[Buffer::Bias]);
     point(type_.a.scale != ScaleKind::None, attribute.scaleA, operands[Buffer::ScaleA]);
     point(type_.b.scale != ScaleKind::None, attribute.scaleB, operands[Buffer::ScaleB]);
+    point(type_.a.blocks.exists(), attribute.scaleA, call.blockScalesA.data);
+    point(type_.b.blocks.exists(), attribute.scaleB, call.blockScalesB.data);
     point(has.scaleCD, attribute.scaleD, operands[Buffer::ScaleD]);
   }
 

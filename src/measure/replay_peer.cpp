@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/shared_library.h"
 #include "measure/replay.h"
+#include "measure/torch_peer.h"
+#include "runtime/shim/settings.h"
+#include "runtime/shim/torch_gpu_operators.h"
 
 namespace gemmtune {
 namespace {
@@ -73,6 +76,9 @@ std::unique_ptr<Peer> openReplayPeer(const Route& route, Device& device) {
     throw Error("{} cannot be replayed on {}", function, device.info().name);
   }
   SharedLibrary library(object);
+  if (isTorchOperator(function)) {
+    return openTorchPeer(object, device, route.settings[gpu_setting::kFastAccumulation] != 0);
+  }
   if (route.device.backend == Backend::Hip) requireOneHipRuntime(library, object);
   return (function.ends_with("LtMatmul") ? openLtReplay : openBlasReplay)(route,
                                                                           std::move(library));

@@ -9,6 +9,7 @@
 #include "gemm/encoding.h"
 #include "measure/peer.h"
 #include "measure/protocol.h"
+#include "measure/torch_peer.h"
 
 namespace gemmtune {
 namespace {
@@ -114,8 +115,8 @@ class Session {
 
   std::unique_ptr<Peer> openPeer(const std::string& path) const {
     if (isCpu()) return openCpuPeer(path, info().units);
-    return info().target.backend == Backend::Hip ? openRocmPeer(path, *device_)
-                                                 : openCublasLt(path);
+    if (info().target.backend == Backend::Hip) return openRocmPeer(path, *device_);
+    return namesTorch(path) ? openTorchPeer(path, *device_) : openCublasLt(path);
   }
 
   const Library& libraryFor(const Request& request) {

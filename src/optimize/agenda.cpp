@@ -30,12 +30,18 @@ double weightOfSeries(const Series& series) {
                          [](double sum, const ProgramCall* call) { return sum + call->weight; });
 }
 
-// N is where frameworks put the tokens. Along another side, a few lengths that lie far apart are
-// more likely to be those of different weights.
+// Where frameworks put the tokens.
+Side sideOfTokens(const ProblemType& type) {
+  return type.grouping == Grouping::RaggedK ? &Shape::k : &Shape::n;
+}
+
+// Along any other side, a few lengths that lie far apart are more likely to be those of different
+// weights.
 bool looksVaried(const Series& series) {
   constexpr size_t kSurelyVaried = 8;
   const size_t count = series.calls.size();
-  if (count < 2 || series.side == &Shape::n) return count >= 2;
+  if (count < 2 || series.side == sideOfTokens(series.calls.front()->subject.type))
+    return count >= 2;
   const auto lengthOf = [&](const ProgramCall* call) {
     return static_cast<double>(call->subject.shape.*series.side);
   };
@@ -47,6 +53,8 @@ void addSeriesAlong(Side side, const std::vector<const ProgramCall*>& calls,
                     std::vector<Series>& all) {
   std::map<std::pair<std::string_view, Shape>, std::vector<const ProgramCall*>> byOtherSides;
   for (const ProgramCall* call : calls) {
+    // Along other sides, most rungs would be sizes that vendors refuse with block scales.
+    if (call->subject.type.a.blocks.exists() && side != &Shape::n) continue;
     const Shape& shape = call->subject.shape;
     Shape sides{shape.m, shape.n, shape.batch, shape.k};
     sides.*side = 0;

@@ -1,5 +1,6 @@
 #include "optimize/program_call.h"
 
+#include "base/rounding.h"
 #include "formats/logs/config_text.h"
 #include "gemm/activation.h"
 #include "measure/buffers.h"
@@ -21,8 +22,8 @@ Case subjectOf(const Translation& translation, const CallKind& kind) {
   const std::array<const void*, 4> data{call.a, call.b, call.c, call.d};
   for (size_t operand = 0; operand < data.size() && !kind.problemKey.byPointers(); ++operand) {
     const auto offset = reinterpret_cast<uintptr_t>(data.at(operand)) % kGuardBytes;
-    inputs.offsets.at(operand) =
-        static_cast<int64_t>(offset) / bytesOf(typeOf(static_cast<Operand>(operand), subject.type));
+    const DataType type = typeOf(static_cast<Operand>(operand), subject.type);
+    if (!isPacked(type)) inputs.offsets.at(operand) = static_cast<int64_t>(offset) / bytesOf(type);
   }
   return subject;
 }
@@ -34,9 +35,13 @@ double guessOnGpu(const Case& subject, int units) {
   const DataType multiplied = subject.type.a.multiplied;
   const bool isScalar = multiplied != DataType::TF32 && bytesOf(multiplied) >= 4;
   const double flopsPerMicrosecond = isScalar ? 4e5 : 1e7 / bytesOf(multiplied);
+  // A few tokens leave most experts' weights unread.
+  double bytes = 0;
+  for (const Operand operand : {Operand::A, Operand::B, Operand::D}) {
+    bytes += bytesTouched(operand, subject.type, subject.shape);
+  }
   return kLaunchMicroseconds +
-         std::max(flopsOf(subject.shape) / flopsPerMicrosecond,
-                  static_cast<double>(bytesOf(subject)) / kBytesPerMicrosecond) /
+         std::max(flopsOf(subject) / flopsPerMicrosecond, bytes / kBytesPerMicrosecond) /
              std::max(units, 1);
 }
 
@@ -77,6 +82,10 @@ ProgramCall reshaped(const ProgramCall& call, const Shape& shape) {
                                         {&given.d, shape.d}}) {
     matrix->ld = strides.ld;
     matrix->batch_stride = strides.batch;
+  }
+  for (const auto& [scales, rows] :
+       {std::pair{&given.block_scales_a, given.m}, {&given.block_scales_b, given.n}}) {
+    if (scales->block_rows > 0) scales->rows = ceilDiv(rows, scales->block_rows);
   }
   return other;
 }

@@ -27,32 +27,29 @@ class TorchCall : public Gemm {
         called_(called),
         type_(type),
         rowMajor_(rowMajor),
-        create_(functionOfTorch<Create>(libtorch, "aoti_torch_create_tensor_from_blob")),
-        destroy_(functionOfTorch<Destroy>(libtorch, "aoti_torch_delete_tensor_object")),
-        cpu_(functionOfTorch<int32_t()>(libtorch, "aoti_torch_device_type_cpu")()),
-        dtype_(functionOfTorch<int32_t()>(libtorch, type_.a.stored == DataType::BF16
-                                                        ? "aoti_torch_dtype_bfloat16"
-                                                        : "aoti_torch_dtype_float16")()) {}
+        tensors_([&](const char* name) { return dlsym(libtorch, name); }) {
+    if (!tensors_.isKnown()) throw Error("this release of PyTorch is not supported");
+  }
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
   void run(const Call& call) const override {
     const auto& [m, n, batch, k, a, b, c, d] = call.shape;
-    Tensor left = matrix(call.a, {batch, m, k}, a, type_.a.transposed);
-    Tensor right = matrix(call.b, {batch, k, n}, b, type_.b.transposed);
+    OwnedTensor left = matrix(call.a, {batch, m, k}, a, type_.a.transposed);
+    OwnedTensor right = matrix(call.b, {batch, k, n}, b, type_.b.transposed);
     if (rowMajor_) std::swap(left, right);
-    const Tensor result = matrix(call.d, {batch, m, n}, d, false);
+    const OwnedTensor result = matrix(call.d, {batch, m, n}, d, false);
     // The kernels do not use the object that they are members of.
     if (!called_.adds) {
       return reinterpret_cast<TorchProduct*>(function_)(nullptr, left.get(), right.get(),
                                                         result.get());
     }
     const bool hasBias = call.epilogue[Buffer::Bias] != nullptr;
-    const Tensor addend = hasBias ? tensor(call.epilogue[Buffer::Bias],
-                                           std::array{rowMajor_ ? m : n}, std::array{int64_t{1}})
-                          : call.beta != 0 && call.c != call.d
-                              ? matrix(call.c, {batch, m, n}, c, false)
-                              : Tensor(nullptr, destroy_);
+    const OwnedTensor addend =
+        hasBias ? tensor(call.epilogue[Buffer::Bias], std::array{rowMajor_ ? m : n},
+                         std::array{int64_t{1}})
+        : call.beta != 0 && call.c != call.d ? matrix(call.c, {batch, m, n}, c, false)
+                                             : OwnedTensor(nullptr, nullptr);
     const TorchScalar alpha = scalarOf(call.alpha);
     const TorchScalar beta = scalarOf(hasBias ? 1 : call.beta);
     reinterpret_cast<TorchSum*>(function_)(nullptr, (addend ? addend : result).get(), left.get(),
@@ -60,29 +57,21 @@ class TorchCall : public Gemm {
   }
 
  private:
-  using Create = int32_t(const void* data, int64_t dimensions, const int64_t* sizes,
-                         const int64_t* strides, int64_t offset, int32_t type, int32_t device,
-                         int32_t index, TorchTensor** made);
-  using Destroy = int32_t(TorchTensor* tensor);
-  using Tensor = std::unique_ptr<TorchTensor, Destroy*>;
-
   static TorchScalar scalarOf(double value) {
     return {TorchScalar::kReal, std::bit_cast<int64_t>(value)};
   }
 
-  Tensor tensor(const void* data, std::span<const int64_t> sizes,
-                std::span<const int64_t> strides) const {
-    TorchTensor* made = nullptr;
-    if (create_(data, std::ssize(sizes), sizes.data(), strides.data(), 0, dtype_, cpu_, -1,
-                &made) != 0) {
-      throw Error("libtorch cannot make a tensor");
-    }
-    return {made, destroy_};
+  OwnedTensor tensor(const void* data, std::span<const int64_t> sizes,
+                     std::span<const int64_t> strides) const {
+    const gemmtune_type type = type_.a.stored == DataType::BF16 ? GEMMTUNE_BF16 : GEMMTUNE_F16;
+    OwnedTensor made = tensors_.around({data, type, sizes, strides}, {});
+    if (!made) throw Error("libtorch cannot make a tensor");
+    return made;
   }
 
   // `sizes` are the batch, the rows and the columns in our column-major terms.
-  Tensor matrix(const void* data, std::array<int64_t, 3> sizes, const Strides& stored,
-                bool transposed) const {
+  OwnedTensor matrix(const void* data, std::array<int64_t, 3> sizes, const Strides& stored,
+                     bool transposed) const {
     std::array<int64_t, 3> strides{stored.batch, 1, stored.ld};
     if (transposed != rowMajor_) std::swap(strides[1], strides[2]);
     if (rowMajor_) std::swap(sizes[1], sizes[2]);
@@ -94,9 +83,7 @@ class TorchCall : public Gemm {
   const TorchOperator& called_;
   ProblemType type_;
   bool rowMajor_;
-  Create* create_;
-  Destroy* destroy_;
-  int32_t cpu_, dtype_;
+  TorchTensors tensors_;
 };
 
 }  // namespace

@@ -28,3 +28,7 @@ foreach(name cublas cublasLt)
       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in/cublas)
   endforeach()
 endforeach()
+
+gemmtune_cuda_stand_in(stand_in_torch torch_cuda 0 torch.cpp)
+set_target_properties(stand_in_torch PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in/cublas)

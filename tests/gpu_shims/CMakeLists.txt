@@ -15,7 +15,7 @@ endif()
 if(recent)
   # With ROCm's shim in front, every dlsym goes through both.
   gemmtune_gpu_shim_tests(cublas $<TARGET_NAME_IF_EXISTS:gemmtune_rocblas> gemmtune_cublas
-    stand_in_cublas13 stand_in_cublasLt13 stand_in_cuda)
+    stand_in_cublas13 stand_in_cublasLt13 stand_in_torch stand_in_cuda)
   add_library(cublas_plug_in MODULE cublas/plug_in.cpp)
   target_link_libraries(cublas_plug_in PRIVATE stand_in_cublas12)
   set_target_properties(cublas_plug_in PROPERTIES

@@ -2,9 +2,10 @@
 # on_gpu.sh BINARIES OUT [STEP...]: runs real frameworks under the cuBLAS shim, on an NVIDIA GPU.
 #
 # BINARIES holds gemmtune and the shims. All that is printed, and much more, is in OUT/gpu-shims.log.
-# A step is `frameworks`, or a program of benchmarks/gpu_programs.py, with `+tf32x3` after it to allow
-# that. By default they are `frameworks bert`. BUDGET is the seconds of each tuning, and LAYERS and
-# ROUNDS go to the benchmark. A failure stops nothing, and makes the status 1.
+# A step is `frameworks`, `operators` (which needs a Hopper GPU), or a program of
+# benchmarks/gpu_programs.py, with `+tf32x3` after it to allow that. By default they are
+# `frameworks bert`. BUDGET is the seconds of each tuning, and LAYERS and ROUNDS go to the benchmark.
+# A failure stops nothing, and makes the status 1.
 set -u
 
 here=$(dirname "$(realpath "$0")")
@@ -57,10 +58,23 @@ require_served() {
 
 digests_in() { grep -o '^ok .*' "$1.out"; }
 
+tests=$here/frameworks
+running=("$gemmtune" run --library all.gtlib --stats --)
+serving=(env GEMMTUNE_SERVE=all "${running[@]}")
+
+# make_library TABLE: tunes its calls into the folder `tuned`, and packs all.gtlib.
+make_library() {
+  rm -rf all.yaml all.gtlib kernels tuned
+  attempt import 10 "$gemmtune" import "$1" --level quick -o all.yaml
+  # A search compiles one type at a time, and this all at once.
+  attempt compile 25 "$gemmtune" compile all.yaml -o kernels --arch \
+    "sm_$(nvidia-smi -i 0 --query-gpu=compute_cap --format=csv,noheader | tr -d .)"
+  attempt tune $((budget + 10)) "$gemmtune" tune all.yaml tuned --budget "${budget}s"
+  attempt library 15 "$gemmtune" library tuned -o all.gtlib
+}
+
 frameworks() {
-  local tests=$here/frameworks name
-  local running=("$gemmtune" run --library all.gtlib --stats --)
-  local serving=(env GEMMTUNE_SERVE=all "${running[@]}")
+  local name
   local jax=(env XLA_FLAGS=--xla_gpu_enable_triton_gemm=false python3 "$tests/with_jax.py")
   # These also bring the frameworks' files into memory.
   attempt torch-stock 45 python3 "$tests/with_torch.py" &
@@ -68,12 +82,7 @@ frameworks() {
   attempt jax-stock 45 "${jax[@]}" &
   attempt c-build 20 nvcc -Wno-deprecated-gpu-targets -Xcompiler -O2 "$tests/with_c.c" -lcublas \
     -Xlinker -rpath="$(dirname "$(command -v nvcc)")/../lib64" -o with_c &
-  attempt import 10 "$gemmtune" import "$tests/types.csv" --level quick -o all.yaml
-  # A search compiles one type at a time, and this all at once.
-  attempt compile 25 "$gemmtune" compile all.yaml -o kernels --arch \
-    "sm_$(nvidia-smi -i 0 --query-gpu=compute_cap --format=csv,noheader | tr -d .)"
-  attempt tune $((budget + 10)) "$gemmtune" tune all.yaml tuned --budget "${budget}s"
-  attempt library 15 "$gemmtune" library tuned -o all.gtlib
+  make_library "$tests/types.csv"
   wait
 
   attempt torch 25 "${serving[@]}" python3 "$tests/with_torch.py" &
@@ -101,6 +110,49 @@ frameworks() {
     fail 'the bits differ from run to run'
 }
 
+# PyTorch's own kernels are stood in for, are compared with, and are replayed for verdicts.
+operators() {
+  local checks=(python3 "$tests/with_operators.py") name kind
+  attempt operators-stock 45 "${checks[@]}" &
+  attempt operators-compile-stock 45 "${checks[@]}" compile &
+  make_library "$tests/operators.csv"
+  for name in import compile tune library; do report "$name" 2 '^notice|^gemmtune'; done
+
+  attempt operators 25 "${serving[@]}" "${checks[@]}"
+  report operators 5 'checks pass|^gemmtune|passed on: '
+  # The first call of autograd's thread may come before that has a context.
+  require_served operators 'inner K tiles|no CUDA context'
+  for kind in {TN,NN}' ragged_n' 'NT ragged_k' zero_offset vector+ragged_n vector blocks_b_1x128; do
+    grep -F -- "$kind " operators.out | grep -q ' served$' || fail "operators: no $kind was served"
+  done
+
+  local overhead=(python3 "$here/../../benchmarks/torch_overhead.py" cuda)
+  attempt host-stock 12 "${overhead[@]}" &
+  local timers=($!)
+  attempt host-passed-on 12 "$gemmtune" run --library all.gtlib -- "${overhead[@]}" &
+  timers+=($!)
+  GEMMTUNE_SERVE=all attempt host-served 12 "$gemmtune" run --library all.gtlib -- "${overhead[@]}"
+  wait "${timers[@]}"
+  for name in host-{stock,passed-on,served}; do report "$name" 3; done
+
+  attempt operators-compile 30 "${serving[@]}" "${checks[@]}" compile &
+  attempt operators-compare 20 "$gemmtune" compare tuned --peer torch
+  report operators-compare 14
+  ! grep -q 'left out' operators-compare.out || fail "PyTorch's kernels failed our check"
+
+  attempt operators-optimize $((budget + 15)) \
+    "$gemmtune" optimize -o operators.gtlib --budget "${budget}s" -- "${checks[@]}"
+  report operators-optimize 12 'served|ours is|stays stock|^gemmtune'
+  grep -qE 'ragged.* (served$|ours is)' operators-optimize.out || fail 'experts got no verdict'
+  ! grep -q 'cannot be timed' operators-optimize.out || fail 'a call could not be replayed'
+
+  wait
+  for name in operators-{stock,compile-stock,compile}; do
+    report "$name" 4 'checks pass|^gemmtune|passed on: '
+  done
+  require_served operators-compile 'no CUDA context'
+}
+
 benchmark() {
   local program=${1%+tf32x3} flags=()
   [[ $1 == "$program" ]] || flags=(--allow tf32x3)
@@ -115,7 +167,11 @@ benchmark() {
 }
 
 for step in "$@"; do
-  if [[ $step == frameworks ]]; then frameworks; else benchmark "$step"; fi
+  case $step in
+    frameworks) frameworks ;;
+    operators) operators ;;
+    *) benchmark "$step" ;;
+  esac
 done
 say "== the GPU shims: status $status after $SECONDS s"
 exit "$status"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/logs/config_text.h"
 #include "optimize/calls.h"
 #include "optimize/outcome.h"
 #include "optimize/places.h"
@@ -55,6 +56,39 @@ TEST_CASE("a side that varies gets a ladder that speaks for every length in its 
     served += outcomeOf(callAt(length), library).served ? 1 : 0;
   }
   CHECK(served == (2995 - 3) / 2 + 1);
+}
+
+TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdicts of their own") {
+  const auto callAt = [](int form, int64_t tokens) {
+    RecordedCall recorded =
+        (form == 2 ? programCall(128, 256, tokens) : programCall(128, tokens, 256)).recorded;
+    gemmtune_call& call = recorded.sample.call;
+    recorded.sample.device.backend = Backend::Cuda;
+    call.a.type = call.b.type = call.c.type = call.d.type = GEMMTUNE_BF16;
+    call.batch = form < 3 ? 4 : 1;
+    call.batch_mode = std::array{GEMMTUNE_STRIDED, GEMMTUNE_RAGGED_N, GEMMTUNE_RAGGED_K,
+                                 GEMMTUNE_STRIDED, GEMMTUNE_STRIDED}
+                          .at(form);
+    if (form == 2) call.b = {nullptr, GEMMTUNE_BF16, GEMMTUNE_TRANSPOSE, 256};
+    if (form >= 3) {
+      const int64_t depth = form == 3 ? 64 : 128;
+      call.a = {nullptr, GEMMTUNE_I4, GEMMTUNE_TRANSPOSE, 256};
+      call.block_scales_a = {nullptr, GEMMTUNE_BF16, GEMMTUNE_OFFSET_ZERO_POINT, 1, depth,
+                             128,     256 / depth};
+    }
+    return programCallOf(recorded).value();
+  };
+  const int form = GENERATE(1, 2, 3, 4);
+  CHECK(callAt(form, 8).key != callAt(form - 1, 8).key);
+  PackedLibrary library{.problems = {{}}};
+  for (const ProgramCall& rung : agendaOf({callAt(form, 8), callAt(form, 512)}, false)) {
+    const ProgramCall again = programCallOf(rung.recorded).value();
+    CHECK(again.subject.shape == rung.subject.shape);
+    CHECK_FALSE(logs::whyUntunable(again.subject.type));
+    library.verdicts[again.key].push_back({again.subject.shape, 0, 0, 2, 1, 1});
+  }
+  CHECK(outcomeOf(callAt(form, 201), library).served);
+  CHECK_FALSE(outcomeOf(callAt(form, 520), library).served);
 }
 
 TEST_CASE("a long tail is left out, but no batch-invariant weight is") {

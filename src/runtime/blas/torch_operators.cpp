@@ -39,12 +39,8 @@ struct TorchArguments {
   std::optional<double> alpha = 1, beta = 0;
 };
 
-std::optional<gemmtune_call> describedCall(const LibTorch& torch, const TorchArguments& given,
-                                           gemmtune_type type) {
-  for (const TorchTensor* tensor : {given.right, given.result, given.addend}) {
-    if (tensor != nullptr && torch.typeOf(tensor) != type) return std::nullopt;
-  }
-  const auto result = torch.viewOf(given.result, LibTorch::Access::Write);
+std::optional<gemmtune_call> describedCall(const TorchTensors& torch, const TorchArguments& given) {
+  const auto result = torch.viewOf(given.result, TorchTensors::Access::Write);
   const auto left = torch.viewOf(given.left);
   const auto right = torch.viewOf(given.right);
   const auto addend = given.addend != nullptr ? torch.viewOf(given.addend) : std::nullopt;
@@ -52,7 +48,7 @@ std::optional<gemmtune_call> describedCall(const LibTorch& torch, const TorchArg
       !given.beta || *given.alpha == 0) {
     return std::nullopt;
   }
-  return callOf({type, *left, *right, *result, addend, *given.alpha, *given.beta});
+  return callOf({*left, *right, *result, addend, *given.alpha, *given.beta});
 }
 
 template <typename PassOn>
@@ -62,9 +58,10 @@ void serveOrPassOn(const TorchKernel& kernel, const TorchArguments& given, const
     passOn();
   };
   if (!kernel.torch.isKnown()) return decline("this release of PyTorch is not supported");
-  const gemmtune_type type = kernel.torch.typeOf(given.left);
-  if (type == GEMMTUNE_DEFAULT_TYPE) return passOn();
-  const std::optional<gemmtune_call> call = describedCall(kernel.torch, given, type);
+  // Wider floats go to the BLAS.
+  const gemmtune_type type = kernel.torch.tensors().typeOf(given.left);
+  if (type != GEMMTUNE_BF16 && type != GEMMTUNE_F16) return passOn();
+  const std::optional<gemmtune_call> call = describedCall(kernel.torch.tensors(), given);
   if (!call) {
     countCall(false);
     return decline("it is empty, or no GEMM has its strides, types or scalars");

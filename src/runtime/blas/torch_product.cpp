@@ -8,29 +8,6 @@ namespace {
 
 constexpr int64_t kTensorElementBytes = 2;
 
-struct TensorSide {
-  int64_t size, stride;
-};
-
-// Counted from the last. Those that a tensor lacks are broadcast.
-TensorSide sideOf(const TensorView& tensor, size_t fromEnd) {
-  if (fromEnd >= tensor.sizes.size()) return {1, 0};
-  const size_t index = tensor.sizes.size() - 1 - fromEnd;
-  return {tensor.sizes[index], tensor.strides[index]};
-}
-
-// As a row-major matrix. No stride is tidied, so that `optimize` can make the same tensor again.
-std::optional<gemmtune_matrix> matrixOf(const TensorView& tensor, gemmtune_type type) {
-  for (const gemmtune_op op : {GEMMTUNE_AS_IS, GEMMTUNE_TRANSPOSE}) {
-    const TensorSide inner = sideOf(tensor, op == GEMMTUNE_AS_IS ? 0 : 1);
-    const TensorSide outer = sideOf(tensor, op == GEMMTUNE_AS_IS ? 1 : 0);
-    if (inner.stride == 1 && outer.stride >= inner.size) {
-      return gemmtune_matrix{tensor.data, type, op, outer.stride, sideOf(tensor, 2).stride};
-    }
-  }
-  return std::nullopt;
-}
-
 bool mayOverlap(const TensorView& one, const TensorView& other) {
   const auto beginOf = [](const TensorView& tensor) {
     return reinterpret_cast<uintptr_t>(tensor.data);
@@ -45,11 +22,11 @@ bool mayOverlap(const TensorView& one, const TensorView& other) {
   return beginOf(one) < endOf(other) && beginOf(other) < endOf(one);
 }
 
-// `call` has all the rest, and D still has the op that matrixOf() gave it.
+// `call` has all the rest, and D still has the op that matrix() gave it.
 bool takeAddend(const TensorProduct& product, const TensorView& addend, gemmtune_call& call) {
-  const TensorSide columns = sideOf(addend, 0);
-  const TensorSide rows = sideOf(addend, 1);
-  if (addend.sizes.size() > 2 || columns.size != call.n) return false;
+  const TensorSide columns = addend.side(0);
+  const TensorSide rows = addend.side(1);
+  if (addend.type != call.d.type || addend.sizes.size() > 2 || columns.size != call.n) return false;
   if (rows.size != 1 && rows.size != call.m) return false;
   const bool inPlace = addend.data == product.result.data &&
                        std::ranges::equal(addend.sizes, product.result.sizes) &&
@@ -64,7 +41,7 @@ bool takeAddend(const TensorProduct& product, const TensorView& addend, gemmtune
     call.bias_side = GEMMTUNE_ALONG_N;
     return columns.stride == 1 && product.beta == 1;
   }
-  const auto c = matrixOf(addend, product.type);
+  const auto c = addend.matrix();
   if (!c || c->op != call.d.op) return false;
   call.c = *c;
   call.c.op = GEMMTUNE_AS_IS;
@@ -75,19 +52,19 @@ bool takeAddend(const TensorProduct& product, const TensorView& addend, gemmtune
 }  // namespace
 
 std::optional<gemmtune_call> callOf(const TensorProduct& product) {
-  const auto a = matrixOf(product.left, product.type);
-  const auto b = matrixOf(product.right, product.type);
-  const auto d = matrixOf(product.result, product.type);
-  if (!a || !b || !d || mayOverlap(product.left, product.result) ||
-      mayOverlap(product.right, product.result)) {
+  const auto a = product.left.matrix();
+  const auto b = product.right.matrix();
+  const auto d = product.result.matrix();
+  if (!a || !b || !d || b->type != a->type || d->type != a->type ||
+      mayOverlap(product.left, product.result) || mayOverlap(product.right, product.result)) {
     return std::nullopt;
   }
   gemmtune_call call = gemmtune_default_call();
   call.order = GEMMTUNE_ROW_MAJOR;
-  call.m = sideOf(product.left, 1).size;
-  call.n = sideOf(product.right, 0).size;
-  call.k = sideOf(product.left, 0).size;
-  call.batch = sideOf(product.result, 2).size;
+  call.m = product.left.side(1).size;
+  call.n = product.right.side(0).size;
+  call.k = product.left.side(0).size;
+  call.batch = product.result.side(2).size;
   call.a = *a;
   call.b = *b;
   call.d = *d;

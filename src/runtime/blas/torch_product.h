@@ -5,14 +5,13 @@
 
 #include <optional>
 
-#include "runtime/blas/libtorch.h"
+#include "runtime/shim/torch_tensors.h"
 
 namespace gemmtune {
 
 // result = alpha left right + beta addend, of matrices or of equal batches of them. PyTorch has
 // checked the sizes, but for the addend's.
 struct TensorProduct {
-  gemmtune_type type;
   TensorView left, right, result;
   std::optional<TensorView> addend;
   double alpha = 1, beta = 0;

@@ -1,6 +1,9 @@
 #include "runtime/gpu_shim/lt_matmul.h"
 
+#include <optional>
 #include <utility>
+
+#include "base/rounding.h"
 
 namespace gemmtune {
 namespace {
@@ -12,8 +15,11 @@ constexpr int32_t kGelu = 32;
 
 constexpr int32_t kScalarScale = 0;
 constexpr int32_t kVectorScale = 3;
+constexpr int32_t kScalePer1x128 = 4;
+constexpr int32_t kScalePer128x128 = 5;
 
 constexpr PassOnReason kMismatch = "its layouts do not fit together";
+constexpr PassOnReason kUnknownScaleMode = "its scale mode is not one of ours";
 
 gemmtune_matrix matrixOf(const void* data, const LtLayout& layout) {
   return {.data = data,
@@ -75,7 +81,44 @@ PassOnReason setEpilogue(gemmtune_call& call, const LtOperation& operation) {
   return (operation.epilogue & kBias) != 0 ? setBias(call, operation) : nullptr;
 }
 
+// In cuBLASLt's layouts, where each column of scales has whole 16 bytes. `rows` is M or N.
+std::optional<gemmtune_block_scales> blockScalesOf(const void* data, int32_t mode, int64_t rows,
+                                                   int64_t k) {
+  constexpr int64_t kBlock = 128;
+  constexpr int64_t kAlignedScales = 4;
+  const int64_t depth = ceilDiv(k, kBlock);
+  gemmtune_block_scales scales{.data = data, .block_k = kBlock, .columns = depth};
+  if (mode == kScalePer1x128 && rows % kAlignedScales == 0) {
+    scales.block_rows = scales.row_stride = 1;
+    scales.rows = scales.column_stride = rows;
+  } else if (mode == kScalePer128x128) {
+    scales.block_rows = kBlock;
+    scales.rows = ceilDiv(rows, kBlock);
+    scales.row_stride = roundUp(depth, kAlignedScales);
+    scales.column_stride = 1;
+  }
+  return data != nullptr && scales.block_rows != 0 ? std::optional(scales) : std::nullopt;
+}
+
+PassOnReason setBlockScales(gemmtune_call& call, const LtOperation& operation) {
+  const auto ofA = blockScalesOf(operation.scaleA, operation.scaleModeA, call.m, call.k);
+  const auto ofB = blockScalesOf(operation.scaleB, operation.scaleModeB, call.n, call.k);
+  if (!ofA || !ofB || (ofA->block_rows > 1 && ofB->block_rows > 1)) return kUnknownScaleMode;
+  if (call.order != GEMMTUNE_COLUMN_MAJOR || call.a.op != GEMMTUNE_TRANSPOSE ||
+      call.b.op != GEMMTUNE_AS_IS || call.batch != 1 || !isEightBitFloat(call.a.type) ||
+      isEightBitFloat(call.d.type) || operation.scaleC != nullptr || operation.scaleD != nullptr ||
+      operation.fastAccumulation != 0) {
+    return "its block scales are not of one TN product of 8-bit floats, summed in fp32";
+  }
+  call.block_scales_a = *ofA;
+  call.block_scales_b = *ofB;
+  return nullptr;
+}
+
 PassOnReason setScales(gemmtune_call& call, const LtOperation& operation) {
+  if (operation.scaleModeA == kScalePer1x128 || operation.scaleModeA == kScalePer128x128) {
+    return setBlockScales(call, operation);
+  }
   call.scale_a = operation.scaleA;
   call.scale_b = operation.scaleB;
   call.scale_d = operation.scaleD;
@@ -83,9 +126,7 @@ PassOnReason setScales(gemmtune_call& call, const LtOperation& operation) {
                        call.scale_b != nullptr && call.order == GEMMTUNE_COLUMN_MAJOR;
   call.scale_mode = vectors ? GEMMTUNE_VECTORS : GEMMTUNE_SCALARS;
   const int32_t mode = vectors ? kVectorScale : kScalarScale;
-  if (operation.scaleModeA != mode || operation.scaleModeB != mode) {
-    return "its scale mode is not one of ours";
-  }
+  if (operation.scaleModeA != mode || operation.scaleModeB != mode) return kUnknownScaleMode;
   // What the scale of a wider matrix does is not documented.
   const bool scalesInputs = call.scale_a != nullptr || call.scale_b != nullptr;
   if ((scalesInputs && !isEightBitFloat(call.a.type)) ||

@@ -35,7 +35,9 @@ class Routine {
     }
   };
 
-  constexpr Routine(const char* name, const char* version) : name_(name), version_(version) {}
+  // Calls are recorded under the title, if there is one.
+  constexpr Routine(const char* name, const char* version, const char* title = nullptr)
+      : name_(name), version_(version), title_(title != nullptr ? title : name) {}
 
   // Null if no library has the function, which is then said on standard error.
   const Binding* bindingFor(const void* caller) noexcept {
@@ -55,7 +57,7 @@ class Routine {
       }
       void* const function = library->find(name_);
       // Never freed: calls may come while the process exits.
-      auto* const binding = new Binding{library->callers(), function, vendorAt(name_, function),
+      auto* const binding = new Binding{library->callers(), function, vendorAt(title_, function),
                                         Api(*library), bindings_};
       while (!bindings_.compare_exchange_weak(binding->next, binding)) {
       }
@@ -68,6 +70,7 @@ class Routine {
 
   const char* name_;
   const char* version_;
+  const char* title_;
   std::atomic<const Binding*> bindings_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "gemm/features.h"
 #include "gemm/recipe.h"
 
 namespace gemmtune {
@@ -44,6 +45,7 @@ std::string verdictKeyOf(const CallKind& kind, std::string_view deviceName, int 
   for (const EpilogueOp* op : epilogueOpsOf(type)) {
     if (!op->isInFormat1) types.push_back(wordFor(*op, type.settingOf(*op)));
   }
+  if (hasFeatures(type)) types.push_back(featureWords(type, Activation::None));
   const std::array flags{
       type.a.transposed,       type.b.transposed,  type.a.conjugated, type.b.conjugated,
       problemKey.byPointers(), problemKey.batched, epilogue.scaleCD,  epilogue.outputE,

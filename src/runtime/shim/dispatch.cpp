@@ -65,6 +65,8 @@ void Dispatch::decide() {
 
 size_t Dispatch::workspaceBytes() const { return withAllowance(routing_.workspaceBytes); }
 
+void Dispatch::setOutput(void* d) { translation_->call.c = translation_->call.d = d; }
+
 void Dispatch::decline(const char* reason) { routing_ = {.reason = reason}; }
 
 void Dispatch::withdraw(const char* reason) {

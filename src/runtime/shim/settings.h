@@ -14,7 +14,8 @@ namespace torch_setting {
 constexpr size_t kUsesOneDnn = 0;  // torch.backends.mkldnn.enabled
 }  // namespace torch_setting
 
-// Of cuBLAS, cuBLASLt, rocBLAS and hipBLASLt. What a function does not have stays 0.
+// Of cuBLAS, cuBLASLt, rocBLAS, hipBLASLt and PyTorch's operators on a GPU. What a function does
+// not have stays 0.
 namespace gpu_setting {
 constexpr size_t kComputeType = 0;   // the argument, or the descriptor's
 constexpr size_t kMathMode = 1;      // the handle's, with its flags

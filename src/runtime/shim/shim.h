@@ -69,6 +69,8 @@ class Dispatch {
   bool mayDecline() const { return routing_.onlyForSpeed; }
   // For a call that is taken. It is at most the route's, and allows for any alignment.
   size_t workspaceBytes() const;
+  // For a call that is taken, and whose D is only then allocated. That is aligned to 16 bytes.
+  void setOutput(void* d);
   // False, with nothing touched, if the call is to be passed on after all.
   bool run(void* workspace, size_t bytes, void* stream) noexcept;
   // For a call that the shim passes on although it could be taken. The reason is a literal.

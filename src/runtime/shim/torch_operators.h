@@ -7,15 +7,14 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "runtime/shim/torch_tensors.h"
+
 #define GEMMTUNE_TORCH_MM "_ZN2at6native21structured_mm_out_cpu4implERKNS_6TensorES4_S4_"
 #define GEMMTUNE_TORCH_BMM "_ZN2at6native22structured_bmm_out_cpu4implERKNS_6TensorES4_S4_"
 #define GEMMTUNE_TORCH_ADDMM \
   "_ZN2at6native24structured_addmm_out_cpu4implERKNS_6TensorES4_S4_RKN3c106ScalarES8_S4_"
 
 namespace gemmtune {
-
-// An at::Tensor, whose address is the handle that libtorch's stable C functions take.
-struct TorchTensor;
 
 // A c10::Scalar. Its other kinds are never read.
 struct TorchScalar {

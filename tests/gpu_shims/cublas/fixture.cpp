@@ -41,6 +41,10 @@ std::vector<ProblemType> typesOfLibrary() {
   addTN(F8, BF16, ScaleKind::Vector, {});
   addTN(F8, F8, ScaleKind::Scalar, {.scaleCD = true});
   addTN(F8, F32, ScaleKind::None, {.bias = VectorSide::M, .biasTypes = {BF16, F32}});
+  addTN(F8, BF16, ScaleKind::None, {});
+  types.back().a.blocks = BlockScaling::of(128, 128);
+  types.back().b.blocks = BlockScaling::of(1, 128);
+  std::ranges::copy(typesOfTorchOperators(), std::back_inserter(types));
   return types;
 }
 
@@ -59,10 +63,15 @@ void setUpProcess() {
   for (const ProblemType& type : typesOfLibrary()) {
     library.problems.push_back({type, "", {solutionFor(type, generalFamily(), {})}});
   }
-  PackedProblem& split = library.problems.at(2);
-  const Parameters parameters{{"GlobalSplitU", 4}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}};
-  split.solutions.push_back(solutionFor(split.type, tiledFamily(), parameters));
-  split.entries.push_back({denseShape(split.type, kSplitSide, kSplitSide, 1, kSplitDepth), 1, 10});
+  ProblemType rowWise = typesOfTorchOperators().at(4);
+  rowWise.epilogue = {};
+  for (PackedProblem& split : library.problems) {
+    if (&split != &library.problems.at(2) && split.type != rowWise) continue;
+    const Parameters parameters{{"GlobalSplitU", 4}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}};
+    split.solutions.push_back(solutionFor(split.type, tiledFamily(), parameters));
+    split.entries.push_back(
+        {denseShape(split.type, kSplitSide, kSplitSide, 1, kSplitDepth), 1, 10});
+  }
   setenv("GEMMTUNE_LIBRARY", newFile("stand-in.gtlib", libraryBytes(library)).c_str(), 1);
   setenv("GEMMTUNE_SERVE", "all", 1);
   setenv("STAND_IN_GPU", "80", 1);
@@ -71,6 +80,22 @@ void setUpProcess() {
 }
 
 }  // namespace
+
+std::vector<ProblemType> typesOfTorchOperators() {
+  using enum DataType;
+  const ProblemType plain = typeOf(BF16, BF16, F32);
+  const ProblemType narrow = inLayout(typeOf(F8, BF16, F32), 1);
+  std::vector types{inLayout(plain, 1), plain, inLayout(plain, 2), narrow, narrow,
+                    inLayout(plain, 1)};
+  types[0].grouping = types[1].grouping = types[3].grouping = Grouping::RaggedN;
+  types[2].grouping = Grouping::RaggedK;
+  types[3].setScales(ScaleKind::Vector);
+  types[4].setScales(ScaleKind::Vector);
+  types[4].epilogue = {.bias = VectorSide::M, .biasTypes = {BF16}};
+  types[5].a.stored = I4;
+  types[5].a.blocks = BlockScaling::of(1, 64, BF16, ZeroPoint::Offset);
+  return types;
+}
 
 std::filesystem::path cublasStandIns() { return enginePath().parent_path() / "stand-in/cublas"; }
 

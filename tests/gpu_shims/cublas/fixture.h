@@ -10,11 +10,12 @@
 #include <string>
 
 #include "cuda_stand_in/machine.h"
+#include "gemm/problem_type.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
 
-// fp32 NT of these sides splits K, and so needs a workspace.
+// fp32 NT and row-wise fp8 of these sides split K, and so need a workspace.
 inline constexpr int kSplitSide = 64;
 inline constexpr int kSplitDepth = 4096;
 
@@ -29,6 +30,9 @@ Pointer addressOnGpu(uintptr_t number) {
 inline cudaStream_t streamNumbered(uintptr_t number) { return addressOnGpu<cudaStream_t>(number); }
 
 std::filesystem::path cublasStandIns();
+
+// Experts forward and for both gradients; row-wise scales with groups, and with a bias; and int4.
+std::vector<ProblemType> typesOfTorchOperators();
 
 class CublasProgram {
  public:

@@ -127,5 +127,48 @@ TEST_CASE("a matmul is replayed with the program's descriptors and algorithm", "
   CHECK(replayer.replay(subject, call).state.back().at(0) == 4096);
 }
 
+TEST_CASE("block scales are served in cuBLASLt's layouts, and replayed", "[lt]") {
+  CublasProgram program;
+  const cublasLtMatmulAlgo_t algorithm{{42}};
+  LtMatmul matmul(CUDA_R_8F_E4M3, CUDA_R_16BF);
+  matmul.algorithm = &algorithm;
+  const auto resize = [](cublasLtMatrixLayout_t layout, int64_t rows, int64_t columns) {
+    LtMatmul::set(layout, CUBLASLT_MATRIX_LAYOUT_ROWS, rows);
+    LtMatmul::set(layout, CUBLASLT_MATRIX_LAYOUT_COLS, columns);
+    LtMatmul::set(layout, CUBLASLT_MATRIX_LAYOUT_LD, rows);
+  };
+  const auto fateWith = [&](int64_t tokens) {
+    resize(matmul.a, 640, 272);
+    resize(matmul.b, 640, tokens);
+    for (cublasLtMatrixLayout_t layout : {matmul.c, matmul.d}) resize(layout, 272, tokens);
+    return program.fateOf(std::cref(matmul));
+  };
+  matmul.set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F);
+  matmul.set(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F);
+  matmul.set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, addressOnGpu(6));
+  CHECK(fateWith(12) == kPassedOn);
+  matmul.set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, addressOnGpu(7));
+  CHECK(fateWith(10) == kPassedOn);
+  REQUIRE_THAT(fateWith(12), containing("per 128 x 128 of A, fp32 scales per 1 x 128 of B"));
+  const BlockScales ofA = program.launched().blockScalesA;
+  const BlockScales ofB = program.launched().blockScalesB;
+  CHECK(std::array{ofA.rowStride, ofA.depthStride, ofB.rowStride, ofB.depthStride} ==
+        std::array<decltype(ofA.rowStride), 4>{8, 1, 1, 12});
+
+  Replayer replayer(program, "cublasLtMatmul", "libcublasLt.so.13");
+  matmul.set(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_N);
+  matmul.set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_DEFAULT);
+  REQUIRE(fateWith(12) == kPassedOn);
+  const auto original = program.machine.calls.back().state;
+  const VendorAlgorithm recorded{42};
+  replayer.route.algorithm = &recorded;
+  replayer.route.settings[gpu_setting::kComputeType] = CUBLAS_COMPUTE_32F;
+  Case subject{inLayout(typeOf(DataType::F8, DataType::BF16, DataType::F32), 1)};
+  subject.type.a.blocks = BlockScaling::of(128, 128);
+  subject.type.b.blocks = BlockScaling::of(1, 128);
+  subject.shape = denseShape(subject.type, 272, 12, 1, 640);
+  CHECK(replayer.replay(subject, {.blockScalesA = ofA, .blockScalesB = ofB}).state == original);
+}
+
 }  // namespace
 }  // namespace gemmtune::test
