@@ -22,7 +22,9 @@ std::string libtorchOfPython() {
       {"python3", "-c", "import importlib.util as u; print(u.find_spec('torch').origin, end='')"},
       Seconds(30));
   if (found.failure) throw Error("python3 has no PyTorch; name its libtorch_cuda.so instead");
-  return std::filesystem::path(found.output).replace_filename("lib/libtorch_cuda.so");
+  // Warnings may come first.
+  const std::filesystem::path package = found.output.substr(found.output.rfind('\n') + 1);
+  return package.parent_path() / "lib/libtorch_cuda.so";
 }
 
 // Everything is in PyTorch's terms here: its left operand is our B, and its rows are our columns.

@@ -110,47 +110,54 @@ frameworks() {
     fail 'the bits differ from run to run'
 }
 
+# The host's time for a call: stock, passed on, and served.
+time_operator_calls() (
+  program=$here/../../benchmarks/torch_overhead.py
+  attempt host-stock 12 python3 "$program" cuda &
+  attempt host-passed-on 12 "$gemmtune" run --library all.gtlib -- python3 "$program" cuda &
+  GEMMTUNE_SERVE=all attempt host-served 12 \
+    "$gemmtune" run --library all.gtlib -- python3 "$program" cuda &
+  wait
+)
+
 # PyTorch's own kernels are stood in for, are compared with, and are replayed for verdicts.
 operators() {
   local checks=(python3 "$tests/with_operators.py") name kind
   attempt operators-stock 45 "${checks[@]}" &
-  attempt operators-compile-stock 45 "${checks[@]}" compile &
+  local stock=$!
   make_library "$tests/operators.csv"
   for name in import compile tune library; do report "$name" 2 '^notice|^gemmtune'; done
 
+  attempt operators-compile 45 "${serving[@]}" "${checks[@]}" compile &
   attempt operators 25 "${serving[@]}" "${checks[@]}"
-  report operators 5 'checks pass|^gemmtune|passed on: '
+  wait "$stock"
+  for name in operators{-stock,}; do report "$name" 5 'checks pass|^gemmtune|passed on: '; done
   # The first call of autograd's thread may come before that has a context.
   require_served operators 'inner K tiles|no CUDA context'
-  for kind in {TN,NN}' ragged_n' 'NT ragged_k' zero_offset vector+ragged_n vector blocks_b_1x128; do
+  for kind in {TN,NN}' ragged_n' 'NT ragged_k' zero_offset vector{,+ragged_n} blocks_b_1x128; do
     grep -F -- "$kind " operators.out | grep -q ' served$' || fail "operators: no $kind was served"
   done
 
-  local overhead=(python3 "$here/../../benchmarks/torch_overhead.py" cuda)
-  attempt host-stock 12 "${overhead[@]}" &
-  local timers=($!)
-  attempt host-passed-on 12 "$gemmtune" run --library all.gtlib -- "${overhead[@]}" &
-  timers+=($!)
-  GEMMTUNE_SERVE=all attempt host-served 12 "$gemmtune" run --library all.gtlib -- "${overhead[@]}"
-  wait "${timers[@]}"
-  for name in host-{stock,passed-on,served}; do report "$name" 3; done
-
-  attempt operators-compile 30 "${serving[@]}" "${checks[@]}" compile &
   attempt operators-compare 20 "$gemmtune" compare tuned --peer torch
   report operators-compare 14
   ! grep -q 'left out' operators-compare.out || fail "PyTorch's kernels failed our check"
 
   attempt operators-optimize $((budget + 15)) \
-    "$gemmtune" optimize -o operators.gtlib --budget "${budget}s" -- "${checks[@]}"
-  report operators-optimize 12 'served|ours is|stays stock|^gemmtune'
+    "$gemmtune" optimize -o operators.gtlib --budget "${budget}s" -- "${checks[@]}" calls
+  report operators-optimize 12
   grep -qE 'ragged.* (served$|ours is)' operators-optimize.out || fail 'experts got no verdict'
   ! grep -q 'cannot be timed' operators-optimize.out || fail 'a call could not be replayed'
 
   wait
-  for name in operators-{stock,compile-stock,compile}; do
-    report "$name" 4 'checks pass|^gemmtune|passed on: '
-  done
+  report operators-compile 4 'checks pass|^gemmtune|passed on: '
   require_served operators-compile 'no CUDA context'
+
+  attempt operators-run 12 "$gemmtune" run --library operators.gtlib --stats -- "${checks[@]}" calls &
+  time_operator_calls
+  wait
+  for name in operators-run host-{stock,passed-on,served}; do report "$name" 6; done
+  [[ $(grep -c ' served$' operators-run.out) == "$(grep -c ' served$' operators-optimize.out)" ]] ||
+    fail 'run does not serve the calls that won'
 }
 
 benchmark() {

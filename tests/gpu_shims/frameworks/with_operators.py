@@ -1,4 +1,7 @@
-"""PyTorch's operators for experts, scales and 4-bit weights. With `compile`, under torch.compile."""
+"""PyTorch's operators for experts, scales and 4-bit weights.
+
+With `compile` they are checked under torch.compile. With `calls` each is only called, for `optimize`.
+"""
 
 import functools
 import itertools
@@ -150,9 +153,9 @@ EAGER: dict[str, Check] = {
     "int4": int4,
     "int4 in a graph": int4_in_a_graph,
     "int4 of 4 inner tiles": functools.partial(int4, 4),
-    "scaled experts": scaled_experts,
     "row-wise scales": row_wise,
     "block scales": block_scaled,
+    "scaled experts": scaled_experts,
 }
 
 
@@ -167,7 +170,24 @@ COMPILED: dict[str, Check] = {
     "compiled int4": functools.partial(int4, compiles=True),
 }
 
+
+def call_each() -> None:
+    """A check's exact products would be tuned too, and before these."""
+    x, weights = drawn(BF16, (64, INPUTS), (8, 512, INPUTS))
+    ends, small, small_weights = ends_of([8] * 8), x.to(FP8), weights.to(FP8).mT
+    torch._grouped_mm(x, weights.mT, ends)
+    torch._scaled_grouped_mm(
+        small, small_weights, scales_of(64), scales_of(8, 512), ends, out_dtype=BF16
+    )
+    torch._scaled_mm(small, small_weights[0], scales_of(4, 64).T, scales_of(4, 4).T, out_dtype=BF16)
+    int4_weight()[0](x)
+    torch.cuda.synchronize()
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     torch.set_num_threads(2)
-    run_checks(COMPILED if sys.argv[1:] == ["compile"] else EAGER)
+    if sys.argv[1:] == ["calls"]:
+        call_each()
+    else:
+        run_checks(COMPILED if sys.argv[1:] == ["compile"] else EAGER)
