@@ -124,7 +124,7 @@ GEMMTUNE_ENCODE(DeviceInfo, GEMMTUNE_ORIGINAL(target, name, driver, units, lastL
 GEMMTUNE_ENCODE(Solution, GEMMTUNE_ORIGINAL(family, parameters))
 GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
-                                  maxLdB, maxExtent, extension))
+                                  maxLdB, maxExtent, extension) GEMMTUNE_ADDED(maxSpanOfA))
 
 // A stored recipe has the fields of both kinds of schedule, with the other kind's at their
 // defaults. A field that either schedule gains goes in "launch".
@@ -165,7 +165,8 @@ GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
                 GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages)
-                GEMMTUNE_ADDED(sharedA, sharedB, walksGroups, finishesLast))
+                GEMMTUNE_ADDED(sharedA, sharedB, walksGroups, finishesLast)
+                GEMMTUNE_ADDED(slots, slotAlignment))
 GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,

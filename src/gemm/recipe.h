@@ -26,8 +26,9 @@ struct Preconditions {
   // Offsets within a tile may be 32-bit, which bounds the leading dimensions. 0: no bound.
   int64_t maxLdA = 0;
   int64_t maxLdB = 0;
-  int64_t maxExtent = 0;  // of M, N, K and the batch, likewise
-  std::string extension;  // one of Target::extensions, if the kernel uses one
+  int64_t maxExtent = 0;   // of M, N, K and the batch, likewise
+  std::string extension;   // one of Target::extensions, if the kernel uses one
+  int64_t maxSpanOfA = 0;  // M times A's leading dimension, where offsets reach beyond a tile
 
   auto operator<=>(const Preconditions&) const = default;
 };
@@ -93,6 +94,11 @@ struct GpuSchedule {
   int staggerMapping = 0;
 
   MatrixAccess a, b, d;
+
+  // The groups for which the grid has slots, as in kernels/common/group_scheduler.cuh, and what a
+  // group's first tile starts at a multiple of.
+  Grouping slots = Grouping::None;
+  int slotAlignment = 1;
 
   int clusterSize() const { return cluster[0] * cluster[1]; }
   auto operator<=>(const GpuSchedule&) const = default;

@@ -149,7 +149,8 @@ void limitTileStarts(const Recipe& recipe, KernelArguments& arguments) {
 }
 
 int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) {
-  const TileSchedule schedule = scheduleTiles(recipe, sizesOf(arguments), units);
+  const Shape covered = slotsOf(recipe, sizesOf(arguments));
+  const TileSchedule schedule = scheduleTiles(recipe, covered, units);
   arguments.reduction = schedule.reduction;
   arguments.splits = schedule.splits;
   arguments.partials = schedule.partials;
@@ -157,7 +158,7 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.counterCount = schedule.counters;
   arguments.streamKTiles = schedule.streamKTiles;
   arguments.streamKFirst = recipe.gpu().streamK != 3;
-  arguments.order = tileOrderOf(recipe, sizesOf(arguments), schedule.splits);
+  arguments.order = tileOrderOf(recipe, covered, schedule.splits);
 
   int64_t used = schedule.partialBytes;
   const auto take = [&](int64_t bytes) -> void* {
@@ -293,13 +294,16 @@ std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& 
       std::max({shape.m, shape.n, shape.k, shape.batch}) > needs.maxExtent) {
     return "a size is too large for 32-bit coordinates";
   }
+  if (needs.maxSpanOfA != 0 && shape.m > 0 && shape.a.ld > needs.maxSpanOfA / shape.m) {
+    return "the weight is too large for 32-bit offsets";
+  }
 
   const Pass& pass = recipe.multiply();
   if (pass.grid != GridRule::Tiles) return std::nullopt;
   const int64_t tilesK = tilesKOf(recipe, shape.k);
   const int64_t pieces =
       std::clamp<int64_t>(tilesK, 1, recipe.gpu().streamK != 0 ? INT_MAX : recipe.splits());
-  const double blocks = tileCountOf(recipe, shape) * recipe.gpu().clusterSize();
+  const double blocks = tileCountOf(recipe, slotsOf(recipe, shape)) * recipe.gpu().clusterSize();
   if (blocks * static_cast<double>(pieces) > INT_MAX || tilesK > INT_MAX) {
     return "it has more tiles or K tiles than one launch can count";
   }
@@ -311,7 +315,8 @@ std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& 
   if (const auto reason = whyNotServed(recipe, shape)) return reason;
   const Pass& pass = recipe.multiply();
   if (device.target.backend == Backend::Hip && pass.grid == GridRule::Tiles && !isEmpty(shape) &&
-      scheduleTiles(recipe, shape, device.units).blocks > UINT32_MAX / pass.threads) {
+      scheduleTiles(recipe, slotsOf(recipe, shape), device.units).blocks >
+          UINT32_MAX / pass.threads) {
     return "it has more threads than one HIP launch can count";
   }
   return std::nullopt;
@@ -343,7 +348,7 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
   } else if (pass.grid != GridRule::Tiles) {
     grid.blocks = std::min(busyBlocksOf(pass, arguments), units * kLoopingBlocksPerSm);
   } else {
-    const TileSchedule schedule = scheduleTiles(recipe, sizesOf(arguments), units);
+    const TileSchedule schedule = scheduleTiles(recipe, slotsOf(recipe, sizesOf(arguments)), units);
     grid.blocks = schedule.blocks;
     grid.cluster = schedule.cluster;
     grid.minSharedBytes = sharedBytesThatSpread(recipe.gpu(), schedule.blocks, units);

@@ -12,6 +12,9 @@ namespace {
 
 // A shorter split spends more on its reduction than it saves.
 constexpr int64_t kLeastTilesPerSplit = 4;
+// Most of a masked call's slots may be empty, so its blocks loop. These are whole waves of them,
+// for any usual number that is resident.
+constexpr int kMaskedBlocksPerSm = 12;
 
 // The last arrival sums a tile alone, where a second kernel has the whole device for it.
 bool suitsSecondKernel(int64_t tiles, int64_t k, int splits) {
@@ -40,6 +43,24 @@ double tileCountOf(const Recipe& recipe, const Shape& shape) {
          static_cast<double>(shape.batch);
 }
 
+Shape slotsOf(const Recipe& recipe, const Shape& shape) {
+  const GpuSchedule& launch = recipe.gpu();
+  if (launch.slots == Grouping::None) return shape;
+  const bool alongM = launch.slots == Grouping::RaggedM;
+  const int64_t tile = recipe.multiply().tile[alongM ? 0 : 1];
+  Shape covered = shape;
+  int64_t& side = alongM ? covered.m : covered.n;
+  if (launch.slots == Grouping::Masked) {
+    side = roundUp(side, tile) * shape.batch;
+  } else {
+    // A group that is not empty may leave part of its first tile unused, and part of its last.
+    const int64_t unused = (launch.slotAlignment - 1) + (tile - 1);
+    side = (side + std::min(shape.batch, side) * unused) / tile * tile;
+  }
+  covered.batch = std::min<int64_t>(shape.batch, 1);
+  return covered;
+}
+
 int64_t tilesKOf(const Recipe& recipe, int64_t k) { return ceilDiv(k, recipe.multiply().tile[2]); }
 
 TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) {
@@ -61,6 +82,8 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) 
     schedule.streamKTiles = streamKTilesOf(launch.streamK, tiles, clusters);
   } else if (launch.blocksPerSm > 0 && launch.reduction != SplitKReduction::Cluster) {
     clusters = std::min(resident, clusters);
+  } else if (launch.slots == Grouping::Masked) {
+    clusters = std::min(clusters, roundUp(int64_t{units} * kMaskedBlocksPerSm, schedule.splits));
   }
   schedule.blocks = clusters * clusterSize;
   schedule.cluster = launch.reduction == SplitKReduction::Cluster ? schedule.splits : clusterSize;

@@ -22,6 +22,10 @@ struct TileSchedule {
 // Counts the tiles of all batches. A cluster's tiles count as one.
 double tileCountOf(const Recipe& recipe, const Shape& shape);
 
+// The sizes that a grid must cover, whatever the lengths of the groups that it has slots for. They
+// are a single product's. Any other recipe's are the shape's own.
+Shape slotsOf(const Recipe& recipe, const Shape& shape);
+
 int64_t tilesKOf(const Recipe& recipe, int64_t k);
 
 // The shape must not be empty.

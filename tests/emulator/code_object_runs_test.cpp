@@ -10,6 +10,7 @@
 #include "support/catch.h"
 #include "support/corpus.h"
 #include "support/exhaustive.h"
+#include "support/feature_samples.h"
 #include "support/training_types.h"
 #include "support/trial.h"
 #include "wavefronts/instruction_samples.h"
@@ -165,6 +166,34 @@ void checkTrainingTypes(const Platform& platform) {
   checkEmulated(platform, samples);
 }
 
+// Small tiles of the types that models use most, at one size that has an edge on every side.
+void checkModelTypes(const Platform& platform) {
+  const std::string fp8 = platform.target().architecture == "gfx942" ? "F8N" : "F8";
+  const std::string int4 = "DataTypeA: I4, UseScaleAB: Block, ";
+  std::vector<Sample> samples;
+  for (const std::string& keys : std::vector<std::string>{
+           "DataType: b, Grouping: RaggedN, Gated: Halves",
+           "DataType: b, Grouping: RaggedK, TransposeA: False, TransposeB: True",
+           "DataType: " + fp8 +
+               ", DestDataType: b, MXBlockA: [128, 128], MXBlockB: 128, "
+               "DataTypeMXSA: s, DataTypeMXSB: s, Grouping: Masked",
+           int4 + "DataType: b, ScaleBlockSizeA: 128, Grouping: RaggedN",
+           int4 + "DataType: h, ScaleBlockSizeA: 32, ScaleZeroPointA: True",
+           "DataType: b, DataTypeA: F4, MXBlockA: 32, Gated: Interleaved",
+           "DataType: h, DataTypeA: F4, MXBlockA: 16, DataTypeMXSA: F8"}) {
+    const ProblemType type = featureType(keys);
+    const Parameters parameters{{"MatrixInstruction", IntList{16, 16, 32, 1, 1, 2, 1, 2, 1}},
+                                {"DepthU", samples.size() % 2 == 0 ? 128 : 64},
+                                {"PrefetchGlobalRead", 2},
+                                {"TransposeLDS", 1}};
+    Sample& sample =
+        samples.emplace_back(sampleOf(mfmaFamily(), parameters, type, platform.target()));
+    sample.cases = {{type, denseShape(type, 72, 21, type.isGrouped() ? 3 : 1, 2 * 128 + 40)}};
+  }
+  checkFeatures(platform, samples, [](const std::string& fault) { CHECK_NO_FAULT(fault); });
+  CHECK(takeEmulatedMatrixInstructions().size() >= 3);
+}
+
 void checkTarget(const char* architecture) {
   if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out the emulator's sweeps");
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
@@ -175,6 +204,9 @@ void checkTarget(const char* architecture) {
   SECTION("tiled") { checkDraws(platform, tiledFamily(), 4); }
   SECTION("proposals") { checkProposals(platform); }
   SECTION("training") { checkTrainingTypes(platform); }
+  if (platform.target().waveSize == 64) {
+    SECTION("models") { checkModelTypes(platform); }
+  }
 }
 
 TEST_CASE("gfx942's code objects are exact in the emulator") { checkTarget("gfx942"); }

@@ -171,9 +171,8 @@ TEST_CASE("the edge cases find flawed block scales, weights and gates") {
 }
 
 TEST_CASE("a family rejects the features that it has no kernels for") {
-  const auto built =
-      tiledFamily().build({}, featureType("DataType: b, Gated: Halves"), Target::named("sm_90"));
-  CHECK(std::get<Rejection>(built).reason == "the tiled family has no kernels for gated epilogues");
+  const auto built = tiledFamily().build({}, featureTypes().at(2), Target::named("sm_90"));
+  CHECK(std::get<Rejection>(built).reason == "the tiled family has no kernels for 4-bit weights");
 }
 
 }  // namespace

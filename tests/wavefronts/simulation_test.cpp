@@ -224,7 +224,7 @@ TEST_CASE("the simulator catches planted faults") {
       {"if constexpr (Syncs) barrier();", "", "are wrong"},
       {"waitForLoadsToLds<InFlight *", "waitForLoadsToLds<1 + InFlight *", "are wrong"},
       // Rows past the edge reach no sum that is stored, so no comparison would see this.
-      {"along(place, element).row < rows_", "along(place, element).row <= rows_",
+      {"rows_.has(along(place, element).row)", "rows_.has(along(place, element).row - 1)",
        "AddressSanitizer refused a load"},
   }));
   const Platform platform = Platform::simulator("gfx942");

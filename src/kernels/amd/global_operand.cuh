@@ -4,12 +4,25 @@
 
 #include "kernels/amd/fragment.cuh"
 #include "kernels/amd/intrinsics.cuh"
+#include "kernels/common/block_scales.cuh"
+#include "kernels/common/group_scheduler.cuh"
 
 namespace gemmtune {
 
 // The K tiles [begin, end), from `next` on and wrapping round. `left` of them are still to load.
 struct KTiles {
   int begin, end, next, left;
+
+  GEMMTUNE_INLINE void advance() {
+    next = next + 1 == end ? begin : next + 1;
+    --left;
+  }
+};
+
+// One operand's side of a tile of work.
+struct OperandTile {
+  const GroupTile& work;
+  Index batch, number;
 };
 
 template <typename Problem, typename Traits, typename Side, int Rows, int Depth>
@@ -18,20 +31,28 @@ class GlobalOperand {
   using T = typename Traits::Stored;
   static constexpr bool kIsKMajor = Traits::kIsKMajor;
   static constexpr unsigned kBytes = sizeof(T);
+  static constexpr bool kIsA = kSame<Traits, typename Problem::A>;
+  static constexpr bool kInHalves = kIsInHalves<kIsA>;
+  // Only block scales make the K tiles start before their group.
+  static constexpr bool kSkipsK = kGroupsDivideK && (BlocksOfA::kExist || BlocksOfB::kExist);
 
  public:
-  GEMMTUNE_INLINE GlobalOperand(const KernelArguments& arguments, Index batch, Index tile)
-      : origin_(uniform(Source::matrix(arguments, batch) +
-                        tile * Rows * (kIsKMajor ? Source::strides(arguments).ld : 1))),
+  GEMMTUNE_INLINE GlobalOperand(const KernelArguments& arguments, const OperandTile& tile)
+      : origin_(uniform(Source::matrix(arguments, tile.batch) +
+                        rangeOf(arguments, tile).first *
+                            (kIsKMajor ? Source::strides(arguments).ld : 1) +
+                        tile.work.firstK() * Source::strideK(arguments))),
         ldBytes_(static_cast<unsigned>(Source::strides(arguments).ld) * kBytes),
-        rows_(static_cast<int>(minOf<Index>(Source::rows(arguments) - tile * Rows, Rows))),
-        isDense_(Source::strides(arguments).ld == Source::rows(arguments)) {}
+        rows_(rangeOf(arguments, tile)),
+        isDense_(Source::strides(arguments).ld == Source::rows(arguments)),
+        skippedK_(tile.work.skippedK()) {}
 
   // Counts the first K tiles, which vectors of `Width` can load with no guards. A vector may reach
   // over the last row only where the next line follows with no gap.
   template <int Width>
   GEMMTUNE_INLINE int wholeTiles(Index k) const {
-    if (kIsKMajor || rows_ % Width == 0) return k / Depth;
+    if (kSkipsK && skippedK_ > 0) return 0;
+    if (kIsKMajor || rows_.count % Width == 0) return k / Depth;
     return isDense_ ? maxOf<Index>(k - (Width - 1), 0) / Depth : 0;
   }
 
@@ -42,19 +63,20 @@ class GlobalOperand {
   // Rows past the edge repeat the last vector. They only reach accumulators that are not stored.
   template <int Width>
   GEMMTUNE_INLINE unsigned offsetOf(RowAndK place) const {
-    return bytesTo({minOf(place.row, kIsKMajor ? rows_ - 1 : (rows_ - 1) & -Width), place.k});
+    const int last = kIsKMajor ? rows_.count - 1 : (rows_.count - 1) & -Width;
+    return bytesTo({rows_.placeOf(place.row, last), place.k});
   }
 
   // Goes to the next of the K tiles. After the last, loads reach no memory.
   GEMMTUNE_INLINE void advance(KTiles& tiles) {
     seek(tiles.next, tiles.left > 0);
-    tiles.next = tiles.next + 1 == tiles.end ? tiles.begin : tiles.next + 1;
-    --tiles.left;
+    tiles.advance();
   }
 
   GEMMTUNE_INLINE void seek(int tileK, bool exists = true) {
     const unsigned stride = Depth * (kIsKMajor ? kBytes : ldBytes_);
     buffer_ = {reinterpret_cast<const char*>(origin_) + Index{stride} * unsigned(tileK), exists};
+    if constexpr (kSkipsK) skippedHere_ = tileK == 0 ? skippedK_ : 0;
     if constexpr (!kIsKMajor) lineBytes_ = opaqueScalar(ldBytes_);
   }
 
@@ -74,14 +96,24 @@ class GlobalOperand {
 
   // The rest are for a K tile of which only `depth` lies inside the matrix.
 
-  // How far the matrix goes along a line.
-  GEMMTUNE_INLINE int lengthOf(int depth) const { return kIsKMajor ? depth : rows_; }
+  // How far the matrix goes along a line. No vector straddles the end of a half.
+  GEMMTUNE_INLINE int lengthOf(int depth) const {
+    return kIsKMajor ? depth : kInHalves ? Rows : rows_.count;
+  }
 
   // Gives zeros unless the whole vector is inside.
   template <int Width>
   GEMMTUNE_INLINE Vector<T, Width> loadIfInside(RowAndK place, int depth) const {
-    return buffer_.template load<Vector<T, Width>>(
-        isInside(place, Width - 1, depth) ? bytesTo(place) : kOutsideBuffer);
+    auto values = buffer_.template load<Vector<T, Width>>(
+        isInside(place, Width - 1, depth) ? bytesTo({rows_.placeOf(place.row), place.k})
+                                          : kOutsideBuffer);
+    if constexpr (kSkipsK) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Width; ++i) {
+        if (along(place, i).k < skippedHere_) values.at[i] = {};
+      }
+    }
+    return values;
   }
 
   // Goes element by element, with zeros outside.
@@ -94,12 +126,17 @@ class GlobalOperand {
   }
 
  private:
+  static GEMMTUNE_INLINE GroupRange rangeOf(const KernelArguments& arguments,
+                                            const OperandTile& tile) {
+    return tile.work.rowsToLoad<kIsA, Rows, kIsKMajor>(arguments, tile.number);
+  }
+
   static GEMMTUNE_INLINE RowAndK along(RowAndK place, int elements) {
     return {place.row + (kIsKMajor ? 0 : elements), place.k + (kIsKMajor ? elements : 0)};
   }
 
   GEMMTUNE_INLINE bool isInside(RowAndK place, int element, int depth) const {
-    return along(place, element).row < rows_ && along(place, element).k < depth;
+    return rows_.has(along(place, element).row) && along(place, element).k < depth;
   }
 
   GEMMTUNE_INLINE unsigned bytesTo(RowAndK place) const {
@@ -109,8 +146,9 @@ class GlobalOperand {
 
   const T* origin_;
   unsigned ldBytes_;
-  int rows_;
+  TileRows<Rows, kInHalves> rows_;
   bool isDense_;
+  int skippedK_, skippedHere_ = 0;
   RawBuffer<Side::kCachePolicy> buffer_;
   unsigned lineBytes_ = 0;
 };

@@ -3,6 +3,9 @@
 
 #include "kernels/common/basics.cuh"
 
+// Unless lambdas are inlined early, ROCm 5's compiler keeps the accumulators in scratch memory.
+#define GEMMTUNE_LAMBDA __attribute__((always_inline))
+
 namespace gemmtune {
 
 // A buffer has fewer bytes than this. A load from this offset gives zeros, and a store is dropped.
@@ -80,6 +83,13 @@ GEMMTUNE_INLINE Vector<T, 8 / sizeof(T)> readTransposed([[maybe_unused]] const T
 #else
   static_assert(sizeof(T) == 0, "this compiler has no transposing reads");
 #endif
+}
+
+// Gives a b + c for both of a register's fp16, each rounded once.
+template <typename T>
+GEMMTUNE_INLINE unsigned fmaPair(unsigned a, unsigned b, unsigned c) {
+  asm("v_pk_fma_f16 %0, %1, %2, %3" : "=v"(c) : "v"(a), "v"(b), "v"(c));
+  return c;
 }
 
 using Words2 = Registers<int, 8>::Type;

@@ -7,9 +7,6 @@
 #include "kernels/amd/schedule.cuh"
 #include "kernels/common/tile_scheduler.cuh"
 
-// Unless lambdas are inlined early, ROCm 5's compiler keeps the accumulators in scratch memory.
-#define GEMMTUNE_LAMBDA __attribute__((always_inline))
-
 namespace gemmtune {
 
 // `A` and `B` are OperandPaths. tile.multiply(n, a, b) issues the nth instruction of a step.
@@ -200,6 +197,12 @@ class MfmaMainloop {
     if constexpr (B::kPath == kDirectToVgpr) {
       if (step == 0) b_.nextTile();
       b_.refill(step);
+    }
+    if constexpr (A::kHasScales) {
+      if (step == kSteps - 1) a_.nextScales();
+    }
+    if constexpr (B::kHasScales) {
+      if (step == kSteps - 1) b_.nextScales();
     }
   }
 

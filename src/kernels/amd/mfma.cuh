@@ -1,6 +1,6 @@
 // The mfma family: a GEMM on AMD's matrix cores, with MFMA on CDNA and WMMA on RDNA.
 //
-//     for each tile from the TileScheduler:                        this file
+//     for each tile from the GroupScheduler:                       this file
 //       for each K tile: issue its instructions, and between       mainloop.cuh, schedule.cuh
 //         them move later K tiles towards the fragments            operand_paths.cuh
 //       store the accumulators, directly or through LDS            vector_stores.cuh
@@ -9,7 +9,9 @@
 // first, as a tile of A::kRows x B::kRows, and each wave holds A::kTiles x B::kTiles of those.
 #pragma once
 
+#include "kernels/amd/dequantized_to_lds.cuh"
 #include "kernels/amd/mainloop.cuh"
+#include "kernels/amd/scaled_path.cuh"
 #include "kernels/amd/vector_stores.cuh"
 
 namespace gemmtune {
@@ -45,29 +47,52 @@ class Mfma {
   static constexpr int kAdjacent =
       A::kVectorWidth * (Config::kSourceSwap ? 1 : Instruction::kAccumRun);
 
+  static constexpr bool kPacked = kIsPacked<typename Problem::A::Stored>;
+  static constexpr bool kScalesA = BlocksOfA::kExist && !kPacked, kScalesB = BlocksOfB::kExist;
+
+  // A packed weight, as it lies in LDS.
+  struct Dequantized : Problem::A {
+    using Stored = typename Problem::A::Multiplied;
+  };
+
   template <bool IsA>
   struct Of {
-    using Traits = Conditional<IsA, typename Problem::A, typename Problem::B>;
+    using Traits = Conditional<IsA, Conditional<kPacked, Dequantized, typename Problem::A>,
+                               typename Problem::B>;
     using Side = Conditional<IsA, A, B>;
     using Smem = Conditional<IsA, typename Config::SmemA, typename Config::SmemB>;
     using Fragment = MfmaFragment<Problem, Traits, Side, Instruction, Config::kUnroll>;
     static constexpr int kSmemStart = IsA ? 0 : Config::SmemA::kSmemBytes;
   };
 
+  template <bool IsA>
+  using UnscaledPath =
+      Conditional<IsA && kPacked,
+                  ThroughLds<Problem, Of<IsA>, DequantizedToLds<Problem, Config, Of<IsA>>>,
+                  OperandPath<Problem, Config, Of<IsA>>>;
+  template <bool IsA>
+  using Path =
+      Conditional<(IsA ? kScalesA : kScalesB),
+                  ScaledPath<UnscaledPath<IsA>, Config, Instruction, IsA>, UnscaledPath<IsA>>;
+
  public:
   static constexpr int kPerStep = Config::kUnroll * A::kTiles * B::kTiles;
 
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, ThreadId id) {
-    TileScheduler<typename Config::Split> scheduler(
-        arguments, byChiplet<Config::kChiplets>(id.block, id.blocks, Config::kChipletGroup),
-        id.blocks);
+    using Scheduler = GroupScheduler<Config>;
+    Scheduler scheduler(arguments,
+                        byChiplet<Config::kChiplets>(id.block, id.blocks, Config::kChipletGroup),
+                        id.blocks);
     for (;; syncThreads()) {
-      const WorkTile work = scheduler.take();
+      const GroupTile work = inScalars(scheduler.take(id.thread));
+      if constexpr (kIsGrouped) {
+        if (!work.exists) return;
+      }
       // Nothing that follows from the thread's number is to stay in a register for the next tile.
-      Mfma tile(Config::Split::kStreamK ? opaque(id.thread) : id.thread);
+      Mfma tile(Scheduler::kLoops ? opaque(id.thread) : id.thread);
       tile.accumulate(arguments, work);
       tile.store(arguments, work);
-      if (!Config::Split::kStreamK || scheduler.isDone()) return;
+      if (!Scheduler::kLoops || scheduler.isDone()) return;
     }
   }
 
@@ -75,10 +100,9 @@ class Mfma {
   // kSourceSwap, the instruction computes the transposed tile, so that lanes lie along M.
   template <typename InputsA, typename InputsB>
   GEMMTUNE_INLINE void multiply(int n, const InputsA& a, const InputsB& b) {
+    if constexpr (kScalesA || kScalesB) return multiplyScaled(n, a, b);
     const int i = n % A::kTiles, j = n / A::kTiles % B::kTiles, k = n / A::kTiles / B::kTiles;
-    accum_[j][i] = Config::kSourceSwap
-                       ? Instruction::multiply(b.at[j][k], a.at[i][k], accum_[j][i])
-                       : Instruction::multiply(a.at[i][k], b.at[j][k], accum_[j][i]);
+    accum_[j][i] = product(a.at[i][k], b.at[j][k], accum_[j][i]);
   }
 
   template <typename InputsA, typename InputsB>
@@ -101,6 +125,52 @@ class Mfma {
   GEMMTUNE_INLINE explicit Mfma(unsigned thread)
       : thread_(thread), wave_(uniform(thread / kWave)) {}
 
+  // What was found in LDS is the same for all lanes, but the compiler cannot know that.
+  static GEMMTUNE_INLINE GroupTile inScalars(GroupTile work) {
+    if constexpr (kIsGrouped) {
+      const auto move = [](auto&... values) GEMMTUNE_LAMBDA {
+        ((values = uniform(static_cast<int>(values))), ...);
+      };
+      move(work.exists, work.batch, work.tileM, work.tileN, work.origin, work.first, work.last);
+    }
+    return work;
+  }
+
+  using Input = typename Instruction::Input;
+  using Accums = typename Instruction::Accums;
+
+  static GEMMTUNE_INLINE Accums product(Input a, Input b, Accums accum) {
+    return Config::kSourceSwap ? Instruction::multiply(b, a, accum)
+                               : Instruction::multiply(a, b, accum);
+  }
+
+  // Here K is innermost. A tile's step is summed from zero, and is scaled and added in the shadow
+  // of the next tile's instructions.
+  template <typename InputsA, typename InputsB>
+  GEMMTUNE_INLINE void multiplyScaled(int n, const InputsA& a, const InputsB& b) {
+    const int tile = n / Config::kUnroll, k = n % Config::kUnroll;
+    Accums& partial = partials_[tile % 2];
+    partial =
+        product(a.at[tile % A::kTiles][k], b.at[tile / A::kTiles][k], k == 0 ? Accums{} : partial);
+    if (k == Config::kUnroll - 1 && tile > 0) addScaled(tile - 1, a, b);
+    if (n == kPerStep - 1) addScaled(tile, a, b);
+  }
+
+  template <typename InputsA, typename InputsB>
+  GEMMTUNE_INLINE void addScaled(int tile, const InputsA& a, const InputsB& b) {
+    const int i = tile % A::kTiles, j = tile / A::kTiles;
+    Accums scales;
+    GEMMTUNE_UNROLL
+    for (int index = 0; index < Instruction::kAccums; ++index) {
+      scales[index] = 1;
+      if constexpr (kScalesA) scales[index] *= a.scaleOf(i, index);
+      if constexpr (kScalesB) scales[index] *= b.scaleOf(j, index);
+    }
+    accum_[j][i] += scales * partials_[tile % 2];
+    // The compiler would otherwise put off the additions, and hold every tile's partial sums.
+    pinInRegister(accum_[j][i]);
+  }
+
   GEMMTUNE_INLINE unsigned lane() const { return thread_ % kWave; }
   GEMMTUNE_INLINE int waveM() const { return wave_ % A::kWaves; }
   GEMMTUNE_INLINE int waveN() const { return wave_ / A::kWaves % B::kWaves; }
@@ -108,28 +178,28 @@ class Mfma {
     return Config::kLocalSplit == 1 ? 0 : wave_ / A::kWaves / B::kWaves;
   }
 
-  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, const WorkTile& work) {
-    using PathA = OperandPath<Problem, Config, Of<true>>;
-    using PathB = OperandPath<Problem, Config, Of<false>>;
+  GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, const GroupTile& work) {
+    using PathA = Path<true>;
+    using PathB = Path<false>;
     const int k = localSplit() * (Config::kTileK / Config::kLocalSplit);
     const Coord block = placeOfBlock(Instruction::blockOf(lane()));
     const RowAndK inA = Of<true>::Fragment::firstOf(lane());
     const RowAndK inB = Of<false>::Fragment::firstOf(lane());
-    PathA a(arguments, work.batch, work.tileM, thread_,
+    PathA a(arguments, {work, work.batch, work.tileM}, thread_,
             {waveM() * kWaveRows + rowInWave<A>(0, block.row) + inA.row, k + inA.k});
-    PathB b(arguments, work.batch, work.tileN, thread_,
+    PathB b(arguments, {work, work.batch, work.tileN}, thread_,
             {waveN() * kWaveColumns + rowInWave<B>(0, block.column) + inB.row, k + inB.k});
-    MfmaMainloop<Config, Mfma, PathA, PathB>(*this, a, b).run(work, arguments.k, wave_);
+    MfmaMainloop<Config, Mfma, PathA, PathB>(*this, a, b).run(work, work.depth(arguments), wave_);
   }
 
-  GEMMTUNE_INLINE void store(const KernelArguments& arguments, const WorkTile& work) {
+  GEMMTUNE_INLINE void store(const KernelArguments& arguments, const GroupTile& work) {
     // The stores' addresses would otherwise be worked out before the main loop, and held during it.
     thread_ = opaque(static_cast<int>(thread_));
     constexpr int kAllColumns = kWaveColumns * B::kWaves;
     TileEpilogue<Problem, typename Config::Split,
                  ThreadGroup<kRows, kAllColumns, Config::kThreads, 1>>
-        general(arguments, work, {static_cast<int>(thread_), 0}, Index{work.tileM} * kRows,
-                Index{work.tileN} * kAllColumns);
+        general(arguments, work, {static_cast<int>(thread_), 0}, work.firstRow<true, kRows>(),
+                work.firstRow<false, kAllColumns>(), work.range());
     Stores stores(arguments, work);
     const bool usual = general.isUnsplit() && stores.applies();
     if constexpr (!Config::Store::kRemaps) {
@@ -314,7 +384,8 @@ class Mfma {
   }
 
   unsigned thread_, wave_;
-  typename Instruction::Accums accum_[B::kTiles][A::kTiles] = {};
+  Accums accum_[B::kTiles][A::kTiles] = {};
+  Accums partials_[2];
 };
 
 }  // namespace gemmtune

@@ -17,6 +17,7 @@ constexpr int kWordBytes = 4;
 constexpr int kTransposedReadBytes = 8;
 constexpr int kMostDirectRegisters = 128;
 constexpr int kPingPongWaves = 8;
+constexpr const char* kIsDequantized = "a 4-bit weight is dequantized on its way to LDS";
 
 int powerOfTwoWithin(int value) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(value, 1))));
@@ -35,7 +36,7 @@ PipelinePlan pipelineOf(const ParameterReader& parameters, const ProblemType& ty
   const auto [tile, waves] = parameters.waveLayout();
   return {
       parameters,
-      type,
+      asStagedInLds(type),
       target,
       {static_cast<int>(tile[0] * waves[0]), static_cast<int>(tile[1] * waves[1]), depth},
       static_cast<int>(waves[0] * waves[1] * parameters.list("WorkGroup")[2] * target.waveSize)};
@@ -49,6 +50,15 @@ std::string nameSetAmong(const ParameterReader& parameters, std::vector<std::str
 }
 
 }  // namespace
+
+bool hasScaledSums(const ProblemType& type) {
+  return std::ranges::count(featuresOf(type), Feature::ScaledSums) > 0;
+}
+
+ProblemType asStagedInLds(ProblemType type) {
+  if (isPacked(type.a.stored)) type.a.stored = type.a.multiplied;
+  return type;
+}
 
 int chipletsOf(const Target& target) { return isFromCdna3(target) ? 8 : 1; }
 
@@ -98,6 +108,12 @@ int MfmaChoices::lower(const std::string& name, int used, std::string_view reaso
 
 void MfmaChoices::choosePath(size_t side) {
   SmemTile& smem = smemOf(side);
+  if (isDequantized(side)) {
+    // A thread's piece of a row is as deep as leaves every thread one.
+    smem.isKMajorInSmem = true;
+    smem.loadWidth = std::clamp(powerOfTwoWithin(smem.tile * pipeline.depth / pipeline.threads),
+                                kPackedWordDepth, std::min(pipeline.depth, kPackedDepth));
+  }
   const std::string toVgpr = "DirectToVgpr" + smem.name;
   const std::string toLds = "DirectToLds" + smem.name;
   if (parameters_.integer(toVgpr) != 0) {
@@ -120,6 +136,7 @@ void MfmaChoices::choosePath(size_t side) {
 }
 
 const char* MfmaChoices::whyNotToVgpr(size_t side) const {
+  if (isDequantized(side)) return kIsDequantized;
   const int bytes = sides.at(side).tiles * instruction_.perThread * smemOf(side).elementBytes *
                     (pipeline.depth / localSplit / instruction_.depth);
   return bytes > kMostDirectRegisters * kWordBytes
@@ -139,11 +156,15 @@ const char* MfmaChoices::whyNotToLds(size_t side) const {
   const SmemTile& smem = smemOf(side);
   const int bytes = bytesPerLoadToLds(side);
   const int lineBytes = (smem.isKMajor ? pipeline.depth : smem.tile) * smem.elementBytes;
+  if (isDequantized(side)) return kIsDequantized;
   if (instruction_.isWmma()) return "this GPU has no loads to LDS";
   if (smem.transposes()) return "it cannot transpose: K-major operands need TransposeLDS";
   if (prefetch > 0 && parameters_.integer("1LDSBuffer") == 1) return "it needs 1LDSBuffer 0";
   if (smem.elementBytes > bytes) return "an element is wider than a load to LDS";
-  if (lineBytes % bytes != 0 ||
+  // No load may straddle the gates and their up projections.
+  const int parts =
+      side == 0 && !smem.isKMajor && type_.epilogue.gate == GateLayout::Halves ? 2 : 1;
+  if (lineBytes % (parts * bytes) != 0 ||
       smem.tile * pipeline.depth * smem.elementBytes / bytes % pipeline.threads != 0) {
     return "the threads cannot share a K tile evenly";
   }
@@ -164,6 +185,12 @@ void MfmaChoices::chooseUnroll() {
     const int asked = std::max(parameters_.integer("InnerUnroll"), widest / instruction_.perThread);
     unroll = lower("InnerUnroll", std::gcd(powerOfTwoWithin(asked), instructions),
                    "it must be a power of two that divides a K tile's instructions");
+  }
+  for (const InputOperand& input : {type_.a, type_.b}) {
+    if (!input.blocks.exists() || isPacked(input.stored)) continue;
+    const int64_t most = input.blocks.depth() / instruction_.depth;
+    if (unroll > most)
+      unroll = lower("InnerUnroll", static_cast<int>(most), "a step has one scale");
   }
   steps = instructions / unroll;
 }
@@ -266,7 +293,7 @@ void MfmaChoices::chooseLoads(size_t side) {
   const SmemTile& smem = smemOf(side);
   own.cachePolicy = cachePolicyOf(smem.name);
   own.loaders = pipeline.threads;
-  if (own.path == OperandPath::DirectToVgpr) return;
+  if (own.path == OperandPath::DirectToVgpr || isDequantized(side)) return;
   lower(nameSetAmong(parameters_, {"GlobalLoadVectorWidth" + smem.name,
                                    "GlobalReadVectorWidth" + smem.name, "GlobalReadVectorWidth"}),
         smem.loadWidth,

@@ -38,6 +38,17 @@ struct MfmaStores {
   int cachePolicyC = 0, cachePolicyD = 0;
 };
 
+// How much of K one load of each of a packed weight's words covers, at the least.
+inline constexpr int kPackedWordDepth = 32;
+
+// Scaled sums are added by ordinary instructions, which cannot reach the accumulation registers.
+inline constexpr int kMostScaledAccumRegisters = 128;
+
+bool hasScaledSums(const ProblemType& type);
+
+// The type with a packed weight as it lies in LDS.
+ProblemType asStagedInLds(ProblemType type);
+
 // Of the target's largest model.
 int chipletsOf(const Target& target);
 
@@ -73,6 +84,7 @@ class MfmaChoices {
   const char* whyNotToVgpr(size_t side) const;
   const char* whyNotToLds(size_t side) const;
   int bytesPerLoadToLds(size_t side) const;
+  bool isDequantized(size_t side) const { return side == 0 && isPacked(type_.a.stored); }
   void chooseUnroll();
   void chooseReads(size_t side);
   void layOut(size_t side);

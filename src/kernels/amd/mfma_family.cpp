@@ -1,9 +1,11 @@
 // The geometry and rules of the family that multiplies with AMD's MFMA and WMMA instructions.
 #include <algorithm>
+#include <bit>
 
 #include "base/rounding.h"
 #include "kernels/amd/mfma_choices.h"
 #include "kernels/common/scheduling.h"
+#include "kernels/common/tile_features.h"
 #include "kernels/invariance.h"
 
 namespace gemmtune {
@@ -54,10 +56,35 @@ AmdInstruction withOperandsSwapped(const AmdInstruction& given, const Target& ta
   });
 }
 
-int depthOf(const ParameterReader& parameters, const AmdInstruction& instruction) {
-  return static_cast<int>(
-      roundUp(parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16,
-              instruction.depth * parameters.list("WorkGroup")[2]));
+int depthOf(const ParameterReader& parameters, const ProblemType& type,
+            const AmdInstruction& instruction) {
+  const auto depth =
+      static_cast<int>(roundUp(parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16,
+                               instruction.depth * parameters.list("WorkGroup")[2]));
+  return isPacked(type.a.stored) ? std::max(depth, kPackedWordDepth) : depth;
+}
+
+// Describes the scales of sums. Buffer loads take any alignment, so only scales constrain where a
+// group's tiles start.
+TileAlignments describeScales(KernelText& text, const ProblemType& type,
+                              const MfmaChoices& choices) {
+  const int depth = choices.pipeline.depth;
+  TileAlignments alignments;
+  if (!choices.pipeline.a.isKMajor) {
+    alignments.ofHalves = std::max(choices.pipeline.a.loadWidth, choices.sides[0].readWidth);
+  }
+  if (isPacked(type.a.stored)) alignments.ofGroups[2] = depth;
+  for (const size_t side : {0, 1}) {
+    if (!hasScaledSums(type) || !(side == 0 ? type.a : type.b).blocks.exists()) continue;
+    const MfmaSide& own = choices.sides.at(side);
+    const SmemTile& smem = choices.smemOf(side);
+    const ScaleSharing sharing =
+        scaleSharingOf(type, side, smem.tile, own.rows * own.tiles, depth / choices.localSplit);
+    text.constants({{"kRows", sharing.rows}, {"kDepth", sharing.depth}}, "Scales" + smem.name);
+    if (side == 0) alignments.ofHalves = std::max(alignments.ofHalves, sharing.rows);
+    alignments.ofGroups[2] = std::max(alignments.ofGroups[2], sharing.depth);
+  }
+  return alignments;
 }
 
 void describe(KernelText& text, const AmdInstruction& instruction, const Target& target) {
@@ -117,7 +144,7 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
   const auto localSplit = static_cast<int>(parameters.list("WorkGroup")[2]);
   const int64_t allWaves = waves[0] * waves[1] * localSplit;
   const int accumBytes = bytesOf(sumTypeOf(type));
-  const int depth = depthOf(parameters, *instruction);
+  const int depth = depthOf(parameters, type, *instruction);
   const int alongK = depth / instruction->depth / localSplit;
   const int64_t accumRegisters = tile[0] * tile[1] / target.waveSize * accumBytes / 4;
   const int accumsPerInstruction = instruction->side * instruction->side * instruction->blocks;
@@ -128,7 +155,13 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
                       *instruction, target),
             "a wave's tile does not fit in its registers"},
            {tile[0] * tile[1] / accumsPerInstruction * alongK <= kMostUnrolledInstructions,
-            "DepthU unrolls into more than 1024 matrix instructions per wave"}})) {
+            "DepthU unrolls into more than 1024 matrix instructions per wave"},
+           {!isPacked(type.a.stored) || std::has_single_bit<unsigned>(depth),
+            "a 4-bit weight needs a DepthU that is a power of two"},
+           {!hasScaledSums(type) || instruction->blocks == 1,
+            "block scales need a matrix instruction with one block"},
+           {!hasScaledSums(type) || accumRegisters <= kMostScaledAccumRegisters,
+            "a wave's tile does not fit in its registers"}})) {
     return *rejection;
   }
 
@@ -137,14 +170,18 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
   if (instruction->isWmma() && !wmmaOperandsFit(choices, accumRegisters)) {
     return Rejection{"a wave's tile does not fit in its registers"};
   }
+  if (auto rejection = checkFeatures(parameters, type, pipeline)) return *rejection;
   KernelText text("amd/mfma.cuh", type);
+  const TileAlignments alignments = describeScales(text, type, choices);
+  describeFeatures(text, type, alignments);
   describe(text, choices.sourceSwap ? withOperandsSwapped(*instruction, target) : *instruction,
            target);
   describe(text, choices, parameters);
   // Only a wave that has its SIMD to itself has more registers than instructions can address.
   const bool isAlone = allWaves * parameters.integer("MinWorkGroupsPerCU") <= kSimdsPerUnit;
-  text.constants({{"kAccumsInAgprs",
-                   !instruction->isWmma() && isAlone && accumRegisters > kFewAccumRegisters}});
+  text.constants(
+      {{"kAccumsInAgprs", !instruction->isWmma() && isAlone &&
+                              accumRegisters > kFewAccumRegisters && !hasScaledSums(type)}});
   // Each wave passes as many columns through LDS at a time as fit where the K tiles were.
   const int stagingStride = pipeline.a.tile + kVectorBytes / accumBytes;
   const int64_t columnBytes = waves[1] * localSplit * stagingStride * accumBytes;
@@ -159,6 +196,9 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
     recipe->preconditions.maxLdA /= pipeline.a.elementBytes;
     recipe->preconditions.maxLdB /= pipeline.b.elementBytes;
     addOrderAndSplitting(*recipe, parameters, type, target);
+    addFeatures(*recipe, type, alignments);
+    int64_t& span = recipe->preconditions.maxSpanOfA;
+    span = isPacked(type.a.stored) ? INT32_MAX : span / pipeline.a.elementBytes;
   }
   return built;
 }
@@ -168,7 +208,7 @@ std::vector<std::string> loweredInMfma(const Parameters& given, const ProblemTyp
   const Parameters kept = withFixedOrder(given, type);
   const ParameterReader parameters(kept);
   const AmdInstruction instruction = amdInstructionFor(parameters, type, target).value();
-  return MfmaChoices(parameters, type, target, instruction, depthOf(parameters, instruction))
+  return MfmaChoices(parameters, type, target, instruction, depthOf(parameters, type, instruction))
       .lowered;
 }
 
@@ -183,7 +223,8 @@ const Family& mfmaFamily() {
       "WaveSeparateGlobalReadA", "WaveSeparateGlobalReadB", "SourceSwap", "StoreVectorWidth",
       "StoreRemapVectorWidth", "NumElementsPerBatchStore", "StorePriorityOpt", "NonTemporal",
       "NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD", "WorkGroupMappingXCC",
-      "WorkGroupMappingXCCGroup"}), buildMfma, loweredInMfma};
+      "WorkGroupMappingXCCGroup"}), buildMfma, loweredInMfma,
+      {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
   // clang-format on
   return family;
 }

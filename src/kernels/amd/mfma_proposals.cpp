@@ -7,6 +7,7 @@
 
 #include "gemm/architecture.h"
 #include "kernels/amd/mfma_choices.h"
+#include "kernels/common/tile_features.h"
 #include "kernels/common/tile_proposals.h"
 #include "kernels/invariance.h"
 
@@ -41,7 +42,9 @@ struct MfmaPlan {
 class MfmaKernels {
  public:
   MfmaKernels(const ProblemType& type, const Target& target, const AmdInstruction& instruction)
-      : type_(type),
+      : type_(asStagedInLds(type)),
+        isPacked_(isPacked(type.a.stored)),
+        scalesSums_(hasScaledSums(type)),
         target_(target),
         instruction_(instruction),
         wideInstruction_(hasFixedOrder(type) ? std::nullopt
@@ -123,7 +126,8 @@ class MfmaKernels {
     const auto isWhole = [&](DataType stored, int side) {
       return side * plan.depth * bytesOf(stored) % (kVectorBytes * plan.waves.threads()) == 0;
     };
-    return isWhole(type_.a.stored, plan.tile.rows) && isWhole(type_.b.stored, plan.tile.columns);
+    return (isPacked_ || isWhole(type_.a.stored, plan.tile.rows)) &&
+           isWhole(type_.b.stored, plan.tile.columns);
   }
 
   bool transposesReads(const OperandType& operand) const {
@@ -173,6 +177,22 @@ class MfmaKernels {
            amdLoadRegistersOf(type_, plan.tile, plan.depth, plan.waves.threads());
   }
 
+  // Two tiles of partial sums, and for each scale its offset, two K tiles of it, and a product.
+  int scaleRegistersOf(const MfmaPlan& plan) const {
+    const int perTile = plan.side * plan.side / target_.waveSize;
+    int registers = 2 * perTile;
+    for (const size_t side : {0, 1}) {
+      if (!(side == 0 ? type_.a : type_.b).blocks.exists()) continue;
+      const int rows = kBlockSide * (side == 0 ? plan.waves.blocksM : plan.waves.blocksN);
+      const int splitDepth = plan.depth / plan.waves.localSplit;
+      const ScaleSharing sharing = scaleSharingOf(
+          type_, side, side == 0 ? plan.tile.rows : plan.tile.columns, rows, splitDepth);
+      const int count = sharing.rows > 1 ? 1 : rows / plan.side * (side == 0 ? perTile : 1);
+      registers += count * (3 + 2 * splitDepth / sharing.depth);
+    }
+    return registers;
+  }
+
   int workgroupsOf(const MfmaPlan& plan) const {
     const int threads = plan.waves.threads();
     const int accums =
@@ -180,6 +200,11 @@ class MfmaKernels {
     const int others = registersBesideAccum(plan);
     const int sharedBytes = plan.stages * stageBytesIn(plan);
     if (accums > kMostMfmaAccums) return 0;
+    if (scalesSums_) {
+      if (accums > kMostScaledAccumRegisters) return 0;
+      return workgroupsThatFit(threads, accums + others + scaleRegistersOf(plan), sharedBytes,
+                               target_);
+    }
     if (instruction_.isWmma())
       return workgroupsThatFit(threads, accums + others, sharedBytes, target_);
     return workgroupsThatFit(threads, others, sharedBytes, target_, accums);
@@ -201,9 +226,10 @@ class MfmaKernels {
         {"MinWorkGroupsPerCU", workgroupsOf(plan)},
         {"TransposeLDS", 1}};
     // Lanes lie along M where each then stores at least as many adjacent rows as it would without.
+    // With block scales they lie along N, so that each has few tokens' scales.
     const int width = vectorWidthOf(operandA(type_), waves.blocksM, plan);
-    const bool swaps =
-        !hasFixedOrder(type_) && waves.localSplit == 1 && width >= instruction_.accumRun;
+    const bool swaps = !hasFixedOrder(type_) && !scalesSums_ && waves.localSplit == 1 &&
+                       width >= instruction_.accumRun;
     parameters["SourceSwap"] = swaps ? 1 : 0;
     if (!swaps && instruction_.accumRun == 1) parameters["StoreRemapVectorWidth"] = -1;
     if (plan.bytesPerPad != kBankBytes) {
@@ -211,14 +237,15 @@ class MfmaKernels {
       parameters["LdsBlockSizePerPadA"] = std::max(plan.bytesPerPad, interleavedBytes);
       parameters["LdsBlockSizePerPadB"] = plan.bytesPerPad;
     }
-    if (plan.directToLds) parameters["DirectToLds"] = 1;
+    if (plan.directToLds) parameters[isPacked_ ? "DirectToLdsB" : "DirectToLds"] = 1;
     if (plan.pingPong) parameters["PingPong"] = 1;
     if (transposesReads(operandA(type_)) || transposesReads(operandB(type_)))
       parameters["LDSTrInst"] = 1;
     return parameters;
   }
 
-  const ProblemType& type_;
+  ProblemType type_;
+  bool isPacked_, scalesSums_;
   const Target& target_;
   const AmdInstruction& instruction_;
   std::optional<AmdInstruction> wideInstruction_;
@@ -254,10 +281,8 @@ std::vector<RankedTile> mfmaTilesFor(const MfmaKernels& kernels, const Shape& sh
   return best;
 }
 
-}  // namespace
-
-std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
-                                    const DeviceInfo& device) {
+std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& shape,
+                                         const DeviceInfo& device) {
   const Target& target = device.target;
   const auto instruction = deepestAmdInstruction(type, target);
   if (!instruction) return {};
@@ -276,6 +301,14 @@ std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
     }
   }
   return proposals;
+}
+
+}  // namespace
+
+std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
+                                    const DeviceInfo& device) {
+  return proposeForGroups(
+      type, shape, [&](const Shape& batch) { return mfmaProposalsFor(type, batch, device); });
 }
 
 }  // namespace gemmtune

@@ -4,6 +4,7 @@
 //     global memory --------------> LDS -> fragments       ThroughLds, with DirectToLds
 //     global memory ---------------------> fragments       DirectToVgpr
 //
+// A 4-bit weight has dequantized_to_lds.cuh, and scaled_path.cuh adds block scales to any of these.
 // Each method is one instruction, or a few. mainloop.cuh decides when they are issued.
 #pragma once
 
@@ -15,9 +16,74 @@ namespace gemmtune {
 // The values of Side::kPath.
 constexpr int kThroughRegisters = 0, kDirectToLds = 1, kDirectToVgpr = 2;
 
-// `Of` has the operand's Traits, Side, Smem and Fragment, and its place kSmemStart in a buffer.
+// `Of` has the operand's Traits, Side, Smem and Fragment, and its place kSmemStart in a buffer. In
+// all the paths, `buffer` is the offset in bytes of a buffer in LDS.
+template <typename Of>
+struct LdsTile {
+  using T = typename Of::Fragment::Stored;
+
+  static GEMMTUNE_INLINE T* smemOf(int buffer) {
+    return reinterpret_cast<T*>(sharedMemory() + buffer + Of::kSmemStart);
+  }
+
+  static GEMMTUNE_INLINE constexpr int inSmem(RowAndK place) {
+    return smemOffset<typename Of::Smem>(place.row, place.k);
+  }
+};
+
+// Reads the fragments of what the `Loader` has put in LDS.
+template <typename Problem, typename Of, typename Loader>
+class ThroughLds : public Loader {
+  using Fragment = typename Of::Fragment;
+  using Loader::inSmem;
+  using Loader::smemOf;
+
+ public:
+  using Inputs = typename Fragment::Inputs;
+  static constexpr int kReads = Fragment::kReads;
+  static constexpr bool kHasScales = false;
+
+  // `first` is the lane's first element of the tile.
+  GEMMTUNE_INLINE ThroughLds(const KernelArguments& arguments, const OperandTile& tile,
+                             unsigned thread, RowAndK first)
+      : Loader(arguments, tile, thread), source_(arguments) {
+    if constexpr (Of::Side::kTransposesReads) {
+      const unsigned lane = thread % 16;
+      const unsigned piece = lane * Fragment::kWidth;
+      first = {first.row - static_cast<int>(lane - piece % 16), first.k + int(piece / 16)};
+    }
+    readOffset_ = opaque(inSmem(first));
+  }
+
+  GEMMTUNE_INLINE void read(int index, int step, int buffer) {
+    const auto* const from = smemOf(buffer) + readOffset_ + inSmem(Fragment::placeOf(index, step));
+    if constexpr (Of::Side::kTransposesReads) {
+      fragment_.reads[index] = readTransposed(from);
+    } else {
+      fragment_.reads[index] = loadWords<Fragment::kWidth>(from);
+    }
+  }
+
+  GEMMTUNE_INLINE Inputs inputs(int /*step*/) const { return fragment_.inputs(source_); }
+
+  GEMMTUNE_INLINE Inputs guardedInputs(int step, int /*depth*/) {
+    GEMMTUNE_UNROLL
+    for (int index = 0; index < kReads; ++index) read(index, step, 0);
+    return inputs(step);
+  }
+
+ private:
+  Operand<Problem, typename Of::Traits> source_;
+  int readOffset_;
+  Fragment fragment_;
+};
+
 template <typename Problem, typename Config, typename Of>
-class ThroughLds {
+using GlobalOperandOf =
+    GlobalOperand<Problem, typename Of::Traits, typename Of::Side, Of::Smem::kTile, Config::kTileK>;
+
+template <typename Problem, typename Config, typename Of>
+class CopiedToLds : public LdsTile<Of> {
   using Side = typename Of::Side;
   using Smem = typename Of::Smem;
   using Fragment = typename Of::Fragment;
@@ -33,21 +99,14 @@ class ThroughLds {
   static constexpr int kOwnLines = kLines * Side::kLoaders / Config::kThreads;
 
  public:
+  using LdsTile<Of>::inSmem;
+  using LdsTile<Of>::smemOf;
   static constexpr int kPath = Side::kPath;
   static constexpr int kCopies = (kVectors + Config::kThreads - 1) / Config::kThreads;
-  static constexpr int kReads = Fragment::kReads;
 
-  // `first` is the lane's first element of the tile.
-  GEMMTUNE_INLINE ThroughLds(const KernelArguments& arguments, Index batch, Index tile,
-                             unsigned thread, RowAndK first)
-      : global_(arguments, batch, tile), source_(arguments), thread_(thread) {
-    if constexpr (Side::kTransposesReads) {
-      const unsigned lane = thread % 16;
-      const unsigned piece = lane * Fragment::kWidth;
-      first = {first.row - static_cast<int>(lane - piece % 16), first.k + int(piece / 16)};
-    }
-    readOffset_ = opaque(inSmem(first));
-  }
+  GEMMTUNE_INLINE CopiedToLds(const KernelArguments& arguments, const OperandTile& tile,
+                              unsigned thread)
+      : global_(arguments, tile), thread_(thread) {}
 
   GEMMTUNE_INLINE int wholeTiles(Index k) const {
     if (kPath == kDirectToLds && !global_.isAlignedToWords()) return 0;
@@ -69,7 +128,6 @@ class ThroughLds {
 
   GEMMTUNE_INLINE void nextTile() { global_.advance(tiles_); }
 
-  // In these, `buffer` is the offset in bytes of a buffer in LDS.
   GEMMTUNE_INLINE void load(int copy, [[maybe_unused]] int buffer) {
     if constexpr (kPath == kDirectToLds) {
       global_.template loadToLds<kWidth>(buffer + Of::kSmemStart + targetOf(copy) * sizeof(T),
@@ -81,19 +139,6 @@ class ThroughLds {
 
   GEMMTUNE_INLINE void write(int copy, int buffer) const {
     put(smemOf(buffer) + targetOf(copy), staged_[copy]);
-  }
-
-  GEMMTUNE_INLINE void read(int index, int step, int buffer) {
-    const T* const from = smemOf(buffer) + readOffset_ + inSmem(Fragment::placeOf(index, step));
-    if constexpr (Side::kTransposesReads) {
-      fragment_.reads[index] = readTransposed(from);
-    } else {
-      fragment_.reads[index] = loadWords<Fragment::kWidth>(from);
-    }
-  }
-
-  GEMMTUNE_INLINE typename Fragment::Inputs inputs(int /*step*/) const {
-    return fragment_.inputs(source_);
   }
 
   // Copies a K tile into the first buffer, with zeros from `depth` on.
@@ -121,21 +166,7 @@ class ThroughLds {
     }
   }
 
-  GEMMTUNE_INLINE typename Fragment::Inputs guardedInputs(int step, int /*depth*/) {
-    GEMMTUNE_UNROLL
-    for (int index = 0; index < kReads; ++index) read(index, step, 0);
-    return inputs(step);
-  }
-
  private:
-  static GEMMTUNE_INLINE T* smemOf(int buffer) {
-    return reinterpret_cast<T*>(sharedMemory() + buffer + Of::kSmemStart);
-  }
-
-  static GEMMTUNE_INLINE constexpr int inSmem(RowAndK place) {
-    return smemOffset<Smem>(place.row, place.k);
-  }
-
   static GEMMTUNE_INLINE constexpr RowAndK placeOf(int line, int vector) {
     return Smem::kIsKMajor ? RowAndK{line, vector * kWidth} : RowAndK{vector * kWidth, line};
   }
@@ -185,15 +216,12 @@ class ThroughLds {
     if (position >= length || position + kWidth <= length) put(smemOf(0) + inSmem(place), values);
   }
 
-  GlobalOperand<Problem, typename Of::Traits, Side, Smem::kTile, Config::kTileK> global_;
-  Operand<Problem, typename Of::Traits> source_;
+  GlobalOperandOf<Problem, Config, Of> global_;
   unsigned thread_;
-  int readOffset_;
   KTiles tiles_;
   unsigned offsets_[kCopies];
   int smemOffsets_[kCopies];
   Packed<Vector<T, kWidth>> staged_[kCopies];
-  Fragment fragment_;
 };
 
 // Each wave loads its own fragments for a whole K tile, and refills each step's once it is used.
@@ -205,10 +233,12 @@ class DirectToVgpr {
  public:
   static constexpr int kPath = kDirectToVgpr;
   static constexpr int kCopies = 0, kReads = 0;
+  static constexpr bool kHasScales = false;
+  using Inputs = typename Fragment::Inputs;
 
-  GEMMTUNE_INLINE DirectToVgpr(const KernelArguments& arguments, Index batch, Index tile,
+  GEMMTUNE_INLINE DirectToVgpr(const KernelArguments& arguments, const OperandTile& tile,
                                unsigned /*thread*/, RowAndK first)
-      : global_(arguments, batch, tile), source_(arguments), first_(first) {}
+      : global_(arguments, tile), source_(arguments), first_(first) {}
 
   GEMMTUNE_INLINE int wholeTiles(Index k) const { return global_.template wholeTiles<kWidth>(k); }
   GEMMTUNE_INLINE void start(KTiles tiles) { tiles_ = tiles; }
@@ -223,13 +253,11 @@ class DirectToVgpr {
     }
   }
 
-  GEMMTUNE_INLINE typename Fragment::Inputs inputs(int step) const {
-    return fragments_[step].inputs(source_);
-  }
+  GEMMTUNE_INLINE Inputs inputs(int step) const { return fragments_[step].inputs(source_); }
 
   GEMMTUNE_INLINE void copyGuarded(int tileK, int /*depth*/) { global_.seek(tileK); }
 
-  GEMMTUNE_INLINE typename Fragment::Inputs guardedInputs(int step, int depth) const {
+  GEMMTUNE_INLINE Inputs guardedInputs(int step, int depth) const {
     Fragment fragment;
     GEMMTUNE_UNROLL
     for (int index = 0; index < Fragment::kReads; ++index) {
@@ -243,8 +271,7 @@ class DirectToVgpr {
   }
 
  private:
-  GlobalOperand<Problem, typename Of::Traits, typename Of::Side, Of::Smem::kTile, Config::kTileK>
-      global_;
+  GlobalOperandOf<Problem, Config, Of> global_;
   Operand<Problem, typename Of::Traits> source_;
   RowAndK first_;
   KTiles tiles_;
@@ -253,6 +280,6 @@ class DirectToVgpr {
 
 template <typename Problem, typename Config, typename Of>
 using OperandPath = Conditional<Of::Side::kPath == kDirectToVgpr, DirectToVgpr<Problem, Config, Of>,
-                                ThroughLds<Problem, Config, Of>>;
+                                ThroughLds<Problem, Of, CopiedToLds<Problem, Config, Of>>>;
 
 }  // namespace gemmtune

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/amd/intrinsics.cuh"
+#include "kernels/common/group_scheduler.cuh"
 #include "kernels/common/tile_epilogue.cuh"
 
 namespace gemmtune {
@@ -17,20 +18,20 @@ class VectorStores {
   using Accums = Vector<typename Problem::Accum, kWidth>;
   using Outputs = Vector<Output, kWidth>;
 
-  GEMMTUNE_INLINE VectorStores(const KernelArguments& arguments, const WorkTile& work)
+  GEMMTUNE_INLINE VectorStores(const KernelArguments& arguments, const GroupTile& work)
       : arguments_(arguments),
         epilogue_(arguments, work.batch),
-        row_(Index{work.tileM} * kRows),
-        column_(Index{work.tileN} * kColumns),
-        rows_(minOf<Index>(arguments.m - row_, kRows)),
-        columns_(minOf<Index>(arguments.n - column_, kColumns)),
+        row_(work.firstRow<true, kRows>()),
+        column_(work.firstRow<false, kColumns>()),
+        rows_(minOf<Index>((kGroupsLimit<true> ? work.last : arguments.m) - row_, kRows)),
+        columns_(minOf<Index>((kGroupsLimit<false> ? work.last : arguments.n) - column_, kColumns)),
         c_(tileOf(arguments.c, arguments.stridesC, work.batch), epilogue_.readsC()),
         d_(tileOf(arguments.d, arguments.stridesD, work.batch), true) {}
 
   // Whether it can store the whole sums over K of this tile.
   GEMMTUNE_INLINE bool applies() const {
     constexpr Index kLargestLd = kOutsideBuffer / sizeof(Output) / kColumns - kRows;
-    return epilogue_.hasAdjacentRows() && rows_ % kWidth == 0 &&
+    return !kIsGated && epilogue_.hasAdjacentRows() && rows_ % kWidth == 0 &&
            arguments_.stridesD.ld <= kLargestLd &&
            (!epilogue_.readsC() || arguments_.stridesC.ld <= kLargestLd);
   }

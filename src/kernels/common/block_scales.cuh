@@ -27,14 +27,26 @@ struct Blocks {
   // scale.
   static GEMMTUNE_INLINE const Scale* scaleAt(const BlockScales& scales, Index row, Index k,
                                               Index batch) {
+    return static_cast<const Scale*>(scales.data) + offsetOf(scales, row, k, batch);
+  }
+
+  static GEMMTUNE_INLINE Index offsetOf(const BlockScales& scales, Index row, Index k,
+                                        Index batch) {
     const Index block = k / Depth;
-    return static_cast<const Scale*>(scales.data) + batch * scales.batchStride +
-           row / kRows * scales.rowStride + block / kAdjacentAlongK * scales.depthStride +
-           block % kAdjacentAlongK;
+    return batch * scales.batchStride + row / kRows * scales.rowStride +
+           block / kAdjacentAlongK * scales.depthStride + block % kAdjacentAlongK;
   }
 };
 
 using BlocksOfA = Blocks<GEMMTUNE_BLOCKS_OF_A>;
 using BlocksOfB = Blocks<GEMMTUNE_BLOCKS_OF_B>;
+template <bool IsA>
+using BlocksOf = Conditional<IsA, BlocksOfA, BlocksOfB>;
+
+// Config has a layout only for an operand that has scales.
+template <typename Config, bool IsA>
+struct ScaleLayoutOf : Config::ScalesB {};
+template <typename Config>
+struct ScaleLayoutOf<Config, true> : Config::ScalesA {};
 
 }  // namespace gemmtune

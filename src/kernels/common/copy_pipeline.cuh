@@ -4,9 +4,17 @@
 #pragma once
 
 #include "kernels/common/mainloop.cuh"
+#include "kernels/common/packed_weight.cuh"
+#include "kernels/common/scale_loader.cuh"
 #include "kernels/common/tile_loader.cuh"
 
 namespace gemmtune {
+
+// A packed weight is loaded as a matrix of words, in which eight rows make a line.
+template <typename Smem>
+struct PackedLines : Smem {
+  static constexpr int kTile = Smem::kTile / kPackedRows;
+};
 
 // Every thread of the block calls every method.
 template <typename Problem, typename Config>
@@ -15,25 +23,35 @@ class CopyPipeline {
   using B = typename Config::SmemB;
   using OperandA = Operand<Problem, typename Problem::A>;
   using OperandB = Operand<Problem, typename Problem::B>;
-  using ElementA = typename OperandA::Stored;
+  static constexpr bool kPacked = kIsPacked<typename OperandA::Stored>;
+  using ElementA = Conditional<kPacked, unsigned, typename OperandA::Stored>;
   using ElementB = typename OperandB::Stored;
   static constexpr int kStages = Config::kStages;
   static constexpr int kStageBytes = A::kSmemBytes + B::kSmemBytes;
+  // A few tokens, repeated to fill their tile, could be more bytes than the weight's K tile.
+  static constexpr bool kSkipsColumns =
+      (kPacked || kGroupsLimit<false>) && B::kIsKMajor && Config::kUsesCpAsync;
+  using LoaderA = TileLoader<ElementA, Conditional<kPacked, PackedLines<A>, A>, Config,
+                             kIsInHalves<true>, false>;
+  using LoaderB = TileLoader<ElementB, B, Config, false, kSkipsColumns>;
 
  public:
   static constexpr bool kReadAhead = Config::kReadAhead;
 
-  GEMMTUNE_INLINE CopyPipeline(const KernelArguments& arguments, const WorkTile& work, int thread)
-      : a_(OperandA::matrix(arguments, work.batch), arguments.stridesA.ld,
-           Index{work.tileM} * A::kTile, arguments.m, thread),
-        b_(OperandB::matrix(arguments, work.batch), arguments.stridesB.ld,
-           Index{work.tileN} * B::kTile, arguments.n, thread),
+  GEMMTUNE_INLINE CopyPipeline(const KernelArguments& arguments, const GroupTile& work, int thread)
+      : a_(matrixA(arguments, work), arguments.stridesA.ld, linesOfA(arguments, work), thread),
+        b_(OperandB::matrix(arguments, work.batch) + work.firstK() * OperandB::strideK(arguments),
+           arguments.stridesB.ld, work.rowsToLoad<false, B::kTile, B::kIsKMajor>(arguments),
+           thread),
+        scalesA_(arguments, work, thread),
+        scalesB_(arguments, work, thread),
         begin_(work.begin),
         end_(work.end),
         next_(work.start),
         unfetched_(work.end - work.begin),
-        wholeTiles_(static_cast<int>(arguments.k / Config::kTileK)),
-        lastDepth_(static_cast<int>(arguments.k % Config::kTileK)) {}
+        wholeTiles_(static_cast<int>(work.depth(arguments) / Config::kTileK)),
+        lastDepth_(static_cast<int>(work.depth(arguments) % Config::kTileK)),
+        skippedK_(work.skippedK()) {}
 
   GEMMTUNE_INLINE int tilesK() const { return end_ - begin_; }
   GEMMTUNE_INLINE const ElementA* stageOfA() const { return stageA(reading_); }
@@ -65,6 +83,22 @@ class CopyPipeline {
   }
 
  private:
+  static GEMMTUNE_INLINE const ElementA* matrixA(const KernelArguments& arguments,
+                                                 const GroupTile& work) {
+    if constexpr (kPacked) {
+      return wordsOfWeight<Problem>(arguments, work.batch) + work.firstK();
+    } else {
+      return OperandA::matrix(arguments, work.batch) + work.firstK() * OperandA::strideK(arguments);
+    }
+  }
+
+  static GEMMTUNE_INLINE GroupRange linesOfA(const KernelArguments& arguments,
+                                             const GroupTile& work) {
+    const GroupRange rows = work.rowsToLoad<true, A::kTile, A::kIsKMajor>(arguments);
+    if constexpr (kPacked) return {rows.first / kPackedRows, ceilDiv<Index>(rows.end, kPackedRows)};
+    return rows;
+  }
+
   static GEMMTUNE_INLINE ElementA* stageA(int offset) {
     return reinterpret_cast<ElementA*>(sharedMemory() + offset);
   }
@@ -77,6 +111,8 @@ class CopyPipeline {
     --run_;
     a_.start(stageA(offset));
     b_.start(stageB(offset));
+    scalesA_.start(stageA(offset));
+    scalesB_.start(stageB(offset));
     // Empty groups are committed too, so that one cp.async.wait_group fits every K tile.
     if constexpr (Config::kUsesCpAsync) cpAsyncCommit();
   }
@@ -87,14 +123,25 @@ class CopyPipeline {
     if (unfetched_ == 0) {
       a_.stop();
       b_.stop();
+      scalesA_.stop();
+      scalesB_.stop();
       run_ = -1;
       return;
     }
     if (next_ == end_) next_ = begin_;
     const int depth = next_ < wholeTiles_ ? Config::kTileK : lastDepth_;
-    a_.seek(next_, depth, stageA(offset));
-    b_.seek(next_, depth, stageB(offset));
-    const bool plain = depth == Config::kTileK && a_.isWide() && b_.isWide();
+    const int skipped = next_ == 0 ? skippedK_ : 0;
+    if constexpr (kPacked) {
+      // Its words cannot be cut along K. They meet B's zeros.
+      a_.seek(next_, 0, ceilDiv(depth, kPackedDepth) * kPackedDepth, stageA(offset));
+    } else {
+      a_.seek(next_, skipped, depth, stageA(offset));
+    }
+    b_.seek(next_, skipped, depth, stageB(offset));
+    scalesA_.seek(next_);
+    scalesB_.seek(next_);
+    bool plain = depth == Config::kTileK && a_.isWide() && b_.isWide();
+    if constexpr (kGroupsDivideK) plain = plain && skipped == 0;
     run_ = plain ? minOf(unfetched_, minOf(end_, wholeTiles_) - next_) : 1;
     next_ += run_;
     unfetched_ -= run_;
@@ -111,10 +158,12 @@ class CopyPipeline {
     syncThreads();
   }
 
-  TileLoader<ElementA, A, Config> a_;
-  TileLoader<ElementB, B, Config> b_;
+  LoaderA a_;
+  LoaderB b_;
+  ScaleLoader<Config, true> scalesA_;
+  ScaleLoader<Config, false> scalesB_;
   int begin_, end_, next_, unfetched_;
-  int wholeTiles_, lastDepth_;
+  int wholeTiles_, lastDepth_, skippedK_;
   int run_ = 0;
   int reading_ = 0;
   int free_ = (kStages - 1) * kStageBytes;
@@ -124,7 +173,7 @@ class CopyPipeline {
 template <typename Problem, typename Config, typename Tile>
 GEMMTUNE_INLINE void runWithCopyPipeline(const KernelArguments& arguments, ThreadId id) {
   // Unless this is inlined early, ROCm 5's compiler keeps the accumulators in scratch memory.
-  const auto accumulate = [&](Tile& tile, const WorkTile& work) __attribute__((always_inline)) {
+  const auto accumulate = [&](Tile& tile, const GroupTile& work) __attribute__((always_inline)) {
     CopyPipeline<Problem, Config> pipeline(arguments, work, id.thread);
     tile.accumulate(arguments, pipeline);
   };

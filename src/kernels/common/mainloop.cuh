@@ -1,6 +1,6 @@
 // The skeleton of the tiled, mma and mfma kernels, in which all threads both load and multiply:
 //
-//     for each tile from the TileScheduler:       runTiles()
+//     for each tile from the GroupScheduler:      runTiles()
 //       for each K tile from the pipeline:        mainloop()
 //         for each step: read the fragments of A and B, and tile.multiply() them
 //       tile.store() into the TileEpilogue
@@ -9,6 +9,7 @@
 // a CopyPipeline or a TmaPipeline.
 #pragma once
 
+#include "kernels/common/group_scheduler.cuh"
 #include "kernels/common/tile_epilogue.cuh"
 
 namespace gemmtune {
@@ -54,17 +55,21 @@ GEMMTUNE_INLINE void runTiles(const KernelArguments& arguments, ThreadId id,
   using Split = typename Config::Split;
   constexpr int kRows = Config::SmemA::kTile;
   constexpr int kColumns = Config::SmemB::kTile;
-  TileScheduler<Split> scheduler(arguments, id.block, id.blocks);
+  GroupScheduler<Config> scheduler(arguments, id.block, id.blocks);
   for (;; syncThreads()) {
-    const WorkTile work = scheduler.take();
+    const GroupTile work = scheduler.take(id.thread);
+    if constexpr (kIsGrouped) {
+      if (!work.exists) return;
+    }
     Tile tile(id.thread);
     accumulate(tile, work);
 
     TileEpilogue<Problem, Split, ThreadGroup<kRows, kColumns, Config::kThreads, 1>> output(
-        arguments, work, {id.thread, 0}, Index{work.tileM} * kRows, Index{work.tileN} * kColumns);
+        arguments, work, {id.thread, 0}, work.firstRow<true, kRows>(),
+        work.firstRow<false, kColumns>(), work.range());
     tile.store(output);
     output.finish(reinterpret_cast<int*>(sharedMemory()));
-    if (!Split::kStreamK || scheduler.isDone()) return;
+    if (!GroupScheduler<Config>::kLoops || scheduler.isDone()) return;
   }
 }
 

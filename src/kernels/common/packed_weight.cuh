@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/common/block_scales.cuh"
+#include "kernels/common/operand.cuh"
 
 namespace gemmtune {
 
@@ -14,6 +15,13 @@ constexpr bool kIsPacked = kSame<Stored, Int4> || kSame<Stored, Float4>;
 GEMMTUNE_INLINE const unsigned* packedWords(const void* weight, const KernelStrides& strides,
                                             Index batch) {
   return static_cast<const unsigned*>(weight) + batch * (strides.batch / 8);
+}
+
+template <typename Problem>
+GEMMTUNE_INLINE const unsigned* wordsOfWeight(const KernelArguments& arguments, Index batch) {
+  if constexpr (!Problem::kPointerBatch) return packedWords(arguments.a, arguments.stridesA, batch);
+  return reinterpret_cast<const unsigned*>(
+      Operand<Problem, typename Problem::A>::matrix(arguments, batch));
 }
 
 GEMMTUNE_INLINE constexpr Index packedWordOf(Index row, Index k, Index ld) {

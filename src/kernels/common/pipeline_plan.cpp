@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kMostRegistersPerThread = 255;
 constexpr int kLeastCpAsyncBytes = 4;
+constexpr int kPackedWordBytes = 4;
 // Past this, a kernel compiles for long and cannot be fast.
 constexpr int kMostCopiesPerThread = 64;
 // What repacking can add to a leading dimension.
@@ -23,19 +24,32 @@ constexpr int kSwizzledLines = 8;
 constexpr int kBarrierBytes = 8;
 
 SmemTile smemTileOf(const std::string& name, const OperandType& operand, int tile, int depth,
-                    const ParameterReader& parameters, bool tma, bool repacks) {
+                    const ParameterReader& parameters, const Loading& loading, bool repacks,
+                    bool inHalves = false) {
+  if (isPacked(operand.stored)) {
+    return {.name = name,
+            .tile = tile,
+            .elementBytes = kPackedWordBytes,
+            .isKMajor = true,
+            .isKMajorInSmem = true,
+            .loadWidth = kVectorBytes / kPackedWordBytes,
+            .smemStride = depth,
+            .smemBytes = int64_t{tile} / kPackedRows * depth * kPackedWordBytes,
+            .rowsPerLine = kPackedRows};
+  }
+  const bool tma = loading.tma;
   const bool isKMajor = operand.isKMajor && !repacks;
   SmemTile smem{name,
                 tile,
                 bytesOf(operand.stored),
                 operand.isKMajor && repacks,
                 isKMajor,
-                isKMajor && (tma || parameters.integer("TransposeLDS") != 0)};
+                isKMajor && (tma || loading.withScales || parameters.integer("TransposeLDS") != 0)};
   smem.loadWidth = tma ? smem.widest()
                        : smem.narrowed(parameters.firstSet({"GlobalLoadVectorWidth" + name,
                                                             "GlobalReadVectorWidth" + name,
                                                             "GlobalReadVectorWidth"}),
-                                       smem.isKMajor ? depth : tile);
+                                       smem.isKMajor ? depth : tile / (inHalves ? 2 : 1));
   return smem;
 }
 
@@ -77,6 +91,7 @@ int SmemTile::narrowed(std::optional<int> asked, int length) const {
 
 Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
                   const Target& target) {
+  if (hasFeatures(type)) return {.withScales = type.a.blocks.exists() || type.b.blocks.exists()};
   const bool isOfOneType = type.b.stored == type.a.stored && type.a.multiplied == type.a.stored &&
                            type.b.multiplied == type.a.stored;
   if ((type.a.stored != DataType::F32 && type.a.stored != DataType::F64) || !isOfOneType ||
@@ -92,14 +107,13 @@ Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
 PipelinePlan::PipelinePlan(const ParameterReader& parameters, const ProblemType& type,
                            const Target& target, std::array<int, 3> tile, int blockThreads,
                            const Loading& loading)
-    : a(smemTileOf("A", operandA(type), tile[0], tile[2], parameters, loading.tma,
-                   loading.repacksA)),
-      b(smemTileOf("B", operandB(type), tile[1], tile[2], parameters, loading.tma,
-                   loading.repacksB)),
+    : a(smemTileOf("A", operandA(type), tile[0], tile[2], parameters, loading, loading.repacksA,
+                   type.epilogue.gate == GateLayout::Halves)),
+      b(smemTileOf("B", operandB(type), tile[1], tile[2], parameters, loading, loading.repacksB)),
       depth(tile[2]),
       threads(blockThreads),
       registerFile(registerFileOf(target)),
-      stages(parameters.integer("PipelineStages")),
+      stages(std::max(parameters.integer("PipelineStages"), loading.withScales ? 2 : 0)),
       readsAhead(parameters.integer("PrefetchLocalRead") > 0),
       tma(loading.tma),
       usesCpAsync(stages >= 2 && target.asynchronousCopies &&
@@ -122,7 +136,8 @@ PipelinePlan::PipelinePlan(const ParameterReader& parameters, const ProblemType&
 void PipelinePlan::layOut(SmemTile& smem, const ParameterReader& parameters, int usualPad,
                           int readWidth) const {
   const int pad = parameters.firstSet({"LdsPad" + smem.name}).value_or(usualPad);
-  const int alignment = std::max(readWidth, smem.transposes() ? 1 : smem.loadWidth);
+  const int alignment =
+      std::max(readWidth, smem.transposes() ? 1 : std::min(smem.loadWidth, smem.widest()));
   smem.smemStride =
       static_cast<int>(roundUp((smem.isKMajorInSmem ? depth : smem.tile) + pad, alignment));
   smem.smemBytes = roundUp(
@@ -171,7 +186,7 @@ std::variant<Recipe, Rejection> PipelinePlan::recipeOf(KernelText& text,
   const int longestBoxSide =
       std::max(std::ranges::max(boxOf(a, depth)), std::ranges::max(boxOf(b, depth)));
   const int64_t copies =
-      int64_t{a.tile} * depth / a.loadWidth + int64_t{b.tile} * depth / b.loadWidth;
+      int64_t{a.tile} / a.rowsPerLine * depth / a.loadWidth + int64_t{b.tile} * depth / b.loadWidth;
   const auto rejection = firstBroken({
       {threads % target.waveSize == 0, "the workgroup is not a whole number of waves"},
       {longSide >= shortSide * parameters.integer("MacroTileShapeMin") &&

@@ -29,6 +29,7 @@ struct SmemTile {
   int linesPerPad = 1;
   int blockPad = 0;
   bool swizzled = false;  // in boxes of 128 bytes of K, instead of padded
+  int rowsPerLine = 1;    // A packed weight's elements are words, and its lines have several rows.
 
   bool transposes() const { return isKMajor && !isKMajorInSmem; }
   int widest() const { return kVectorBytes / elementBytes; }
@@ -36,10 +37,11 @@ struct SmemTile {
   int narrowed(std::optional<int> asked, int length) const;
 };
 
-// Ways of loading that only fp32 and fp64 operands can have.
+// Ways of loading that only some types have.
 struct Loading {
   bool tma = false;
   bool repacksA = false, repacksB = false;  // into workspace, with M or N contiguous
+  bool withScales = false;                  // They come with the K tiles, and only by cp.async.
 };
 
 Loading loadingOf(const ParameterReader& parameters, const ProblemType& type, const Target& target);

@@ -21,12 +21,12 @@ struct Reduce {
           first = opaque(first);
           pdlWait();
 #endif
-          Epilogue<Problem, kWidth> epilogue(arguments, batch);
+          EpilogueOfSums<Problem, kWidth> epilogue(arguments, batch);
           addCopies<8>(accum, arguments.partials, [&](int /*i*/, int copy, bool exists) {
             const Accum* const from = first + copy * partialStride(arguments);
             return exists ? loadVector<kWidth>(from) : Vector<Accum, kWidth>{};
           });
-          epilogue.store(row, column, accum[0]);
+          storeSums(epilogue, row, column, accum[0]);
           epilogue.finish();
         });
   }

@@ -61,6 +61,12 @@ bool maySplit(const ParameterReader& parameters) {
   return splits < 0 || splits > 1 || streamModeOf(parameters) != 0 || reducesInCluster(parameters);
 }
 
+bool finishesSplitsItself(const ParameterReader& parameters) {
+  return reducesInCluster(parameters) ||
+         (askedReduction(parameters) == SplitKReduction::LastArrival &&
+          streamModeOf(parameters) == 0 && parameters.integer("AdaptiveGemmGSUA") == 0);
+}
+
 std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const Target& target) {
   if (!reducesInCluster(parameters)) return std::nullopt;
   return firstBroken({{target.computeCapability >= 90, "clusters need sm_90 or later"},

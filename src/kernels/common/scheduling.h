@@ -15,6 +15,8 @@ std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const
 bool reducesInCluster(const ParameterReader& parameters);
 // Whether K is split at any size.
 bool maySplit(const ParameterReader& parameters);
+// Whether a tile's own blocks always add up its splits and store it, with no Stream-K.
+bool finishesSplitsItself(const ParameterReader& parameters);
 
 // Adds Config::Split.
 void describeSplitting(KernelText& text, const ParameterReader& parameters);

@@ -1,13 +1,15 @@
 // The partial sums of split-K in the workspace, which holds a buffer the size of D for each split.
 #pragma once
 
-#include "kernels/common/numbers.cuh"
+#include "kernels/common/epilogue.cuh"
 
 namespace gemmtune {
 
+constexpr bool kGroupsShareD = kGrouping == Grouping::RaggedM || kGrouping == Grouping::RaggedN;
+
 // The distance from one split's buffer to the next.
 GEMMTUNE_INLINE Index partialStride(const KernelArguments& arguments) {
-  return arguments.batch * arguments.n * arguments.partialLd;
+  return (kGroupsShareD ? 1 : arguments.batch) * arguments.n * arguments.partialLd;
 }
 
 // Finds an element in the first split's buffer.
@@ -15,7 +17,25 @@ template <typename Accum>
 GEMMTUNE_INLINE Accum* partialAt(const KernelArguments& arguments, Index row, Index column,
                                  Index batch) {
   return static_cast<Accum*>(arguments.workspace) + row +
-         (batch * arguments.n + column) * arguments.partialLd;
+         ((kGroupsShareD ? 0 : batch) * arguments.n + column) * arguments.partialLd;
+}
+
+// Under a gate, each gate's sum is followed by its up projection's, whatever the weight's layout.
+template <typename Problem, int Width>
+using EpilogueOfSums = Epilogue<Problem, kIsGated ? Width / 2 : Width>;
+
+// Finishes a vector of sums. `oldC` may be given if it is loaded already, and a gate ignores it.
+template <typename Problem, int WidthOfD, typename Accum, int Width, typename... OldC>
+GEMMTUNE_INLINE void storeSums(Epilogue<Problem, WidthOfD>& epilogue, Index row, Index column,
+                               Vector<Accum, Width> sums, [[maybe_unused]] OldC... oldC) {
+  if constexpr (kIsGated) {
+    Vector<Accum, WidthOfD> gates, ups;
+    GEMMTUNE_UNROLL
+    for (int i = 0; i < Width; ++i) (i % 2 == 0 ? gates : ups).at[i / 2] = sums.at[i];
+    epilogue.storeGated(row / 2, column, gates, ups);
+  } else {
+    epilogue.store(row, column, sums, oldC...);
+  }
 }
 
 // Adds load(i, copy, exists) to accum[i] for every copy, in a fixed order. `Together` copies are

@@ -5,10 +5,14 @@
 //     D                  if K is not split, or if a cluster has added its blocks' staged sums
 //     D, atomically      for AtomicToD
 //     the workspace      otherwise. A reduce pass, or the tile's last block, then finishes D.
+//
+// Under a gate, rows are those of the product, counted as if each gate were followed by its up
+// projection. A vector, here or in the workspace, then makes half as many rows of D.
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/split_k.cuh"
+#include "kernels/common/tile_rows.cuh"
 #include "kernels/common/tile_scheduler.cuh"
 
 namespace gemmtune {
@@ -36,20 +40,25 @@ class TileEpilogue {
   static constexpr int kRows = ThreadGroup::kRows;
 
  public:
-  static constexpr int kWidth = minOf<int>(kRows & -kRows, 16 / sizeof(Accum));
+  // A group along M may start and end at any row.
+  static constexpr int kWidth =
+      kGroupsLimit<true> ? 1 : minOf<int>(kRows & -kRows, 16 / sizeof(Accum));
   using Accums = Vector<Accum, kWidth>;
 
-  // `row` and `column` are where the group's part starts in D.
+  // `row` and `column` are where the threads' part starts in D. Where groups divide or mask one of
+  // its sides, only `live` of that side is stored.
   GEMMTUNE_INLINE TileEpilogue(const KernelArguments& arguments, const WorkTile& work,
-                               ThreadGroup group, Index row, Index column)
-      : rows(minOf<Index>(arguments.m - row, kRows)),
-        columns(minOf<Index>(arguments.n - column, ThreadGroup::kColumns)),
+                               ThreadGroup group, Index row, Index column,
+                               GroupRange live = {0, kAllOfK})
+      : rows(minOf<Index>(endOf<true>(arguments.m, live) - row, kRows)),
+        columns(minOf<Index>(endOf<false>(arguments.n, live) - column, ThreadGroup::kColumns)),
         epilogue(arguments, work.batch),
         arguments_(arguments),
         work_(work),
         group_(group),
         row_(row),
-        column_(column) {}
+        column_(column),
+        skipped_(maxOf<Index>(live.first - (kGroupsLimit<true> ? row : column), 0)) {}
 
   GEMMTUNE_INLINE bool isAtomic() const {
     if constexpr (kSame<Split, Unsplit>) return false;
@@ -65,6 +74,7 @@ class TileEpilogue {
   // Finds whether a plain problem's accumulators can be stored in aligned vectors, and where to.
   template <int Width>
   GEMMTUNE_INLINE bool findPlainTarget(PlainTarget<Accum>& target) const {
+    if (!isLive({0, 0})) return false;
     if (isUnsplit()) {
       target = epilogue.plainTarget(row_, column_);
       return epilogue.hasAdjacentRows() && rows % Width == 0 &&
@@ -77,7 +87,8 @@ class TileEpilogue {
 
   // `staged` holds `Copies` arrays of StagedRows x StagedColumns, one for each local split, which
   // are added here. `coordOf` says where an element of such an array lies in the group's part. With
-  // `SwapsPairs`, each even row was staged after the next one.
+  // `SwapsPairs`, each even row was staged after the next one. Under a gate in halves, the staged
+  // rows are gates and then their up projections.
   template <int StagedRows, int StagedColumns, int Stride, int Copies, bool SwapsPairs = false,
             typename CoordOf>
   GEMMTUNE_INLINE void storeStaged(const Accum* staged, const CoordOf& coordOf) {
@@ -89,7 +100,8 @@ class TileEpilogue {
     const auto coordAt = [&](unsigned index) { return coordOf(inStaged(index)); };
     const auto addressOf = [&](unsigned index, unsigned copy) {
       const Coord coord = inStaged(index);
-      return staged + (copy * StagedColumns + coord.column) * Stride + coord.row;
+      return staged + (copy * StagedColumns + coord.column) * Stride +
+             coord.row / (kIsInHalves<true> ? 2 : 1);
     };
     const auto inOrder = [](Accums loaded) {
       Accums accum;
@@ -109,9 +121,10 @@ class TileEpilogue {
           (thread / kWarp * work_.splits + work_.split) * kWarp + thread % kWarp,
           work_.splits * ThreadGroup::kThreads, kCount, work_.splits * Copies, true, coordAt,
           [&](unsigned index, unsigned copy, bool wanted) {
-            return inOrder(loadDistributedShared(
-                reinterpret_cast<const Accums*>(addressOf(index, copy % Copies)), copy / Copies,
-                wanted));
+            return inOrder(
+                loadStaged<StagedRows>(addressOf(index, copy % Copies), [&](const auto* from) {
+                  return loadDistributedShared(from, copy / Copies, wanted);
+                }));
           });
       clusterSyncRelaxed();
     } else {
@@ -120,7 +133,9 @@ class TileEpilogue {
       reduceAndStore<kVectors, minOf(Copies, 8 / maxOf(kVectors, kInFlight == 1 ? 4 : 1))>(
           group_.thread, ThreadGroup::kThreads, kCount, Copies, isUnsplit(), coordAt,
           [&](unsigned index, unsigned copy, bool wanted) {
-            return inOrder(wanted ? loadVector<kWidth>(addressOf(index, copy)) : Accums{});
+            return inOrder(wanted ? loadStaged<StagedRows>(addressOf(index, copy),
+                                                           [](const auto* from) { return *from; })
+                                  : Accums{});
           });
       group_.sync();
     }
@@ -138,17 +153,42 @@ class TileEpilogue {
   }
 
   const int rows, columns;  // that lie inside D, which may be 0 or less
-  Epilogue<Problem, kWidth> epilogue;
+  EpilogueOfSums<Problem, kWidth> epilogue;
 
  private:
   // A thread handles this many vectors together, so that the latencies of their loads overlap. An
-  // activation would be too much code for that, and over 128 registers of accumulators leave no
-  // room.
+  // activation or a gate would be too much code for that, and over 128 registers of accumulators
+  // leave no room.
   static constexpr int kInFlight =
-      Problem::kActivation ||
+      Problem::kActivation || kIsGated ||
               kRows * ThreadGroup::kColumns * sizeof(Accum) > 512 * ThreadGroup::kThreads
           ? 1
           : 4;
+
+  template <bool IsA>
+  static GEMMTUNE_INLINE Index endOf(Index extent, GroupRange live) {
+    return kGroupsLimit<IsA> ? minOf(extent, live.end) : extent;
+  }
+
+  GEMMTUNE_INLINE bool isLive(Coord coord) const {
+    if constexpr (kGrouping == Grouping::RaggedM) return coord.row >= skipped_;
+    return kGrouping != Grouping::RaggedN || coord.column >= skipped_;
+  }
+
+  template <int StagedRows, typename Load>
+  static GEMMTUNE_INLINE Accums loadStaged(const Accum* first, const Load& load) {
+    if constexpr (kIsInHalves<true>) {
+      using Part = Vector<Accum, kWidth / 2>;
+      const Part gates = load(reinterpret_cast<const Part*>(first));
+      const Part ups = load(reinterpret_cast<const Part*>(first + StagedRows / 2));
+      Accums accum;
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kWidth; ++i) accum.at[i] = (i % 2 == 0 ? gates : ups).at[i / 2];
+      return accum;
+    } else {
+      return load(reinterpret_cast<const Accums*>(first));
+    }
+  }
 
   GEMMTUNE_INLINE bool usesSlots() const { return Split::kStreamK && Split::kLastArrival; }
   GEMMTUNE_INLINE Index partialLd() const { return usesSlots() ? kRows : arguments_.partialLd; }
@@ -200,19 +240,20 @@ class TileEpilogue {
   template <int Vectors, int CopiesTogether, typename CoordOf, typename Load>
   GEMMTUNE_INLINE void reduceAndStore(unsigned first, unsigned step, unsigned count, int copies,
                                       bool finished, const CoordOf& coordOf, const Load& load) {
-    const bool onlyScales = finished && epilogue.onlyScales();
-    const auto target = epilogue.scaledTarget(row_, column_, rows);
+    [[maybe_unused]] const bool onlyScales = finished && epilogue.onlyScales();
+    [[maybe_unused]] const auto target = epilogue.scaledTarget(row_, column_, rows);
     GEMMTUNE_NO_UNROLL
     for (; first < count; first += Vectors * step) {
       Coord coords[Vectors];
       bool inside[Vectors];
-      typename Epilogue<Problem, kWidth>::Outputs oldC[Vectors] = {};
+      typename EpilogueOfSums<Problem, kWidth>::Outputs oldC[Vectors] = {};
       GEMMTUNE_UNROLL
       for (int i = 0; i < Vectors; ++i) {
         coords[i] = coordOf(first + i * step);
         inside[i] = first + i * step < count && coords[i].row < rows && coords[i].column < columns;
+        if constexpr (kGroupsShareD) inside[i] = inside[i] && isLive(coords[i]);
       }
-      if (finished && epilogue.readsC()) {
+      if (!kIsGated && finished && epilogue.readsC()) {
         GEMMTUNE_UNROLL
         for (int i = 0; i < Vectors; ++i) {
           if (inside[i]) oldC[i] = epilogue.loadC(row_ + coords[i].row, column_ + coords[i].column);
@@ -222,18 +263,20 @@ class TileEpilogue {
       addCopies<CopiesTogether>(accum, copies, [&](int i, int copy, bool exists) {
         return load(first + i * step, copy, exists && inside[i]);
       });
-      if (onlyScales) {
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < Vectors; ++i) {
-          epilogue.storeScaled(target, coords[i].row, coords[i].column, accum[i], inside[i]);
+      if constexpr (!kIsGated) {
+        if (onlyScales) {
+          GEMMTUNE_UNROLL
+          for (int i = 0; i < Vectors; ++i) {
+            epilogue.storeScaled(target, coords[i].row, coords[i].column, accum[i], inside[i]);
+          }
+          continue;
         }
-        continue;
       }
       GEMMTUNE_UNROLL
       for (int i = 0; i < Vectors; ++i) {
         if (!inside[i]) continue;
         if (finished) {
-          epilogue.store(row_ + coords[i].row, column_ + coords[i].column, accum[i], oldC[i]);
+          storeSums(epilogue, row_ + coords[i].row, column_ + coords[i].column, accum[i], oldC[i]);
         } else {
           storePartial(coords[i], accum[i]);
         }
@@ -260,6 +303,7 @@ class TileEpilogue {
   WorkTile work_;
   ThreadGroup group_;
   Index row_, column_;
+  int skipped_;  // rows or columns before `live`
 };
 
 }  // namespace gemmtune

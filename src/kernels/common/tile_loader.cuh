@@ -4,7 +4,7 @@
 // a set of lines, a leading dimension apart, that run along the rows or along K.
 #pragma once
 
-#include "kernels/common/basics.cuh"
+#include "kernels/common/tile_rows.cuh"
 
 namespace gemmtune {
 
@@ -18,7 +18,8 @@ GEMMTUNE_INLINE constexpr int smemOffset(int row, int k) {
   return Side::kIsKMajorInSmem ? row * Side::kSmemStride + k : k * Side::kSmemStride + row;
 }
 
-template <typename T, typename Side, typename Config>
+// With `SkipsRows`, a K-major tile's rows past the edge are left as they are in shared memory.
+template <typename T, typename Side, typename Config, bool InHalves, bool SkipsRows>
 class TileLoader {
   static constexpr int kWidth = Side::kLoadWidth;
   static constexpr bool kIsKMajor = Side::kIsKMajor;
@@ -40,24 +41,25 @@ class TileLoader {
                                    (kRun == kVectorsPerLine || kLines % kRunsPerCopy == 0);
 
  public:
-  // `rows` is the operand's whole M or N.
-  GEMMTUNE_INLINE TileLoader(const T* matrix, Index ld, Index firstRow, Index rows, int thread)
-      : origin_(matrix + firstRow * (kIsKMajor ? ld : 1)),
+  // `rows` go from the tile's first to the operand's end.
+  GEMMTUNE_INLINE TileLoader(const T* matrix, Index ld, GroupRange rows, int thread)
+      : origin_(matrix + rows.first * (kIsKMajor ? ld : 1)),
         ld_(static_cast<unsigned>(ld)),
         tileStride_(kIsKMajor ? Config::kTileK : opaque(Config::kTileK * ld_)),
-        rows_(static_cast<int>(minOf<Index>(rows - firstRow, Side::kTile))),
+        rows_(rows),
         thread_(thread),
-        wide_(isVectorAligned<kWidth>(matrix, ld) && (kIsKMajor || rows_ % kWidth == 0)) {
-    // Rows past the edge repeat the last one. They only reach accumulators that are not stored.
+        wide_(isVectorAligned<kWidth>(matrix, ld) && (kIsKMajor || rows_.count % kWidth == 0)) {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
       if (spot.fixedAlong > 0) {
         offsets_[copy] = offsets_[copy - kLines / kRunsPerCopy];
       } else if (kIsKMajor) {
-        offsets_[copy] = opaque(minOf(spot.line(), rows_ - 1) * ld_ + spot.threadAlong);
+        offsets_[copy] =
+            opaque(rows_.placeOf(spot.line(), rows_.count - 1) * ld_ + spot.threadAlong);
       } else {
-        offsets_[copy] = opaque(spot.line() * ld_ + minOf(spot.position(), rows_ - kWidth));
+        offsets_[copy] =
+            opaque(spot.line() * ld_ + rows_.placeOf(spot.position(), rows_.count - kWidth));
       }
       smemOffsets_[copy] = copy > 0 && kRegular ? smemOffsets_[0]
                                                 : opaque(inSmem(spot.threadLine, spot.threadAlong));
@@ -66,11 +68,13 @@ class TileLoader {
 
   GEMMTUNE_INLINE bool isWide() const { return wide_; }
 
-  // Goes to a K tile, of which `validK` lies inside the matrix. If it cannot be loaded in whole
+  // Goes to a K tile, of which only [skippedK, validK) counts. If it cannot be loaded in whole
   // vectors, this starts a guarded load to `smem`, and the next start() does nothing.
-  GEMMTUNE_INLINE void seek(int tileK, int validK, T* smem) {
+  GEMMTUNE_INLINE void seek(int tileK, int skippedK, int validK, T* smem) {
     source_ = origin_ + Index{tileK} * tileStride_;
+    skippedK_ = skippedK;
     whole_ = wide_ && validK == Config::kTileK;
+    if constexpr (kGroupsDivideK) whole_ = whole_ && skippedK == 0;
     if (whole_) return;
     if constexpr (Config::kUsesCpAsync) {
       copyGuarded(validK, smem);
@@ -87,7 +91,8 @@ class TileLoader {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const T* from = source_ + offsets_[copy] + spotOf(copy).fixedAlong;
-      const bool wanted = whole_ && takesPart(copy);
+      const bool wanted =
+          whole_ && takesPart(copy) && (!SkipsRows || rows_.has(spotOf(copy).line()));
       if constexpr (Config::kUsesCpAsync) {
         cpAsync<sizeof(T) * kWidth>(targetOf(copy, smem), from, wanted);
       } else if (wanted) {
@@ -148,8 +153,21 @@ class TileLoader {
     return kIsKMajor ? smemOffset<Side>(line, position) : smemOffset<Side>(position, line);
   }
 
+  GEMMTUNE_INLINE bool isSkipped(int k) const { return kGroupsDivideK && k < skippedK_; }
+
   GEMMTUNE_INLINE bool isInside(int line, int position, int validK) const {
-    return kIsKMajor ? line < rows_ && position < validK : position < rows_ && line < validK;
+    if (isSkipped(kIsKMajor ? position : line)) return false;
+    if constexpr (InHalves) {
+      return rows_.has(kIsKMajor ? line : position) && (kIsKMajor ? position : line) < validK;
+    } else {
+      return kIsKMajor ? line < rows_.count && position < validK
+                       : position < rows_.count && line < validK;
+    }
+  }
+
+  GEMMTUNE_INLINE const T* sourceOf(int line, int position) const {
+    return source_ + (kIsKMajor ? rows_.placeOf(line) * ld_ + position
+                                : line * ld_ + rows_.placeOf(position));
   }
 
   // The edges, the end of K and misaligned operands go element by element, with zeros outside.
@@ -158,9 +176,10 @@ class TileLoader {
     for (unsigned index = thread_; index < kVectors; index += Config::kThreads) {
       const int line = index / kVectorsPerLine;
       const int position = index % kVectorsPerLine * kWidth;
-      const T* const from = source_ + (line * ld_ + position);
+      const T* const from = sourceOf(line, position);
       T* const to = smem + inSmem(line, position);
-      if (isVectorAligned<kWidth>(from, 0) && isInside(line, position + kWidth - 1, validK)) {
+      if (isVectorAligned<kWidth>(from, 0) && isInside(line, position + kWidth - 1, validK) &&
+          !(kIsKMajor && isSkipped(position))) {
         cpAsync<sizeof(T) * kWidth>(to, from);
       } else if constexpr (sizeof(T) >= 4) {
         GEMMTUNE_UNROLL
@@ -199,17 +218,18 @@ class TileLoader {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
-      const T* from = source_ + (spot.line() * ld_ + spot.position());
+      const T* from = sourceOf(spot.line(), spot.position());
       if (takesPart(copy)) staged_[copy] = gather(from, spot.line(), spot.position(), validK);
     }
   }
 
   const T* origin_;
   unsigned ld_, tileStride_;
-  int rows_;
+  TileRows<Side::kTile, InHalves> rows_;
   int thread_;
   bool wide_;
   const T* source_ = nullptr;
+  int skippedK_ = 0;
   bool whole_ = false;
   unsigned offsets_[kCopies];
   int smemOffsets_[kCopies];

@@ -33,9 +33,10 @@ int reservedBytesOf(const Target& target) {
 
 }  // namespace
 
-WavePlan planWaves(MacroTile tile, int waveSize, int waves, int mostCuts) {
+WavePlan planWaves(MacroTile tile, int waveSize, int waves, int mostCuts, int costOfA) {
   const int blocksM = tile.rows / kBlockSide;
   const int blocksN = tile.columns / kBlockSide;
+  const auto readsOf = [&](const WavePlan& plan) { return costOfA * plan.blocksM + plan.blocksN; };
   std::optional<WavePlan> best;
   for (int cuts = mostCuts; cuts > 1 && !best; cuts /= 2) {
     for (int alongM = 1; alongM <= cuts; alongM *= 2) {
@@ -43,7 +44,7 @@ WavePlan planWaves(MacroTile tile, int waveSize, int waves, int mostCuts) {
       if (blocksM % alongM != 0 || blocksN % alongN != 0) continue;
       const WavePlan plan{blocksM / alongM, blocksN / alongN, alongM,
                           alongN,           waves / cuts,     waveSize};
-      if (!best || plan.blocksM + plan.blocksN < best->blocksM + best->blocksN) best = plan;
+      if (!best || readsOf(plan) < readsOf(*best)) best = plan;
     }
   }
   return best.value_or(WavePlan{blocksM, blocksN, 1, 1, waves, waveSize});
@@ -87,6 +88,7 @@ std::vector<int> sidesFor(int64_t extent, std::vector<int> usual,
 
 int stageBytesOf(const ProblemType& type, MacroTile tile, int depth, bool transposeLds) {
   const auto bytesOfTile = [&](const OperandType& operand, int side) {
+    if (isPacked(operand.stored)) return side * depth / 2;
     const int bytes = bytesOf(operand.stored);
     const int padding = operand.isKMajor && transposeLds
                             ? side * (bytes <= 4 ? kVectorBytes : 2 * kVectorBytes)

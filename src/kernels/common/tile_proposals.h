@@ -39,8 +39,8 @@ struct WavePlan {
 };
 
 // Up to `mostCuts` of the waves cut the tile so that each reads the least. Those that get no block
-// share its K.
-WavePlan planWaves(MacroTile tile, int waveSize, int waves, int mostCuts);
+// share its K. Reading a block of A costs `costOfA` times as much as reading one of B.
+WavePlan planWaves(MacroTile tile, int waveSize, int waves, int mostCuts, int costOfA = 1);
 
 // Loading a row of a tile, or a column, takes as long as multiplying so many of its elements.
 struct LoadCosts {

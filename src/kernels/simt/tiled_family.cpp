@@ -6,6 +6,7 @@
 
 #include "kernels/common/pipeline_plan.h"
 #include "kernels/common/scheduling.h"
+#include "kernels/common/tile_features.h"
 
 namespace gemmtune {
 namespace {
@@ -138,6 +139,8 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
     return *rejection;
   }
 
+  if (auto rejection = checkFeatures(parameters, type, pipeline)) return *rejection;
+
   KernelText text(pipeline.tma ? "simt/tiled_tma.cuh" : "simt/tiled.cuh", type);
   for (const auto& [side, smem] : {std::pair{&a, &pipeline.a}, std::pair{&b, &pipeline.b}}) {
     chooseReads(*side, *smem, steps, parameters);
@@ -155,8 +158,10 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
     }
   }
   const Patch patch = patchOf(a, b, pipeline, target);
-  const bool stagesVectors =
-      parameters.integer("StageVectors") != 0 && accumBytes == 4 && a.vectorWidth > 1;
+  // The pairs of rows that it swaps would be parted by a gate, or by groups along M.
+  const bool stagesVectors = parameters.integer("StageVectors") != 0 && accumBytes == 4 &&
+                             a.vectorWidth > 1 && !type.isGated() &&
+                             type.grouping != Grouping::RaggedM;
   const int stagedStride = accumBytes == 4 && target.backend == Backend::Cuda
                                ? stagedStrideOf(a, patch, stagesVectors ? a.vectorWidth : 1)
                                : pipeline.a.tile;
@@ -174,11 +179,14 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
        {"kStagesVectors", stagesVectors},
        {"kStagedStride", stagedStride},
        {"kColumnsPerRound", columns}});
+  const TileAlignments alignments = alignmentsOfLoads(pipeline);
+  describeFeatures(text, type, alignments);
 
   auto built = pipeline.recipeOf(text, pipeline.tma ? "TiledTma" : "Tiled", columns * columnBytes,
                                  parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
     addOrderAndSplitting(*recipe, parameters, type, target);
+    addFeatures(*recipe, type, alignments);
   }
   return built;
 }
@@ -202,7 +210,9 @@ const Family& tiledFamily() {
       "tiled",
       withPipelineParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
                               "BulkLoads", "RepackOperand", "StageVectors", "FenceSteps"}),
-      buildTiled, loweredInTiled};
+      buildTiled,
+      loweredInTiled,
+      {Feature::Groups, Feature::Gate}};
   return family;
 }
 

@@ -9,6 +9,7 @@
 #include "base/rounding.h"
 #include "kernels/amd/instructions.h"
 #include "kernels/common/pipeline_plan.h"
+#include "kernels/common/tile_features.h"
 #include "kernels/common/tile_proposals.h"
 #include "kernels/invariance.h"
 #include "kernels/sm80/mma_family.h"
@@ -281,15 +282,9 @@ class TiledKernels {
   const Target& target_;
 };
 
-}  // namespace
-
-std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape,
-                                     const DeviceInfo& device) {
+std::vector<Parameters> tiledProposalsFor(const ProblemType& type, const Shape& shape,
+                                          const DeviceInfo& device) {
   const Target& target = device.target;
-  if (target.backend == Backend::Cpu || hasMmaInstruction(type, target) ||
-      deepestAmdInstruction(type, target)) {
-    return {};
-  }
   // An operand with K contiguous must be transposed, or else read along K, and so costs double.
   const LoadCosts costs{kTiledLoadCost * (type.a.transposed ? 2 : 1),
                         kTiledLoadCost * (type.b.transposed ? 1 : 2)};
@@ -319,6 +314,19 @@ std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape
     }
   }
   return proposals;
+}
+
+}  // namespace
+
+std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape,
+                                     const DeviceInfo& device) {
+  const Target& target = device.target;
+  if (target.backend == Backend::Cpu || hasMmaInstruction(type, target) ||
+      deepestAmdInstruction(type, target)) {
+    return {};
+  }
+  return proposeForGroups(
+      type, shape, [&](const Shape& batch) { return tiledProposalsFor(type, batch, device); });
 }
 
 }  // namespace gemmtune

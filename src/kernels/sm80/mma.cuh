@@ -9,6 +9,7 @@
 #include "kernels/common/tf32x3.cuh"
 #include "kernels/sm80/accumulator_layout.cuh"
 #include "kernels/sm80/mma_atom.cuh"
+#include "kernels/sm80/scaled_fragments.cuh"
 
 // The generated source gives the compute capability only where sm_80's instructions do not serve.
 #ifndef GEMMTUNE_MMA_CAPABILITY
@@ -26,6 +27,7 @@ class MmaFragment {
   static constexpr bool kIsA = kSame<Traits, typename Problem::A>;
 
  public:
+  using Stored = typename Traits::Stored;
   using Word = Conditional<sizeof(Element) == 8, double, unsigned>;
   static constexpr int kPerWord = sizeof(Word) / sizeof(Element);
   static constexpr int kStepDepth = 8 * kPerWord;
@@ -43,7 +45,7 @@ class MmaFragment {
     }
   }
 
-  GEMMTUNE_INLINE void read(const typename Traits::Stored* smem, int step) {
+  GEMMTUNE_INLINE void read(const Stored* smem, int step) {
     GEMMTUNE_UNROLL
     for (int block = 0; block < Side::kBlocks; ++block) {
       const auto* const corner = smem + smemOffset<Smem>(kMmaM * block, step * kStepDepth);
@@ -83,14 +85,21 @@ class Mma {
   using Accum = typename Problem::Accum;
   using A = typename Config::A;
   using B = typename Config::B;
-  using FragmentA = MmaFragment<Problem, typename Problem::A, typename Config::SmemA, A>;
-  using FragmentB = MmaFragment<Problem, typename Problem::B, typename Config::SmemB, B>;
+  using PlainA = MmaFragment<Problem, typename Problem::A, typename Config::SmemA, A>;
+  using PlainB = MmaFragment<Problem, typename Problem::B, typename Config::SmemB, B>;
+  static constexpr bool kPacked = kIsPacked<typename Problem::A::Stored>;
+  static constexpr bool kScalesA = BlocksOfA::kExist && !kPacked, kScalesB = BlocksOfB::kExist;
+  using FragmentA =
+      Conditional<kPacked, PackedFragment<Problem, Config>,
+                  Conditional<kScalesA, ScaledFragment<PlainA, Config, true>, PlainA>>;
+  using FragmentB = Conditional<kScalesB, ScaledFragment<PlainB, Config, false>, PlainB>;
   static constexpr int kWarpRows = kMmaM * A::kBlocks;
   static constexpr int kWarpColumns = kMmaM * B::kBlocks;
   static constexpr int kSplitDepth = Config::kTileK / Config::kLocalSplit;
-  // Without fences, the compiler issues so many fp8 blocks before promoting any that it spills.
+  // Without fences, the compiler issues so many blocks before promoting any that it spills.
   static constexpr bool kFencesProducts =
-      kIsFloat8<typename Problem::A::Multiplied> && A::kBlocks * B::kBlocks >= 4;
+      (kIsFloat8<typename Problem::A::Multiplied> || kScalesA || kScalesB) &&
+      A::kBlocks * B::kBlocks >= 4;
 
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, ThreadId id) {
@@ -107,8 +116,10 @@ class Mma {
   GEMMTUNE_INLINE void accumulate(const KernelArguments& arguments, Pipeline& pipeline) {
     const int k = localSplit_ * kSplitDepth;
     mainloop<kSplitDepth / FragmentA::kStepDepth>(
-        pipeline, *this, FragmentA(arguments), FragmentA::offsetOf(warpM_ * kWarpRows, k, lane_),
-        FragmentB(arguments), FragmentB::offsetOf(warpN_ * kWarpColumns, k, lane_));
+        pipeline, *this, fragmentAt<FragmentA, kWarpRows>(arguments, warpM_, k),
+        FragmentA::offsetOf(warpM_ * kWarpRows, k, lane_),
+        fragmentAt<FragmentB, kWarpColumns>(arguments, warpN_, k),
+        FragmentB::offsetOf(warpN_ * kWarpColumns, k, lane_));
   }
 
   // The order is serpentine, so that each instruction reuses an operand of the one before it.
@@ -125,6 +136,8 @@ class Mma {
         if constexpr (Config::kTf32x3) {
           multiplyTf32x3(&accum_[i][4 * j], &partials_[i][4 * j], partsOf<4>(a.at[i]),
                          partsOf<2>(fromB));
+        } else if constexpr (kScalesA || kScalesB) {
+          multiplyScaled(a, b, i, j);
         } else {
           multiplyAccumulate<typename Problem::A::Multiplied, typename Problem::B::Multiplied,
                              GEMMTUNE_MMA_CAPABILITY>(&accum_[i][4 * j], a.at[i], fromB[0],
@@ -158,6 +171,32 @@ class Mma {
   }
 
  private:
+  template <typename Fragment, int WarpRows>
+  GEMMTUNE_INLINE Fragment fragmentAt(const KernelArguments& arguments, [[maybe_unused]] int warp,
+                                      [[maybe_unused]] int k) const {
+    if constexpr (kSame<Fragment, PlainA> || kSame<Fragment, PlainB>) {
+      return Fragment(arguments);
+    } else {
+      return Fragment(arguments, {warp * WarpRows, k}, lane_);
+    }
+  }
+
+  // An instruction on 8-bit floats is promoted in any case, so it takes its scales on the way.
+  GEMMTUNE_INLINE void multiplyScaled(const FragmentA& a, const FragmentB& b, int i, int j) {
+    const unsigned* const fromB = &b.at[j / 2][j % 2 * 2];
+    float partial[4] = {};
+    const float factor =
+        multiplyFromZero<typename Problem::A::Multiplied, typename Problem::B::Multiplied,
+                         GEMMTUNE_MMA_CAPABILITY>(partial, a.at[i], fromB[0], fromB[1]);
+    GEMMTUNE_UNROLL
+    for (int index = 0; index < 4; ++index) {
+      float scale = factor;
+      if constexpr (kScalesA) scale *= a.scaleOf(i, index);
+      if constexpr (kScalesB) scale *= b.scaleOf(j, index);
+      accum_[i][4 * j + index] += scale * partial[index];
+    }
+  }
+
   template <int Count>
   static GEMMTUNE_INLINE Tf32Parts<Count> partsOf(const unsigned* words) {
     Tf32Parts<Count> parts;

@@ -116,6 +116,12 @@ GEMMTUNE_INLINE unsigned widenedPair(unsigned word, int first) {
 template <typename Element>
 constexpr float kWideningLoss = kSame<Element, Float8> ? 256 : 1;
 
+// Sums a 16 x 8 block into `partial`, which must be zeros, and gives the factor that it still
+// lacks.
+template <typename A, typename B, int Capability>
+GEMMTUNE_INLINE float multiplyFromZero(float (&partial)[4], const unsigned (&a)[4], unsigned b0,
+                                       unsigned b1);
+
 // Adds a b to the thread's four accumulators of a 16 x 8 block.
 template <typename A, typename B, int Capability, typename Accum, typename Word>
 GEMMTUNE_INLINE void multiplyAccumulate(Accum* accum, const Word (&a)[4], Word b0, Word b1) {
@@ -123,20 +129,7 @@ GEMMTUNE_INLINE void multiplyAccumulate(Accum* accum, const Word (&a)[4], Word b
     // The fp8 instructions accumulate with only about 14 bits, so each block is summed from zero,
     // and then promoted: added to the real accumulators in fp32.
     float partial[4] = {};
-    float scale = 1;
-    if constexpr (Capability >= 89 && kCompilesFloat8Mma) {
-      mmaSyncFloat8<A, B>(partial, a, b0, b1);
-    } else {
-      // This takes K in another order, but in the same for A and B.
-      GEMMTUNE_UNROLL
-      for (int first = 0; first < 2; ++first) {
-        const unsigned halves[4]{widenedPair<A>(a[0], first), widenedPair<A>(a[1], first),
-                                 widenedPair<A>(a[2], first), widenedPair<A>(a[3], first)};
-        multiplyAccumulate<Half, Half, Capability>(partial, halves, widenedPair<B>(b0, first),
-                                                   widenedPair<B>(b1, first));
-      }
-      scale = kWideningLoss<A> * kWideningLoss<B>;
-    }
+    const float scale = multiplyFromZero<A, B, Capability>(partial, a, b0, b1);
     GEMMTUNE_UNROLL
     for (int i = 0; i < 4; ++i) accum[i] += scale * partial[i];
   } else if constexpr (Capability >= 80) {
@@ -150,6 +143,27 @@ GEMMTUNE_INLINE void multiplyAccumulate(Accum* accum, const Word (&a)[4], Word b
       mmaSyncInt8Sm75<A>(accum + word % 2 * 2, a[word], word < 2 ? b0 : b1);
     }
   }
+}
+
+template <typename A, typename B, int Capability>
+GEMMTUNE_INLINE float multiplyFromZero(float (&partial)[4], const unsigned (&a)[4], unsigned b0,
+                                       unsigned b1) {
+  if constexpr (!kIsFloat8<A>) {
+    multiplyAccumulate<A, B, Capability>(partial, a, b0, b1);
+  } else if constexpr (Capability >= 89 && kCompilesFloat8Mma) {
+    mmaSyncFloat8<A, B>(partial, a, b0, b1);
+  } else {
+    // This takes K in another order, but in the same for A and B.
+    GEMMTUNE_UNROLL
+    for (int first = 0; first < 2; ++first) {
+      const unsigned halves[4]{widenedPair<A>(a[0], first), widenedPair<A>(a[1], first),
+                               widenedPair<A>(a[2], first), widenedPair<A>(a[3], first)};
+      multiplyAccumulate<Half, Half, Capability>(partial, halves, widenedPair<B>(b0, first),
+                                                 widenedPair<B>(b1, first));
+    }
+    return kWideningLoss<A> * kWideningLoss<B>;
+  }
+  return 1;
 }
 
 }  // namespace gemmtune

@@ -6,6 +6,7 @@
 #include "base/rounding.h"
 #include "kernels/common/pipeline_plan.h"
 #include "kernels/common/scheduling.h"
+#include "kernels/common/tile_features.h"
 
 namespace gemmtune {
 namespace {
@@ -44,6 +45,31 @@ void realign(MatrixAccess& access, const SmemTile& smem, const OperandType& oper
   access = {Repacking::IfMisaligned, smem.elementBytes, smem.isKMajor};
 }
 
+// Puts an operand's scales behind it in each stage, as common/scale_loader.cuh has them.
+void addScales(KernelText& text, PipelinePlan& pipeline, TileAlignments& alignments,
+               const ProblemType& type, size_t side, int warpRows, int splitDepth) {
+  const InputOperand& input = side == 0 ? type.a : type.b;
+  SmemTile& smem = side == 0 ? pipeline.a : pipeline.b;
+  auto [rows, depth] = scaleSharingOf(type, side, smem.tile, warpRows, splitDepth);
+  int entryBytes = sizeof(float);
+  if (isPacked(input.stored)) {
+    // A row has a word of four scales that are bytes, or else one scale with any zero point.
+    const bool inBytes = bytesOf(input.blocks.type) == 1;
+    entryBytes = kVectorBytes;
+    rows = kVectorBytes / (inBytes || input.blocks.zeroPoint != ZeroPoint::None ? 4 : 2);
+    if (inBytes) depth *= 4;
+    alignments.ofGroups[0] = alignments.ofHalves = kPackedRows;
+    alignments.ofGroups[2] = kPackedDepth;
+  }
+  if (side == 0) alignments.ofHalves = std::max(alignments.ofHalves, rows);
+  alignments.ofGroups[2] = std::max(alignments.ofGroups[2], depth);
+  text.constants(
+      {{"kOffset", static_cast<int>(smem.smemBytes)}, {"kRows", rows}, {"kDepth", depth}},
+      "Scales" + smem.name);
+  smem.smemBytes +=
+      roundUp(int64_t{pipeline.depth} / depth * (smem.tile / rows) * entryBytes, kVectorBytes);
+}
+
 std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemType& type,
                                          const Target& target) {
   const ParameterReader parameters(given);
@@ -65,7 +91,7 @@ std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemT
   const int stepDepth = std::max(32 / bytesOf(type.a.multiplied), 8);
   const auto depth =
       static_cast<int>(roundUp(parameters.integer("DepthU") > 0 ? parameters.integer("DepthU") : 16,
-                               stepDepth * localSplit));
+                               (isPacked(type.a.stored) ? kPackedDepth : stepDepth) * localSplit));
   PipelinePlan pipeline(
       parameters, type, target,
       {static_cast<int>(tile[0] * waves[0]), static_cast<int>(tile[1] * waves[1]), depth},
@@ -76,22 +102,32 @@ std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemT
           {{accumRegisters + kRegistersBesideAccum <= pipeline.registersPerThread(parameters),
             "a wave's tile does not fit in its registers"},
            {blocks * depth / stepDepth / localSplit <= kMostUnrolledBlocks,
-            "DepthU unrolls into more than 512 blocks per wave"}})) {
+            "DepthU unrolls into more than 512 blocks per wave"},
+           {pipeline.usesCpAsync || !loadingOf(parameters, type, target).withScales,
+            "block scales need cp.async, so sm_80 and loads of 4 bytes or more"}})) {
     return *rejection;
   }
+  if (auto rejection = checkFeatures(parameters, type, pipeline)) return *rejection;
 
+  TileAlignments alignments = alignmentsOfLoads(pipeline);
   KernelText text(pipeline.tma ? "sm80/mma_tma.cuh" : "sm80/mma.cuh", type);
   for (const size_t side : {0, 1}) {
     SmemTile& smem = side == 0 ? pipeline.a : pipeline.b;
     const bool whole = takesLdmatrix(smem, side == 0 ? operandA(type) : operandB(type));
     // These spread a warp's reads over all banks.
     const int padBytes = whole || smem.elementBytes < 4 ? kVectorBytes : 2 * kVectorBytes;
-    pipeline.layOut(smem, parameters, padBytes / smem.elementBytes, whole ? smem.widest() : 1);
+    if (smem.rowsPerLine == 1)
+      pipeline.layOut(smem, parameters, padBytes / smem.elementBytes, whole ? smem.widest() : 1);
     text.constants({{"kWarps", static_cast<int>(waves[side])},
                     {"kBlocks", static_cast<int>(tile[side] / kBlock)},
                     {"kUsesLdmatrix", whole}},
                    smem.name);
+    if ((side == 0 ? type.a : type.b).blocks.exists()) {
+      addScales(text, pipeline, alignments, type, side, static_cast<int>(tile[side]),
+                static_cast<int>(depth / localSplit));
+    }
   }
+  describeFeatures(text, type, alignments);
   // Each warp passes as many columns through LDS at a time as fit where the K tiles were.
   const int stagingStride = pipeline.a.tile + kVectorBytes / accumBytes;
   const int64_t columnBytes = waves[1] * localSplit * stagingStride * accumBytes;
@@ -110,11 +146,13 @@ std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemT
   auto built = pipeline.recipeOf(text, pipeline.tma ? "MmaTma" : "Mma", columns * columnBytes,
                                  parameters, target);
   if (auto* recipe = std::get_if<Recipe>(&built)) {
-    if (parameters.integer("RepackMisaligned") != 0 && type.grouping != Grouping::PointerBatch) {
+    if (parameters.integer("RepackMisaligned") != 0 && type.grouping != Grouping::PointerBatch &&
+        !isPacked(type.a.stored)) {
       realign(recipe->gpu().a, pipeline.a, operandA(type));
       realign(recipe->gpu().b, pipeline.b, operandB(type));
     }
     addOrderAndSplitting(*recipe, parameters, type, target);
+    addFeatures(*recipe, type, alignments);
   }
   return built;
 }
@@ -141,7 +179,10 @@ bool suitsMma(const ParameterReader& parameters) {
 
 const Family& mmaFamily() {
   static const Family family{
-      "mma", withPipelineParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}), buildMma};
+      .name = "mma",
+      .parameters = withPipelineParameters({"RepackMisaligned", "BulkLoads", "RepackOperand"}),
+      .buildAsGiven = buildMma,
+      .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
   return family;
 }
 

@@ -1,8 +1,10 @@
 // The mma family's candidates for a size and a device.
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "kernels/common/pipeline_plan.h"
+#include "kernels/common/tile_features.h"
 #include "kernels/common/tile_proposals.h"
 #include "kernels/sm80/mma_family.h"
 
@@ -14,6 +16,39 @@ constexpr int kLanesPerWarp = 32;
 constexpr int kMmaLoadCost = 32;
 // A tile this small is bound by the latency of its loads, and not by multiplying.
 constexpr int kSmallMmaTile = 64 * 64;
+// Dequantizing a block of a packed weight takes as long as reading this many blocks of B.
+constexpr int kDequantizingCost = 4;
+
+// Of a warp's blocks of A and of B, or none for an operand that has no scales.
+std::array<std::optional<ScaleSharing>, 2> scalesOf(const WavePlan& plan, int depth,
+                                                    const ProblemType& type) {
+  std::array<std::optional<ScaleSharing>, 2> scales;
+  for (const size_t side : {0, 1}) {
+    if (!(side == 0 ? type.a : type.b).blocks.exists()) continue;
+    const int rows = kBlockSide * (side == 0 ? plan.blocksM : plan.blocksN);
+    scales.at(side) = scaleSharingOf(type, side, rows * (side == 0 ? plan.wavesM : plan.wavesN),
+                                     rows, depth / plan.localSplit);
+  }
+  return scales;
+}
+
+// No scale takes more than a word.
+int stageBytesOf(MacroTile tile, const WavePlan& plan, int depth, const ProblemType& type) {
+  const auto [a, b] = scalesOf(plan, depth, type);
+  const int perWord = a && bytesOf(type.a.blocks.type) == 1 ? 4 : 1;
+  return stageBytesOf(type, tile, depth, true) +
+         (a ? depth / (a->depth * perWord) * tile.rows / a->rows * 4 + kVectorBytes : 0) +
+         (b ? depth / b->depth * tile.columns / b->rows * 4 + kVectorBytes : 0);
+}
+
+// A lane holds a packed weight's words and factors, or else its accumulators' scales.
+int scaleRegistersOf(const WavePlan& plan, const ProblemType& type) {
+  if (isPacked(type.a.stored)) return 14 * plan.blocksM + 8;
+  const auto [a, b] = scalesOf(plan, kPackedDepth, type);
+  const bool widens = type.a.stored != type.a.multiplied || type.b.stored != type.b.multiplied;
+  return (a && a->rows == 1 ? 4 * plan.blocksM + 8 : 0) +
+         (b && b->rows == 1 ? 6 * plan.blocksN + 16 : 0) + ((a || b) && widens ? 48 : 0);
+}
 
 // As NVRTC 13 allots them to a thread: accumulators, two steps of fragments, and addresses.
 int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
@@ -36,15 +71,16 @@ int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
 }
 
 // Four warps, one for each tensor core, and eight, which in a small tile split K instead.
-std::array<WavePlan, 2> warpPlansOf(MacroTile tile) {
-  return {planWaves(tile, kLanesPerWarp, 4, 4),
-          planWaves(tile, kLanesPerWarp, 8, tile.area() <= kSmallMmaTile ? 4 : 8)};
+std::array<WavePlan, 2> warpPlansOf(MacroTile tile, const ProblemType& type) {
+  const int costOfA = isPacked(type.a.stored) ? kDequantizingCost : 1;
+  return {planWaves(tile, kLanesPerWarp, 4, 4, costOfA),
+          planWaves(tile, kLanesPerWarp, 8, tile.area() <= kSmallMmaTile ? 4 : 8, costOfA)};
 }
 
 // With two stages, which is the least that overlaps loading with multiplying.
 int mostWorkgroupsOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
                      const Target& target) {
-  const int registers = registersOf(plan, stageBytes, type, target) +
+  const int registers = registersOf(plan, stageBytes, type, target) + scaleRegistersOf(plan, type) +
                         prefetchRegistersOf(stageBytes, plan.threads(), target);
   return workgroupsThatFit(plan.threads(), registers, 2 * stageBytes, target);
 }
@@ -53,7 +89,7 @@ int mostWorkgroupsOf(const WavePlan& plan, int stageBytes, const ProblemType& ty
 // other's barriers and epilogues, and with half as many, which have more stages and registers.
 std::vector<Parameters> mmaKernelsOf(MacroTile tile, const WavePlan& plan, int depth,
                                      const ProblemType& type, const Target& target) {
-  const int stageBytes = stageBytesOf(type, tile, depth, true);
+  const int stageBytes = stageBytesOf(tile, plan, depth, type);
   const int most = mostWorkgroupsOf(plan, stageBytes, type, target);
   const int mostStages = !target.asynchronousCopies ? 2 : tile.area() <= kSmallMmaTile ? 6 : 4;
   std::vector<Parameters> kernels;
@@ -84,9 +120,12 @@ std::vector<Parameters> mmaKernelsOf(MacroTile tile, const WavePlan& plan, int d
 }
 
 // A K tile has two steps for each warp that shares it, or four in a small tile, or twice that. One
-// that waits in registers starts from a single step for each warp.
+// that waits in registers starts from a single step for each warp. A packed weight's is in whole
+// tiles of its own.
 std::array<int, 2> depthsOf(MacroTile tile, const WavePlan& plan, const ProblemType& type,
                             const Target& target) {
+  if (isPacked(type.a.stored))
+    return {kPackedDepth * plan.localSplit, 2 * kPackedDepth * plan.localSplit};
   const int step = std::max(32 / bytesOf(type.a.multiplied), 8);
   const int shared = (target.asynchronousCopies ? 2 : 1) * plan.localSplit;
   const int depth = step * std::max(shared, tile.area() <= kSmallMmaTile ? 4 : 2);
@@ -103,25 +142,22 @@ std::vector<MacroTile> mmaTilesFor(const ProblemType& type, const Shape& shape,
       const MacroTile tile{rows, columns};
       const auto fits = [&](const WavePlan& plan) {
         const int stageBytes =
-            stageBytesOf(type, tile, depthsOf(tile, plan, type, target)[0], true);
+            stageBytesOf(tile, plan, depthsOf(tile, plan, type, target)[0], type);
         return mostWorkgroupsOf(plan, stageBytes, type, target) > 0;
       };
-      if (std::ranges::any_of(warpPlansOf(tile), fits)) tiles.push_back(tile);
+      if (std::ranges::any_of(warpPlansOf(tile, type), fits)) tiles.push_back(tile);
     }
   }
   return tiles;
 }
 
-}  // namespace
-
-std::vector<Parameters> proposeMma(const ProblemType& type, const Shape& shape,
-                                   const DeviceInfo& device) {
+std::vector<Parameters> mmaProposalsFor(const ProblemType& type, const Shape& shape,
+                                        const DeviceInfo& device) {
   const Target& target = device.target;
-  if (!hasMmaInstruction(type, target)) return {};
   std::vector<Parameters> proposals;
   for (const RankedTile& ranked :
        bestTilesOf(mmaTilesFor(type, shape, target), {kMmaLoadCost, kMmaLoadCost}, shape, device)) {
-    for (const WavePlan& plan : warpPlansOf(ranked.tile)) {
+    for (const WavePlan& plan : warpPlansOf(ranked.tile, type)) {
       for (const int depth : depthsOf(ranked.tile, plan, type, target)) {
         std::vector<Parameters> kernels = mmaKernelsOf(ranked.tile, plan, depth, type, target);
         // The last kernel has the deepest pipeline, and leads.
@@ -133,6 +169,17 @@ std::vector<Parameters> proposeMma(const ProblemType& type, const Shape& shape,
     }
   }
   return proposals;
+}
+
+}  // namespace
+
+std::vector<Parameters> proposeMma(const ProblemType& type, const Shape& shape,
+                                   const DeviceInfo& device) {
+  const bool hasScales = type.a.blocks.exists() || type.b.blocks.exists();
+  if (!hasMmaInstruction(type, device.target) || (hasScales && !device.target.asynchronousCopies))
+    return {};
+  return proposeForGroups(type, shape,
+                          [&](const Shape& batch) { return mmaProposalsFor(type, batch, device); });
 }
 
 }  // namespace gemmtune
