@@ -129,20 +129,10 @@ class TileSource : public MatrixView<Problem, Traits> {
       } else if (length == kLength) {
         __builtin_memcpy(to, from, kLength * sizeof(Element));
       } else {
-        copyFew(to, from, length * sizeof(Element));
+        copyFew<128>(to, from, length * sizeof(Element));
       }
     }
     arrange(parts, copy, kLength);
-  }
-
-  // Under 128 bytes. A call of memcpy would take several times as long.
-  static GEMMTUNE_INLINE void copyFew(void* to, const void* from, int bytes) {
-    GEMMTUNE_UNROLL
-    for (int piece = 64; piece >= 1; piece /= 2) {
-      if ((bytes & piece) == 0) continue;
-      const int at = bytes & -2 * piece;
-      __builtin_memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, piece);
-    }
   }
 
   static GEMMTUNE_INLINE void arrange(PackedTile* parts, const Element* from, Index ld) {

@@ -62,7 +62,13 @@ class BlockedProposer {
                                                ? std::vector<BlockOfA>{{16, 1024}, {48, 256}}
                                                : std::vector<BlockOfA>{{48, 256}, {96, 128}};
     add(tiles, streamed, {{"PackA", 0}});
+    // The widest tile of two vectors loads least of A, whose panel may then be deeper.
+    const std::set<RegisterTile> wide{{2, ceilDiv(n_, ceilDiv(n_, 3 * registers_ / 8))}};
+    const bool readsBInPlace = m_ <= kMostRowsForUnpackedB && n_ >= registers_ / 2;
+    if (!type_.a.transposed && n_ >= registers_ / 2) add(wide, {{32, 384}}, {{"PackA", 0}});
+    if (readsBInPlace) add(wide, {{48, 256}}, {{"PackA", 0}, {"PackB", 0}});
     if (threads_ == 1 || onlyStreams) return std::move(proposals_);
+    if (readsBInPlace) add(wide, {{96, 128}}, {{"PackA", 0}, {"PackB", 0}, {"ThreadSplitK", 64}});
     // Threads that share K read whole columns of A, which memory delivers faster.
     add(tiles,
         type_.a.transposed ? std::vector{streamed.back()}

@@ -58,8 +58,9 @@ std::variant<Recipe, Rejection> cpuRecipeOf(CpuKernelPlan plan, const ParameterR
   needs.unitElementStrides = true;
   needs.extension = plan.extension;
   if (type.isGated()) {
-    // The up projections of a prepacked weight must start with a strip.
-    const int rows = type.a.prepacked && schedule.finishesLast ? 2 * kStripRows : 2;
+    // Up projections that are a half of their own must start with a strip, or a packed tile.
+    const int unit = type.a.prepacked ? kStripRows : isPacked(type.a.stored) ? kPackedRows : 1;
+    const int rows = schedule.finishesLast ? 2 * unit : 2;
     needs.multipleOfM = std::lcm(needs.multipleOfM, rows);
   }
   addPasses(recipe, type, target);

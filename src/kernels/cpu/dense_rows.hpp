@@ -56,6 +56,7 @@ class DenseRows : public MatrixView<Problem, typename Problem::A> {
    public:
     using Tails = Element[Config::kRows][kStep];
 
+    // Rows past the edge repeat the last one.
     GEMMTUNE_INLINE Reader(const DenseRows& a, const CacheBlock& rows, Tails& tails) {
       const Index whole = rows.depth / kStep * kStep;
       GEMMTUNE_UNROLL

@@ -6,7 +6,7 @@
 //
 //     kStep, kVectors         the K of a step, which is a cache line of each row, and its vectors
 //     vectorOf(line, v)       a vector of a step of B, in A's order of K
-//     Reader(a, rows, tails)  a register tile's rows, of which those past the edge repeat the last
+//     Reader(a, rows, tails)  a register tile's rows; the sums of those past the edge are dropped
 //       load(i, v)            a vector of a row
 //       nextStep()
 //       turnTo(tails)         moves to a last step that is not whole

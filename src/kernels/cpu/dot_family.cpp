@@ -31,6 +31,9 @@ std::variant<Recipe, Rejection> buildDot(const Parameters& given, const ProblemT
   if (tile.empty()) return Rejection{"there is no DotTile"};
   const auto rows = static_cast<int>(tile[0]);
   const auto columns = static_cast<int>(tile[1]);
+  if (isPacked(type.a.stored) && kPackedRows % rows != 0) {
+    return Rejection{"for a 4-bit weight, DotTile needs 1, 2, 4 or 8 rows"};
+  }
   const bool inPairs = parameters.integer("DotProduct") != 0 && hasBFloatPairs(type, target);
   if (dotRegistersFor(type, target, rows, columns) > target.vectorRegisters) {
     return Rejection{fmt::format("DotTile needs more than the {} vector registers of {}",

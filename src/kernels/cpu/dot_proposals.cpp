@@ -40,9 +40,10 @@ std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& whole,
   const int registers = target.vectorRegisters;
   std::set<IntList> tiles;
   for (const int64_t most : {registers / 8, registers / 4, registers / 4 + (packed ? 0 : 2)}) {
-    tiles.insert(dotTileOf(type, target, packed ? kPackedRows / 2 : kMostDotRows,
-                           ceilDiv(n, ceilDiv(n, most))));
+    tiles.insert(
+        dotTileOf(type, target, packed ? kPackedRows : kMostDotRows, ceilDiv(n, ceilDiv(n, most))));
   }
+  if (packed && n <= registers / 8) tiles.insert(dotTileOf(type, target, kPackedRows / 2, n));
   std::vector<Parameters> proposals;
   const auto add = [&](const IntList& tile, int64_t depth, Parameters proposal = {}) {
     proposal.insert({{"DotTile", tile}, {"CacheBlock", IntList{8, kMostDotColumns, depth}}});

@@ -23,6 +23,7 @@ class PackedRows {
   static constexpr int kTileWords = kPackedRows * kPackedDepth / 8;
   // The codes of a word lie within so much of K.
   static constexpr int kWordDepth = 32;
+  static_assert(kPackedRows % Config::kRows == 0);
 
  public:
   static constexpr int kStep = kPackedDepth;
@@ -38,10 +39,9 @@ class PackedRows {
         batch_(batch) {}
 
   GEMMTUNE_INLINE Region region(Index row, Index k, Index rows, Index depth) const {
-    const Index before = row % kPackedRows;
-    return {words_ + packedWordOf(row - before, k, ld_),
+    return {words_ + packedWordOf(row, k, ld_),
             ceilDiv<Index>(depth, kStep) * kTileWords * Index{sizeof(unsigned)},
-            ceilDiv<Index>(before + rows, kPackedRows), ld_ * kPackedRows / 2};
+            ceilDiv<Index>(rows, kPackedRows), ld_ * kPackedRows / 2};
   }
 
   static GEMMTUNE_INLINE Vec vectorOf(const Multiplied* line, int v) {
@@ -51,18 +51,15 @@ class PackedRows {
 
   class Reader {
    public:
-    // The weight is padded, so its last step is like any other.
+    // The weight is padded, so its last rows and its last step are like any others.
     struct Tails {};
 
+    // The rows lie within one packed tile.
     GEMMTUNE_INLINE Reader(const PackedRows& a, const CacheBlock& rows, Tails& /*tails*/)
-        : depthStride_(a.scales_.depthStride), k_(rows.k) {
-      GEMMTUNE_UNROLL
-      for (int i = 0; i < Config::kRows; ++i) {
-        const Index row = rows.row + minOf<Index>(i, rows.rows - 1);
-        lines_[i] = a.words_ + packedWordOf(row, rows.k, a.ld_);
-        scales_[i] = BlocksOfA::scaleAt(a.scales_, row, 0, a.batch_);
-      }
-    }
+        : lines_(a.words_ + packedWordOf(rows.row, rows.k, a.ld_)),
+          scales_(BlocksOfA::scaleAt(a.scales_, rows.row, 0, a.batch_)),
+          depthStride_(a.scales_.depthStride),
+          k_(rows.k) {}
 
     // A row's vectors are loaded in order.
     GEMMTUNE_INLINE Vec load(int i, int v) {
@@ -70,7 +67,7 @@ class PackedRows {
       if (i == 0 && v == 0) prefetchScales();
       if (k % minOf<Index>(kBlockDepth, kStep) == 0) tables_[i] = tableAt(i, k);
       if (k % kWordDepth == 0 || kPerVector < 8) {
-        words_[i] = Table::at(lines_[i] + offset_).lookUp(byLane(k, [](int at) {
+        words_[i] = Table::at(lines_ + packedWordOf(i, 0, 0)).lookUp(byLane(k, [](int at) {
           return packedWordOf(0, at, 0);
         }));
       }
@@ -83,7 +80,7 @@ class PackedRows {
     }
 
     GEMMTUNE_INLINE void nextStep() {
-      offset_ += kTileWords;
+      lines_ += kTileWords;
       k_ += kStep;
     }
 
@@ -103,9 +100,11 @@ class PackedRows {
     // that the compiler knows what is constant.
     GEMMTUNE_INLINE const Scale* scaleAt(int i, int k) const {
       constexpr int kAdjacent = BlocksOfA::kAdjacentAlongK;
+      constexpr int kRowStride = BlocksOfA::kZeroPoint != ZeroPoint::None ? 2 : kAdjacent;
       const int block = k / kBlockDepth;
       const Index first = static_cast<unsigned long long>(k_) / (kBlockDepth * kAdjacent);
-      return scales_[i] + (first + block / kAdjacent) * depthStride_ + block % kAdjacent;
+      return scales_ + (first + block / kAdjacent) * depthStride_ + i * kRowStride +
+             block % kAdjacent;
     }
 
     // The scales of each step lie far apart, where no hardware prefetcher finds them.
@@ -152,9 +151,9 @@ class PackedRows {
       return values;
     }
 
-    const unsigned* lines_[Config::kRows];
-    const Scale* scales_[Config::kRows];
-    Index depthStride_, k_, offset_ = 0;
+    const unsigned* lines_;
+    const Scale* scales_;
+    Index depthStride_, k_;
     Table tables_[Config::kRows];
     Words words_[Config::kRows];  // each lane's
   };

@@ -76,9 +76,11 @@ void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
         }
         copyElements<Width>(panels + first * depth + k * Width, from + first);
       }
-      for (Index i = wholeRows; i < rows; ++i) {
-        panels[wholeRows * depth + k * Width + i - wholeRows] = from[i];
-      }
+      if (wholeRows == rows) continue;
+      for (Index i = wholeRows; i < rows; i += kLineElements)
+        __builtin_prefetch(from + kStepsAhead * ld + i);
+      copyFew<Width * sizeof(T), sizeof(T)>(panels + wholeRows * depth + k * Width,
+                                            from + wholeRows, (rows - wholeRows) * sizeof(T));
     }
   }
 }

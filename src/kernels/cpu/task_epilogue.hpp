@@ -14,6 +14,35 @@ GEMMTUNE_INLINE void prefetchRun(const T* run) {
   __builtin_prefetch(run + Count - 1, 1, 2);
 }
 
+// Adjacent rows of a column of a plain D, in vectors and then in ever narrower ones.
+template <int Bytes, typename T>
+GEMMTUNE_INLINE void storePlainRows(const PlainTarget<T>& target, const T* sums, Index column,
+                                    int row, int end) {
+  using Vec = Conditional<Bytes == sizeof(T), T, typename VecOf<T, Bytes>::Type>;
+  constexpr int kLanes = Bytes / sizeof(T);
+  GEMMTUNE_NO_UNROLL
+  for (; row + kLanes <= end; row += kLanes) {
+    const Vec oldC =
+        target.c != nullptr ? loadVec<Vec>(target.c + row + column * target.ldc) : Vec{};
+    storeVec(target.d + row + column * target.ldd, target.result(loadVec<Vec>(sums + row), oldC));
+  }
+  if constexpr (kLanes > 1) {
+    if (row < end) storePlainRows<Bytes / 2>(target, sums, column, row, end);
+  }
+}
+
+// The sums lie column after column, `Rows` apart.
+template <int Rows, typename T>
+GEMMTUNE_INLINE void storePlainTile(PlainTarget<T> target, const T* sums,
+                                    const RegisterTile& tile) {
+  target.d += tile.row + tile.column * target.ldd;
+  if (target.c != nullptr) target.c += tile.row + tile.column * target.ldc;
+  const int rows = tile.rows;
+  for (int j = 0, columns = tile.columns; j < columns; ++j) {
+    storePlainRows<maxOf(kX86Bytes, 16)>(target, sums + j * Rows, j, 0, rows);
+  }
+}
+
 // Takes a finished register tile through the epilogue, into D.
 template <typename Problem, int Rows>
 class TileFinisher {
@@ -61,6 +90,11 @@ class TileFinisher {
 
  private:
   __attribute__((noinline)) void finishUngated(const Accum* totals, RegisterTile tile) {
+    if constexpr (Problem::kPlain && !kIsComplex<Accum>) {
+      if (epilogue_.hasAdjacentRows() && tile.rows < Rows) {
+        return storePlainTile<Rows>(epilogue_.plainTarget(0, 0), totals, tile);
+      }
+    }
     if constexpr (!kByElement) {
       if (epilogue_.hasAdjacentRows()) {
         if (tile.rows == Rows) return finishInVectors<true>(totals, tile);
@@ -148,30 +182,26 @@ class DirectEpilogue {
       }
       return;
     }
-    Accum spilled[kNr][Vectors * kLanes];
+    Accum spilled[kNr * Vectors * kLanes];
     GEMMTUNE_UNROLL
     for (int j = 0; j < kNr; ++j) {
       GEMMTUNE_UNROLL
-      for (int v = 0; v < Vectors; ++v) storeVec(spilled[j] + v * kLanes, accum[j][v]);
+      for (int v = 0; v < Vectors; ++v) storeVec(spilled + (j * Vectors + v) * kLanes, accum[j][v]);
     }
-    for (int j = 0; j < tile.columns; ++j) storeColumn<Vec>(spilled[j], tile, tile.column + j);
+    if (elementD_ == 1 && elementC_ == 1)
+      return storePlainTile<Vectors * kLanes>(target_, spilled, tile);
+    for (int j = 0; j < tile.columns; ++j)
+      storeApart(spilled + j * Vectors * kLanes, tile, tile.column + j);
   }
 
   GEMMTUNE_INLINE void finish() const {}
 
  private:
-  template <typename Vec>
-  GEMMTUNE_INLINE void storeColumn(const Accum* accum, const RegisterTile& tile,
-                                   Index column) const {
+  // For rows that are not adjacent.
+  GEMMTUNE_INLINE void storeApart(const Accum* accum, const RegisterTile& tile,
+                                  Index column) const {
     const PlainTarget<Accum> target = target_;
-    int i = 0;
-    for (; elementD_ == 1 && elementC_ == 1 && i + kLanes <= tile.rows; i += kLanes) {
-      const Index row = tile.row + i;
-      const Vec oldC =
-          target.c != nullptr ? loadVec<Vec>(target.c + row + column * target.ldc) : Vec{};
-      storeVec(target.d + row + column * target.ldd, target.result(loadVec<Vec>(accum + i), oldC));
-    }
-    for (; i < tile.rows; ++i) {
+    for (int i = 0; i < tile.rows; ++i) {
       const Index row = tile.row + i;
       const Accum oldC = target.c != nullptr ? target.c[row * elementC_ + column * target.ldc] : 0;
       target.d[row * elementD_ + column * target.ldd] = target.result(accum[i], oldC);

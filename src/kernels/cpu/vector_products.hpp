@@ -37,6 +37,18 @@ GEMMTUNE_INLINE void storeVec(void* to, Vec lanes) {
   __builtin_memcpy(to, &lanes, sizeof lanes);
 }
 
+// Fewer bytes than `Bound`. A call of memcpy would take several times as long.
+template <int Bound, int Piece = 1>
+GEMMTUNE_INLINE void copyFew(void* to, const void* from, int bytes) {
+  if constexpr (Piece < Bound) {
+    if ((bytes & Piece) != 0) {
+      const int at = bytes & -2 * Piece;
+      __builtin_memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, Piece);
+    }
+    copyFew<Bound, 2 * Piece>(to, from, bytes);
+  }
+}
+
 // `b` is a vector too, or one number for every lane.
 template <typename Vec, typename Multiplier>
 GEMMTUNE_INLINE void addProduct(Vec& accum, Vec a, Multiplier b) {

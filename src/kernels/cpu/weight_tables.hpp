@@ -101,7 +101,7 @@ class BlockValues {
     const Floats error = (a - (sum - partOfB)) + (b - partOfB);
     const auto bits = reinterpret_cast<Signed>(sum);
     const Signed truncated = bits + ((bits ^ reinterpret_cast<Signed>(error)) >> 31);
-    return reinterpret_cast<Floats>((error < 0) | (error > 0) ? truncated | 1 : bits);
+    return reinterpret_cast<Floats>(((error < 0) | (error > 0)) ? truncated | 1 : bits);
   }
 
   static GEMMTUNE_INLINE Words rounded(Floats values) {
