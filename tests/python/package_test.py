@@ -145,10 +145,7 @@ class Prepack(unittest.TestCase):
         bias, copy = torch.arange(N).float(), weight.clone()
         prepacked = gemmtune.prepack(copy.T)
         copy.zero_()
-        library = gemmtune.tune(
-            x, prepacked, bias, library="weights.gtlib", level="quick", budget=500
-        )
-        self.assertTrue(library.choose(x, prepacked, bias).tuned)
+        library = gemmtune.Library(LAYOUTS)
         for a in (x, x[:5], x[0], x[:0], torch.stack([x, -x])):
             assert_equal(library.matmul(a, prepacked, bias), exact(a, weight.T) + bias, a.dtype)
         assert_equal(library.linear(x, prepacked, bias), exact(x, weight.T) + bias, x.dtype)
@@ -157,6 +154,16 @@ class Prepack(unittest.TestCase):
             np.testing.assert_array_equal(result, x.numpy() @ b + bias.numpy(), strict=True)
         with self.assertRaisesRegex(ValueError, "no gradient flows"):
             library.matmul(x.requires_grad_(), prepacked, bias)
+
+    @unittest.skipIf(
+        os.environ.get("GEMMTUNE_TEST_EXHAUSTIVE") == "no", "EXHAUSTIVE=0 leaves it out"
+    )
+    def test_tuning(self):
+        x, y = integers(M, K, dtype=torch.float32), integers(K, N, dtype=torch.float32)
+        prepacked = gemmtune.prepack(y)
+        library = gemmtune.tune(x, prepacked, library="weights.gtlib", level="quick", budget=500)
+        self.assertTrue(library.choose(x, prepacked).tuned)
+        assert_equal(library.matmul(x, prepacked), exact(x, y), x.dtype)
 
     def test_bad_input(self):
         x, y = torch.ones(M, K), torch.ones(K, N)
