@@ -71,7 +71,7 @@ TEST_CASE("random mma kernels are right in the simulator", "[mma]") {
 }
 
 TEST_CASE("random Hopper kernels are right in the simulator", "[hopper]") {
-  if (!isExhaustive()) SKIP_BECAUSE("it runs only among the exhaustive tests");
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out this sweep");
   compareWithReference(Platform::simulator("sm_90"), hopperFamily(), 8,
                        {.kernels = 32, .cases = 2});
 }

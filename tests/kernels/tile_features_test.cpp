@@ -39,13 +39,13 @@ TEST_CASE("mma kernels of models' features are right in the simulator", "[mma]")
 }
 
 TEST_CASE("older GPUs' kernels of models' features are right in the simulator", "[mma][tiled]") {
-  if (!isExhaustive()) SKIP_BECAUSE("it runs only among the exhaustive tests");
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out this sweep");
   simulateFeatures("sm_80", mmaFamily(), 22, 5);
   simulateFeatures("sm_75", mmaFamily(), 23, 1);
 }
 
 TEST_CASE("tiled kernels of groups and gates are right in the simulator", "[tiled]") {
-  if (!isExhaustive()) SKIP_BECAUSE("it runs only among the exhaustive tests");
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out this sweep");
   simulateFeatures("sm_90", tiledFamily(), 24, 1);
 }
 

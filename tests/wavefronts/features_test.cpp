@@ -30,7 +30,7 @@ TEST_CASE("gfx942's kernels of models' features are right in the simulator") {
 }
 
 TEST_CASE("other AMD GPUs' kernels of models' features are right in the simulator") {
-  if (!isExhaustive()) SKIP_BECAUSE("it runs only among the exhaustive tests");
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out this sweep");
   SECTION("gfx950") { simulateFeatures("gfx950", mfmaFamily(), 1, 2); }
   SECTION("gfx1201") { simulateFeatures("gfx1201", mfmaFamily(), 0, 7); }
   SECTION("gfx906") { simulateFeatures("gfx906", tiledFamily(), 3, 6); }
