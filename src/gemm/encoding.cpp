@@ -173,7 +173,7 @@ GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_ORIGINAL(repacking, elementBytes, box, swizzled, byPointers)
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
                 GEMMTUNE_STORED_AS(interleave, "run")
-                GEMMTUNE_ADDED(shrinkStep))
+                GEMMTUNE_ADDED(shrinkStep, isPacked))
 GEMMTUNE_ENCODE(RoundedCopy, GEMMTUNE_ORIGINAL(exists, isKMajor, takesScale))
 GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit, inWarpGroups)

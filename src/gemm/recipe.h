@@ -58,6 +58,7 @@ struct MatrixAccess {
   int interleave = 1;        // So many elements have their TF32 parts interleaved.
   bool byPointers = false;   // Each batch has its own pointer, and there is no batch stride.
   int shrinkStep = 0;        // If not 0, its box shrinks to the matrix's lines, rounded up to this.
+  bool isPacked = false;     // It is a 4-bit weight, mapped as words with a line for each 8 rows.
 
   auto operator<=>(const MatrixAccess&) const = default;
 };

@@ -45,7 +45,8 @@ std::vector<Parameter> makeTable() {
            "that they share"),
       word("RegisterOperand", "RO", Compile, {"A", "B"},
            "For `s3gemm`: the operand that is split in registers. The other is split into "
-           "workspace. With B, `WarpGroupTile` is a multiple of 8 x 64"),
+           "workspace. With B, `WarpGroupTile` is a multiple of 8 x 64. For an 8-bit weight under "
+           "16 bits, B has it repacked instead of widened in registers"),
       integer("DeferStores", "DS", Compile, 0, 0, 1,
               "1: a warp group keeps as much of a finished tile in registers as they allow, and "
               "stores that while it multiplies the next"),

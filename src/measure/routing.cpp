@@ -5,14 +5,14 @@
 #include <numeric>
 #include <random>
 
+#include "gemm/group_lengths.h"
+
 namespace gemmtune {
 namespace {
 
 // It is odd, so that an odd size stays so.
 constexpr int64_t kCapacityFactor = 3;
 constexpr double kMostRoutingPairs = 16;
-// The busiest of 128 groups then gets an eighth, which is all that a router of 8 can give it.
-constexpr double kZipfExponent = 0.8;
 
 int64_t groupedSideOf(const Case& subject) {
   const Grouping grouping = subject.type.grouping;

@@ -74,6 +74,12 @@ void keepInRegister(Word /*word*/) {
 
 inline void keepBranch() {}
 
+template <int Bytes>
+void cpAsyncOrZero(void* shared, const void* global, bool wanted) {
+  alignas(Bytes) static const char kZeros[Bytes] = {};
+  gemmtune_simulate_copy(shared, wanted ? global : kZeros, Bytes);
+}
+
 // ---- tma.cuh ----
 
 struct TensorMap;
@@ -148,7 +154,7 @@ void simulateWgmma(const char* name, const char* modes, Accum (&accum)[Count],
 
 // These are macros, since a kernel's source defines the instruction's text after the prelude.
 #define wgmma(...) simulateWgmma(GEMMTUNE_WGMMA, GEMMTUNE_WGMMA_MODES, __VA_ARGS__)
-#define wgmmaFromRegisters(...) simulateWgmma(GEMMTUNE_WGMMA, ", 1, 1", __VA_ARGS__)
+#define wgmmaFromRegisters(...) wgmma(__VA_ARGS__)
 
 inline void wgmmaFence() { gemmtune_simulate_wgmma_fence(); }
 inline void wgmmaCommit() { gemmtune_simulate_wgmma_commit(); }

@@ -1,6 +1,7 @@
 #include "simulator/wgmma_model.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -20,6 +21,8 @@ constexpr int kWarpRows = 16;
 constexpr int kDepthBytes = 32;
 constexpr int kMostColumns = 256;
 constexpr uint32_t kSignallingNan = 0x7FA5A5A5;
+
+std::atomic<bool> sumsAreExact = false;
 
 constexpr std::array<std::string_view, 7> kTypeNames{"f16", "bf16", "tf32", "s8",
                                                      "u8",  "e4m3", "e5m2"};
@@ -181,7 +184,7 @@ void multiplyOperands(const Operand& a, const Operand& b, uint32_t* sums) {
   decodeOperand(b, valuesOfB.data());
   const int depth = kDepthBytes / elementBytesOf(a.type), columns = b.rows;
   const bool integers = isInteger(a.type);
-  const uint32_t kept = integers ? 0 : isFloat8(a.type) ? ~0x3FFU : ~0U;
+  const uint32_t kept = integers ? 0 : isFloat8(a.type) && !sumsAreExact ? ~0x3FFU : ~0U;
   for (int row = 0; row < kWarpRows; row += kRowsAtOnce) {
     for (int column = 0; column < columns; column += 4) {
       const auto before = [&](int i) {
@@ -237,6 +240,9 @@ const SimulatedWgmma& wgmmaOf(void* const* lanes, int lane) {
 }
 
 }  // namespace
+
+ExactFloat8Sums::ExactFloat8Sums() { sumsAreExact = true; }
+ExactFloat8Sums::~ExactFloat8Sums() { sumsAreExact = false; }
 
 size_t Wgmmas::takeAccumulators(void* const* lanes, int columns) {
   std::array<void*, kLanes> registers{};

@@ -13,6 +13,15 @@ namespace gemmtune::test::simulation {
 
 struct Block;
 
+// While one exists, sums of 8-bit floats keep all their bits. That is for the tuner's checks on a
+// CPU, which allow no more error than a CPU makes.
+struct ExactFloat8Sums {
+  ExactFloat8Sums();
+  ~ExactFloat8Sums();
+  ExactFloat8Sums(const ExactFloat8Sums&) = delete;
+  ExactFloat8Sums& operator=(const ExactFloat8Sums&) = delete;
+};
+
 // A warp's unfinished wgmmas.
 class Wgmmas {
  public:

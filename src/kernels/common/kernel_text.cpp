@@ -85,6 +85,16 @@ OperandType operandA(const ProblemType& type) { return operandOf(type.a, type.a.
 
 OperandType operandB(const ProblemType& type) { return operandOf(type.b, !type.b.transposed); }
 
+bool hasOnlyUsualOps(const ProblemType& type) {
+  const auto isUsual = [&](const EpilogueOp* op) {
+    return (op == epilogueOp("scale_ab") && type.a.scale == ScaleKind::Scalar) ||
+           (op == epilogueOp("bias") && type.epilogue.bias != VectorSide::N) ||
+           op == kActivationOp || op == epilogueOp("scale_cd");
+  };
+  return !type.hasEpilogue() ||
+         (sumTypeOf(type) == DataType::F32 && std::ranges::all_of(epilogueOpsOf(type), isUsual));
+}
+
 KernelText::KernelText(std::string_view header, const ProblemType& type)
     : text_(fmt::format(R"(#include "kernels/{}"
 

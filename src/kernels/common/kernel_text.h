@@ -19,6 +19,9 @@ struct OperandType {
 OperandType operandA(const ProblemType& type);
 OperandType operandB(const ProblemType& type);
 
+// Whether Epilogue::finishAll() can complete the type's usual calls.
+bool hasOnlyUsualOps(const ProblemType& type);
+
 // All that is generated for a kernel: named constants, and one instantiation of a kernel
 // template. No text of a user's gets into it.
 class KernelText {

@@ -29,6 +29,10 @@
 // The blocks of a cluster take adjacent tiles, and multicast the rows of A and B that they share.
 // If a cluster splits K instead, a block has one tile, and its staging areas reuse the stages.
 //
+// The GEMMs of language models each replace one part. Groups have their own scheduler
+// (hopper_groups.cuh), and 4-bit and 8-bit weights their own main loop (hopper_weights.cuh). Block
+// scales come with each stage (hopper_scales.cuh).
+//
 // With PingPong there are two teams of consumers, which take the block's tiles in turn:
 //
 //     team 0    | main loop 0 | epilogue 0 |  | main loop 2 | epilogue 2 |
@@ -38,6 +42,7 @@
 #include "kernels/sm90/hopper_epilogue.cuh"
 #include "kernels/sm90/hopper_pipeline.cuh"
 #include "kernels/sm90/hopper_tf32x3.cuh"
+#include "kernels/sm90/hopper_weights.cuh"
 
 namespace gemmtune {
 
@@ -45,7 +50,8 @@ template <typename Problem, typename Config>
 class Hopper {
   using A = typename Config::A;
   using B = typename Config::B;
-  using Scheduler = TileScheduler<SplitOf<Config>>;
+  using Scheduler = Conditional<kIsGrouped, WarpGroupScheduler<B::kTile, Config::kTileK>,
+                                TileScheduler<SplitOf<Config>>>;
   using Pipeline = HopperPipeline<Config>;
   using Epilogue = HopperEpilogue<Problem, Config>;
   using Accum = typename Problem::Accum;
@@ -62,6 +68,8 @@ class Hopper {
   static constexpr int kSteps = kStepsPerAtom * Config::kAtomsK;  // of a K tile
   // setmaxnreg moves registers from the producer's warp group to the consumers.
   static constexpr bool kUsesSetmaxnreg = Config::kProducerRegisters > 0;
+  using Scales =
+      Conditional<kIsPacked<typename Problem::A::Stored>, WeightScales<Config>, SumScales<Config>>;
 
   // These shorten the start of a launch, which is much of a small GEMM's time.
   //
@@ -69,15 +77,16 @@ class Hopper {
   // its first tile. That kernel's prefetches then fill the gap between the two, and do not compete
   // with this one's loads.
   static constexpr int kTilesAfterPdlLaunch = Config::kStages * 3 / 2;
+  static constexpr bool kPrefetches = !kIsGrouped && !kIsGated && !Pipeline::kWidensWeight;
   // The producer finds its first tile while the mbarriers are set up, if it has the registers.
-  static constexpr bool kSchedulesEarly = !kUsesSetmaxnreg;
+  static constexpr bool kSchedulesEarly = !kUsesSetmaxnreg && !kIsGrouped;
   // The first K tile takes over a microsecond to arrive. Meanwhile the consumers store a tile that
   // lies outside D, which brings the epilogue into the instruction cache. A large tile would take
   // too long over that, and a cluster's reduction would wait for the producer.
   static constexpr int kMostAccumsToWarm = 64;
-  static constexpr bool kWarmsEpilogue = kMmas * kAccumsPerMma <= kMostAccumsToWarm &&
-                                         kTeams == 1 && !Config::kOperandInRegisters &&
-                                         !Config::Split::kInCluster && !Config::Split::kStreamK;
+  static constexpr bool kWarmsEpilogue =
+      kMmas * kAccumsPerMma <= kMostAccumsToWarm && kTeams == 1 && !Config::kOperandInRegisters &&
+      !Config::Split::kInCluster && !Config::Split::kStreamK && !kIsGrouped;
 
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
@@ -92,14 +101,23 @@ class Hopper {
       prefetchTensorMap(maps.b);
     }
     Hopper kernel(arguments, maps, id, warpGroup);
-    WorkTile first = {};
+    HopperTile first = {};
     if (kSchedulesEarly && warpGroup == kConsumers) first = kernel.takeFirstTileEarly();
-    kernel.pipeline_.init(id.thread);
+    kernel.pipeline_.init(id.thread, kHasBlockScales ? kWarpSize : 0);
 
     // From here on, the two roles meet only at the mbarriers.
     if (warpGroup == kConsumers) {
       if constexpr (kUsesSetmaxnreg) releaseRegisters<Config::kProducerRegisters>();
-      if (isProducer) kernel.produce(kSchedulesEarly ? first : kernel.scheduler_.take());
+      // It takes a whole warp to find a group. A second one copies any scales.
+      const unsigned thread = id.thread - kWarpGroupSize * kConsumers;
+      if ((kIsGrouped ? thread < kWarpSize : isProducer) && kernel.hasTiles(thread)) {
+        kernel.produce(kSchedulesEarly ? first : kernel.scheduler_.take(),
+                       !kIsGrouped || isProducer);
+      } else if constexpr (kHasBlockScales) {
+        if (thread / kWarpSize == 1 && kernel.hasTiles(thread)) {
+          kernel.copyScales(kSchedulesEarly ? first : kernel.scheduler_.take(), thread % kWarpSize);
+        }
+      }
     } else {
       if constexpr (kUsesSetmaxnreg) acquireRegisters<Config::kConsumerRegisters>();
       kernel.consume(
@@ -122,14 +140,27 @@ class Hopper {
         scheduler_(arguments, (id.block + team_ * id.blocks) / Pipeline::kClusterSize,
                    (warpGroup < kConsumers ? kTeams : 1) * id.blocks / Pipeline::kClusterSize) {}
 
-  // This block's tile starts at this row and column of D. Ranks run along M first. A tile
-  // at the edge may be moved back, so that it ends with D.
-  GEMMTUNE_INLINE int rowOf(const WorkTile& work) const {
-    const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
-    return minOf(row, arguments_.lastTileRow);
+  // Only groups can leave a block without a tile. The previous kernel may still write their ends.
+  GEMMTUNE_INLINE bool hasTiles([[maybe_unused]] int thread) {
+    if constexpr (kIsGrouped) {
+      pdlWait();
+      scheduler_.begin(thread);
+      return !scheduler_.isDone();
+    }
+    return true;
   }
-  GEMMTUNE_INLINE int columnOf(const WorkTile& work) const {
+
+  // This block's tile starts at this row and column of D. Ranks run along M first. A tile
+  // at the edge may be moved back, so that it ends with D, unless that would part it from its
+  // blocks of scales or its gates.
+  GEMMTUNE_INLINE int rowOf(const HopperTile& work) const {
+    const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
+    return BlocksOfA::kRows > 1 || kIsGated ? row : minOf(row, arguments_.lastTileRow);
+  }
+  GEMMTUNE_INLINE int columnOf(const HopperTile& work) const {
     const int column = (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
+    if constexpr (kGroupsLimit<false>) return column + rangeOf(work).first;
+    if constexpr (BlocksOfB::kRows > 1) return column;
     const bool warming = kWarmsEpilogue && work.tileN == arguments_.order.tilesN;
     return warming ? column : minOf(column, arguments_.lastTileColumn);
   }
@@ -149,8 +180,8 @@ class Hopper {
 
   GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || scheduler_.isDone(); }
 
-  GEMMTUNE_INLINE WorkTile takeFirstTileEarly() {
-    const WorkTile work = scheduler_.take();
+  GEMMTUNE_INLINE HopperTile takeFirstTileEarly() {
+    const HopperTile work = scheduler_.take();
     // The compiler would otherwise sink this arithmetic below the barrier that follows.
     keepInRegisters(rowOf(work), columnOf(work), work.start, work.end,
                     work.batchOf(arguments_.stridesA), work.batchOf(arguments_.stridesB),
@@ -159,8 +190,8 @@ class Hopper {
   }
 
   // The tile that warms the epilogue lies past D's last column, and uses up no real one.
-  GEMMTUNE_INLINE WorkTile takeTile(bool warming) {
-    WorkTile work = scheduler_.take(!warming);
+  GEMMTUNE_INLINE HopperTile takeTile(bool warming) {
+    HopperTile work = scheduler_.take(!warming);
     if (warming) {
       work.tileN = arguments_.order.tilesN;
       work.split = 0;
@@ -171,23 +202,40 @@ class Hopper {
 
   // ---- The producer ----
 
-  GEMMTUNE_INLINE void produce(WorkTile work) {
+  GEMMTUNE_INLINE void produce(HopperTile work, bool loads) {
     prefetchFirstTiles(work, rowOf(work), columnOf(work));
     pdlWait(!prefetches());
     // It runs ahead into the next tile while the consumers are still in this one's epilogue.
     for (;; work = scheduler_.take()) {
-      loadTile(work, rowOf(work), columnOf(work));
+      if (loads) loadTile(work, rowOf(work), columnOf(work));
       if (isDone()) break;
     }
-    if constexpr (Pipeline::kClusterSize > 1) pipeline_.producerTail();
+    if (Pipeline::kClusterSize > 1 && loads) pipeline_.producerTail();
+  }
+
+  GEMMTUNE_INLINE void copyScales(HopperTile work, unsigned lane) {
+    pdlWait(!prefetches());
+    for (;; work = scheduler_.take()) {
+      const typename Scales::Copies copies(arguments_, rowOf(work), columnOf(work), work.batch,
+                                           lane);
+      GEMMTUNE_NO_UNROLL
+      for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
+        copies.start(pipeline_.producerAcquire(), work.tileKAt(turn) * Config::kTileK);
+        pipeline_.arriveAfterCopies();
+      }
+      if (isDone()) break;
+    }
+    cpAsyncCommit();
+    cpAsyncWait<0>();
   }
 
   GEMMTUNE_INLINE bool prefetches() const {
-    return arguments_.earlyTilesA + arguments_.earlyTilesB > 0;
+    return kPrefetches && arguments_.earlyTilesA + arguments_.earlyTilesB > 0;
   }
 
   // A prefetch into L2 is allowed while the previous kernel still runs.
   GEMMTUNE_INLINE void prefetchFirstTiles(const WorkTile& work, int row, int column) const {
+    if constexpr (!kPrefetches) return;
     prefetchTilesK<A, Config::kTileK, A::kBoxRows, Pipeline::kSlabK / A::kSlices>(
         maps_.a, work, row, work.batchOf(arguments_.stridesA), work.tileN, arguments_.order.tilesN,
         arguments_.earlyTilesA);
@@ -196,32 +244,42 @@ class Hopper {
         arguments_.order.tilesM, arguments_.earlyTilesB);
   }
 
-  GEMMTUNE_INLINE void loadTile(const WorkTile& work, int row, int column) {
+  GEMMTUNE_INLINE void loadTile(const HopperTile& work, int row, int column) {
+    const int originK = kGroupsDivideK ? rangeOf(work).first : 0;
+    const int movedBack = tail().first * Pipeline::kStepK;
+    GEMMTUNE_NO_UNROLL
+    for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
+      const int tileK = work.tileKAt(turn);
+      const int k = originK + tileK * Config::kTileK - (tileK == work.end - 1 ? movedBack : 0);
+      pipeline_.producerAcquire();
+      loadStage(work, row, column, k);
+    }
+  }
+
+  GEMMTUNE_INLINE void loadStage(const WorkTile& work, int row, int column, int firstK) const {
     const int batchA = work.batchOf(arguments_.stridesA);
     const int batchB = work.batchOf(arguments_.stridesB);
+    const auto rowAt = [&](int inTile) { return rowOfWeight(arguments_, row, inTile); };
+    const auto columnAt = [&](int inTile) { return column + inTile; };
     // Blocks side by side along N share their A, and those along M share their B. These are the
     // multicast masks of the cluster's first column of blocks, and of its first row.
     const int rankM = rank_ % A::kClusterSize;
     const int rankN = rank_ / A::kClusterSize;
     constexpr int kAlongM = (1 << A::kClusterSize) - 1;
     constexpr int kAlongN = ((1 << Pipeline::kClusterSize) - 1) / kAlongM;
-    const int bytes = Pipeline::loadedBytes(arguments_);
-    const int movedBack = tail().first * Pipeline::kStepK;
-    GEMMTUNE_NO_UNROLL
-    for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
-      const int tileK = work.tileKAt(turn);
-      const int firstK = tileK * Config::kTileK - (tileK == work.end - 1 ? movedBack : 0);
-      pipeline_.producerAcquire(bytes);
-      GEMMTUNE_UNROLL
-      for (int slab = 0; slab < Config::kAtomsK; ++slab) {
-        const int k = firstK + slab * Pipeline::kSlabK;
-        const unsigned to = pipeline_.stageAddress() + slab * Pipeline::kSlabBytes;
-        pipeline_.template loadSlab<A, B::kClusterSize>(to, maps_.a, row, k, batchA, rankN,
+    pipeline_.expect(Pipeline::loadedBytes(arguments_));
+    if constexpr (Pipeline::kWidensWeight) pipeline_.loadWeight(maps_.a, rowAt, firstK, batchA);
+    GEMMTUNE_UNROLL
+    for (int slab = 0; slab < Config::kAtomsK; ++slab) {
+      const int k = firstK + slab * Pipeline::kSlabK;
+      const unsigned to = pipeline_.stageAddress() + slab * Pipeline::kSlabBytes;
+      if constexpr (!Pipeline::kWidensWeight) {
+        pipeline_.template loadSlab<A, B::kClusterSize>(to, maps_.a, rowAt, k, batchA, rankN,
                                                         kAlongN << rankM);
-        pipeline_.template loadSlab<B, A::kClusterSize>(to + Pipeline::kOffsetOfB, maps_.b, column,
-                                                        k, batchB, rankM,
-                                                        kAlongM << rankN * A::kClusterSize);
       }
+      pipeline_.template loadSlab<B, A::kClusterSize>(to + Pipeline::kOffsetOfB, maps_.b, columnAt,
+                                                      k, batchB, rankM,
+                                                      kAlongM << rankN * A::kClusterSize);
     }
   }
 
@@ -233,7 +291,7 @@ class Hopper {
     const int row = inTeam % A::kWarpGroups * A::kPerWarpGroup;
     const int column = inTeam / A::kWarpGroups * B::kPerWarpGroup;
     // A block that has only one tile has none for its second team.
-    if (team_ == 1 && isDone()) return;
+    if (!hasTiles(group.thread) || (team_ == 1 && isDone())) return;
     Epilogue epilogue(arguments_, maps_.d, group);
     const Tf32x3Mainloop<Config> tf32x3(group.number, group.thread, row, column);
     int tilesK = scheduler_.tilesKOfNext();
@@ -244,21 +302,24 @@ class Hopper {
 
     for (;; tilesK = scheduler_.tilesKOfNext()) {
       if (arguments_.c != nullptr) {
-        const WorkTile next = scheduler_.peek();
+        const HopperTile next = scheduler_.peek();
         epilogue.prefetchC(next, rowOf(next) + row, columnOf(next) + column);
       }
       Accums accum = {};
-      WorkTile work;
-      if constexpr (Config::kOperandInRegisters || Config::kPromotesAccum) {
+      HopperTile work;
+      if constexpr (Config::kOperandInRegisters || Config::kPromotesAccum ||
+                    Pipeline::kWidensWeight) {
         work = takeTile(warming);
         if constexpr (Config::kOperandInRegisters) {
           tf32x3.run(accum, pipeline_, tilesK);
+        } else if constexpr (Pipeline::kWidensWeight) {
+          WeightMainloop<Problem, Config>(row, column, group.thread).run(accum, pipeline_, tilesK);
         } else {
           promotingMainloop(accum, tilesK, row, column, group.thread);
         }
         epilogue.prepare(work, rowOf(work) + row, columnOf(work) + column);
       } else {
-        work = mainloop(accum, tilesK, row, column, group.thread, epilogue, warming);
+        work = mainloop(accum, tilesK, row, column, group, epilogue, warming);
       }
       epilogue.store(work, rowOf(work) + row, columnOf(work) + column, accum);
       if (!warming && isDone()) break;
@@ -272,8 +333,10 @@ class Hopper {
 
   // The main loop. One K tile's wgmmas stay in flight while the next one's are issued, so the
   // tensor cores are busy as long as TMA keeps up. It returns the tile that it multiplied.
-  GEMMTUNE_INLINE WorkTile mainloop(Accums& accum, int tilesK, int row, int column, int thread,
-                                    Epilogue& epilogue, bool warming) {
+  GEMMTUNE_INLINE HopperTile mainloop(Accums& accum, int tilesK, int row, int column,
+                                      const WarpGroup<Config>& group, Epilogue& epilogue,
+                                      bool warming) {
+    const int thread = group.thread;
     int previous = -1;  // the stage whose wgmmas are in flight
     GEMMTUNE_UNROLL
     for (auto& ofMma : accum) fenceAccum(ofMma);
@@ -288,6 +351,7 @@ class Hopper {
       const int stage = pipeline_.consumerWait(address);
       const SmemDescriptor a = makeSmemDescriptor(address + row * kSwizzleBytes);
       const SmemDescriptor b = makeSmemDescriptor(address + column * kSwizzleBytes);
+      if (kGroupsDivideK && tilesK == 1) endGroupAlongK(stage, group);
 
       // Issue the K tile's wgmmas as one group.
       wgmmaFence();
@@ -328,7 +392,7 @@ class Hopper {
     passTurn();
 
     // Finding the tile's place in D and starting to load C also overlap the last wgmmas.
-    const WorkTile work = takeTile(warming);
+    const HopperTile work = takeTile(warming);
     keepInRegisters(work.tileM, work.tileN, work.batch);
     epilogue.prepare(work, rowOf(work) + row, columnOf(work) + column);
     wgmmaWait<0>();
@@ -336,6 +400,16 @@ class Hopper {
     GEMMTUNE_UNROLL
     for (auto& ofMma : accum) fenceAccum(ofMma);
     return work;
+  }
+
+  GEMMTUNE_INLINE void endGroupAlongK(int stage, const WarpGroup<Config>& group) const {
+    constexpr int kThreads = kConsumers * kWarpGroupSize;
+    const GroupRange range = rangeOf(scheduler_.peek());
+    const int depth = static_cast<unsigned>(range.end - range.first) % Config::kTileK;
+    if (depth == 0) return;
+    zeroFromK<Config::kAtomsK, Pipeline::kSlabBytes, kThreads>(
+        Pipeline::stageOf(stage), depth, group.number * kWarpGroupSize + group.thread);
+    namedBarrierSync<kThreads>(kAllConsumersBarrier);
   }
 
   // A team may wait for its stages only once the other has had its own, since an mbarrier tells
@@ -358,8 +432,8 @@ class Hopper {
   }
 
   // The main loop for fp8, whose wgmma accumulates with only about 14 bits. Each slab is summed
-  // from zero, and then promoted: added to the real accumulators in fp32. If there are registers
-  // for two partial sums, the next one's wgmmas run meanwhile.
+  // from zero, and then promoted: added to the real accumulators in fp32, times any block scales.
+  // If there are registers for two partial sums, the next one's wgmmas run meanwhile.
   GEMMTUNE_INLINE void promotingMainloop(Accums& accum, int tilesK, int row, int column,
                                          int thread) {
     GEMMTUNE_NO_UNROLL
@@ -386,16 +460,26 @@ class Hopper {
         }
         const int done = part - kAhead;
         if (done < 0) continue;
-        if (part < kParts) {
-          wgmmaWait<kAhead>();
-        } else {
-          wgmmaWait<0>();
-        }
         auto& finished = partial[done % (kAhead + 1)];
-        fenceAccum(finished);
-        if (done == kParts - 1) pipeline_.consumerRelease(stage, thread);
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < kAccumsPerMma; ++i) accum[done % kMmas][i] += finished[i];
+        const auto await = [&] {
+          part < kParts ? wgmmaWait<kAhead>() : wgmmaWait<0>();
+          fenceAccum(finished);
+        };
+        if constexpr (kHasBlockScales) {
+          const Scales scales(row, column, thread, stage, done / kMmas, done % kMmas);
+          await();
+          scales.promote(accum[done % kMmas], finished);
+        } else {
+          await();
+          if (done == kParts - 1) pipeline_.consumerRelease(stage, thread);
+          GEMMTUNE_UNROLL
+          for (int i = 0; i < kAccumsPerMma; ++i) accum[done % kMmas][i] += finished[i];
+        }
+      }
+      if constexpr (kHasBlockScales) {
+        // The scales are part of the stage, and one lane releases it for them all.
+        syncWarp();
+        pipeline_.consumerRelease(stage, thread);
       }
     }
   }
@@ -404,24 +488,15 @@ class Hopper {
   // both operands began at the start of the stage.
   static GEMMTUNE_INLINE void issue(Accum (&accum)[kAccumsPerMma], SmemDescriptor a,
                                     SmemDescriptor b, int mma, int step, bool accumulates = true) {
-    const int toA = offsetOfStep<A>(step);
-    const int toB = Pipeline::kOffsetOfB / kDescriptorUnit + offsetOfStep<B>(step);
+    const int toA = Pipeline::template offsetOfStep<A>(step);
+    const int toB =
+        Pipeline::kOffsetOfB / kDescriptorUnit + Pipeline::template offsetOfStep<B>(step);
     const int toMma = mma * kWgmmaM * kSwizzleBytes / kDescriptorUnit;
     if constexpr (Config::kSwapAB) {
       wgmma(accum, b + (toB + toMma), a + toA, accumulates);
     } else {
       wgmma(accum, a + (toA + toMma), b + toB, accumulates);
     }
-  }
-
-  // Within a slab, a step moves along the lines of a K-major operand. In an MN-major one, which is
-  // always 16-bit, each K is a line of its own.
-  template <typename Side>
-  static GEMMTUNE_INLINE int offsetOfStep(unsigned step) {
-    constexpr int kStepK = kWgmmaKBytes / sizeof(Half);
-    constexpr int kStepBytes = Side::kIsKMajor ? kWgmmaKBytes : kStepK * kSwizzleBytes;
-    return (step / kStepsPerAtom * Pipeline::kSlabBytes + step % kStepsPerAtom * kStepBytes) /
-           kDescriptorUnit;
   }
 
   const KernelArguments& arguments_;

@@ -6,12 +6,13 @@
 //                          and scalar scales
 //     finished subtiles    any other features                    strip by strip, then TMA
 //     transposed           kSwapAB, with only alpha              by each warp on its own
-//     the common path      anything else, such as a split K      TileEpilogue, in rounds
+//     the common path      anything else: a split K, or a gate   TileEpilogue, in rounds
 //
 // The first two need Config::kUsesSubtiles, and the first three a tile whose K is not split.
 #pragma once
 
 #include "kernels/common/tile_epilogue.cuh"
+#include "kernels/sm90/hopper_groups.cuh"
 #include "kernels/sm90/hopper_load_c.cuh"
 #include "kernels/sm90/hopper_subtiles.cuh"
 #include "kernels/sm90/hopper_transposed.cuh"
@@ -68,10 +69,10 @@ class HopperEpilogue {
 
   // Stores what is left of the previous tile, and starts to load the bias and C. It must come
   // before store(), and the tile's last wgmmas may still be in flight.
-  GEMMTUNE_INLINE void prepare(const WorkTile& work, int row, int column) {
+  GEMMTUNE_INLINE void prepare(const HopperTile& work, int row, int column) {
     subtiles_.storeDeferred();
     if constexpr (kPacks) {
-      const Destination output(arguments_, work, group_, row, column);
+      const Destination output(arguments_, work, group_, row, column, rangeOf(work));
       if constexpr (Problem::kBias != kAbsent) loadBias(output, row);
       if (!stagesC(output)) return;
       subtiles_.waitForStaging();
@@ -80,10 +81,11 @@ class HopperEpilogue {
     }
   }
 
-  GEMMTUNE_INLINE void store(const WorkTile& work, int row, int column, const Accums& accum) {
+  GEMMTUNE_INLINE void store(const HopperTile& work, int row, int column, const Accums& accum) {
     group_.hideThread();
-    Destination output(arguments_, work, group_, row, column);
-    const TmaCoord origin{row, column, static_cast<int>(work.batch)};
+    Destination output(arguments_, work, group_, row, column, rangeOf(work));
+    const TmaCoord origin{row, column, kGroupsShareD ? 0 : static_cast<int>(work.batch)};
+    if constexpr (kGroupsLimit<false>) subtiles_.endAt(column + output.columns);
 
     // Packed subtiles.
     if constexpr (kPacks) {
@@ -118,7 +120,7 @@ class HopperEpilogue {
     }
 
     // Transposed. Warp groups may decide this differently, so no barrier among them all can follow.
-    if constexpr (kSwapAB && sizeof(typename Problem::Output) > 1) {
+    if constexpr (kSwapAB && !kIsGated && sizeof(typename Problem::Output) > 1) {
       if (output.isUnsplit() && output.epilogue.onlyScales() &&
           TransposedStore<typename Problem::Output, Config, Destination>(arguments_, output,
                                                                          group_.thread, row, column)

@@ -7,6 +7,7 @@
 
 #include "base/rounding.h"
 #include "kernels/common/scheduling.h"
+#include "kernels/sm90/hopper_features.h"
 
 namespace gemmtune {
 namespace {
@@ -22,6 +23,7 @@ constexpr int kBarrierBytes = 1024;
 constexpr int kMostStages = 32;
 constexpr int kStagingStrideBytes = (kWgmmaM + 4) * 4;
 constexpr int kRegistersBesideAccum = 26;
+constexpr int kRegistersOfFeatures = 6;
 constexpr int kRegistersToDefer = 6;  // beside the deferred subtiles themselves
 
 // wgmma's name for it. Empty if it has none.
@@ -42,14 +44,16 @@ int elementBytesOf(const ProblemType& type, bool inRegisters) {
 int stepDepthOf(const ProblemType& type) { return kWgmmaKBytes / bytesOf(type.a.multiplied); }
 
 // wgmma can read an MN-major operand only if it is 16-bit and in whole boxes of 64. Any other is
-// repacked K-major, unless it comes through registers.
+// repacked K-major, unless it comes through registers. So is one whose boxes may start `atAnyRow`,
+// since TMA needs them aligned along a line.
 MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int perWarpGroup,
-                      int warpGroups, int multicast, bool inRegisters, bool shrinksAlongK) {
+                      int warpGroups, int multicast, bool inRegisters, bool shrinksAlongK,
+                      bool atAnyRow) {
   const int tile = perWarpGroup * warpGroups;
   const int bytes = elementBytesOf(type, inRegisters);
   const bool inParts = type.a.multiplied == TF32x3 && !inRegisters;
   const bool isKMajor =
-      operand.isKMajor || (bytes != 2 && !inRegisters) || perWarpGroup % kWgmmaM != 0;
+      operand.isKMajor || atAnyRow || (bytes != 2 && !inRegisters) || perWarpGroup % kWgmmaM != 0;
   const bool byPointers = type.grouping == Grouping::PointerBatch;
   const bool usable = !inParts && isKMajor == operand.isKMajor &&
                       operand.stored == (inRegisters ? F32 : operand.multiplied) && !byPointers;
@@ -87,17 +91,6 @@ int subtileColumnsOf(int columns, int most) {
   return columns / even <= ceilDiv(columns, widest) + 1 ? even : widest;
 }
 
-// Whether Epilogue::finishAll() can complete the type's usual calls.
-bool packsAtOnce(const ProblemType& type) {
-  const auto isUsual = [&](const EpilogueOp* op) {
-    return (op == epilogueOp("scale_ab") && type.a.scale == ScaleKind::Scalar) ||
-           (op == epilogueOp("bias") && type.epilogue.bias != VectorSide::N) ||
-           op == kActivationOp || op == epilogueOp("scale_cd");
-  };
-  return !type.hasEpilogue() ||
-         (sumTypeOf(type) == F32 && std::ranges::all_of(epilogueOpsOf(type), isUsual));
-}
-
 struct Geometry {
   Geometry(const ParameterReader& parameters, const ProblemType& type)
       : rows(static_cast<int>(parameters.list("WarpGroupTile")[0])),
@@ -109,51 +102,67 @@ struct Geometry {
                 static_cast<int>(parameters.list("Cluster")[1])},
         aInRegisters(type.a.multiplied == TF32x3 && parameters.word("RegisterOperand") == "A"),
         bInRegisters(type.a.multiplied == TF32x3 && parameters.word("RegisterOperand") == "B"),
-        swapsAB(hasRegisterOperand() ? bInRegisters : rows % kWgmmaM != 0),
+        widens(widensWeight(parameters, type)),
+        swapsAB(hasRegisterOperand()
+                    ? bInRegisters
+                    : rows % kWgmmaM != 0 || (scalesBestWhenSwapped(type) &&
+                                              columns % kWgmmaM == 0 && rows >= columns)),
         atomDepth(kSwizzleBytes / bytesOf(type.a.multiplied)),
-        atomsK(static_cast<int>(ceilDiv(std::max(parameters.integer("DepthU"), 1), atomDepth))),
+        atomsK(static_cast<int>(roundUp(
+            ceilDiv(std::max(parameters.integer("DepthU"), 1), atomDepth), widens ? 2 : 1))),
+        weightBits(widens ? type.a.bits() : 0),
+        scaleBytes(stagedScaleBytes(parameters, type, tileK())),
+        producesByWarp(type.isGrouped() || scaleBytes > 0),
+        promotesWeight(weightBits == 8 && type.a.blocks.exists() &&
+                       type.a.blocks.depth() != kAllOfK),
         blocksPerSm(parameters.integer("MinWorkGroupsPerCU")),
         outputBytes(bytesOf(type.output)),
         promotes(type.a.multiplied == F8 || type.a.multiplied == BF8),
         mayUseSubtiles(outputBytes > 1 && !swapsAB && type.grouping != Grouping::PointerBatch &&
-                       !reducesInCluster(parameters)),
-        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 && packsAtOnce(type) &&
-               !promotes && !hasRegisterOperand()) {}
+                       !reducesInCluster(parameters) && !type.isGated()),
+        defers(mayUseSubtiles && parameters.integer("DeferStores") != 0 && hasOnlyUsualOps(type) &&
+               !promotes && !hasRegisterOperand() && !widens) {}
 
   bool hasRegisterOperand() const { return aInRegisters || bInRegisters; }
   // A warp group's tile as wgmma sees it: a multiple of m64, by n.
   int height() const { return swapsAB ? columns : rows; }
   int width() const { return swapsAB ? rows : columns; }
-  int layersOfA() const { return bInRegisters ? 2 : 1; }
+  int layersOfA() const { return widens ? 0 : bInRegisters ? 2 : 1; }
   int layersOfB() const { return aInRegisters ? 2 : 1; }
   int consumers() const { return teams * warpGroupsM * warpGroupsN; }
   int tileM() const { return rows * warpGroupsM; }
   int tileN() const { return columns * warpGroupsN; }
+  int tileK() const { return atomsK * atomDepth; }
   int stageBytes() const {
-    return (tileM() * layersOfA() + tileN() * layersOfB()) * kSwizzleBytes * atomsK;
+    return (tileM() * layersOfA() + tileN() * layersOfB()) * kSwizzleBytes * atomsK +
+           tileM() * tileK() * weightBits / 8;
   }
   // fp8 keeps a second partial sum in flight if a K tile has several, and there is room.
   int partialSums() const {
-    const int needed = (height() + 2 * kWgmmaM) * width() / kWarpGroupSize + kRegistersBesideAccum;
+    const int needed = (height() + 2 * kWgmmaM) * width() / kWarpGroupSize + registersBeside();
     return promotes && atomsK * height() > kWgmmaM &&
                    needed + 8 <= std::min(consumerRegisters(), 255)
                ? 2
                : 1;
   }
+  // A widened weight has two slabs of fragments, and its words and scales as they were read.
+  int registersBeside() const {
+    return kRegistersBesideAccum + (producesByWarp ? kRegistersOfFeatures : 0) +
+           (widens ? height() * 11 / 16 : 0);
+  }
   int registers() const {
-    const int promotedRows = hasRegisterOperand() ? height()
-                             : promotes           ? kWgmmaM * partialSums()
-                                                  : 0;
+    const int promotedRows = hasRegisterOperand() || promotesWeight ? height()
+                             : promotes                             ? kWgmmaM * partialSums()
+                                                                    : 0;
     const int operands = hasRegisterOperand() ? 2 * height() * atomDepth : 0;
-    return ((height() + promotedRows) * width() + operands) / kWarpGroupSize +
-           kRegistersBesideAccum;
+    return ((height() + promotedRows) * width() + operands) / kWarpGroupSize + registersBeside();
   }
   // The registers that each thread gets at launch. An SM has four files of 512 registers per lane,
   // and a warp group has a warp in each.
   int launchRegisters() const {
     return std::min(512 / ((consumers() + 1) * blocksPerSm) / 8 * 8, 255);
   }
-  int producerRegisters() const { return consumers() > 2 ? 32 : 40; }
+  int producerRegisters() const { return producesByWarp ? 56 : consumers() > 2 ? 32 : 40; }
   // A consumer's registers after setmaxnreg, with what the producer's warp group gives up.
   int consumerRegisters() const {
     return (launchRegisters() * (consumers() + 1) - producerRegisters()) / consumers() / 8 * 8;
@@ -173,7 +182,9 @@ struct Geometry {
                       rows / kWgmmaM * static_cast<int>(ceilDiv(columns, subtileColumns)));
   }
   int threads() const {
-    return consumers() * kWarpGroupSize + (usesSetmaxnreg() ? kWarpGroupSize : 32);
+    return consumers() * kWarpGroupSize + (usesSetmaxnreg() ? kWarpGroupSize
+                                           : scaleBytes > 0 ? 64
+                                                            : 32);
   }
 
   int rows, columns;  // of a warp group
@@ -181,9 +192,14 @@ struct Geometry {
   int teams;  // which take tiles in turn
   std::array<int, 2> cluster;
   bool aInRegisters, bInRegisters;
+  bool widens;    // A is a narrow weight, which is widened in registers.
   bool swapsAB;   // wgmma's rows are D's columns.
   int atomDepth;  // the elements of K in a swizzle atom
   int atomsK;     // the swizzle atoms along a K tile
+  int weightBits;
+  int scaleBytes;  // of a stage
+  bool producesByWarp;
+  bool promotesWeight;
   int blocksPerSm;
   int outputBytes;
   bool promotes;
@@ -215,7 +231,8 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
            geometry.registers() <= std::min(geometry.consumerRegisters(), 255),
        "a warp group's tile does not fit in its registers"},
       // ptxas checks each single instruction against the registers that a thread has at launch.
-      {geometry.width() / 2 + kRegistersBesideAccum <= geometry.launchRegisters(),
+      {geometry.width() / 2 + kRegistersBesideAccum + (geometry.widens ? 4 : 0) <=
+           geometry.launchRegisters(),
        "a warp group's tile does not fit in its registers"},
       {clusterSize <= 8, "the cluster has more than 8 workgroups"},
       {clusterSize == 1 || !reducesInCluster(parameters),
@@ -223,8 +240,8 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
   });
 }
 
-// Shared memory holds the stages, each consumer's staging area, and the mbarriers. hopper.cuh has a
-// drawing.
+// Shared memory holds the stages, each consumer's staging area, the mbarriers, and any scales.
+// hopper.cuh has a drawing.
 struct SharedLayout {
   int stages;
   int stagingBytes;  // per warp group
@@ -241,14 +258,18 @@ SharedLayout layOut(const Geometry& geometry, const ParameterReader& parameters,
   };
   // A block that has only one tile stages it where the K tiles were.
   const bool reuses = reducesInCluster(parameters);
-  const int least = reuses ? 0 : std::min(staging(geometry.width()), 16 << 10);
+  // Scales take their room from the staging areas, and not from a stage.
+  const int enough = (geometry.scaleBytes > 0 ? 12 : 16) << 10;
+  const int least = reuses ? 0 : std::min(staging(geometry.width()), enough);
   int stages = parameters.integer("PipelineStages");
   if (stages < 2) {
-    stages =
-        std::clamp((room - least * geometry.consumers()) / geometry.stageBytes(), 2, kMostStages);
+    stages = std::clamp(
+        (room - least * geometry.consumers()) / (geometry.stageBytes() + geometry.scaleBytes), 2,
+        kMostStages);
   }
   const int stageArea = stages * geometry.stageBytes();
-  const int spare = (reuses ? stageArea : room - stageArea) / geometry.consumers();
+  const int spare =
+      (reuses ? stageArea : room - stageArea - stages * geometry.scaleBytes) / geometry.consumers();
   const int bytes = std::clamp(spare / kAtomBytes * kAtomBytes, staging(8),
                                staging(geometry.width()) * (geometry.height() / kWgmmaM));
   const int offset = reuses ? 0 : stageArea;
@@ -265,8 +286,11 @@ void describeInstruction(KernelText& text, const GpuSchedule& schedule, const Ge
     std::ranges::reverse(transposed);
   }
   std::string modes = integers ? "" : ", 1, 1";
-  if (schedule.a.elementBytes == 2)
+  if (geometry.widens) {
+    modes += fmt::format(", {:d}", transposed[1]);
+  } else if (schedule.a.elementBytes == 2) {
     modes += fmt::format(", {:d}, {:d}", transposed[0], transposed[1]);
+  }
   // The asm operands of A's registers follow those of the accumulators.
   const int first = 3 + geometry.width() / 2;
   text.macro("GEMMTUNE_WGMMA",
@@ -285,18 +309,23 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   if (parameters.list("WarpGroupTile").empty()) return Rejection{"there is no WarpGroupTile"};
   const Geometry geometry(parameters, type);
   if (auto rejection = checkRules(geometry, parameters, type, target)) return *rejection;
+  if (auto rejection = checkHopperFeatures(parameters, type)) return *rejection;
   if (auto rejection = checkSplitting(parameters, target)) return *rejection;
   const SharedLayout shared = layOut(geometry, parameters, target);
-  const int sharedBytes = shared.barrierOffset + kBarrierBytes;
+  const int scalesOffset = shared.barrierOffset + kBarrierBytes;
+  const int sharedBytes = scalesOffset + shared.stages * geometry.scaleBytes;
   if ((sharedBytes + kReservedSharedBytes) * geometry.blocksPerSm >
       target.maxSharedBytes + kReservedSharedBytes) {
     return Rejection{"it needs more LDS than a workgroup has"};
   }
   // A small tile would save less by a shorter last K tile than fetching the code for it takes.
   const bool hasTail = !maySplit(parameters) && !geometry.promotes &&
-                       !geometry.hasRegisterOperand() &&
+                       !geometry.hasRegisterOperand() && !geometry.widens &&
+                       type.grouping != Grouping::RaggedK &&
                        geometry.height() * geometry.width() > kWgmmaM * kWgmmaM;
   const bool shrinksAlongK = hasTail && geometry.atomsK == 1;
+
+  const bool inHalves = type.epilogue.gate == GateLayout::Halves;
 
   Recipe recipe{.preconditions = parameters.asserted()};
   GpuSchedule& schedule = recipe.gpu();
@@ -304,9 +333,16 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
               .cluster = geometry.cluster,
               .warpSpecialised = true,
               .a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
-                            geometry.cluster[1], geometry.aInRegisters, shrinksAlongK),
+                            geometry.cluster[1], geometry.aInRegisters, shrinksAlongK, inHalves),
               .b = accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN,
-                            geometry.cluster[0], geometry.bInRegisters, shrinksAlongK)};
+                            geometry.cluster[0], geometry.bInRegisters, shrinksAlongK,
+                            type.grouping == Grouping::RaggedN)};
+  if (geometry.widens) {
+    schedule.a = accessOfWidenedWeight(type, geometry.tileM());
+  } else if (inHalves) {
+    schedule.a.box[1] = kRowsOfGateBox;
+    schedule.a.shrinkStep = 0;
+  }
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through at least two slots, each for a subtile of 64 rows by some columns.
   const int outputBytes = geometry.outputBytes;
@@ -329,7 +365,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   describeInstruction(text, schedule, geometry, type);
   text.constants(
       {{"kAtomsK", geometry.atomsK},
-       {"kTileK", geometry.atomsK * geometry.atomDepth},
+       {"kTileK", geometry.tileK()},
        {"kStages", shared.stages},
        {"kTeams", geometry.teams},
        {"kMaySplit", maySplit(parameters)},
@@ -345,23 +381,27 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
        {"kBarrierOffset", shared.barrierOffset},
        {"kColumnsPerRound", widestDivisorOf(geometry.width(), mostPerRound)},
        {"kUsesSubtiles", usesSubtiles},
-       {"kPacks", packsAtOnce(type)},
+       {"kPacks", hasOnlyUsualOps(type)},
        {"kDeferredSubtiles", usesSubtiles ? geometry.deferredSubtiles(subtileColumns) : 0},
        {"kSubtileColumns", subtileColumns},
        {"kBoxColumns", boxColumns},
        {"kStagedSubtiles", stagedSubtiles}});
+  if (geometry.widens) text.constants({{"kWeightBits", geometry.weightBits}});
+  if (geometry.scaleBytes > 0)
+    text.constants({{"kScalesOffset", scalesOffset}, {"kScaleBytes", geometry.scaleBytes}});
   const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perWarpGroup,
                                 int warpGroups, int clusterSize, int layers) {
-    text.constants({{"kPerWarpGroup", perWarpGroup},
-                    {"kWarpGroups", warpGroups},
-                    {"kTile", perWarpGroup * warpGroups},
-                    {"kClusterSize", clusterSize},
-                    {"kLayers", layers},
-                    {"kIsKMajor", access.isKMajor},
-                    {"kBoxRows", access.box[access.isKMajor ? 1 : 0]},
-                    {"kSlices", access.isKMajor ? 1 : access.box[0] / access.box[1]},
-                    {"kShrinks", access.shrinkStep != 0}},
-                   name);
+    text.constants(
+        {{"kPerWarpGroup", perWarpGroup},
+         {"kWarpGroups", warpGroups},
+         {"kTile", perWarpGroup * warpGroups},
+         {"kClusterSize", clusterSize},
+         {"kLayers", layers},
+         {"kIsKMajor", access.isKMajor},
+         {"kBoxRows", access.box[access.isKMajor ? 1 : 0] * (access.isPacked ? kPackedRows : 1)},
+         {"kSlices", access.isKMajor ? 1 : access.box[0] / access.box[1]},
+         {"kShrinks", access.shrinkStep != 0}},
+        name);
   };
   describeSide("A", schedule.a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
                geometry.layersOfA());
@@ -369,17 +409,21 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                geometry.layersOfB());
   describeSplitting(text, parameters);
 
-  recipe.passes = {
-      {.kernel = text.instantiate("Hopper", geometry.threads(), geometry.blocksPerSm,
-                                  "GEMMTUNE_TMA_KERNEL"),
-       .tile = {geometry.tileM(), geometry.tileN(), geometry.atomsK * geometry.atomDepth},
-       .threads = geometry.threads(),
-       .sharedBytes = sharedBytes}};
+  recipe.passes = {{.kernel = text.instantiate("Hopper", geometry.threads(), geometry.blocksPerSm,
+                                               "GEMMTUNE_TMA_KERNEL"),
+                    .tile = {geometry.tileM(), geometry.tileN(), geometry.tileK()},
+                    .threads = geometry.threads(),
+                    .sharedBytes = sharedBytes}};
   const int persistent = parameters.integer("PersistentKernel");
   schedule.pingPong = geometry.teams > 1;
   schedule.stages = shared.stages;
   schedule.blocksPerSm = persistent < 0 ? geometry.blocksPerSm : persistent;
-  addOrderAndSplitting(recipe, parameters, type, target);
+  // The repack pass only aligns an 8-bit weight that is widened later, and leaves a packed one.
+  ProblemType asStaged = type;
+  if (geometry.widens) asStaged.a.multiplied = schedule.a.isPacked ? type.b.stored : type.a.stored;
+  if (schedule.a.isPacked) asStaged.a.stored = type.b.stored;
+  addOrderAndSplitting(recipe, parameters, asStaged, target);
+  addHopperFeatures(recipe, type);
   return recipe;
 }
 
@@ -387,10 +431,12 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 
 const Family& hopperFamily() {
   static const Family family{
-      "hopper",
-      withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster", "PersistentKernel",
-                            "DeferStores", "PingPong", "RegisterOperand"}),
-      build};
+      .name = "hopper",
+      .parameters =
+          withSharedParameters({"WarpGroupTile", "WarpGroups", "Cluster", "PersistentKernel",
+                                "DeferStores", "PingPong", "RegisterOperand"}),
+      .buildAsGiven = build,
+      .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
   return family;
 }
 

@@ -4,10 +4,23 @@
 // `empty` when every consumer warp has finished reading them. With PingPong, only one team does.
 #pragma once
 
+#include "kernels/common/group_scheduler.cuh"
 #include "kernels/sm90/tma.cuh"
 #include "kernels/sm90/wgmma.cuh"
 
 namespace gemmtune {
+
+// Scales, and a weight that is widened in registers, are staged in chunks of this much of K.
+constexpr int kChunkK = 128;
+
+// Under a gate in halves, each wgmma's rows are 32 gates and then their up projections. This gives
+// the weight's row that is `inTile` rows into the tile at `first`.
+GEMMTUNE_INLINE int rowOfWeight(const KernelArguments& arguments, unsigned first, unsigned inTile) {
+  if constexpr (!kIsInHalves<true>) return first + inTile;
+  constexpr unsigned kGates = kWgmmaM / 2;
+  return first / 2 + inTile / kWgmmaM * kGates + inTile % kGates +
+         inTile / kGates % 2 * static_cast<unsigned>(arguments.m / 2);
+}
 
 // Every thread has its own copy, which holds its place in the ring: a stage, and the parity of the
 // number of times that it has gone round.
@@ -29,6 +42,11 @@ class HopperPipeline {
            (Side::kShrinks ? minOf(needed, Side::kBoxRows) : Side::kBoxRows);
   }
 
+  static GEMMTUNE_INLINE constexpr int weightBitsOf() {
+    if constexpr (A::kLayers == 0) return Config::kWeightBits;
+    return 0;
+  }
+
  public:
   static constexpr int kClusterSize = A::kClusterSize * B::kClusterSize;
   // A slab is kSlabK elements of K. An operand has one layer of 128-byte lines in it, or two if
@@ -37,10 +55,29 @@ class HopperPipeline {
   static constexpr int kStepK = kSlabK / kStepsPerAtom;
   static constexpr int kOffsetOfB = A::kTile * A::kLayers * kSwizzleBytes;
   static constexpr int kSlabBytes = kOffsetOfB + B::kTile * B::kLayers * kSwizzleBytes;
-  static constexpr int kStageBytes = Config::kAtomsK * kSlabBytes;
+  // A weight that is widened in registers has no layer. Its chunks follow the slabs.
+  static constexpr bool kWidensWeight = A::kLayers == 0;
+  static constexpr int kWeightChunkBytes = A::kTile * kChunkK * weightBitsOf() / 8;
+  static constexpr int kWeightBytes = Config::kTileK / kChunkK * kWeightChunkBytes;
+  static constexpr int kStageBytes = Config::kAtomsK * kSlabBytes + kWeightBytes;
 
-  // Every thread of the block calls this, and of the cluster if there is one.
-  GEMMTUNE_INLINE void init(int thread) const {
+  // Within a slab, a step moves along the lines of a K-major operand. In an MN-major one, which is
+  // always 16-bit, each K is a line of its own. The offset is in a descriptor's units.
+  template <typename Side>
+  static GEMMTUNE_INLINE int offsetOfStep(unsigned step) {
+    constexpr int kStepBytes = Side::kIsKMajor ? kWgmmaKBytes : kWgmmaKBytes / 2 * kSwizzleBytes;
+    return (step / kStepsPerAtom * kSlabBytes + step % kStepsPerAtom * kStepBytes) /
+           kDescriptorUnit;
+  }
+
+  static GEMMTUNE_INLINE char* stageOf(int stage) { return sharedMemory() + stage * kStageBytes; }
+  static GEMMTUNE_INLINE const char* weightOf(int stage, int chunk) {
+    return stageOf(stage) + Config::kAtomsK * kSlabBytes + chunk * kWeightChunkBytes;
+  }
+
+  // Every thread of the block calls this, and of the cluster if there is one. `copiers` are the
+  // producer's threads that also fill a stage, by cp.async.
+  GEMMTUNE_INLINE void init(int thread, int copiers) const {
     // These are one team's warps in each block. Multicast writes into every block's stage, so the
     // whole cluster must have released it.
     constexpr int kConsumerWarps = kWarpsPerGroup * A::kWarpGroups * B::kWarpGroups * kClusterSize;
@@ -48,7 +85,7 @@ class HopperPipeline {
     if (thread == 0) {
       GEMMTUNE_UNROLL
       for (int stage = 0; stage < kStages; ++stage) {
-        full(stage).init(1);
+        full(stage).init(1 + copiers);
         empty(stage).init(kConsumerWarps);
       }
       fenceBarrierInit();
@@ -62,23 +99,27 @@ class HopperPipeline {
 
   // The bytes that TMA delivers to a stage.
   static GEMMTUNE_INLINE int loadedBytes(const KernelArguments& arguments) {
-    return Config::kAtomsK * kSwizzleBytes *
-           (loadedLines<A>(arguments.m, arguments.k) + loadedLines<B>(arguments.n, arguments.k));
+    return kWeightBytes + Config::kAtomsK * kSwizzleBytes *
+                              (loadedLines<A>(arguments.m, arguments.k) +
+                               loadedLines<B>(arguments.n, arguments.k));
   }
 
-  // Waits until the current stage is free, and announces its bytes. The first time round, a wait
-  // for the opposite parity returns at once.
-  GEMMTUNE_INLINE void producerAcquire(int bytes) const {
+  // Waits until the current stage is free, and gives its number. The first time round, a wait for
+  // the opposite parity returns at once.
+  GEMMTUNE_INLINE int producerAcquire() const {
     empty(stage_).wait(parity_ ^ 1);
-    full(stage_).arriveExpectTx(bytes);
+    return stage_;
   }
+
+  GEMMTUNE_INLINE void expect(int bytes) const { full(stage_).arriveExpectTx(bytes); }
+  GEMMTUNE_INLINE void arriveAfterCopies() const { full(stage_).arriveAfterCopies(); }
 
   // Starts the TMA loads of one operand's part of a slab. The `Sharers` blocks that need the same
   // rows take its boxes in turn, or else a slice of each box's K. Each multicasts what it loads to
-  // the blocks in `mask`.
-  template <typename Side, int Sharers>
-  GEMMTUNE_INLINE void loadSlab(unsigned slab, const TensorMap& map, int firstRow, int k, int batch,
-                                int sharer, int mask) const {
+  // the blocks in `mask`. `rowAt` gives the matrix's row for a row of the tile.
+  template <typename Side, int Sharers, typename RowAt>
+  GEMMTUNE_INLINE void loadSlab(unsigned slab, const TensorMap& map, const RowAt& rowAt, int k,
+                                int batch, int sharer, int mask) const {
     constexpr int kTakers = Sharers / Side::kSlices;
     constexpr int kTurns = ceilDiv(kBoxes<Side>, kTakers);
     const int sliceK = Side::kSlices > 1 ? sharer * (kSlabK / Side::kSlices) : 0;
@@ -90,12 +131,29 @@ class HopperPipeline {
                           ? box * Side::kBoxRows
                           : minOf(box * Side::kBoxRows, Side::kTile - Side::kBoxRows);
       const int layerK = k + sliceK + layer * (kSlabK / Side::kLayers);
-      const TmaCoord at = tmaCoordOf<Side>(firstRow + row, layerK, batch);
+      const TmaCoord at = tmaCoordOf<Side>(rowAt(row), layerK, batch);
       const unsigned to = slab + (layer * Side::kTile + row + sliceK) * kSwizzleBytes;
       if constexpr (Sharers == 1) {
         tmaLoad(to, map, at, full(stage_));
       } else if (box < kBoxes<Side>) {
         tmaLoadMulticast(to, map, at, full(stage_), mask);
+      }
+    }
+  }
+
+  // Starts the TMA loads of a weight that is widened in registers. A packed one is mapped as words,
+  // with a line for each 8 rows.
+  template <typename RowAt>
+  GEMMTUNE_INLINE void loadWeight(const TensorMap& map, const RowAt& rowAt, int k,
+                                  int batch) const {
+    constexpr int kRowsPerLine = weightBitsOf() == 4 ? kPackedRows : 1;
+    GEMMTUNE_UNROLL
+    for (int chunk = 0; chunk < Config::kTileK / kChunkK; ++chunk) {
+      GEMMTUNE_UNROLL
+      for (int row = 0; row < A::kTile; row += A::kBoxRows) {
+        const unsigned to =
+            sharedAddressOf(weightOf(stage_, chunk)) + row * kWeightChunkBytes / A::kTile;
+        tmaLoad(to, map, {k + chunk * kChunkK, rowAt(row) / kRowsPerLine, batch}, full(stage_));
       }
     }
   }

@@ -2,9 +2,12 @@
 // variants.
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/rounding.h"
+#include "gemm/group_lengths.h"
 #include "kernels/proposals.h"
+#include "kernels/sm90/hopper_features.h"
 
 namespace gemmtune {
 namespace {
@@ -20,6 +23,11 @@ constexpr WarpGroupLayout kLayouts[] = {
     {64, 1, 1, 256},        {128, 1, 1, 128},     {64, 2, 1, 256},  {64, 3, 1, 200},
     {128, 2, 1, 192},       {128, 1, 2, 192},     {192, 1, 2, 128}, {64, 1, 1, 256, true},
     {128, 1, 1, 200, true}, {64, 2, 1, 112, true}};
+// A widened weight's rows are wgmma's. It takes many warps to hide the widening's latencies.
+constexpr WarpGroupLayout kWideningLayouts[] = {
+    {64, 1, 1, 64}, {64, 2, 1, 256}, {64, 3, 1, 128}, {64, 4, 1, 64}, {128, 2, 1, 96}};
+// Groups have no one length to fit.
+constexpr int64_t kWidthsForGroups[] = {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256};
 
 constexpr int kSwizzleBytes = 128;  // of K, in the shallowest K tile
 constexpr int kLargestClusterSplit = 8;
@@ -42,25 +50,28 @@ struct Tiling {
 
 class HopperProposer {
  public:
-  HopperProposer(const ProblemType& type, const Shape& shape, const DeviceInfo& device)
+  HopperProposer(const ProblemType& type, const Shape& shape, const DeviceInfo& device, bool widens)
       : type_(type),
+        shape_(shape),
+        widens_(widens),
         m_(std::max<int64_t>(shape.m, 1)),
         n_(std::max<int64_t>(shape.n, 1)),
-        batch_(static_cast<double>(std::max<int64_t>(shape.batch, 1))),
         depth_(kSwizzleBytes / bytesOf(type.a.multiplied)),
-        tilesK_(ceilDiv(std::max<int64_t>(shape.k, 1), depth_)),
+        tilesK_(ceilDiv(std::max<int64_t>(typicalBatchOf(type, shape).k, 1), depth_)),
         units_(device.units) {}
 
   std::vector<Parameters> propose() const {
     std::vector<Tiling> tilings;
-    for (const WarpGroupLayout& layout : kLayouts) {
-      if (layout.pingPong && promotes()) continue;
+    using Layouts = std::span<const WarpGroupLayout>;
+    for (const WarpGroupLayout& layout : widens_ ? Layouts(kWideningLayouts) : Layouts(kLayouts)) {
+      if (layout.pingPong && (promotes() || type_.grouping == Grouping::RaggedK)) continue;
       // s3gemm splits 64 rows of an operand in each warp group's registers.
       if (isTf32x3() && layout.height > 64) continue;
       addTilings(layout, false, tilings);
       // Swapped operands need an A that has K contiguous, as any but a 16-bit one is made to.
       const bool kMajorA = type_.a.transposed || bytesOf(type_.a.multiplied) != 2;
-      if (kMajorA) addTilings(layout, true, tilings);
+      if (kMajorA && !widens_ && type_.epilogue.gate != GateLayout::Halves)
+        addTilings(layout, true, tilings);
     }
     std::ranges::stable_sort(tilings, {}, &Tiling::cycles);
     std::vector<Parameters> proposals;
@@ -87,15 +98,22 @@ class HopperProposer {
 
   int64_t tilesM(const Tiling& tiling) const { return ceilDiv(m_, tiling.tileM()); }
   int64_t tilesN(const Tiling& tiling) const { return ceilDiv(n_, tiling.tileN()); }
+  bool hasGroupsAlongN() const { return type_.isGrouped() && type_.grouping != Grouping::RaggedK; }
   double blocksOf(const Tiling& tiling) const {
-    return batch_ * tilesM(tiling) * tilesN(tiling) * tiling.splits;
+    return expectedTilesAlongN(type_, shape_, tiling.tileN()) * tilesM(tiling) * tiling.splits;
+  }
+  // Two blocks that widen a weight for a few tokens hide each other's latencies.
+  int residentOf(const Tiling& tiling) const {
+    return widens_ && tiling.tileM() <= 128 && tiling.tileN() <= 32 ? 2 : 1;
   }
 
   // On the busiest SM. A K tile is bound by the tensor cores, or by loads of 64 bytes a cycle.
   double cyclesOf(const Tiling& tiling) const {
     const auto area = static_cast<double>(tiling.tileM() * tiling.tileN());
     const double perTileK =
-        std::max((isTf32x3() ? 3 : 1) * area / 64, 2.0 * (tiling.tileM() + tiling.tileN()));
+        widens_
+            ? std::hypot(area / 32, 1.5 * tiling.tileM(), 2.0 * tiling.tileN())
+            : std::max((isTf32x3() ? 3 : 1) * area / 64, 2.0 * (tiling.tileM() + tiling.tileN()));
     const double reduction = tiling.splits == 1 ? 0 : 700 + area / 3;
     const double mainloop = ceilDiv(tilesK_, tiling.splits) * perTileK;
     const double epilogue = area / 16 + 400 + reduction;
@@ -109,15 +127,23 @@ class HopperProposer {
     const int promotable =
         isTf32x3() ? (layout.alongHeight > 2 ? 96 : 144)
                    : 24576 / (layout.height + 64) / (layout.alongHeight > 2 ? 3 : 2) * 2;
-    const int widest = promotes() ? std::min(layout.widest, promotable) : layout.widest;
+    const bool promotesWeight = widens_ && type_.a.bits() == 8 && type_.a.blocks.exists() &&
+                                type_.a.blocks.depth() != kAllOfK;
+    const int widest = promotes()       ? std::min(layout.widest, promotable)
+                       : promotesWeight ? std::min(layout.widest, 8192 / layout.height)
+                                        : layout.widest;
     // A transposed 16-bit B is read in whole blocks of 64 columns.
     const int step = !swapped && type_.b.transposed && bytesOf(type_.b.multiplied) == 2 ? 64 : 8;
     const int64_t side = ceilDiv(swapped ? m_ : n_, layout.alongWidth);
     for (int64_t width = step; width <= widest; width += step) {
       // A wider tile must save a tile, or else be the next multiple of 16, which stores faster.
       const int64_t narrower = width - (step == 8 && width % 16 == 0 ? 16 : step);
-      if (narrower > 0 && ceilDiv(side, narrower) == ceilDiv(side, width)) continue;
-      if (swapped && width % 64 == 0 && !isTf32x3()) continue;
+      if (hasGroupsAlongN() && !swapped) {
+        if (std::ranges::count(kWidthsForGroups, width) == 0 || narrower >= 2 * side) continue;
+      } else if (narrower > 0 && ceilDiv(side, narrower) == ceilDiv(side, width)) {
+        continue;
+      }
+      if (swapped && width % 64 == 0 && !isTf32x3() && !scalesBestWhenSwapped(type_)) continue;
       Tiling tiling = swapped ? Tiling{width, layout.height, layout.alongWidth, layout.alongHeight,
                                        layout.pingPong}
                               : Tiling{layout.height, width, layout.alongHeight, layout.alongWidth,
@@ -126,7 +152,8 @@ class HopperProposer {
       for (const int64_t splits : {1, 2, 3, 4, 6, 8, 16, 32, 64, 128}) {
         tiling.splits = splits;
         if (tiling.pingPong && (splits > 1 || blocksOf(tiling) <= units_)) break;
-        if (splits > 1 && (blocksOf(tiling) > units_ || tilesK_ < 2 * splits)) break;
+        const bool fits = blocksOf(tiling) <= units_ * residentOf(tiling) && tilesK_ >= 2 * splits;
+        if (splits > 1 && (!fits || type_.isGrouped())) break;
         tiling.cycles = cyclesOf(tiling);
         tilings.push_back(tiling);
       }
@@ -138,22 +165,27 @@ class HopperProposer {
     const double blocks = blocksOf(tiling);
     // A small tile's products are too short to hide a barrier in each K tile. fp8 promotes
     // one slab of a deep K tile while it multiplies the next.
-    const bool isDeep = sides <= (promotes() ? 272 : 144) && tilesK_ > tiling.splits;
-    const bool defers =
-        blocks > units_ && tilesK_ >= 4 && !tiling.pingPong && !tiling.swapped && !promotes();
+    const bool isDeep = (widens_ ? tiling.tileN() <= 64 : sides <= (promotes() ? 272 : 144)) &&
+                        tilesK_ > tiling.splits;
+    // A widened weight is staged 128 of K at a time.
+    const int64_t depth = widens_ ? 2 * depth_ : depth_;
+    const bool defers = blocks > units_ && tilesK_ >= 4 && !tiling.pingPong && !tiling.swapped &&
+                        !promotes() && !widens_ && !type_.isGated();
     Parameters base{{"WarpGroupTile", IntList{tiling.rows, tiling.columns}},
                     {"WarpGroups", IntList{tiling.warpGroupsM, tiling.warpGroupsN}},
-                    {"DepthU", isDeep ? 2 * depth_ : depth_},
+                    {"DepthU", isDeep ? 2 * depth : depth},
                     {"DeferStores", defers ? 1 : 0},
                     {"GlobalSplitU", tiling.splits},
                     {"GlobalSplitUAlgorithm", "MultipleBuffer"},
                     {"StaggerU", 0}};
     if (tiling.pingPong) base["PingPong"] = 1;
     if (isTf32x3()) base["RegisterOperand"] = tiling.swapped ? "B" : "A";
+    if (!widens_ && canWidenWeight(type_)) base["RegisterOperand"] = "B";
     const auto add = [&](Parameters changes) {
       changes.insert(base.begin(), base.end());
       proposals.push_back(std::move(changes));
     };
+    if (widens_) return addWideningVariants(tiling, isDeep, add);
     if (tiling.splits > kLargestClusterSplit) return add({});
     if (tiling.splits > 1) {
       add({{"GlobalSplitUAlgorithm", "Cluster"}});
@@ -164,7 +196,7 @@ class HopperProposer {
 
     for (const IntList& cluster : clustersOf(tiling)) {
       add({{"Cluster", cluster}});
-      if (tilesM(tiling) == 1 || tilesN(tiling) == 1) continue;
+      if (tilesM(tiling) == 1 || tilesN(tiling) == 1 || hasGroupsAlongN()) continue;
       // The raster order decides which tiles share the L2 cache.
       if (blocks > units_) add({{"Cluster", cluster}, {"WorkGroupMapping", -8}});
       if (blocks > units_ / 2.0) add({{"Cluster", cluster}, {"WorkGroupMapping", 1}});
@@ -173,7 +205,7 @@ class HopperProposer {
     if (promotes() && isDeep && sides > 192) add({{"DepthU", depth_}});
     if (isDeep && sides <= (isFp8() ? 128 : 96) && tilesK_ >= 16) add({{"DepthU", 4 * depth_}});
     // Workgroups that all read one narrow operand then ask for different lines of it.
-    if (tilesK_ > 8 && std::min(tilesM(tiling), tilesN(tiling)) <= 2) {
+    if (tilesK_ > 8 && !type_.isGrouped() && std::min(tilesM(tiling), tilesN(tiling)) <= 2) {
       add({{"StaggerU", 32}, {"StaggerUMapping", tilesM(tiling) > tilesN(tiling) ? 0 : 1}});
     }
     // A second workgroup multiplies while the first runs its epilogue.
@@ -182,13 +214,34 @@ class HopperProposer {
     }
   }
 
+  template <typename Add>
+  void addWideningVariants(const Tiling& tiling, bool isDeep, const Add& add) const {
+    if (tiling.splits > kLargestClusterSplit) return add({});
+    const double blocks = blocksOf(tiling);
+    for (int resident = 1; resident <= residentOf(tiling); ++resident) {
+      if (tiling.splits > 1 ? blocks > resident * units_ : blocks <= (resident - 1) * units_)
+        continue;
+      Parameters changes{{"MinWorkGroupsPerCU", resident}};
+      if (tiling.splits > 1) changes["GlobalSplitUAlgorithm"] = "Cluster";
+      add(changes);
+      changes["DepthU"] = 2 * depth_;
+      if (isDeep) add(changes);
+      if (tiling.splits == 1 && !type_.isGrouped() && blocks > units_ / 2.0 && blocks < 4 * units_)
+        add({{"MinWorkGroupsPerCU", resident}, {"StreamK", 1}});
+    }
+    if (tiling.splits == 1 && tiling.tileN() >= 64 && tilesM(tiling) > 1)
+      add({{"Cluster", IntList{2, 1}}});
+  }
+
   // Multicast spares the L2 cache, most of all where many SMs read the same misaligned lines.
   std::vector<IntList> clustersOf(const Tiling& tiling) const {
     std::vector<IntList> clusters{{1, 1}};
     for (const IntList& cluster : {IntList{2, 1}, {1, 2}, {4, 1}, {1, 4}, {2, 2}}) {
       if (tilesM(tiling) < cluster[0] || tilesN(tiling) < cluster[1]) continue;
-      const double blocks =
-          batch_ * roundUp(tilesM(tiling), cluster[0]) * roundUp(tilesN(tiling), cluster[1]);
+      if (hasGroupsAlongN() && cluster[1] > 1) continue;
+      const double blocks = blocksOf(tiling) / tilesM(tiling) / tilesN(tiling) *
+                            roundUp(tilesM(tiling), cluster[0]) *
+                            roundUp(tilesN(tiling), cluster[1]);
       if (blocks < units_ / 6.0) continue;
       if (cluster[0] * cluster[1] == 2 || blocks <= kUnitsInLargeClusters * units_) {
         clusters.push_back(cluster);
@@ -198,8 +251,9 @@ class HopperProposer {
   }
 
   const ProblemType& type_;
+  Shape shape_;
+  bool widens_;
   int64_t m_, n_;
-  double batch_;
   int64_t depth_, tilesK_;
   int units_;
 };
@@ -214,7 +268,13 @@ std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shap
       std::ranges::count(kMultiplied, type.a.multiplied) == 0) {
     return {};
   }
-  return HopperProposer(type, shape, device).propose();
+  // A weight without block scales may also be repacked, which pays for many tokens.
+  std::vector<Parameters> proposals;
+  if (canWidenWeight(type)) proposals = HopperProposer(type, shape, device, true).propose();
+  if (!canWidenWeight(type) || !type.a.blocks.exists())
+    std::ranges::move(HopperProposer(type, shape, device, false).propose(),
+                      std::back_inserter(proposals));
+  return proposals;
 }
 
 }  // namespace gemmtune

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/group_scheduler.cuh"
 #include "kernels/sm90/hopper_subtile_layout.cuh"
 
 namespace gemmtune {
@@ -24,6 +25,9 @@ class SubtileStore {
   GEMMTUNE_INLINE SubtileStore(const KernelArguments& arguments, const TensorMap& map,
                                ThreadGroup group)
       : arguments_(arguments), map_(map), group_(group) {}
+
+  // The next tile's group ends before this column. The previous tile must have been stored.
+  GEMMTUNE_INLINE void endAt(int column) { endColumn_ = column; }
 
   // Packs alpha times the accumulators. The previous tile's subtiles must have been stored.
   template <typename Accums, typename Epilogue>
@@ -82,7 +86,7 @@ class SubtileStore {
     group_.hideThread();
     origin_ = origin;
     // A loop spends hundreds of cycles on each subtile's branches, so TMA's path is unrolled.
-    if (arguments_.tmaStoresD) {
+    if (storesByTma(origin.line + ThreadGroup::kColumns)) {
       GEMMTUNE_UNROLL
       for (int subtile = 0; subtile < kFirstDeferred; ++subtile) {
         char* const slot = takeSlot();
@@ -130,7 +134,7 @@ class SubtileStore {
       const int column = origin.line + first + columnOfAccum(group_.thread, 0);
       Compute values[kCount];
       epilogue.compute(Patch<2, kCount / 2, 8>{row, column, static_cast<int>(arguments_.m) - row,
-                                               static_cast<int>(arguments_.n) - column},
+                                               static_cast<int>(endColumn()) - column},
                        chosen, values);
       unsigned words[kCount / kPerWord];
       pack(words, values);
@@ -153,6 +157,15 @@ class SubtileStore {
   }
 
  private:
+  GEMMTUNE_INLINE Index endColumn() const {
+    return kGroupsLimit<false> ? endColumn_ : arguments_.n;
+  }
+
+  // TMA stops at D's edge, but not at a group's.
+  GEMMTUNE_INLINE bool storesByTma(int end) const {
+    return arguments_.tmaStoresD && (!kGroupsLimit<false> || end <= endColumn_);
+  }
+
   // `finish` takes an accumulator, and its place among these four.
   template <typename Accums, typename Finish>
   GEMMTUNE_INLINE void packFour(const Accums& accum, int first, const Finish& finish) {
@@ -222,11 +235,15 @@ class SubtileStore {
   }
 
   GEMMTUNE_INLINE void storeSlot(const char* slot, TmaCoord tile, int subtile) const {
-    if (arguments_.tmaStoresD) {
-      storeByTma(slot, Layout::originOf(tile, subtile), Layout::columnsOf(subtile));
-    } else {
-      storeByThreads(slot, Layout::originOf(tile, subtile), Layout::columnsOf(subtile));
+    const TmaCoord origin = Layout::originOf(tile, subtile);
+    const int columns = Layout::columnsOf(subtile);
+    if (storesByTma(origin.line + columns)) return storeByTma(slot, origin, columns);
+    if (kGroupsLimit<false> && group_.thread == 0) {
+      // TMA may still read the next slot. An empty group keeps the count of pending ones right.
+      tmaStoreWaitRead<Config::kStagedSubtiles - 2>();
+      tmaStoreCommit();
     }
+    storeByThreads(slot, origin, columns);
   }
 
   GEMMTUNE_INLINE void stagePacked(char* slot, int subtile) const {
@@ -266,7 +283,7 @@ class SubtileStore {
     const unsigned row = group_.thread % (kWarpSize * Layout::kSlabs) * kPerWord;
     const int firstColumn = group_.thread / (kWarpSize * Layout::kSlabs);
     const int rowsLeft = static_cast<int>(arguments_.m) - origin.position - static_cast<int>(row);
-    const int columns = rowsLeft > 0 ? minOf<int>(arguments_.n - origin.line, most) : 0;
+    const int columns = rowsLeft > 0 ? minOf<int>(endColumn() - origin.line, most) : 0;
     Output* to = static_cast<Output*>(arguments_.d) + origin.batch * strides.batch +
                  (origin.position + row) * strides.element +
                  (origin.line + firstColumn) * strides.ld;
@@ -294,6 +311,7 @@ class SubtileStore {
   TmaCoord origin_ = {};
   int next_ = kSubtiles;
   int slot_ = 0;
+  int endColumn_ = 0;
 };
 
 }  // namespace gemmtune

@@ -89,12 +89,12 @@ GEMMTUNE_INLINE void wgmma(Accum (&accum)[Count], SmemDescriptor a, SmemDescript
 // out as mma.sync's A fragment.
 template <typename Accum, int Count>
 GEMMTUNE_INLINE void wgmmaFromRegisters(Accum (&accum)[Count], const unsigned (&a)[4],
-                                        SmemDescriptor b) {
-  int unused = 0, accumulates = 1;
+                                        SmemDescriptor b, int accumulates = 1) {
+  int unused = 0;
   // clang-format off
   asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %2, 0;"
                "  wgmma.mma_async.sync.aligned." GEMMTUNE_WGMMA
-               "  {%3" GEMMTUNE_WGMMA_ACCUM(GEMMTUNE_ACCUM_TEXT) "}, " GEMMTUNE_WGMMA_A_REGISTERS ", %1, adds, 1, 1; }"
+               "  {%3" GEMMTUNE_WGMMA_ACCUM(GEMMTUNE_ACCUM_TEXT) "}, " GEMMTUNE_WGMMA_A_REGISTERS ", %1, adds" GEMMTUNE_WGMMA_MODES "; }"
                : "+r"(unused), "+l"(b), "+r"(accumulates),
                  GEMMTUNE_WGMMA_CONSTRAINT(accum[0]) GEMMTUNE_WGMMA_ACCUM(GEMMTUNE_ACCUM_OPERAND)
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));

@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gemm/group_lengths.h"
 #include "select/tile_schedule.h"
 
 namespace gemmtune {
 namespace {
+
+double bytesPerElement(const MatrixAccess& access) {
+  return access.isPacked ? 0.5 : access.elementBytes;
+}
 
 // The bytes of an operand's tile that a workgroup asks L2 for. Lines that start off its 128 bytes
 // take more requests.
@@ -16,21 +21,30 @@ double requestedBytesOf(const MatrixAccess& access, const Strides& strides, doub
   const bool inPlace = access.repacking != Repacking::Always &&
                        strides.ld * access.elementBytes % kAlignedBytes == 0;
   const bool offLines = inPlace && strides.ld * access.elementBytes % 128 != 0;
-  return rows * depth * access.elementBytes * (offLines ? kMisaligned : 1);
+  return rows * depth * bytesPerElement(access) * (offLines ? kMisaligned : 1);
 }
 
 // Its rates are fitted to 17,000 times of 16-bit kernels at 283 sizes, between kernels on an H200.
-void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, const Shape& shape,
+void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, const Shape& given,
                     const DeviceInfo& device) {
+  // It is worked out from the instructions that widen an element, and is not fitted.
+  constexpr double kWidenedPerUnit = 1e5;
   constexpr double kSharedBytesPerUnit = 2.3e5;
   constexpr double kL2Bytes = 3.3e7;
   constexpr double kMemoryBytes = 4.7e6;
   const Pass& pass = recipe.multiply();
   const GpuSchedule& gpu = recipe.gpu();
+  Shape shape = typicalBatchOf(type, given);
+  // Each tile along N of each group then counts as a batch.
+  if (gpu.slots != Grouping::None) {
+    shape.n = std::min<int64_t>(given.n, pass.tile[1]);
+    shape.batch = std::llround(expectedTilesAlongN(type, given, pass.tile[1]));
+  }
   const TileSchedule schedule = scheduleTiles(recipe, shape, device.units);
   const double rows = pass.tile[0], columns = pass.tile[1];
   const double blocks = tileCountOf(recipe, shape) * gpu.clusterSize() * schedule.splits;
   const int resident = gpu.minBlocksPerSm;
+  if (gpu.slots != Grouping::None) cost.tiles = std::max(blocks / device.units + 0.5, 1.0);
   // A cluster of over two must lie in one GPC, which leaves about a tenth of the SMs unused.
   if (schedule.cluster > 2 && resident == 1 && schedule.streamKTiles == 0) {
     cost.tiles = std::ceil(blocks / (0.9 * device.units));
@@ -41,6 +55,14 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const double width = std::min(pass.tile[0] % 64 != 0 ? rows : columns, 64.0);
   cost.arithmetic = cost.tiles * 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (64 + width) / (2 * width);
+  // A scale for each of wgmma's columns slows the promotion. Only unswapped operands have subtiles.
+  if (type.b.blocks.exists() && gpu.d.box[1] != 0) cost.arithmetic *= 1.3;
+  const double consumers = std::max(std::ceil(pass.threads / 128.0) - 1, 1.0);
+  if (bytesPerElement(gpu.a) < bytesOf(type.a.multiplied)) {
+    const double warpGroups = consumers * std::min<double>(resident, cost.tiles);
+    cost.arithmetic = std::hypot(
+        cost.arithmetic, cost.tiles * rows * depth / kWidenedPerUnit * (1 + 1 / warpGroups));
+  }
   const double read = std::min<double>(depth, shape.k);
   const double ofA = blocks *
                      requestedBytesOf(gpu.a, shape.a, std::min<double>(rows, shape.m), read) /
@@ -48,19 +70,18 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const double ofB = blocks *
                      requestedBytesOf(gpu.b, shape.b, std::min<double>(columns, shape.n), read) /
                      gpu.cluster[0];
-  const double staged = depth * (rows * gpu.a.elementBytes + columns * gpu.b.elementBytes);
+  const double staged = depth * (rows * bytesPerElement(gpu.a) + columns * gpu.b.elementBytes);
   cost.cacheTraffic = std::hypot(cost.tiles * staged / kSharedBytesPerUnit, (ofA + ofB) / kL2Bytes);
-  cost.memoryTraffic = operandBytesOf(type, shape) / kMemoryBytes;
+  cost.memoryTraffic = operandBytesOf(type, given) / kMemoryBytes;
   // Few stages leave few loads in flight.
   cost.latency = rounds * cost.tilesK * std::max(0.095, 0.54 / std::max(gpu.stages - 1, 1));
   // Requests for the same few lines of a small operand queue at the same few slices of L2.
   const double inFlight = std::min<double>(read, gpu.stages * pass.tile[2]) * schedule.splits;
   const auto queueing = [&](double requested, double side, const MatrixAccess& access) {
-    return 0.0012 * requested / (side * inFlight * access.elementBytes + 2048);
+    return 0.0012 * requested / (side * inFlight * bytesPerElement(access) + 2048);
   };
 
   // D leaves by TMA a subtile at a time, each behind a barrier, or else from registers.
-  const double consumers = std::max(std::ceil(pass.threads / 128.0) - 1, 1.0);
   const double bytes = rows * columns * bytesOf(type.output);
   const double perConsumer = bytes / consumers * (gpu.pingPong ? 2 : 1);
   const bool bySubtiles = gpu.d.box[1] != 0;
@@ -68,7 +89,8 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   if (!bySubtiles && schedule.reduction != SplitKReduction::Cluster) {
     epilogue += cost.tiles / rounds * bytes / 2.3e4;
   }
-  if (type.epilogue.activation) epilogue += cost.tiles / rounds * rows * columns / 2e4;
+  if (type.epilogue.activation || type.isGated())
+    epilogue += cost.tiles / rounds * rows * columns / 2e4;
   // With PingPong, all but the last epilogue run beside the other team's main loop.
   cost.output = (gpu.pingPong ? 1.2 : rounds) * epilogue;
   if (gpu.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (rounds - 1) * epilogue);
