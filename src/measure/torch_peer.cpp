@@ -19,11 +19,12 @@ constexpr std::string_view kTorchOfPython = "torch";
 // Python only looks for the package, and does not import it.
 std::string libtorchOfPython() {
   const CommandResult found = runCommand(
-      {"python3", "-c", "import importlib.util as u; print(u.find_spec('torch').origin, end='')"},
+      {"python3", "-c", "import importlib.util as u; print(u.find_spec('torch').origin)"},
       Seconds(30));
   if (found.failure) throw Error("python3 has no PyTorch; name its libtorch_cuda.so instead");
-  // Warnings may come first.
-  const std::filesystem::path package = found.output.substr(found.output.rfind('\n') + 1);
+  // Warnings may come first, and every line has its end.
+  const std::string lines = found.output.substr(0, found.output.size() - 1);
+  const std::filesystem::path package = lines.substr(lines.rfind('\n') + 1);
   return package.parent_path() / "lib/libtorch_cuda.so";
 }
 
