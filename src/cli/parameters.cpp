@@ -14,8 +14,8 @@ int parametersCommand() {
   fmt::print("|---|---|---|---|---|---|---|\n");
   for (const Parameter& parameter : parameterTable()) {
     std::vector<std::string_view> readers;
-    for (const Family* family : {&tiledFamily(), &mmaFamily(), &hopperFamily(), &mfmaFamily(),
-                                 &blockedFamily(), &dotFamily(), &amxFamily()}) {
+    for (const Family* family : {&tiledFamily(), &mmaFamily(), &directFamily(), &hopperFamily(),
+                                 &mfmaFamily(), &blockedFamily(), &dotFamily(), &amxFamily()}) {
       if (family->reads(parameter.name)) readers.push_back(family->name);
     }
     fmt::print("| `{}` | {} | {} | {} | {} | {} | {} |\n", parameter.name, parameter.shortName,

@@ -166,7 +166,7 @@ GEMMTUNE_ENCODE(StoredLaunch,
                 GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
                 GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages)
                 GEMMTUNE_ADDED(sharedA, sharedB, walksGroups, finishesLast)
-                GEMMTUNE_ADDED(slots, slotAlignment))
+                GEMMTUNE_ADDED(slots, slotAlignment, loadsDirectly))
 GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
                                                    sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,

@@ -78,6 +78,7 @@ struct GpuSchedule {
   int minBlocksPerSm = 1;            // as in __launch_bounds__
   std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
   int localSplit = 1;            // parts of a block that each take a share of K for the whole tile
+  bool loadsDirectly = false;    // Fragments come straight from global memory.
   bool warpSpecialised = false;  // A producer warp loads, and consumer warp groups multiply.
   bool pingPong = false;         // Two teams of consumers take tiles in turn.
   int stages = 0;                // between the producer and the consumers

@@ -66,6 +66,7 @@ const Family& familyFor(const Parameters& parameters, const ProblemType& type,
     return reader.list("DotTile").empty() ? blockedFamily() : dotFamily();
   }
   if (!reader.list("WarpGroupTile").empty()) return hopperFamily();
+  if (!reader.list("DirectTile").empty()) return directFamily();
   if (amdInstructionFor(reader, type, target)) return mfmaFamily();
   return hasMmaInstruction(type, target) && suitsMma(reader) ? mmaFamily() : tiledFamily();
 }

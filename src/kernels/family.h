@@ -51,6 +51,7 @@ const Family& dotFamily();
 const Family& amxFamily();
 const Family& tiledFamily();
 const Family& mmaFamily();
+const Family& directFamily();
 const Family& hopperFamily();
 const Family& mfmaFamily();
 

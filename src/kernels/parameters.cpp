@@ -43,6 +43,12 @@ std::vector<Parameter> makeTable() {
       list("Cluster", "CL", Compile, {1, 1}, {2}, 1, 8,
            "Workgroups along M and N that take adjacent tiles, and multicast the parts of A and B "
            "that they share"),
+      list(
+          "DirectTile", "DRT", Compile, {}, {0, 2}, 8, 64,
+          "Elements of D per warp, along M and N: powers of two from 16 x 8. It selects the direct "
+          "family"),
+      list("DirectWarps", "DRW", Compile, {1, 1, 1}, {3}, 1, 16,
+           "Warps along M, along N, and along K, where they divide each K tile"),
       word("RegisterOperand", "RO", Compile, {"A", "B"},
            "For `s3gemm`: the operand that is split in registers. The other is split into "
            "workspace. With B, `WarpGroupTile` is a multiple of 8 x 64. For an 8-bit weight under "

@@ -26,6 +26,10 @@ std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shap
 std::vector<Parameters> proposeMma(const ProblemType& type, const Shape& shape,
                                    const DeviceInfo& device);
 
+// None either for a size that is too large for it.
+std::vector<Parameters> proposeDirect(const ProblemType& type, const Shape& shape,
+                                      const DeviceInfo& device);
+
 std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
                                     const DeviceInfo& device);
 

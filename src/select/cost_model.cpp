@@ -57,8 +57,37 @@ double repackingTimeOf(const Recipe& recipe, const Shape& shape) {
   return copied == 0 ? 0 : 2 + 2.5 * copied / kGpuMemoryBytes;
 }
 
+// A direct kernel waits for each K tile in turn, and fetches each of its instructions once. The
+// rates are fitted to 1,162 times at 29 sizes, between kernels on an H200.
+Cost directCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
+                  const DeviceInfo& device) {
+  const Pass& pass = recipe.multiply();
+  const double rows = pass.tile[0], columns = pass.tile[1];
+  const double warps = pass.threads / 32.0, warpsK = recipe.gpu().localSplit;
+  const double perWarp = rows * columns * warpsK / warps;
+  const double share = tileCountOf(recipe, shape) / device.units;
+
+  Cost cost;
+  cost.tiles = std::ceil(share);
+  cost.evenness = share / cost.tiles;
+  cost.tilesK = tilesKOf(recipe, shape.k);
+  cost.rounds = std::ceil(cost.tiles * pass.threads * (perWarp / 8 + 40) / kRegistersPerUnit);
+  cost.threadsAtOnce = cost.tiles / cost.rounds * pass.threads;
+  const double sides = std::min<double>(rows, shape.m) + std::min<double>(columns, shape.n);
+  cost.cacheTraffic = cost.tiles * sides * shape.k * std::pow(warps / warpsK, 0.25) / 2.8e4;
+  cost.arithmetic = 2 * cost.tiles * rows * columns * shape.k / gpuFlopsPerUnit(type.a.multiplied);
+  cost.latency = 0.63 * cost.rounds * cost.tilesK;
+  cost.output =
+      cost.tiles * (0.04 + (warpsK > 1 ? 0.02 * warpsK : 0) +
+                    rows * columns * bytesOf(type.output) * (1 + 9 / std::sqrt(perWarp)) / 6e4);
+  cost.repacking = repackingTimeOf(recipe, shape);
+  cost.fixed = 1 + cost.repacking + perWarp * (1 + pass.tile[2] / warpsK / 64) / 4300;
+  return cost;
+}
+
 Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
                const DeviceInfo& device) {
+  if (recipe.gpu().loadsDirectly) return directCostOf(type, recipe, shape, device);
   const Pass& pass = recipe.multiply();
   const double rows = pass.tile[0], columns = pass.tile[1];
   const double accumsPerThread = rows * columns * recipe.gpu().localSplit / pass.threads;

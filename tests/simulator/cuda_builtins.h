@@ -9,6 +9,14 @@
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  const unsigned long long bytes = static_cast<unsigned long long>(high) << 32 | low;
+  unsigned result = 0;
+  for (int byte = 0; byte < 4; ++byte)
+    result |= (bytes >> 8 * (selectors >> 4 * byte & 7) & 0xFF) << 8 * byte;
+  return result;
+}
+
 inline unsigned __cvta_generic_to_shared(const void* shared) {
   return gemmtune_simulate_shared_address(shared);
 }

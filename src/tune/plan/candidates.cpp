@@ -78,8 +78,9 @@ void refusePrepackingOnGpus(const ProblemType& type, const Target& target) {
 std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
                                       const Target& target) {
   // Only these decide the family, so their few combinations stand for the whole space.
-  constexpr std::array kDeciding{"WarpGroupTile", "MatrixInstruction", "WorkGroup",    "ThreadTile",
-                                 "WavefrontSize", "DotTile",           "AmxInterleave"};
+  constexpr std::array kDeciding{"WarpGroupTile", "MatrixInstruction", "WorkGroup",
+                                 "ThreadTile",    "WavefrontSize",     "DotTile",
+                                 "AmxInterleave", "DirectTile"};
   std::set<Parameters> combinations{group.defaults};
   for (const Axis& axis : group.axes) {
     std::set<Parameters> longer;

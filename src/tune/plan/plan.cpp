@@ -58,7 +58,8 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
 
 // The families of the tiles that a problem's groups give. None if a group leaves its tiles open.
 std::vector<const Family*> chosenFamiliesOf(const Problem& problem, const Target& target) {
-  const std::vector<std::string> tiles{"ThreadTile", "MatrixInstruction", "WarpGroupTile"};
+  const std::vector<std::string> tiles{"ThreadTile", "MatrixInstruction", "WarpGroupTile",
+                                       "DirectTile"};
   std::vector<const Family*> chosen;
   for (const Group& group : problem.groups) {
     if (std::ranges::find_first_of(tiles, group.parameterNames) == tiles.end()) return {};

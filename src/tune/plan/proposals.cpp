@@ -59,6 +59,7 @@ class Proposer {
                                             {&amxFamily(), proposeAmx},
                                             {&hopperFamily(), proposeHopper},
                                             {&mmaFamily(), proposeMma},
+                                            {&directFamily(), proposeDirect},
                                             {&mfmaFamily(), proposeMfma},
                                             {&tiledFamily(), proposeTiled}}) {
       if (family->lacks(type_)) continue;
