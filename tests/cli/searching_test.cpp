@@ -200,13 +200,17 @@ TEST_CASE("a run whose disk fills says so, and resumes with what it had") {
   const auto out = newFolder();
   const Command arguments = searching(kWideSpace.file(), out, {});
   compileWideSpace();
-  Command limited{"sh", "-c", R"(trap '' XFSZ; ulimit -f 260; exec "$@")", "sh", enginePath()};
-  limited.insert(limited.end(), arguments.begin(), arguments.end());
-  const CommandResult full = runCommand(limited, kHung);
-  CHECK(full.failure == "exit status 1");
-  CHECK_THAT(full.output, containing("results.db"));
-  const StoredRows stored = rowsIn(out, "SELECT * FROM measurements");
-  CHECK_FALSE(stored.empty());
+  // The disk grows by a page at a time until it has held a measurement.
+  StoredRows stored;
+  for (int blocks = 260; stored.empty(); blocks += 8) {
+    const std::string script = fmt::format(R"(trap '' XFSZ; ulimit -f {}; exec "$@")", blocks);
+    Command limited{"sh", "-c", script, "sh", enginePath()};
+    limited.insert(limited.end(), arguments.begin(), arguments.end());
+    const CommandResult full = runCommand(limited, kHung);
+    REQUIRE(full.failure == "exit status 1");
+    CHECK_THAT(full.output, containing("results.db"));
+    stored = rowsIn(out, "SELECT * FROM measurements");
+  }
   problemTunedBy(arguments);
   CHECK(std::ranges::includes(rowsIn(out, "SELECT * FROM measurements"), stored));
   CHECK(onlyLogicIn(out).rows.size() == 3);
