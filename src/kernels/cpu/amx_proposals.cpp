@@ -38,10 +38,10 @@ std::vector<Parameters> amxLayoutsFor(const ProblemType& type, const Shape& shap
 
 }  // namespace
 
-std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& whole,
+std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& shape,
                                    const DeviceInfo& device) {
   if (!hasAmxInstruction(type, device.target)) return {};
-  const Shape shape = typicalBatchOf(type, whole);
+  const Shape typical = typicalBatchOf(type, shape);
   const AmxInstruction instruction = amxInstructionFor(type).value();
   const int64_t bytes = instruction.packedBytes;
   // Memory delivers long runs faster. Those of a K-major A are long in any block.
@@ -51,18 +51,18 @@ std::vector<Parameters> proposeAmx(const ProblemType& type, const Shape& whole,
       {rows, 1024 / bytes}, {rows, 2048 / bytes}, {rows, 8192 / bytes}};
   if (instruction.parts > 1) blocks = {{rows, 256}, {rows, kDeepestSplitBlock}};
   // Where reading such an A is the work, a block has few columns of it, and long ones.
-  const bool streamsColumns = !type.a.transposed && shape.n <= kAmxTileSide;
+  const bool streamsColumns = !type.a.transposed && typical.n <= kAmxTileSide;
   if (streamsColumns) blocks = {{8 * rows, 64}, {2 * rows, 128}, blocks.front()};
   const int64_t tiles =
-      ceilDiv(shape.m, kAmxTileSide) * ceilDiv(shape.n, kAmxTileSide) * shape.batch;
+      ceilDiv(typical.m, kAmxTileSide) * ceilDiv(typical.n, kAmxTileSide) * typical.batch;
   const bool sharesK = device.units > 1 && (tiles < kFewAmxTiles * device.units || streamsColumns);
 
   std::vector<Parameters> proposals;
-  for (const Parameters& layout : amxLayoutsFor(type, shape)) {
+  for (const Parameters& layout : amxLayoutsFor(type, typical)) {
     std::set<int64_t> cuts;
     for (const auto& [height, depth] : blocks) {
       // Blocks that cut this size alike are one candidate.
-      if (!cuts.insert(ceilDiv(shape.k, depth)).second) continue;
+      if (!cuts.insert(ceilDiv(typical.k, depth)).second) continue;
       const int64_t columns = kAmxBlockOfBBytes / (depth * bytes) / kAmxTileSide * kAmxTileSide;
       Parameters proposal = layout;
       proposal["CacheBlock"] = IntList{height, columns, depth};

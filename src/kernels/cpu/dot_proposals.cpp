@@ -25,18 +25,18 @@ IntList dotTileOf(const ProblemType& type, const Target& target, int64_t rows, i
 
 }  // namespace
 
-std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& whole,
+std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& shape,
                                    const DeviceInfo& device) {
   const Target& target = device.target;
-  const Shape shape = typicalBatchOf(type, whole);
+  const Shape typical = typicalBatchOf(type, shape);
   // No other fast kernel takes a 4-bit weight.
   const bool packed = isPacked(type.a.stored);
   if (target.backend != Backend::Cpu || !suitsDotKernel(type) ||
-      (shape.n > kMostDotColumns && !packed)) {
+      (typical.n > kMostDotColumns && !packed)) {
     return {};
   }
   // Some groups are longer than their mean, and the shorter ones get narrower tiles.
-  const int64_t n = std::max<int64_t>(shape.n, 1) * (type.isGrouped() ? 2 : 1);
+  const int64_t n = std::max<int64_t>(typical.n, 1) * (type.isGrouped() ? 2 : 1);
   const int registers = target.vectorRegisters;
   std::set<IntList> tiles;
   for (const int64_t most : {registers / 8, registers / 4, registers / 4 + (packed ? 0 : 2)}) {
@@ -58,7 +58,7 @@ std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& whole,
   std::set<int64_t> cuts;
   for (const int64_t bytes : {int64_t{bytesOf(type.b.stored) < 4 ? 4096 : 2048},
                               kLongestRowBytes / 4, kLongestRowBytes}) {
-    if (!cuts.insert(ceilDiv(shape.k, depthOf(bytes))).second) continue;
+    if (!cuts.insert(ceilDiv(typical.k, depthOf(bytes))).second) continue;
     for (const IntList& tile : tiles) add(tile, depthOf(bytes));
   }
   if (!packed && n <= registers / 8) {
