@@ -22,8 +22,8 @@ namespace {
 // Runs a call of the host's memory on copies, which keep their alignment within 16 bytes.
 class OnExactCopies : public Gemm {
  public:
-  OnExactCopies(const Platform& platform, const Gemm& gemm, Case subject)
-      : platform_(platform), gemm_(gemm), subject_(std::move(subject)) {}
+  OnExactCopies(const Platform& platform, const Gemm& gemm, const Case& subject)
+      : platform_(platform), gemm_(gemm), subject_(subject) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
