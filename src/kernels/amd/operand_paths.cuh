@@ -59,6 +59,12 @@ class ThroughLds : public Loader {
     const auto* const from = smemOf(buffer) + readOffset_ + inSmem(Fragment::placeOf(index, step));
     if constexpr (Of::Side::kTransposesReads) {
       fragment_.reads[index] = readTransposed(from);
+    } else if constexpr ((BlocksOfA::kExist || BlocksOfB::kExist) && sizeof(*from) == 1 &&
+                         Fragment::kWidth >= 4) {
+      // Scaled sums often leave no registers to read ahead. The compiler would then see a vector of
+      // bytes go straight to the instruction, and take it apart.
+      const auto words = loadWords<Fragment::kWidth / 4>(reinterpret_cast<const unsigned*>(from));
+      __builtin_memcpy(&fragment_.reads[index], &words, sizeof words);
     } else {
       fragment_.reads[index] = loadWords<Fragment::kWidth>(from);
     }

@@ -72,14 +72,13 @@ class TileLoader {
   // vectors, this starts a guarded load to `smem`, and the next start() does nothing.
   GEMMTUNE_INLINE void seek(int tileK, int skippedK, int validK, T* smem) {
     source_ = origin_ + Index{tileK} * tileStride_;
-    skippedK_ = skippedK;
     whole_ = wide_ && validK == Config::kTileK;
     if constexpr (kGroupsDivideK) whole_ = whole_ && skippedK == 0;
     if (whole_) return;
     if constexpr (Config::kUsesCpAsync) {
-      copyGuarded(validK, smem);
+      copyGuarded(skippedK, validK, smem);
     } else {
-      loadGuarded(validK);
+      loadGuarded(skippedK, validK);
     }
   }
 
@@ -153,10 +152,12 @@ class TileLoader {
     return kIsKMajor ? smemOffset<Side>(line, position) : smemOffset<Side>(position, line);
   }
 
-  GEMMTUNE_INLINE bool isSkipped(int k) const { return kGroupsDivideK && k < skippedK_; }
+  static GEMMTUNE_INLINE bool isSkipped(int k, int skippedK) {
+    return kGroupsDivideK && k < skippedK;
+  }
 
-  GEMMTUNE_INLINE bool isInside(int line, int position, int validK) const {
-    if (isSkipped(kIsKMajor ? position : line)) return false;
+  GEMMTUNE_INLINE bool isInside(int line, int position, int skippedK, int validK) const {
+    if (isSkipped(kIsKMajor ? position : line, skippedK)) return false;
     if constexpr (InHalves) {
       return rows_.has(kIsKMajor ? line : position) && (kIsKMajor ? position : line) < validK;
     } else {
@@ -171,27 +172,28 @@ class TileLoader {
   }
 
   // The edges, the end of K and misaligned operands go element by element, with zeros outside.
-  GEMMTUNE_INLINE void copyGuarded(int validK, T* smem) const {
+  GEMMTUNE_INLINE void copyGuarded(int skippedK, int validK, T* smem) const {
     GEMMTUNE_NO_UNROLL
     for (unsigned index = thread_; index < kVectors; index += Config::kThreads) {
       const int line = index / kVectorsPerLine;
       const int position = index % kVectorsPerLine * kWidth;
       const T* const from = sourceOf(line, position);
       T* const to = smem + inSmem(line, position);
-      if (isVectorAligned<kWidth>(from, 0) && isInside(line, position + kWidth - 1, validK) &&
-          !(kIsKMajor && isSkipped(position))) {
+      if (isVectorAligned<kWidth>(from, 0) &&
+          isInside(line, position + kWidth - 1, skippedK, validK) &&
+          !(kIsKMajor && isSkipped(position, skippedK))) {
         cpAsync<sizeof(T) * kWidth>(to, from);
       } else if constexpr (sizeof(T) >= 4) {
         GEMMTUNE_UNROLL
         for (int i = 0; i < kWidth; ++i) {
-          if (isInside(line, position + i, validK)) {
+          if (isInside(line, position + i, skippedK, validK)) {
             copyElement(to + i, from + i);
           } else {
             to[i] = {};
           }
         }
       } else {
-        storeVector(to, gather(from, line, position, validK));
+        storeVector(to, gather(from, line, position, skippedK, validK));
       }
     }
   }
@@ -205,21 +207,23 @@ class TileLoader {
     }
   }
 
-  GEMMTUNE_INLINE Vector<T, kWidth> gather(const T* from, int line, int position,
+  GEMMTUNE_INLINE Vector<T, kWidth> gather(const T* from, int line, int position, int skippedK,
                                            int validK) const {
     Vector<T, kWidth> values;
     GEMMTUNE_UNROLL
     for (int i = 0; i < kWidth; ++i)
-      values.at[i] = isInside(line, position + i, validK) ? from[i] : T{};
+      values.at[i] = isInside(line, position + i, skippedK, validK) ? from[i] : T{};
     return values;
   }
 
-  GEMMTUNE_INLINE void loadGuarded(int validK) {
+  GEMMTUNE_INLINE void loadGuarded(int skippedK, int validK) {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const Spot spot = spotOf(copy);
-      const T* from = sourceOf(spot.line(), spot.position());
-      if (takesPart(copy)) staged_[copy] = gather(from, spot.line(), spot.position(), validK);
+      const T* from = InHalves ? sourceOf(spot.line(), spot.position())
+                               : source_ + (spot.line() * ld_ + spot.position());
+      if (takesPart(copy))
+        staged_[copy] = gather(from, spot.line(), spot.position(), skippedK, validK);
     }
   }
 
@@ -229,7 +233,6 @@ class TileLoader {
   int thread_;
   bool wide_;
   const T* source_ = nullptr;
-  int skippedK_ = 0;
   bool whole_ = false;
   unsigned offsets_[kCopies];
   int smemOffsets_[kCopies];
