@@ -9,6 +9,7 @@
 #include "compile/headers.h"
 #include "compile/main_loop.h"
 #include "compile/resources.h"
+#include "kernels/family.h"
 #include "report/table.h"
 #include "tune/output/output_folder.h"
 #include "tune/plan/builtin_spaces.h"
@@ -37,13 +38,16 @@ struct Kernel {
   const Pass* pass;
 };
 
-// The multiplying kernels that the seed ranks first. A hash ranks them alike on every system.
+// The multiplying kernels that the seed ranks first. A hash ranks them alike on every system. The
+// general kernel comes last, since it says nothing of the config's candidates.
 std::set<std::string_view> sampleOf(const Plan& plan, size_t count, uint64_t seed) {
-  std::map<std::string, std::string_view> ranked;
+  std::map<std::pair<bool, std::string>, std::string_view> ranked;
   for (const ProblemPlan& problem : plan.problems) {
     for (const Solution& candidate : problem.candidates) {
       const std::string& source = candidate.recipe.multiply().kernel;
-      ranked.emplace(hashOf(fmt::format("{} {}", seed, source)), source);
+      ranked.emplace(std::pair{candidate.family == generalFamily().name,
+                               hashOf(fmt::format("{} {}", seed, source))},
+                     source);
       if (ranked.size() > count) ranked.erase(std::prev(ranked.end()));
     }
   }

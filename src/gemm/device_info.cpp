@@ -52,7 +52,10 @@ std::string DeviceId::text() const {
 }
 
 Target Target::named(std::string_view architecture) {
-  const std::string name(architecture);
+  // ROCm prints features after an AMD GPU's name. Our code objects load under any.
+  const std::string name(architecture.starts_with("gfx")
+                             ? architecture.substr(0, architecture.find(':'))
+                             : architecture);
   if (name == "avx512") return {Backend::Cpu, name, 64, 32};
   if (name == "avx2") return {Backend::Cpu, name, 32, 16};
   if (name == "neon") return {Backend::Cpu, name, 16, 32};

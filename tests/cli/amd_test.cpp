@@ -97,9 +97,11 @@ TEST_CASE("clang compiles for a target that ends hiprtc, as the installed ROCm w
   const auto [release, abiVersion] = GENERATE(std::pair{5, 2}, std::pair{7, 3});
   if (!exists(standIn(release))) SKIP_BECAUSE(kNoHip);
   if (runCommand({"env", "ld.lld-19", "--version"}, kHung).failure) SKIP_BECAUSE("no lld-19");
-  const Report report =
-      reportOf({"compile", kTiled.file(), "--arch", "gfx942", "-o", newFolder(), "--sample", "1"},
-               {"ROCM_PATH=" + standIn(release).string()});
+  const Report report = reportOf(
+      {"compile", kTiled.file(), "--arch", "gfx942:xnack-", "-o", newFolder(), "--sample", "1"},
+      {"ROCM_PATH=" + standIn(release).string()});
+  CHECK(report.at("architecture") == "gfx942");
+  for (const auto& kernel : report.at("kernels")) CHECK(kernel.at("family") == "tiled");
   CHECK_THAT(report.at("compiler").get<std::string>(), containing("clang"));
   // In the ELF header, 2 is version 4 of the code object.
   CHECK(readFile(report.at("kernels").at(0).at("binary").get<std::string>()).at(8) == abiVersion);

@@ -161,6 +161,7 @@ TEST_CASE("what changes the mathematics and is not built is named") {
        "has)"},
       {"OperationType: ConvolutionForward", "convolution (OperationType: ConvolutionForward)"},
       {"Sparse: 2", "sparsity (Sparse)"},
+      {"SparseA: True", "sparsity (Sparse)"},
       {"Batched: True, GroupedGemm: True, Grouping: RaggedN", "GroupedGemm beside Grouping"},
       {"Fp16AltImpl: True", "fp16 multiplied as bf16 (Fp16AltImpl)"},
       {"MirrorDimsB: [3]", "mirrored dimensions (MirrorDimsB)"},

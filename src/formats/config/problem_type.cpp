@@ -84,6 +84,11 @@ class TypeReader {
     size_t count = 0;
     for (const yaml::Entry& entry : node_.entries) {
       if (originOf(Scope::Type, entry.name()) || isRetired(entry)) continue;
+      // This is Sparse's earlier name.
+      if (entry.name() == "SparseA") {
+        refuse(true, "sparsity (Sparse)");
+        continue;
+      }
       if (++count > kMaxUnknownKeys) {
         entry.key.at.fail("more than the limit of {} unknown keys", kMaxUnknownKeys);
       }
