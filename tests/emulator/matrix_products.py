@@ -61,7 +61,10 @@ class Product:
 
     def __init__(self, instruction: Instruction, machine: Machine) -> None:
         self.instruction, self.layout = instruction, layouts_in(machine.layouts)[instruction.name]
-        if instruction.field("cbsz") or instruction.field("blgp"):
+        if instruction.name.endswith("f8f6f4"):
+            formats = [("fp8", "bf8")[instruction.field(name)] for name in ("cbsz", "blgp")]
+            self.layout = {**self.layout, "a": formats[0], "b": formats[1]}
+        elif instruction.field("cbsz") or instruction.field("blgp"):
             raise RuntimeError(f"{instruction.decoded!r} broadcasts")
         if "iu8" in instruction.name and instruction.field("neg") != 3:
             raise RuntimeError(f"{instruction.decoded!r} is not signed")

@@ -102,12 +102,23 @@ class Step:
     matrix_name: str = ""
 
 
+def decode(code: bytes, family: str) -> Any:
+    """The emulator takes any 8 bytes before an f8f6f4 MFMA for the prefix that gives it scales."""
+    decoded = decode_inst(code, family)
+    if type(decoded).__name__ != "VOP3PX2":
+        return decoded
+    return decode_inst(bytes(code[:8]) + bytes(8), family)
+
+
+emu.decode_inst = decode
+
+
 class Instruction:
     def __init__(self, pc: int, family: str) -> None:
         self.pc, self.family = pc, family
         code = ctypes.string_at(pc, 16)
         encoding = BUFFER_ENCODINGS.get((family, code[3] >> 2))
-        self.decoded = encoding.from_bytes(code) if encoding else decode_inst(code, family)
+        self.decoded = encoding.from_bytes(code) if encoding else decode(code, family)
         self.name: str = emu._op_name(self.decoded).lower()
         self.size: int = self.decoded.size()
 

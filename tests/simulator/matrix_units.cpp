@@ -165,6 +165,14 @@ const std::vector<MatrixUnitInstruction>& matrixUnitInstructions() {
         }
       }
     }
+    // One builtin has each of these for all four pairs of formats.
+    for (const auto& [side, depth] : {std::pair{32, 64}, {16, 128}}) {
+      const std::string name = fmt::format("f32_{0}x{0}x{1}_f8f6f4", side, depth);
+      for (const int pair : {0, 1, 2, 3}) {
+        all.push_back({"gfx950", "mfma_scale_" + name, "v_mfma_" + name, pair / 2 == 0 ? F8 : BF8,
+                       pair % 2 == 0 ? F8 : BF8, F32, side, depth, 1});
+      }
+    }
     return all;
   }();
   return instructions;
@@ -175,8 +183,14 @@ std::string builtinsOf(std::string_view architecture) {
   for (size_t index = 0; index < matrixUnitInstructions().size(); ++index) {
     const MatrixUnitInstruction& one = matrixUnitInstructions()[index];
     if (one.architecture != architecture) continue;
-    text += fmt::format("#define __builtin_amdgcn_{}(...) simulate{}({}, __VA_ARGS__)\n",
-                        one.builtin, one.wave() == 32 ? "Wmma" : "Mfma", index);
+    const bool takesFormats = one.builtin.ends_with("f8f6f4");
+    if (takesFormats && (one.a != F8 || one.b != F8)) continue;
+    text +=
+        fmt::format("#define __builtin_amdgcn_{}(...) simulate{}({}, __VA_ARGS__)\n", one.builtin,
+                    takesFormats       ? "Formats"
+                    : one.wave() == 32 ? "Wmma"
+                                       : "Mfma",
+                    index);
   }
   return text;
 }

@@ -36,6 +36,10 @@ struct WaveInstruction : Shape {
   }
 
   static GEMMTUNE_INLINE Accums multiply(Input a, Input b, Accums accum) {
+#ifdef GEMMTUNE_FORMATS
+    // With scales of 0, the compiler emits the form that has none.
+    return GEMMTUNE_BUILTIN(a, b, accum, GEMMTUNE_FORMATS, 0, 0, 0, 0);
+#else
     if constexpr (!Shape::kWmma) {
       return GEMMTUNE_BUILTIN(a, b, accum, 0, 0, 0);
     } else if constexpr (kSame<Element, Int8>) {
@@ -43,6 +47,7 @@ struct WaveInstruction : Shape {
     } else {
       return GEMMTUNE_BUILTIN(a, b, accum);
     }
+#endif
   }
 };
 

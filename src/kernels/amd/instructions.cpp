@@ -51,6 +51,7 @@ std::vector<Series> allSeries() {
       {Cdna3 | Cdna4, I8, "mfma_i32_{}_i8", "long", byEights},
       {Cdna4, I8, "mfma_i32_{}_i8", "int", {{32, 32, 1}, {16, 64, 1}}},
       {Cdna3 | Cdna4, F8, "mfma_f32_{}_{}", "long", byEights},
+      {Cdna4, F8, "mfma_scale_f32_{}_f8f6f4", "int", {{32, 64, 1}, {16, 128, 1}}},
       {Rdna3, F16, "wmma_f32_{}_f16_w32", "_Float16", cube},
       {Rdna3, BF16, "wmma_f32_{}_bf16_w32", "short", cube},
       {Rdna3, I8, "wmma_i32_{}_iu8_w32", "int", cube},
@@ -102,6 +103,16 @@ std::vector<AmdInstruction> instructionsOf(AmdMatrixCores generation) {
   return instructions;
 }
 
+// The deepest instructions for 8-bit floats would sum across the edges of small blocks of scales.
+bool multiplies(const AmdInstruction& instruction, const ProblemType& type) {
+  const auto isWithinBlock = [&](const InputOperand& input) {
+    return !instruction.takesFormats() || !input.blocks.exists() ||
+           input.blocks.depth() >= instruction.depth;
+  };
+  return instruction.a == type.a.multiplied && instruction.b == type.b.multiplied &&
+         isWithinBlock(type.a) && isWithinBlock(type.b);
+}
+
 }  // namespace
 
 const std::vector<AmdInstruction>& amdInstructionsOf(const Target& target) {
@@ -120,7 +131,7 @@ std::optional<AmdInstruction> deepestAmdInstruction(const ProblemType& type, con
                                                     int side) {
   std::optional<AmdInstruction> deepest;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
-    if (one.a != type.a.multiplied || one.b != type.b.multiplied) continue;
+    if (!multiplies(one, type)) continue;
     if (one.side == side && one.blocks == 1 && (!deepest || one.depth > deepest->depth)) {
       deepest = one;
     }
@@ -143,7 +154,7 @@ std::optional<AmdInstruction> amdInstructionFor(const ParameterReader& parameter
   };
   const AmdInstruction* nearest = nullptr;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
-    if (one.a != type.a.multiplied || one.b != type.b.multiplied || !fits(one)) continue;
+    if (!multiplies(one, type) || !fits(one)) continue;
     if (hasFixedOrder(type)) {
       // Instructions of other shapes need not round alike.
       if (one.side != 16 || one.blocks != 1) continue;

@@ -21,6 +21,8 @@ struct AmdInstruction {
   int accumRun;           // a thread's accumulators come in runs of this many adjacent rows
 
   bool isWmma() const { return builtin.starts_with("wmma"); }
+  // Its operands' formats are arguments, and not part of its name.
+  bool takesFormats() const { return builtin.ends_with("f8f6f4"); }
 };
 
 // None for a target without matrix units.

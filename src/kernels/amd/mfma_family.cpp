@@ -88,6 +88,11 @@ TileAlignments describeScales(KernelText& text, const ProblemType& type,
 }
 
 void describe(KernelText& text, const AmdInstruction& instruction, const Target& target) {
+  if (instruction.takesFormats()) {
+    const auto formatOf = [](DataType type) { return type == DataType::BF8 ? "1" : "0"; };
+    text.macro("GEMMTUNE_FORMATS",
+               std::string(formatOf(instruction.a)) + ", " + formatOf(instruction.b));
+  }
   text.macro("GEMMTUNE_BUILTIN", "__builtin_amdgcn_" + instruction.builtin)
       .macro("GEMMTUNE_WORD", instruction.word)
       .constants({{"kWmma", instruction.isWmma()},

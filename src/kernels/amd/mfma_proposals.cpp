@@ -281,12 +281,11 @@ std::vector<RankedTile> mfmaTilesFor(const MfmaKernels& kernels, const Shape& sh
   return best;
 }
 
-std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& shape,
-                                         const DeviceInfo& device) {
+std::vector<Parameters> mfmaProposalsWith(const AmdInstruction& instruction,
+                                          const ProblemType& type, const Shape& shape,
+                                          const DeviceInfo& device) {
   const Target& target = device.target;
-  const auto instruction = deepestAmdInstruction(type, target);
-  if (!instruction) return {};
-  const MfmaKernels maker(type, target, *instruction);
+  const MfmaKernels maker(type, target, instruction);
   const int chiplets = chipletsOf(target);
   std::vector<Parameters> proposals;
   for (RankedTile ranked : mfmaTilesFor(maker, shape, device)) {
@@ -300,6 +299,24 @@ std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& s
       }
     }
   }
+  return proposals;
+}
+
+std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& shape,
+                                         const DeviceInfo& device) {
+  const auto deepest = deepestAmdInstruction(type, device.target);
+  if (!deepest) return {};
+  std::vector<Parameters> proposals = mfmaProposalsWith(*deepest, type, shape, device);
+  if (!deepest->takesFormats() || hasFixedOrder(type)) return proposals;
+  // A large tile has no registers for 128 of K. It comes with the instruction that has 32, and so
+  // also with the one of 32 x 32 x 64.
+  const auto shallow =
+      std::ranges::find_if(amdInstructionsOf(device.target), [&](const AmdInstruction& one) {
+        return one.a == deepest->a && one.b == deepest->b && one.side == deepest->side &&
+               !one.takesFormats();
+      });
+  std::ranges::move(mfmaProposalsWith(*shallow, type, shape, device),
+                    std::back_inserter(proposals));
   return proposals;
 }
 
