@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "select/positive_definite.h"
+
 namespace gemmtune {
 namespace {
 
@@ -11,24 +13,6 @@ constexpr int kFittingSteps = 4;
 constexpr double kRidge = 0.01;
 // A time that is further than this from the model, in its logarithm, counts for less than half.
 constexpr double kOutlyingError = 0.25;
-
-using TermMatrix = std::array<Terms, kTermCount>;
-
-// The matrix is positive definite, and only its upper triangle is read.
-Terms solveNormalEquations(TermMatrix& matrix, Terms right) {
-  for (size_t pivot = 0; pivot < kTermCount; ++pivot) {
-    for (size_t row = pivot + 1; row < kTermCount; ++row) {
-      const double factor = matrix[pivot][row] / matrix[pivot][pivot];
-      for (size_t i = row; i < kTermCount; ++i) matrix[row][i] -= factor * matrix[pivot][i];
-      right[row] -= factor * right[pivot];
-    }
-  }
-  for (size_t row = kTermCount; row-- > 0;) {
-    for (size_t i = row + 1; i < kTermCount; ++i) right[row] -= matrix[row][i] * right[i];
-    right[row] /= matrix[row][row];
-  }
-  return right;
-}
 
 }  // namespace
 
@@ -48,10 +32,10 @@ Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual) {
   // Gauss-Newton: the slope of a time's logarithm in a weight's is that term's share.
   Terms moved{};
   for (int step = 0; step < kFittingSteps; ++step) {
-    TermMatrix normal{};
+    std::array<double, kTermCount * kTermCount> normal{};
     Terms pull{};
     for (size_t term = 0; term < kTermCount; ++term) {
-      normal[term][term] = kRidge;
+      normal[term * kTermCount + term] = kRidge;
       pull[term] = -kRidge * moved[term];
     }
     for (const auto& [shape, terms, microseconds, relevance] : timed) {
@@ -62,12 +46,12 @@ Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual) {
         const double slope = relevance * trust * shares[row];
         if (slope == 0) continue;
         pull[row] += slope * error;
-        for (size_t i = row; i < kTermCount; ++i) normal[row][i] += slope * shares[i];
+        for (size_t i = row; i < kTermCount; ++i) normal[row * kTermCount + i] += slope * shares[i];
       }
     }
-    const Terms change = solveNormalEquations(normal, pull);
+    solvePositiveDefinite<double>(normal, pull);
     for (size_t term = 0; term < kTermCount; ++term) {
-      const double bounded = std::clamp(change[term], -1.0, 1.0);
+      const double bounded = std::clamp(pull[term], -1.0, 1.0);
       moved[term] += bounded;
       weights[term] *= std::exp(bounded);
     }

@@ -1,6 +1,9 @@
 #include "select/residuals.h"
 
 #include <cmath>
+#include <cstring>
+
+#include "select/positive_definite.h"
 
 namespace gemmtune {
 namespace {
@@ -33,33 +36,21 @@ Residuals::Residuals(std::span<const Residual> known) {
   solveForPulls(known);
 }
 
-// Elimination on the upper triangle of the covariance, which is positive definite.
 void Residuals::solveForPulls(std::span<const Residual> known) {
-  const size_t count = known.size(), width = bundles_.size();
-  std::vector<Lanes> upper(count * width);
-  const auto at = [&](size_t row, size_t column) -> float {
-    return upper[row * width + column / kBundled][column % kBundled];
-  };
-  std::vector<float> right(count);
+  const size_t count = known.size();
+  // A row's last bundle may reach past its end, where the next row is still to be written.
+  std::vector<float> covariance(count * count + kBundled), pulls(count);
   for (size_t row = 0; row < count; ++row) {
-    Lanes* const own = &upper[row * width];
-    const size_t first = row / kBundled;
-    for (size_t i = first; i < width; ++i) own[i] = covarianceOf(known[row].traits, bundles_[i]);
-    own[first][row % kBundled] += kUnsharedVariance;
-    right[row] = static_cast<float>(std::log(known[row].factor));
-    for (size_t pivot = 0; pivot < row; ++pivot) {
-      const float factor = at(pivot, row) / at(pivot, pivot);
-      const Lanes* const above = &upper[pivot * width];
-      for (size_t i = first; i < width; ++i) own[i] -= factor * above[i];
-      right[row] -= factor * right[pivot];
+    for (size_t i = row / kBundled; i < bundles_.size(); ++i) {
+      const Lanes some = covarianceOf(known[row].traits, bundles_[i]);
+      std::memcpy(&covariance[row * count + i * kBundled], &some, sizeof some);
     }
+    covariance[row * count + row] += kUnsharedVariance;
+    pulls[row] = static_cast<float>(std::log(known[row].factor));
   }
-  pulls_.resize(width);
-  for (size_t row = count; row-- > 0;) {
-    for (size_t i = row + 1; i < count; ++i) right[row] -= at(row, i) * right[i];
-    right[row] /= at(row, row);
-    pulls_[row / kBundled][row % kBundled] = right[row];
-  }
+  solvePositiveDefinite<float>(covariance, pulls);
+  pulls_.resize(bundles_.size());
+  std::memcpy(pulls_.data(), pulls.data(), count * sizeof(float));
 }
 
 double Residuals::factorAt(const Traits& traits) const {

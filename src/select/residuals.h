@@ -14,7 +14,9 @@ struct Residual {
   double factor = 1;  // measured over predicted time
 };
 
-// A Gaussian process over the logarithms of the factors.
+// A Gaussian process over the logarithms of the factors. Unlike the search's Surrogate, it is of
+// one kernel, has all its times at once, and needs no variance. So it solves once, and then answers
+// at any size with a dot product, which a program's call can afford.
 class Residuals {
  public:
   Residuals() = default;

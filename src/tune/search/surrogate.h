@@ -1,4 +1,7 @@
-// A Gaussian process over trials. It starts from the cost model and learns its errors.
+// A Gaussian process over trials. It starts from the cost model and learns its errors. It is not
+// the model of select/residuals.h, which gives one kernel's mean at any size. This one spans all
+// candidates, and chooses among a fixed pool by variance too, before the times are in. So it grows
+// a Cholesky factor a trial at a time, and limits each outlier's pull while it substitutes.
 #pragma once
 
 #include <array>
