@@ -23,6 +23,30 @@ add_custom_command(OUTPUT test-cache.stamp DEPENDS ${uncovered}
 add_custom_target(test_cache DEPENDS test-cache.stamp)
 add_dependencies(test_support test_cache)
 
+# The headers that every test program parses. ccache would need settings to go with them, so
+# `make check` does without, and finds any include that is missing.
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(test_headers OBJECT test_headers.cpp)
+target_compile_options(test_headers PRIVATE -O0)
+target_link_libraries(test_headers PRIVATE gemmtune_gemm Catch2::Catch2)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(test_headers PRIVATE support/precompiled.h)
+endif()
+
+check_linker_flag(CXX -fuse-ld=lld GEMMTUNE_HAS_LLD)
+
+# For a program whose own speed does not matter.
+function(gemmtune_build_quickly target)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_options(${target} PRIVATE $<$<BOOL:${GEMMTUNE_HAS_LLD}>:-fuse-ld=lld>)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # The header is compiled for a library, and GCC uses it only with the same flag.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+    target_precompile_headers(${target} REUSE_FROM test_headers)
+  endif()
+endfunction()
+
 # What `make check` builds.
 add_custom_target(quick_tests)
 
@@ -33,7 +57,7 @@ function(gemmtune_tests name)
   gemmtune_test_sources(sources ${_FOLDERS})
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_options(test_${name} PRIVATE -O0)
+  gemmtune_build_quickly(test_${name})
   target_link_libraries(test_${name} PRIVATE Catch2::Catch2WithMain ${_LIBRARIES})
 
   set(common TEST_PREFIX "${name}: " WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
@@ -97,6 +121,7 @@ endif()
 
 add_executable(record_space recordings/record_space.cpp)
 target_link_libraries(record_space PRIVATE gemmtune_tune)
+gemmtune_build_quickly(record_space)
 
 add_test(NAME "layout: each folder includes only what it may"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)

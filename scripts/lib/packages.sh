@@ -237,8 +237,9 @@ install_cuda_packages() {
 users_rocm() {
   local root home
   for root in "${ROCM_PATH-}" "$default_rocm_path"; do
+    [[ -d $root ]] || continue
     while IFS= read -r home; do
-      if [[ $root && -d $home/include ]]; then
+      if [[ -d $home/include ]]; then
         printf '%s\n' "$home"
         return
       fi

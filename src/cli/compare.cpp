@@ -27,6 +27,7 @@ struct CompareOptions {
   std::optional<std::string> device;
   size_t between = 0;  // untuned counts on each ladder, instead of the tuned sizes
   uint64_t seed = 1;
+  bool noPeaks = false;
   bool json = false;
 };
 
@@ -221,7 +222,7 @@ int compareCommand(const CompareOptions& options) {
   std::optional<Results> store =
       options.between > 0 ? std::nullopt : storeFor(options.output, run, worker.info(), console);
   const Descriptor lock = waitForDevice(worker, console);
-  const auto peaks = measureCpuPeaks(worker.info());
+  const auto peaks = options.noPeaks ? std::nullopt : measureCpuPeaks(worker.info());
   if (store && peaks) store->setPeaks(*peaks);
   if (const auto hidden = variablesHiddenFromPeers(worker.info().target);
       worker.device().backend == Backend::Cpu && !hidden.empty()) {
@@ -266,6 +267,7 @@ void addCompareCommand(CLI::App& app, Action& action) {
                        "Instead, the library at so many untuned N on each ladder")
           ->check(CLI::Range(1, 1000));
   compare->add_option("--seed", comparing->seed, "For other untuned N")->needs(between);
+  compare->add_flag("--no-peaks", comparing->noPeaks, "Do not measure a CPU's roofline");
   compare->add_flag("--json", comparing->json, "Report in JSON");
 }
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(test_api ${sources} ../kernels/hard_samples.cpp ../kernels/streams.cpp)
-target_compile_options(test_api PRIVATE -O0)
+gemmtune_build_quickly(test_api)
 target_link_libraries(test_api PRIVATE Catch2::Catch2WithMain test_support gemmtune::gemmtune)
 target_link_options(test_api PRIVATE "LINKER:--export-dynamic-symbol=gemmtune_simulate_*")
 set_target_properties(test_api PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -15,7 +15,7 @@ namespace gemmtune::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Report = nlohmann::json;
+using Report = nlohmann::ordered_json;
 
 constexpr const char* kNoHip = "this build found no HIP headers";
 

@@ -53,7 +53,7 @@ TEST_CASE("import writes a config that searches the shipped spaces, and lists wh
       runEngine({"import", log, "-o", file, "--top", "2", "--level", "quick", "--json"});
   REQUIRE(outcome.status == 0);
   CHECK_THAT(outcome.err, containing("model.csv:3: left out: n must be a whole number"));
-  const auto report = nlohmann::json::parse(outcome.out);
+  const auto report = nlohmann::ordered_json::parse(outcome.out);
   CHECK(report["calls"] == 16);
   CHECK(report["rows"].size() == 2);
   CHECK(report["unread"][0]["line"] == 3);
@@ -130,7 +130,8 @@ TEST_CASE("a model's config becomes PyTorch's calls, as a config and as make's t
   const fs::path folder = json.parent_path(), file = folder / "model.yaml";
   const Outcome outcome = runEngine({"import", folder, "--tokens", "1:16", "-o", file, "--json"});
   REQUIRE(outcome.status == 0);
-  CHECK(nlohmann::json::parse(outcome.out)["weights"][0]["tokens"].dump() == "[1,2,4,8,16]");
+  CHECK(nlohmann::ordered_json::parse(outcome.out)["weights"][0]["tokens"].dump() ==
+        "[1,2,4,8,16]");
   const Config config = readConfig(file);
   std::multiset<std::string> kinds;
   for (const Problem& problem : config.problems) {
@@ -163,7 +164,7 @@ TEST_CASE("a quantized mixture's config has its types, and a ladder for each wei
   const Outcome outcome =
       runEngine({"import", folder, "--tokens", "2:300", "--fuse-gate", "-o", file, "--json"});
   REQUIRE(outcome.status == 0);
-  const nlohmann::json experts = nlohmann::json::parse(outcome.out)["weights"][4];
+  const nlohmann::ordered_json experts = nlohmann::ordered_json::parse(outcome.out)["weights"][4];
   CHECK(experts["type"] ==
         "fp4 x bf16 as bf16 to bf16 TN scale_ab+gate_interleaved+ragged_n+blocks_a_1x16");
   CHECK(experts["experts"] == 128);

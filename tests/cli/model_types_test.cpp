@@ -26,7 +26,7 @@ LibraryLogic:
   CHECK_THAT(tuned.err, !containing("only the general kernel is left"));
   const Outcome packed = runEngine({"library", out, "-o", library, "--json"});
   REQUIRE(packed.status == 0);
-  const auto problem = nlohmann::json::parse(packed.out).at("problems").at(0);
+  const auto problem = nlohmann::ordered_json::parse(packed.out).at("problems").at(0);
   CHECK((problem.at("entries") == 1 && problem.at("solutions").at(0).at("verified") == true));
   CHECK(LibraryFile(library).types() == std::vector{featureTypes().at(0)});
   CHECK(readFile(library).at(8) == 2);

@@ -26,13 +26,14 @@ TEST_CASE("compare gives the ratio to oneDNN, with alpha, beta and a bias") {
   const Outcome tuned = runEngine({"tune", tiny.file(), out, "--device", "cpu"});
   INFO(tuned.err);
   REQUIRE(tuned.status == 0);
-  const Outcome outcome = runEngine({"compare", out, "--json", "--peer", folder / "libdnnl.so.3"},
-                                    {"LD_PRELOAD=" + (folder / "libstdc++.so.6").string()});
+  const Outcome outcome =
+      runEngine({"compare", out, "--no-peaks", "--json", "--peer", folder / "libdnnl.so.3"},
+                {"LD_PRELOAD=" + (folder / "libstdc++.so.6").string()});
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
   // With a prepacked A, it runs both with its own packed weights and without.
   CHECK_THAT(outcome.err, !containing("left out"));
-  const auto report = nlohmann::json::parse(outcome.out);
+  const auto report = nlohmann::ordered_json::parse(outcome.out);
   CHECK(report.at("rows").size() == 2);
   CHECK_THAT(report.at("peer").get<std::string>(), containing("oneDNN 3."));
 }

@@ -44,7 +44,7 @@ std::vector<std::string> logicIn(const fs::path& out) {
 }
 
 void requireComparison(const fs::path& out, const std::string& peer) {
-  const Json report = Json::parse(succeed({"compare", out, "--json"}).out);
+  const Json report = Json::parse(succeed({"compare", out, "--no-peaks", "--json"}).out);
   CHECK_FALSE(report.at("device").get<std::string>().empty());
   CHECK_THAT(report.at("peer").get<std::string>(), containing(peer));
   REQUIRE(report.at("rows").size() == 2);
@@ -118,7 +118,7 @@ TEST_CASE("SyncsPerBenchmark: 0 checks every candidate and writes no logic") {
   CHECK(Json::parse(outcome.out).at("problems").at(0).at("rows").at(0).dump() ==
         R"({"size":[32,24,1,16],"checked":2})");
   CHECK(logicIn(out).empty());
-  const Outcome comparing = runEngine({"compare", out});
+  const Outcome comparing = runEngine({"compare", out, "--no-peaks"});
   CHECK(comparing.status == 2);
   CHECK_THAT(comparing.err, containing("no winners to compare") && containing("only check"));
 }
@@ -203,7 +203,7 @@ TEST_CASE("compare gives the ratio to OpenBLAS") {
   succeed(tuning(TinyConfig{.fork = ""}.file(), out));
   requireComparison(out, "OpenBLAS");
 
-  const Outcome outcome = runEngine({"compare", out, "--peer", out / "absent.so"});
+  const Outcome outcome = runEngine({"compare", out, "--no-peaks", "--peer", out / "absent.so"});
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, containing("absent.so"));
 }
@@ -214,7 +214,7 @@ TEST_CASE("compare runs in place on the CPU, so CBLAS never has to copy C") {
   const TinyConfig tiny{.fork = "", .sizes = "Exact: {sizes: [9, 7, 2, 5], stridesC: [2]}"};
   const fs::path out = newFolder();
   succeed(tuning(tiny.file(), out));
-  CHECK(Json::parse(succeed({"compare", out, "--json"}).out).at("rows").size() == 1);
+  CHECK(Json::parse(succeed({"compare", out, "--no-peaks", "--json"}).out).at("rows").size() == 1);
 }
 
 TEST_CASE("tune and compare run on CUDA", "[gpu]") {
@@ -254,7 +254,7 @@ TEST_CASE("compare gives cuBLASLt its own epilogues and scales", "[gpu]") {
   const fs::path out = newFolder();
   succeed({"tune", newFile("epilogue.yaml", config), out});
   // A row is there only if cuBLASLt's result passed the checks.
-  CHECK(Json::parse(succeed({"compare", out, "--json"}).out).at("rows").size() == 1);
+  CHECK(Json::parse(succeed({"compare", out, "--no-peaks", "--json"}).out).at("rows").size() == 1);
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ struct CudaMachine {
 
   // What `devices` gives as the GPU's "compiler" or "reason".
   std::string field(const char* name) const {
-    const auto report = nlohmann::json::parse(runEngine({"devices", "--json"}, environment()).out);
+    const auto report =
+        nlohmann::ordered_json::parse(runEngine({"devices", "--json"}, environment()).out);
     return report.at("devices").at(1).value(name, "");
   }
 };

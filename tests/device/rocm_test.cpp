@@ -14,9 +14,9 @@ std::filesystem::path rocmStandIn(const char* name) {
   return enginePath().parent_path() / "stand-in" / name;
 }
 
-nlohmann::json amdGpuWith(const Command& environment) {
+nlohmann::ordered_json amdGpuWith(const Command& environment) {
   const Outcome outcome = runEngine({"devices", "--json"}, environment);
-  return nlohmann::json::parse(outcome.out).at("devices").back();
+  return nlohmann::ordered_json::parse(outcome.out).at("devices").back();
 }
 
 TEST_CASE("the process's own HIP runtime is used, and the libraries beside it") {
@@ -26,8 +26,9 @@ TEST_CASE("the process's own HIP runtime is used, and the libraries beside it") 
   copy_file(rocmStandIn("rocm7/lib/libamdhip64.so.7"), wheel / "own.so.6");
   create_symlink("own.so.6", wheel / "libamdhip64.so");
   create_symlink("own.so.6", wheel / "libhiprtc.so");
-  const nlohmann::json gpu = amdGpuWith({"LD_PRELOAD=" + (wheel / "libamdhip64.so").string(),
-                                         "ROCM_PATH=" + rocmStandIn("rocm7").string()});
+  const nlohmann::ordered_json gpu =
+      amdGpuWith({"LD_PRELOAD=" + (wheel / "libamdhip64.so").string(),
+                  "ROCM_PATH=" + rocmStandIn("rocm7").string()});
   CHECK(gpu.value("driver", "") == "HIP 6.2");
   CHECK(gpu.value("compiler", "") == "hiprtc 6");
 }

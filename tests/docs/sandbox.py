@@ -29,6 +29,8 @@ class Sandbox:
             "PATH": f"{programs}:{build}:{os.environ['PATH']}",
             "LD_LIBRARY_PATH": ":".join(filter(None, [str(build), os.getenv("LD_LIBRARY_PATH")])),
             "GEMMTUNE_CACHE": str(build / "test-cache"),
+            "GEMMTUNE_CXX": str(ROOT / "tests/support/quick_compiler.sh"),
+            "GEMMTUNE_TEST_EXHAUSTIVE": os.getenv("GEMMTUNE_TEST_EXHAUSTIVE", ""),
             "XDG_DATA_HOME": str(scratch / "data"),
             # The device's locks are here, so this test waits for no other.
             "TMPDIR": str(scratch),

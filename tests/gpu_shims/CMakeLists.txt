@@ -2,7 +2,7 @@
 function(gemmtune_gpu_shim_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cpp ${name}/fixture*.cpp)
   add_executable(test_${name} ${sources})
-  target_compile_options(test_${name} PRIVATE -O0)
+  gemmtune_build_quickly(test_${name})
   target_link_options(test_${name} PRIVATE LINKER:--no-as-needed)
   target_link_libraries(test_${name} PRIVATE ${ARGN} Catch2::Catch2WithMain test_support)
   add_test(NAME "gpu shims: ${name}, against the stand-ins" COMMAND test_${name})

@@ -13,6 +13,7 @@ trap 'before_leaving; rm -rf "$scratch"' EXIT
 
 unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES
 export GEMMTUNE_CACHE=${engine%/*}/test-cache
+export GEMMTUNE_CXX=${GEMMTUNE_CXX:-$tests/../support/quick_compiler.sh}
 
 # Every test also shows that the checkout may have an awkward name.
 checkout="$scratch/Ada's checkout"

@@ -243,7 +243,7 @@ TEST_CASE("a released night that was stopped resumes, and its finished target is
   CHECK_THAT(outcome.err, containing("tuning second") && !containing("tuning first"));
   CHECK(read_symlink(nights / "latest") == stopped.filename());
   CHECK(readFile(stopped / logic) == before);
-  const auto targets = nlohmann::json::parse(outcome.out).at("targets");
+  const auto targets = nlohmann::ordered_json::parse(outcome.out).at("targets");
   CHECK(targets.at(0).at("rows").size() == 2);
   CHECK(targets.at(0).at("rows").at(0).at("earlier_us") > 0);
   CHECK(targets.at(1).at("rows").size() == 1);

@@ -39,8 +39,8 @@ TEST_CASE("an unknown name is refused, and never read as another") {
 }
 
 TEST_CASE("doubles are encoded as text, beside code that uses JSON's own numbers") {
-  CHECK(nlohmann::json(0.5).dump() == "0.5");
-  CHECK(nlohmann::json::parse("0.5").get<double>() == 0.5);
+  CHECK(nlohmann::ordered_json(0.5).dump() == "0.5");
+  CHECK(nlohmann::ordered_json::parse("0.5").get<double>() == 0.5);
 
   const std::string text = encode(Case{.inputs = {.alpha = 0.1, .beta = INFINITY}});
   CHECK_THAT(text, containing(R"("alpha":"0.1")") && containing(R"("beta":"inf")"));

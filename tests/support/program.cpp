@@ -14,6 +14,8 @@
 namespace gemmtune::test {
 namespace {
 
+const std::filesystem::path kQuickCompiler = "tests/support/quick_compiler.sh";
+
 // The script gets `first` as $0, and the engine's command line as "$@".
 Command inShell(const std::string& script, const std::string& first, const Command& arguments,
                 const Command& environment = {}) {
@@ -22,6 +24,8 @@ Command inShell(const std::string& script, const std::string& first, const Comma
   if (std::ranges::any_of(environment,
                           [](auto& word) { return word.starts_with("GEMMTUNE_CXX="); })) {
     command.push_back("GEMMTUNE_CACHE=" + (sandbox() / "cache").string());
+  } else if (std::getenv("GEMMTUNE_CXX") == nullptr) {
+    command.push_back("GEMMTUNE_CXX=" + absolute(kQuickCompiler).string());
   }
   command.insert(command.end(), environment.begin(), environment.end());
   command.push_back(enginePath());

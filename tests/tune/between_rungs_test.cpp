@@ -99,10 +99,11 @@ void tuneAndCompareBetween(const Command& tuning, const std::filesystem::path& o
   INFO(tuned.err);
   REQUIRE(tuned.status == 0);
   CHECK_THAT(tuned.err, containing("count(s) between rungs"));
-  const Outcome compared = runEngine({"compare", out, "--between", "2", "--seed", "5", "--json"});
+  const Outcome compared =
+      runEngine({"compare", out, "--no-peaks", "--between", "2", "--seed", "5", "--json"});
   INFO(compared.err);
   REQUIRE(compared.status == 0);
-  const auto rows = nlohmann::json::parse(compared.out).at("rows");
+  const auto rows = nlohmann::ordered_json::parse(compared.out).at("rows");
   CHECK(rows.size() == 2 * ladders);
   for (const auto& row : rows) CHECK(row.at("size").at(1).get<int>() % 8 != 0);
 }
