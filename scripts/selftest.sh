@@ -59,6 +59,16 @@ compare() {
   "$engine" compare "$2" &>> "$report" || true
 }
 
+# Those of language models, in the 8-bit floats and MX formats that the GPU has instructions for.
+check_amd_models() {
+  local types=(bgemm-experts-gated w4gemm mxfp4gemm w8gemm-block) type
+  case $("$engine" devices) in
+    *gfx942*) types+=(f8ngemm-block) ;;
+    *gfx950*) types+=(f8gemm-block mxf8gemm mxfp4gemm-f8) ;;
+  esac
+  for type in "${types[@]}"; do step "models $type" tune_own check_only "${type}_tn" models; done
+}
+
 benchmark_amd() {
   local types=(bgemm_tn hgemm_nn sgemm_nt dgemm_nn igemm_tn f8gemm_tn) i budget
   if [[ $("$engine" devices) == *gfx942* ]]; then types[-1]=f8ngemm_tn; fi
@@ -86,6 +96,7 @@ step timing tune header $timed
 compare compare "$work/header-$timed"
 if [[ $device == hip:* ]]; then
   for type in hgemm_tn bgemm_nt; do step "parameters $type" tune_own check_only $type parameters; done
+  check_amd_models
   benchmark_amd
 fi
 

@@ -155,7 +155,7 @@ typedef struct gemmtune_matrix {
  * elements. This struct never changes. */
 typedef struct gemmtune_block_scales {
   const void* data;   /* on the device; null if the operand has none */
-  gemmtune_type type; /* fp32 by default */
+  gemmtune_type type; /* fp32 by default; GEMMTUNE_E8 for MX formats */
   gemmtune_zero_point zero_point;
   int64_t block_rows, block_k;       /* powers of two. block_k may be GEMMTUNE_ALL_OF_K */
   int64_t rows, columns;             /* how many blocks there are along M or N, and along K */

@@ -75,7 +75,7 @@ Json toJson(const GroupSummary& summary) {
           {"general_only", summary.leftToGeneral},
           {"kernels", summary.expansion.kernels},
           {"rejections", summary.expansion.rejections},
-          {"lowered", summary.expansion.lowered},
+          {"overridden", summary.expansion.overridden},
           {"largest_bytes", static_cast<double>(summary.largestBytes)},
           {"search", summary.isGuided() ? "guided" : "exhaustive"},
           {"estimated_seconds", summary.seconds()},
@@ -97,7 +97,8 @@ void print(const GroupSummary& summary) {
   for (const auto& [reason, count] : expansion.rejections) {
     fmt::print("  {} rejected: {}\n", count, reason);
   }
-  for (const auto& [line, count] : expansion.lowered) fmt::print("  {} lowered: {}\n", count, line);
+  for (const auto& [line, count] : expansion.overridden)
+    fmt::print("  {} overridden: {}\n", count, line);
   if (expansion.candidates == 0) {
     fmt::print("  {}\n", summary.leftToGeneral ? "only the general kernel is left, which is slow"
                                                : "no candidate is left to tune");
@@ -118,7 +119,7 @@ int checkCommand(const CheckOptions& options) {
   std::optional<DeviceInfo> device;
   if (!options.architecture)
     device = openWorker(options.device, config.settings.device, console).info();
-  const Target target = device ? device->target : Target::named(*options.architecture);
+  const Target target = device ? device->target : targetOfFlag(*options.architecture);
   resolveSpaces(config, device.value_or(absentDevice(target)), options.builtinLevel);
   noteWhatIsIgnored(config, target, console);
 

@@ -54,6 +54,9 @@ std::pair<CLI::App*, Options*> addCommand(CLI::App& app, Action& action, const s
 
 inline constexpr const char* kOverrideFlag = "--global-parameters";
 
+// The value of --arch. An AMD GPU must be one that gemmtune or a compiler here knows.
+Target targetOfFlag(const std::string& architecture);
+
 // Arguments that several commands take.
 void addReading(CLI::App& command, ReadOptions& reading);
 CLI::Option* addDevice(CLI::App& command, DeviceChoice& device);

@@ -9,6 +9,7 @@
 #include "compile/headers.h"
 #include "compile/main_loop.h"
 #include "compile/resources.h"
+#include "gemm/architecture.h"
 #include "kernels/family.h"
 #include "report/table.h"
 #include "tune/output/output_folder.h"
@@ -161,9 +162,18 @@ std::string tableOf(const Json& rows, bool amd) {
   return table.text();
 }
 
+// The plan's notices give the reasons.
+bool hasRejectedGroup(const Plan& plan) {
+  return std::ranges::any_of(plan.problems, [](const ProblemPlan& problem) {
+    return std::ranges::any_of(problem.groups, [](const GroupPlan& group) {
+      return group.candidates.empty() && !group.leftToGeneral;
+    });
+  });
+}
+
 int compileCommand(const CompileOptions& options) {
   catchInterrupts();
-  const Target target = Target::named(options.architecture);
+  const Target target = targetOfFlag(options.architecture);
   if (target.backend == Backend::Cpu) {
     throw InputError("compile is for GPUs, named like sm_90 or gfx942, and {} is a CPU's",
                      target.architecture);
@@ -208,10 +218,24 @@ int compileCommand(const CompileOptions& options) {
                tableOf(rows, target.backend == Backend::Hip));
   }
   if (failures > 0) throw Error("{} of {} kernels did not compile", failures, kernels.size());
-  return plan.refusals.empty() ? 0 : kFailed;
+  return plan.refusals.empty() && !hasRejectedGroup(plan) ? 0 : kFailed;
 }
 
 }  // namespace
+
+Target targetOfFlag(const std::string& architecture) {
+  Target target = Target::named(architecture);
+  if (target.backend != Backend::Hip || isKnownAmdArchitecture(target.architecture)) return target;
+  try {
+    findToolchain(target, workerOptions().engine);
+  } catch (const Error&) {
+    throw InputError(
+        "'{}' is no AMD GPU that gemmtune or any compiler here knows; usual ones are gfx90a, "
+        "gfx942, gfx950, gfx1100 and gfx1201",
+        target.architecture);
+  }
+  return target;
+}
 
 void addCompileCommand(CLI::App& app, Action& action) {
   const auto [compile, building] =

@@ -51,8 +51,11 @@ std::string usualTypeName(const ProblemType& type) {
     name += letters({type.output});
   if (type.a.stored == DataType::I4) name = "w4";
   if (type.a.stored == DataType::F4) name = type.a.blocks.type == DataType::E8 ? "mxfp4" : "nvfp4";
+  const bool hasFp8Blocks = type.a.blocks.exists() && !isPacked(type.a.stored);
+  if (hasFp8Blocks && isMicroscaled(type)) name.insert(0, "mx");
   name += "gemm";
-  if (type.a.blocks.exists() && !isPacked(type.a.stored)) name += "-block";
+  if (hasFp8Blocks && !isMicroscaled(type)) name += "-block";
+  if (!hasFp8Blocks && isMicroscaled(type)) name += "-" + letters({type.b.stored});
   if (type.a.prepacked) name += "-prepacked";
   if (type.isGrouped()) name += "-experts";
   if (type.isGated()) name += "-gated";

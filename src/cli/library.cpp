@@ -78,7 +78,7 @@ Target chooseTarget(const LibraryOptions& options, const std::vector<LogicFile>&
                     std::optional<WorkerClient>& worker) {
   if (options.architecture || !options.device.name) {
     Target target =
-        options.architecture ? Target::named(*options.architecture) : commonTargetOf(sources);
+        options.architecture ? targetOfFlag(*options.architecture) : commonTargetOf(sources);
     openWorkerFor(worker, options.device, target.backend);
     return worker && worker->info().target.architecture == target.architecture
                ? worker->info().target

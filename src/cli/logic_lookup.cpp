@@ -39,7 +39,7 @@ DeviceInfo deviceToChooseFor(const Logic& logic, const LogicLookupOptions& optio
   DeviceInfo device{.name = logic.deviceName,
                     .units = options.units.value_or(logic.units > 0 ? logic.units : kAssumedUnits)};
   if (options.architecture) {
-    device.target = Target::named(*options.architecture);
+    device.target = targetOfFlag(*options.architecture);
     return device;
   }
   try {

@@ -37,7 +37,7 @@ constexpr AmdSimd kRdnaSimd{32, 1024, 16, 16};
 constexpr AmdSimd kLargeRdnaSimd{32, 1536, 24, 16};
 
 // The compute units are those of the MI50, MI100, MI210, MI300X and MI355X, and of each Radeon
-// chip's largest model.
+// chip's largest model, as in AMD's GPU specifications. Those lack gfx1153.
 constexpr AmdArchitecture kAmdArchitectures[] = {
     {"gfx803",  kGcnSimd,       None,   64,  64, "r9nano"},
     {"gfx900",  kGcnSimd,       None,   64,  64, "vega10"},
@@ -61,6 +61,13 @@ constexpr AmdArchitecture kAmdArchitectures[] = {
     {"gfx1153", kRdnaSimd,      Rdna3,   4},
     {"gfx1200", kLargeRdnaSimd, Rdna4,  32},
     {"gfx1201", kLargeRdnaSimd, Rdna4,  64},
+};
+
+// LLVM's other processors, which need no row.
+constexpr std::string_view kOtherAmdArchitectures[] = {
+    "gfx801",  "gfx802",  "gfx805",  "gfx810",  "gfx902",  "gfx904",  "gfx909",  "gfx90c",  "gfx940",
+    "gfx941",  "gfx1011", "gfx1012", "gfx1013", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1250",
+    "gfx1251",
 };
 // clang-format on
 
@@ -86,6 +93,11 @@ std::optional<AmdArchitecture> amdArchitecture(std::string_view name) {
   return AmdArchitecture{.simd = number < 0x940    ? kGcnSimd
                                  : number < 0x1000 ? kCdnaSimd
                                                    : kRdnaSimd};
+}
+
+bool isKnownAmdArchitecture(std::string_view name) {
+  return std::ranges::count(kAmdArchitectures, name, &AmdArchitecture::name) > 0 ||
+         std::ranges::count(kOtherAmdArchitectures, name) > 0;
 }
 
 std::optional<std::string> architectureWithCodeName(std::string_view codeName) {

@@ -55,6 +55,9 @@ struct AmdArchitecture {
 // its generation, and no matrix cores.
 std::optional<AmdArchitecture> amdArchitecture(std::string_view name);
 
+// Whether LLVM 22, or an earlier release, has a processor of this name.
+bool isKnownAmdArchitecture(std::string_view name);
+
 // Such as gfx942 for aquavanjaram. Tensile's logic files use these names, in lower case.
 std::optional<std::string> architectureWithCodeName(std::string_view codeName);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "gemm/prepacking.h"
 
@@ -14,6 +15,12 @@ using enum DataType;
 
 constexpr int64_t kLeastBlockDepth = 32;
 constexpr int64_t kNvfp4BlockDepth = 16;
+
+bool hasMxBlocks(const InputOperand& input) {
+  return input.blocks == BlockScaling::of(1, kLeastBlockDepth, E8);
+}
+
+bool isOcpEightBitFloat(DataType type) { return type == F8 || type == BF8; }
 
 bool scalesSums(const InputOperand& input) {
   return input.blocks.exists() && !isPacked(input.stored);
@@ -32,9 +39,9 @@ bool suitsItsBlocks(const InputOperand& input) {
   if (input.stored == I4)
     return blocks.rows() == 1 && deepEnough && blocks.type == input.multiplied;
   if (input.stored == F4) {
-    return blocks == BlockScaling::of(1, kLeastBlockDepth, E8) ||
-           blocks == BlockScaling::of(1, kNvfp4BlockDepth, F8);
+    return hasMxBlocks(input) || blocks == BlockScaling::of(1, kNvfp4BlockDepth, F8);
   }
+  if (isOcpEightBitFloat(input.stored) && hasMxBlocks(input)) return true;
   return isEightBitFloat(input.stored) && deepEnough && blocks.type == F32 &&
          blocks.zeroPoint == ZeroPoint::None;
 }
@@ -51,8 +58,27 @@ std::optional<std::string> whyOperandClashes(const InputOperand& input) {
   const char* const valid =
       input.stored == I4   ? "int4 takes B's type per 1 x 32, 64, 128, ... or all of K"
       : input.stored == F4 ? "fp4 takes e8m0 per 1 x 32, or fp8 per 1 x 16"
-                           : "only 8-bit floats take them, in fp32, per 32 or more of K";
+                           : "only 8-bit floats take them, in fp32, per 32 or more of K; OCP's "
+                             "also take e8m0 per 1 x 32";
   return fmt::format("{} with {} ({})", nameOf(input.stored), wordsForBlocks(input.blocks), valid);
+}
+
+// A 4-bit weight is either dequantized to B's 16 bits, or is multiplied as it is with MXFP8.
+std::optional<std::string> whyOperandsClash(const ProblemType& type) {
+  const auto& [a, b] = std::tie(type.a, type.b);
+  if (isPacked(a.stored) && !a.transposed)
+    return "a 4-bit weight that is not transposed, so K-major";
+  if (isMicroscaled(type) || (hasMxBlocks(a) && !isPacked(a.stored))) {
+    const bool asStored = a.multiplied == (a.stored == F4 ? b.stored : a.stored);
+    if (hasMxBlocks(a) && hasMxBlocks(b) && asStored && b.multiplied == b.stored)
+      return std::nullopt;
+    return "MXFP8 with anything but MXFP8 or an MXFP4 weight (both operands need e8m0 scales)";
+  }
+  if (isPacked(a.stored) && ((b.stored != F16 && b.stored != BF16) || a.multiplied != b.stored ||
+                             b.multiplied != b.stored)) {
+    return "a 4-bit weight that is not multiplied as the fp16 or bf16 of B, or as MXFP4 with MXFP8";
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> whyTrainingClashes(const ProblemType& type) {
@@ -76,7 +102,8 @@ std::optional<std::string> whyTrainingClashes(const ProblemType& type) {
 std::vector<Feature> featuresOf(const ProblemType& type) {
   std::vector<Feature> features;
   if (type.isGrouped()) features.push_back(Feature::Groups);
-  if (scalesSums(type.a) || scalesSums(type.b)) features.push_back(Feature::ScaledSums);
+  if (scalesSums(type.a) || scalesSums(type.b))
+    features.push_back(isMicroscaled(type) ? Feature::Microscaling : Feature::ScaledSums);
   if (isPacked(type.a.stored) || isPacked(type.b.stored)) features.push_back(Feature::PackedWeight);
   if (type.isGated()) features.push_back(Feature::Gate);
   if (type.a.prepacked || type.b.prepacked) features.push_back(Feature::Prepacked);
@@ -84,8 +111,8 @@ std::vector<Feature> featuresOf(const ProblemType& type) {
 }
 
 std::string_view nameOf(Feature feature) {
-  return std::array{"grouped GEMMs", "block scales", "4-bit weights", "gated epilogues",
-                    "prepacked weights"}
+  return std::array{"grouped GEMMs",   "block scales",      "4-bit weights",
+                    "gated epilogues", "prepacked weights", "MXFP8"}
       .at(static_cast<size_t>(feature));
 }
 
@@ -107,13 +134,7 @@ std::optional<std::string> whyFeaturesClash(const ProblemType& type) {
   for (const InputOperand& input : {type.a, type.b}) {
     if (auto reason = whyOperandClashes(input)) return reason;
   }
-  if (isPacked(type.a.stored)) {
-    const DataType b = type.b.stored;
-    if ((b != F16 && b != BF16) || type.a.multiplied != b || type.b.multiplied != b) {
-      return "a 4-bit weight that is not multiplied as the fp16 or bf16 of B";
-    }
-    if (!type.a.transposed) return "a 4-bit weight that is not transposed, so K-major";
-  }
+  if (auto reason = whyOperandsClash(type)) return reason;
   if (auto reason = whyNotPrepackable(type)) return reason;
   for (const Feature feature : featuresOf(type)) {
     const std::string_view name = nameOf(feature);

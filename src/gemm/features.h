@@ -16,7 +16,13 @@ enum class Feature {
   PackedWeight,  // 4 bits, with their own block scales
   Gate,
   Prepacked,
+  Microscaling,  // OCP's MX formats for both operands: a power of two for each 32 of K
 };
+
+// Matrix instructions apply these scales themselves, so such a type has no Feature::ScaledSums.
+inline bool isMicroscaled(const ProblemType& type) {
+  return type.b.blocks.exists() && type.b.blocks.type == DataType::E8;
+}
 
 std::vector<Feature> featuresOf(const ProblemType& type);
 inline bool hasFeatures(const ProblemType& type) { return !featuresOf(type).empty(); }

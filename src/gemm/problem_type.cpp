@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "gemm/activation.h"
+#include "gemm/features.h"
 
 namespace gemmtune {
 
@@ -57,12 +58,13 @@ std::string featureWords(const ProblemType& type, Activation activation) {
         static_cast<size_t>(type.grouping) - static_cast<size_t>(Grouping::RaggedM)));
   }
   for (const auto& [side, blocks] : {std::pair{'a', type.a.blocks}, {'b', type.b.blocks}}) {
-    if (!blocks.exists()) continue;
+    if (!blocks.exists() || isMicroscaled(type)) continue;
     words.push_back(fmt::format("blocks_{}_{}x{}", side, blocks.rows(),
                                 blocks.depth() == kAllOfK ? "k" : std::to_string(blocks.depth())));
     if (blocks.zeroPoint == ZeroPoint::Integer) words.emplace_back("zero_point");
     if (blocks.zeroPoint == ZeroPoint::Offset) words.emplace_back("zero_offset");
   }
+  if (isMicroscaled(type)) words.emplace_back("mx");
   if (type.a.prepacked) words.emplace_back("prepacked");
   if (type.batchInvariant) words.emplace_back("batch_invariant");
   return fmt::format("{}", fmt::join(words, "+"));

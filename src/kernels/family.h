@@ -29,9 +29,9 @@ struct Family {
   std::vector<std::string_view> parameters;
   std::variant<Recipe, Rejection> (*buildAsGiven)(const Parameters&, const ProblemType&,
                                                   const Target&);
-  // For parameters that build, a line for each value that the kernel cannot have as it was given.
-  std::vector<std::string> (*lowered)(const Parameters&, const ProblemType&,
-                                      const Target&) = nullptr;
+  // For parameters and their recipe, a line for each value that it does not have as it was given.
+  std::vector<std::string> (*overridden)(const Parameters&, const Recipe&, const ProblemType&,
+                                         const Target&) = nullptr;
   // Those that it has kernels for. build() rejects a type with any other.
   std::vector<Feature> features;
   bool groupsOnlyColumns = false;  // Of the groupings it has RaggedN and Masked.

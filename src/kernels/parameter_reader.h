@@ -21,6 +21,7 @@ class ParameterReader {
   explicit ParameterReader(const Parameters& given) : given_(given) {}
 
   bool has(std::string_view name) const { return given_.contains(name); }
+  const Value& valueOf(std::string_view name) const;
   int integer(std::string_view name) const;
   const IntList& list(std::string_view name) const;
   const std::string& word(std::string_view name) const;
@@ -41,8 +42,6 @@ class ParameterReader {
   Preconditions asserted() const;
 
  private:
-  const Value& valueOf(std::string_view name) const;
-
   const Parameters& given_;
 };
 

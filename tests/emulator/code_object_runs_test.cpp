@@ -45,6 +45,13 @@ std::string emulatedFault(const Platform& platform, const LoadedRecipe& loaded,
   }
 }
 
+std::set<std::string> printRuns(const Platform& platform, size_t run, size_t wrong) {
+  std::set<std::string> instructions = takeEmulatedMatrixInstructions();
+  fmt::print("{}: {} kernels run, {} right, with {}\n", platform.target().architecture, run,
+             run - wrong, fmt::join(instructions, " "));
+  return instructions;
+}
+
 // Gives the matrix instructions that ran.
 std::set<std::string> checkEmulated(const Platform& platform, const std::vector<Sample>& samples) {
   REQUIRE_FALSE(samples.empty());
@@ -63,10 +70,7 @@ std::set<std::string> checkEmulated(const Platform& platform, const std::vector<
       if (!fault.empty()) wrong.insert(sample.recipe.multiply().kernel);
     }
   }
-  std::set<std::string> instructions = takeEmulatedMatrixInstructions();
-  fmt::print("{}: {} kernels run, {} right, with {}\n", platform.target().architecture, run.size(),
-             run.size() - wrong.size(), fmt::join(instructions, " "));
-  return instructions;
+  return printRuns(platform, run.size(), wrong.size());
 }
 
 TEST_CASE("a code object is exact in the emulator, and one with a wrong lane layout is not") {
@@ -131,6 +135,7 @@ void checkPipelines(const Platform& platform) {
         samples.emplace_back(sampleOf(mfmaFamily(), parameters, type, platform.target()));
     sample.cases = {{type, denseShape(type, 72, 16 * wavesN + 4, 1, 4 * 64 + 4)}};
   }
+  if (platform.target().waveSize == 64) samples.push_back(swizzledSample(platform.target()));
   checkEmulated(platform, samples);
 }
 
@@ -166,7 +171,21 @@ void checkTrainingTypes(const Platform& platform) {
   checkEmulated(platform, samples);
 }
 
-// Small tiles of the types that models use most, at one size that has an edge on every side.
+// At one size that has an edge on every side. It gives the instructions that ran.
+std::set<std::string> checkWithFeatures(const Platform& platform, std::vector<Sample> samples) {
+  for (Sample& sample : samples) {
+    const ProblemType& type = sample.type;
+    sample.cases = {{type, denseShape(type, 72, 21, type.isGrouped() ? 3 : 1, 2 * 128 + 40)}};
+  }
+  std::set<std::string> wrong;  // by the fault's first line, which names the kernel
+  checkFeatures(platform, samples, [&](const std::string& fault) {
+    CHECK_NO_FAULT(fault);
+    if (!fault.empty()) wrong.insert(fault.substr(0, fault.find('\n')));
+  });
+  return printRuns(platform, samples.size(), wrong.size());
+}
+
+// Small tiles of the types that models use most.
 void checkModelTypes(const Platform& platform) {
   const std::string fp8 = platform.target().architecture == "gfx942" ? "F8N" : "F8";
   const std::string int4 = "DataTypeA: I4, UseScaleAB: Block, ";
@@ -186,12 +205,20 @@ void checkModelTypes(const Platform& platform) {
                                 {"DepthU", samples.size() % 2 == 0 ? 128 : 64},
                                 {"PrefetchGlobalRead", 2},
                                 {"TransposeLDS", 1}};
-    Sample& sample =
-        samples.emplace_back(sampleOf(mfmaFamily(), parameters, type, platform.target()));
-    sample.cases = {{type, denseShape(type, 72, 21, type.isGrouped() ? 3 : 1, 2 * 128 + 40)}};
+    samples.push_back(sampleOf(mfmaFamily(), parameters, type, platform.target()));
   }
-  checkFeatures(platform, samples, [](const std::string& fault) { CHECK_NO_FAULT(fault); });
-  CHECK(takeEmulatedMatrixInstructions().size() >= 3);
+  CHECK(checkWithFeatures(platform, samples).size() >= 3);
+}
+
+void checkScaledInstructions(const Platform& platform) {
+  const std::set<std::string> ran = checkWithFeatures(platform, scaledSamples());
+  for (const char* name :
+       {"v_mfma_scale_f32_16x16x128_f8f6f4*", "v_mfma_scale_f32_32x32x64_f8f6f4*",
+        "v_cvt_scalef32_pk_bf16_fp4*", "v_cvt_scalef32_pk_f16_fp4*", "v_cvt_scalef32_pk_bf16_fp8*",
+        "v_cvt_scalef32_pk_f16_bf8*"}) {
+    INFO(name);
+    CHECK(ran.contains(name));
+  }
 }
 
 void checkTarget(const char* architecture) {
@@ -206,6 +233,9 @@ void checkTarget(const char* architecture) {
   SECTION("training") { checkTrainingTypes(platform); }
   if (platform.target().waveSize == 64) {
     SECTION("models") { checkModelTypes(platform); }
+  }
+  if (platform.target().architecture == "gfx950") {
+    SECTION("scaled") { checkScaledInstructions(platform); }
   }
 }
 

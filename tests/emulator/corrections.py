@@ -10,7 +10,7 @@ import struct
 
 from accesses import Access
 from buffers import BufferAccess, TransposingRead
-from matrix_products import Product
+from matrix_products import Product, numbers_in, power_of
 from waves import FIRST_VGPR, Instruction, Machine, Step, Wave
 
 LITERAL = 255  # as a source operand
@@ -83,6 +83,19 @@ def scale_by_power_of_two(one: Instruction, wave: Wave) -> None:
     wave.skip(one.size)
 
 
+def widen_pair(one: Instruction, wave: Wave) -> None:
+    """The emulator has none of gfx950's conversions that scale."""
+    wide, narrow = one.name.split("_")[4:6]
+    for lane in wave.active_lanes():
+        numbers = numbers_in(struct.pack("I", wave.source(one.field("src0"), lane)), narrow)
+        power = power_of(wave.source(one.field("src1"), lane) >> 23 & 0xFF)
+        pair = [number * power for number in numbers[2 * one.field("opsel") :][:2]]
+        # bf16 has more bits than these formats, so nothing is rounded.
+        halves = [struct.pack("e", x) if wide == "f16" else struct.pack("f", x)[2:] for x in pair]
+        wave.put(False, one.field("vdst"), lane, b"".join(halves))
+    wave.skip(one.size)
+
+
 def step_at(pc: int, machine: Machine) -> Step:
     if machine.family == "rdna3" and ctypes.c_uint32.from_address(pc).value in RDNA3_INVALIDATIONS:
         return Step(lambda wave: wave.skip(8))
@@ -98,6 +111,8 @@ def step_at(pc: int, machine: Machine) -> Step:
         if product.emulator_is_right():
             return Step(one.emulate, matrix_name=one.name)
         return Step(product.run, matrix_name=one.name + "*")
+    if re.match("v_cvt_scalef32_pk_b?f16_(fp8|bf8|fp4)", one.name):
+        return Step(lambda wave: widen_pair(one, wave), matrix_name=one.name + "*")
     if re.match("buffer_(load|store)", one.name):
         return Step(BufferAccess(one).run)
     if one.name.startswith("ds_read_b64_tr"):

@@ -26,11 +26,14 @@ constexpr int64_t kEmulatedBytes = 256 << 20;
 json placesOf(const MatrixUnitInstruction& one) {
   json inputs = json::array();
   json sums = json::array();
+  json nibbles = json::array();
   for (int block = 0; block < one.blocks; ++block) {
     for (int line = 0; line < one.side; ++line) {
       for (int k = 0; k < one.depth; ++k) {
         const auto [lane, element] = one.holderOfInput(block, line, k, 0);
         inputs.push_back({lane, element});
+        if (!one.builtin.ends_with("f8f6f4")) continue;
+        nibbles.push_back({one.holderOfFp4(line, k).lane, one.holderOfFp4(line, k).element});
       }
       for (int column = 0; column < one.side; ++column) {
         const auto [lane, element] = one.holderOfSum(block, line, column);
@@ -40,7 +43,7 @@ json placesOf(const MatrixUnitInstruction& one) {
   }
   return {{"a", nameOf(one.a)}, {"b", nameOf(one.b)}, {"sum", nameOf(one.sum)},
           {"side", one.side},   {"depth", one.depth}, {"inputs", inputs},
-          {"sums", sums}};
+          {"sums", sums},       {"nibbles", nibbles}};
 }
 
 // One for all devices, since it compiles each kind of instruction when it first meets it. Device

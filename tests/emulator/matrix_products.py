@@ -21,6 +21,8 @@ FORMATS = {
     "int8": "b",
     "int32": "i",
 }
+E2M1 = (0, 0.5, 1, 1.5, 2, 3, 4, 6)
+F8F6F4 = {0: "fp8", 1: "bf8", 4: "fp4"}
 CTYPES: dict[str, Any] = {"fp32": ctypes.c_float, "fp64": ctypes.c_double, "int32": ctypes.c_int32}
 
 
@@ -40,7 +42,15 @@ def small_floats(name: str) -> list[float]:
     return values
 
 
+def power_of(scale: int) -> float:
+    """The value of an E8M0."""
+    return math.nan if scale == 0xFF else math.ldexp(1, scale - 127)
+
+
 def numbers_in(content: bytes, name: str) -> Sequence[Any]:
+    if name == "fp4":
+        codes = (byte >> shift & 15 for byte in content for shift in (0, 4))
+        return [math.copysign(E2M1[code & 7], 7 - code) for code in codes]
     if name not in FORMATS:
         return [small_floats(name)[byte] for byte in content]
     values = [value for (value,) in struct.iter_unpack(FORMATS[name], content)]
@@ -60,9 +70,10 @@ class Product:
     """A matrix instruction, by the layouts that the simulator has from the manuals."""
 
     def __init__(self, instruction: Instruction, machine: Machine) -> None:
-        self.instruction, self.layout = instruction, layouts_in(machine.layouts)[instruction.name]
+        self.instruction = instruction
+        self.layout = layouts_in(machine.layouts)[instruction.name.replace("_scale", "")]
         if instruction.name.endswith("f8f6f4"):
-            formats = [("fp8", "bf8")[instruction.field(name)] for name in ("cbsz", "blgp")]
+            formats = [F8F6F4[instruction.field(name)] for name in ("cbsz", "blgp")]
             self.layout = {**self.layout, "a": formats[0], "b": formats[1]}
         elif instruction.field("cbsz") or instruction.field("blgp"):
             raise RuntimeError(f"{instruction.decoded!r} broadcasts")
@@ -84,6 +95,7 @@ class Product:
         size = (max(places, key=operator.itemgetter(1))[1] + 1) * struct.calcsize(
             FORMATS.get(name, "B")
         )
+        size //= 2 if name == "fp4" else 1
         if source >= FIRST_VGPR:
             first = source - FIRST_VGPR
             lanes = [
@@ -95,15 +107,24 @@ class Product:
             raise RuntimeError(f"{self.instruction.decoded!r} has a constant that is not zero")
         return [0] * len(places)
 
+    def scales_of(self, wave: Wave, index: int) -> list[float]:
+        """For each element of A or B. The lane that would hold it as fp4 gives its scale."""
+        one = self.instruction
+        byte = (one.field("opsel") >> index & 1) + 2 * (one.field("opsel_hi") >> index & 1)
+        words = (wave.source(one.field(f"scale_src{index}"), lane) for lane in range(wave.size))
+        powers = [power_of(word >> 8 * byte & 0xFF) for word in words]
+        return [powers[lane] for lane, _ in self.layout["nibbles"]]
+
     def run(self, wave: Wave) -> None:
         one, layout = self.instruction, self.layout
         side, depth, in_accumulators = layout["side"], layout["depth"], bool(one.field("acc_cd"))
         lines = []
         for index, name in enumerate("ab"):
             accumulator = bool(one.field("acc") >> index & 1)
-            flat = self.gather(
-                wave, one.field(f"src{index}"), accumulator, layout[name], layout["inputs"]
-            )
+            places = layout["nibbles" if layout[name] == "fp4" else "inputs"]
+            flat = self.gather(wave, one.field(f"src{index}"), accumulator, layout[name], places)
+            if "_scale" in one.name:
+                flat = list(map(operator.mul, flat, self.scales_of(wave, index)))
             lines.append([flat[first : first + depth] for first in range(0, len(flat), depth)])
         sums = self.gather(wave, one.field("src2"), in_accumulators, layout["sum"], layout["sums"])
         results = [[0] * (len(sums) // wave.size) for _ in range(wave.size)]

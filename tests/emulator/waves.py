@@ -14,6 +14,7 @@ from tinygrad.runtime.autogen.amd.rdna4.ins import VBUFFER
 
 EXEC = 126
 FIRST_VGPR = 256  # as a source operand
+SCALE_PREFIX = b"\xac\xd3"  # the top of v_mfma_ld_scale_b32
 # By their top six bits. The emulator does not look for these.
 BUFFER_ENCODINGS: dict[tuple[str, int], Any] = {
     ("rdna3", 0b111000): MUBUF,
@@ -84,6 +85,12 @@ class Wave:
         words = file[first * self.size + lane : (first + (size + 3) // 4) * self.size : self.size]
         return bytes(words)[:size]
 
+    def source(self, number: int, lane: int) -> int:
+        """A lane's word of a source operand that is no literal."""
+        if number < FIRST_VGPR:
+            return int(self.scalars[number])
+        return int(self.vectors[(number - FIRST_VGPR) * self.size + lane])
+
     def put(self, accumulator: bool, first: int, lane: int, content: bytes) -> None:
         file = self.accumulators if accumulator else self.vectors
         for index, word in enumerate(memoryview(content).cast("I")):
@@ -105,7 +112,7 @@ class Step:
 def decode(code: bytes, family: str) -> Any:
     """The emulator takes any 8 bytes before an f8f6f4 MFMA for the prefix that gives it scales."""
     decoded = decode_inst(code, family)
-    if type(decoded).__name__ != "VOP3PX2":
+    if type(decoded).__name__ != "VOP3PX2" or code[2:4] == SCALE_PREFIX:
         return decoded
     return decode_inst(bytes(code[:8]) + bytes(8), family)
 

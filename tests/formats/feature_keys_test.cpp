@@ -31,6 +31,10 @@ TEST_CASE("a model's type comes back whole from logic, a store and a table of ca
           "I4B_BBS_BH_SAB_BSA1xKB_ZO"},
       Row{"DataType: b, DataTypeA: F4, MXBlockA: 32, Grouping: RaggedK",
           "F4B_BBS_BH_RaggedK_BSA1x32E8"},
+      Row{"DataType: F8, DestDataType: b, MXBlockA: 32, MXBlockB: 32",
+          "F8BS_BH_BSA1x32E8_BSB1x32E8"},
+      Row{"DataType: F4, DataTypeB: F8, DestDataType: b, MXBlockA: 32, MXBlockB: 32",
+          "F4F8_F8BS_BH_BSA1x32E8_BSB1x32E8"},
       Row{"DataType: b, DataTypeA: 21, MXBlockA: 16, DataTypeMXSA: F8", "F4B_BBS_BH_BSA1x16F8"});
   INFO(keys);
   const Config config = read(linearLayer(keys));
@@ -105,7 +109,9 @@ TEST_CASE("features that do not go together are refused by name") {
   CHECK_THAT(reason("DataType: b, TransposeA: False, " + int4 + "32"), containing("K-major"));
   CHECK_THAT(reason("DataType: b, DataTypeA: F4"), containing("fp4 without block scales"));
   CHECK_THAT(reason("DataType: b, DataTypeA: F4, MXBlockA: 16"), containing("e8m0 per 1 x 32"));
-  CHECK_THAT(reason("DataType: F8, DestDataType: b, MXBlockA: 32"), containing("DataTypeMXSA: S"));
+  CHECK_THAT(reason("DataType: F8, DestDataType: b, MXBlockA: 32"),
+             containing("both operands need e8m0"));
+  CHECK_THAT(reason("DataType: F8, DestDataType: b, MXBlockA: 128"), containing("e8m0 per 1 x 32"));
   CHECK_THAT(reason("DataType: F4, DestDataType: s, MXBlockA: 32"), containing("(DataType: F4)"));
   CHECK_THAT(reason("DataType: b, Gated: Halves, Activation: True, ActivationType: all"),
              containing("an activation beside a gate"));

@@ -56,6 +56,7 @@ test_selftest_writes_one_file_and_goes_on_after_a_failure() {
   holds out/hip0/selftest.txt 'All passed'
   holds out/hip0/selftest.txt 'so the general kernel is used'
   holds out/hip0/selftest.txt 'parameters bgemm_nt: passed'
+  holds out/hip0/selftest.txt 'models mxfp4gemm: passed'
   holds out/hip0/selftest.txt 'benchmark f8gemm_tn: passed'
   real_engine=$engine faulty=dgemm fails make selftest "GEMMTUNE=$scratch/bin/gemmtune"
   says out/hip0/selftest.txt

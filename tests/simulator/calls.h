@@ -37,6 +37,15 @@ void gemmtune_simulate_warp(void* own, SimulatedExchange exchange);
 void gemmtune_simulate_lanes(unsigned mask, void* own, SimulatedExchange exchange);
 // One of matrixUnitInstructions(), on the lane's registers.
 void gemmtune_simulate_matrix(int instruction, const void* a, const void* b, void* sums);
+// What gfx950's f8f6f4 instructions take beside those, for A and for B.
+struct SimulatedFormats {
+  int formats[2];  // 0 for E4M3, 1 for E5M2 and 4 for E2M1
+  unsigned char scales[2];
+};
+void gemmtune_simulate_scaled_matrix(int instruction, const void* a, const void* b, void* sums,
+                                     SimulatedFormats formats);
+// An element in one of those formats, times an E8M0, as the bits of an fp16 or a bf16.
+unsigned gemmtune_simulate_widening(int format, unsigned code, unsigned scale, bool toHalf);
 
 void gemmtune_simulate_mbarrier_init(unsigned address, int arrivals);
 void gemmtune_simulate_mbarrier_arrive(unsigned address, int expectedBytes);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -84,13 +86,51 @@ struct Offer {
   const MatrixUnitInstruction* instruction;
   const std::byte* inputs[2];
   std::byte* sums;
+  const SimulatedFormats* formats = nullptr;
   bool copiesDiffer = false;
 };
 
 Offer& offerOf(void* const* lanes, int lane) { return *static_cast<Offer*>(lanes[lane]); }
 
+double valueInFormat(int format, unsigned code) {
+  constexpr std::array kE2M1{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+  if (format == 4) return code < 8 ? kE2M1.at(code) : -kE2M1.at(code - 8);
+  const auto byte = static_cast<std::byte>(code);
+  return valueAt(std::array{F8, BF8}.at(format), &byte);
+}
+
+double powerOf(unsigned scale) {
+  return scale == 0xFF ? NAN : std::ldexp(1.0, static_cast<int>(scale) - 127);
+}
+
+// A (0) or B (1) of an f8f6f4 instruction, with its scales. Constant scales of 0 ask for the form
+// that has none, and here any that are all 0 count as those.
+std::vector<double> gatherScaled(void* const* lanes, int operand) {
+  const MatrixUnitInstruction& one = *offerOf(lanes, 0).instruction;
+  const int format = offerOf(lanes, 0).formats->formats[operand];
+  bool isScaled = false;
+  for (int lane = 0; lane < one.wave(); ++lane) {
+    for (const unsigned char scale : offerOf(lanes, lane).formats->scales) isScaled |= scale != 0;
+  }
+  std::vector<double> values;
+  for (int line = 0; line < one.side; ++line) {
+    for (int k = 0; k < one.depth; ++k) {
+      const Holder ofFp4 = one.holderOfFp4(line, k);
+      const auto [lane, element] = format == 4 ? ofFp4 : one.holderOfInput(0, line, k, 0);
+      const int bits = format == 4 ? 4 : 8;
+      const auto byte =
+          std::to_integer<unsigned>(offerOf(lanes, lane).inputs[operand][element * bits / 8]);
+      values.push_back(
+          valueInFormat(format, (byte >> element * bits % 8) % (1U << bits)) *
+          (isScaled ? powerOf(offerOf(lanes, ofFp4.lane).formats->scales[operand]) : 1));
+    }
+  }
+  return values;
+}
+
 // One block of A (0) or B (1), line by line.
 std::vector<double> gather(void* const* lanes, int operand, int block) {
+  if (offerOf(lanes, 0).formats != nullptr) return gatherScaled(lanes, operand);
   const MatrixUnitInstruction& one = *offerOf(lanes, 0).instruction;
   const DataType type = operand == 0 ? one.a : one.b;
   const int bytes = bytesOf(type);
@@ -138,6 +178,10 @@ Holder MatrixUnitInstruction::holderOfInput(int block, int line, int k, int copy
   if (architecture == "gfx1201") {
     const int together = 8 / bytesOf(a);  // in a pair of registers
     return {line + 16 * (k / together % 2), k % together + k / (2 * together) * together};
+  }
+  if (builtin.ends_with("f8f6f4")) {
+    const int half = depth / 2;
+    return {line + side * (k % half / 16), k / half * 16 + k % 16};
   }
   const int perLane = depth / (64 / (side * blocks));
   return {line + side * (block + blocks * (k / perLane)), k % perLane};
@@ -196,6 +240,24 @@ std::string builtinsOf(std::string_view architecture) {
 }
 
 }  // namespace gemmtune::test
+
+unsigned gemmtune_simulate_widening(int format, unsigned code, unsigned scale, bool toHalf) {
+  using namespace gemmtune::test;
+  unsigned short bits = 0;
+  storeAt(toHalf ? F16 : BF16, reinterpret_cast<std::byte*>(&bits),
+          valueInFormat(format, code) * powerOf(scale));
+  return bits;
+}
+
+void gemmtune_simulate_scaled_matrix(int instruction, const void* a, const void* b, void* sums,
+                                     SimulatedFormats formats) {
+  using namespace gemmtune::test;
+  Offer offer{&matrixUnitInstructions()[instruction],
+              {static_cast<const std::byte*>(a), static_cast<const std::byte*>(b)},
+              static_cast<std::byte*>(sums),
+              &formats};
+  gemmtune_simulate_warp(&offer, exchange<float>);
+}
 
 void gemmtune_simulate_matrix(int instruction, const void* a, const void* b, void* sums) {
   using namespace gemmtune::test;

@@ -1,5 +1,6 @@
-// AMD's MFMA and WMMA instructions, from the layouts in the CDNA and RDNA ISA guides. They go from
-// an element to its lane, where the kernels go from a lane to its elements, and share no code.
+// AMD's MFMA and WMMA instructions, from the layouts in the CDNA and RDNA ISA guides, and for
+// f8f6f4 from those in Composable Kernel's tests of that instruction. They go from an element to
+// its lane, where the kernels go from a lane to its elements, and share no code.
 #pragma once
 
 #include <string>
@@ -28,6 +29,8 @@ struct MatrixUnitInstruction {
   int copies() const { return architecture == "gfx1100" ? 2 : 1; }
   // `line` is a row of A, or a column of B.
   Holder holderOfInput(int block, int line, int k, int copy) const;
+  // Of f8f6f4's fp4, by nibbles. That lane also gives the scale of an element of any format.
+  Holder holderOfFp4(int line, int k) const { return {line + side * (k / 32), k % 32}; }
   Holder holderOfSum(int block, int row, int column) const;
 };
 

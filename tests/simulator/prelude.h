@@ -77,13 +77,14 @@ Sums simulateMfma(int instruction, const Input& a, const Input& b, Sums sums, in
   return simulateWmma(instruction, a, b, sums);
 }
 
-// `first` is the instruction for e4m3 by e4m3, which those for the other pairs of formats follow.
 template <typename Input, typename Sums>
-Sums simulateFormats(int first, const Input& a, const Input& b, Sums sums, int formatA, int formatB,
-                     int byteOfA, int scalesOfA, int byteOfB, int scalesOfB) {
-  if ((formatA | formatB) > 1 || (byteOfA | scalesOfA | byteOfB | scalesOfB) != 0)
-    gemmtune_simulate_fault("scales, or formats of under 8 bits");
-  return simulateWmma(first + 2 * formatA + formatB, a, b, sums);
+Sums simulateFormats(int instruction, const Input& a, const Input& b, Sums sums, int formatA,
+                     int formatB, int byteOfA, int scalesOfA, int byteOfB, int scalesOfB) {
+  gemmtune_simulate_scaled_matrix(instruction, &a, &b, &sums,
+                                  {{formatA, formatB},
+                                   {static_cast<unsigned char>(scalesOfA >> 8 * byteOfA),
+                                    static_cast<unsigned char>(scalesOfB >> 8 * byteOfB)}});
+  return sums;
 }
 
 struct ThreadId {

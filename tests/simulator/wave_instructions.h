@@ -58,6 +58,33 @@ Vector<T, Width> readTransposed(const T* piece) {
   return own.result;
 }
 
+// v_perm_b32, for selectors below 8.
+inline unsigned pickBytes(unsigned high, unsigned low, unsigned picks) {
+  unsigned picked = 0;
+  for (int shift = 0; shift < 32; shift += 8) {
+    const unsigned pick = picks >> shift & 0xFF;
+    picked |= ((pick < 4 ? low : high) >> pick % 4 * 8 & 0xFF) << shift;
+  }
+  return picked;
+}
+
+inline unsigned nibblesOf(unsigned lower, unsigned upper) {
+  return (lower & 0x0F0F0F0F) | (upper & 0xF0F0F0F0);
+}
+
+// v_cvt_scalef32_pk_f16_fp8, and the others of its kind.
+template <int Format, bool ToHalf, int Pair>
+unsigned widenedPair(unsigned word, float scale) {
+  constexpr int kBits = Format == 4 ? 4 : 8;
+  unsigned scaleBits = 0, pair = 0;
+  __builtin_memcpy(&scaleBits, &scale, sizeof scale);
+  for (int half = 0; half < 2; ++half) {
+    const unsigned code = (word >> (2 * Pair + half) * kBits) % (1 << kBits);
+    pair |= gemmtune_simulate_widening(Format, code, scaleBits >> 23 & 0xFF, ToHalf) << 16 * half;
+  }
+  return pair;
+}
+
 template <int Policy>
 class RawBuffer {
  public:

@@ -48,7 +48,9 @@ std::vector<ProblemType> featureTypes() {
          activated + "Grouping: Masked", "DataType: s, Gated: Interleaved, Batched: False",
          "DataType: z, ComputeDataType: z, Grouping: RaggedN",
          "DataType: c, ComputeDataType: c, Grouping: RaggedK",
-         int8 + "Grouping: Masked, UseScaleAB: Scalar"});
+         int8 + "Grouping: Masked, UseScaleAB: Scalar",
+         "DataType: F8B8, DestDataType: b, MXBlockA: 32, MXBlockB: 32, Grouping: RaggedK",
+         "DataType: F8, DataTypeA: F4, DestDataType: s, MXBlockA: 32, MXBlockB: 32"});
   }
   std::vector<ProblemType> types;
   types.reserve(all.size());

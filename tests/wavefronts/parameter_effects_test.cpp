@@ -189,7 +189,8 @@ TEST_CASE("each of Tensile's parameters has its effect on the machine code") {
   if (!with) SKIP_BECAUSE(kNoDisassembly);
   const auto without = machineCodeOf(halvesWith(effect.others, target, effect.layout), target);
   INFO(textOf(sample) << "\nwith: " << with->order() << "\nwithout: " << without->order());
-  CHECK(mfmaFamily().lowered(sample.solution.parameters, sample.type, target).empty());
+  CHECK(mfmaFamily().overridden(sample.solution.parameters, sample.recipe, sample.type, target) ==
+        std::vector<std::string>{});
   CHECK(effect.shows(*with));
   CHECK_FALSE(effect.shows(*without));
 }
@@ -219,30 +220,7 @@ TEST_CASE("tiled kernels reach LDS by its own instructions") {
   CHECK(code->inAll("^flat_") == 0);
 }
 
-TEST_CASE("a value that a kernel cannot have is lowered, and reported") {
-  const auto [architecture, name, asked, used] =
-      GENERATE(table<std::string, std::string, int, int>({
-          {"gfx942", "PrefetchGlobalRead", 3, 2},
-          {"gfx942", "PrefetchLocalRead", 5, 1},
-          {"gfx942", "VectorWidthB", 4, 2},
-          {"gfx942", "StoreVectorWidth", 8, 4},
-          {"gfx942", "GlobalReadVectorWidthA", 16, 8},
-          {"gfx942", "PingPong", 1, 0},
-          {"gfx90a", "NonTemporalD", 6, 2},
-          {"gfx1100", "DirectToLds", 2, 0},
-      }));
-  const Target target = Target::named(architecture);
-  const Sample given = halvesWith({{name, asked}}, target, kTN);
-  const Sample lowered = halvesWith({{name, used}}, target, kTN);
-  INFO(name);
-  CHECK(given.recipe == lowered.recipe);
-  const auto lines = mfmaFamily().lowered(given.solution.parameters, given.type, target);
-  REQUIRE(lines.size() == 1);
-  CHECK_THAT(lines[0], containing(name) && containing(fmt::format(" to {}, as ", used)));
-  CHECK(mfmaFamily().lowered(lowered.solution.parameters, given.type, target).empty());
-}
-
-TEST_CASE("check and compile report lowered values, and compile describes the main loop") {
+TEST_CASE("check and compile report overridden values, and compile describes the main loop") {
   const Target target = Target::named("gfx942");
   if (!machineCodeOf(halvesWith({}, target, kTN), target)) SKIP_BECAUSE(kNoDisassembly);
   const auto config = newFile("config.yaml", R"(BenchmarkProblems: [[
@@ -251,15 +229,28 @@ TEST_CASE("check and compile report lowered values, and compile describes the ma
                         TransposeLDS: [1], PrefetchLocalRead: [1, 3]]}]])");
   const std::string line = "PrefetchLocalRead 3 to 1, as LDS is read one step ahead";
   CHECK_THAT(runEngine({"check", config, "--arch", "gfx942"}).out,
-             containing("1 lowered: " + line));
+             containing("1 overridden: " + line));
   const Outcome outcome =
       runEngine({"compile", config, "--arch", "gfx942", "-o", newFolder(), "--json"});
-  CHECK_THAT(outcome.err, containing("lowered in 1 of the permutations: " + line));
+  CHECK_THAT(outcome.err, containing("overridden in 1 of the permutations: " + line));
   const auto kernel = nlohmann::json::parse(outcome.out).at("kernels").at(0);
   CHECK(kernel.at("loop_matrix_instructions") == 16);
   // It has at least its 4 loads, 4 writes, 8 reads, a barrier and a branch.
   CHECK(kernel.at("loop_other_instructions") >= 18);
   CHECK(kernel.at("waves_per_simd") == 1);
+}
+
+TEST_CASE("compile fails if a group has no candidate, and a mistyped AMD GPU is refused") {
+  if (!machineCodeOf(halvesWith({}, Target::named("gfx942"), kTN), Target::named("gfx942")))
+    SKIP_BECAUSE(kNoDisassembly);
+  const auto config = newFile("config.yaml", R"(BenchmarkProblems: [[{DataType: s},
+      {ForkParameters: [MatrixInstruction: [[16, 16, 4, 1, 1, 4, 4, 2, 2]], DepthU: [128]]}]])");
+  const Outcome rejected = runEngine({"compile", config, "--arch", "gfx942", "-o", newFolder()});
+  CHECK(rejected.status == 1);
+  CHECK_THAT(rejected.err, containing("every permutation is rejected"));
+  const Outcome mistyped = runEngine({"check", config, "--arch", "gfx924"});
+  CHECK(mistyped.status == 2);
+  CHECK_THAT(mistyped.err, containing("'gfx924' is no AMD GPU"));
 }
 
 }  // namespace

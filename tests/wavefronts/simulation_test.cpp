@@ -108,6 +108,28 @@ TEST_CASE("MFMA kernels' gradients and rounding are right in the simulator", "[t
   checkSamples(platform, trainingSamples(dice, mfmaFamily(), platform.target()));
 }
 
+TEST_CASE("buffers that have no room for padding are swizzled, and right in the simulator") {
+  using enum DataType;
+  const Platform platform = Platform::simulator("gfx942");
+  std::vector samples{swizzledSample(platform.target())};
+  for (const auto& [data, side, depth, toLds] :
+       {std::tuple{F16, 16, 64, 1}, {F16, 32, 64, 0}, {F32, 16, 32, 1}, {I8, 32, 128, 0}}) {
+    const DataType sum = data == I8 ? I32 : F32;
+    Sample sample =
+        sampleOf(mfmaFamily(),
+                 {{"MatrixInstruction", IntList{side, side, 16, 1, 1, 64 / side, 64 / side, 2, 2}},
+                  {"DepthU", depth},
+                  {"TransposeLDS", 1},
+                  {"DirectToLds", toLds}},
+                 inLayout(typeOf(data, sum, sum), kTN), platform.target());
+    CHECK(sample.recipe.multiply().sharedBytes == 64 << 10);
+    sample.cases = {raggedCase(sample), raggedCase(sample, 16)};
+    if (isExhaustive()) samples.push_back(sample);
+  }
+  CHECK_THAT(samples[0].recipe.multiply().kernel, containing("kSwizzled = true"));
+  checkSamples(platform, samples);
+}
+
 TEST_CASE("every pipeline and schedule of the mfma family is right in the simulator") {
   using enum DataType;
   const Platform platform = Platform::simulator("gfx950");

@@ -91,8 +91,9 @@ std::optional<std::string> readMxBlock(Section& keys, char side, Dialect dialect
   if (input.stored != F4 && !isEightBitFloat(input.stored)) {
     return fmt::format("block scaling of {} ({})", nameOf(input.stored), key);
   }
-  if (!scale || (input.stored != F4 && scale != F32)) {
-    return fmt::format("block scales of that type ({}; 8-bit floats take {}: S)", key, typeKey);
+  if (!scale || (input.stored != F4 && scale != F32 && scale != E8)) {
+    return fmt::format("block scales of that type ({}; 8-bit floats take {}: S or E8)", key,
+                       typeKey);
   }
   input.blocks = BlockScaling::of(rows, depth, *scale);
   return std::nullopt;

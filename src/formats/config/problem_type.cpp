@@ -189,6 +189,24 @@ class TypeReader {
     return {F8Fnuz};  // stands in, so that the rest can be read
   }
 
+  // TensileLite also gives an MXFP4 weight's type as DataType or MacDataTypeA, beside B's own. Here
+  // such a weight counts as multiplied in B's type, which holds all its values.
+  std::optional<TensileType> takeTypeBesideFp4() {
+    const auto firstOf = [&](std::initializer_list<std::string_view> keys) {
+      const auto* key = std::ranges::find_if(keys, [&](auto one) { return node_.find(one); });
+      return std::pair{*key, node_.find(*key)};
+    };
+    const auto [keyOfB, ofB] = firstOf({"MacDataTypeB", "DataTypeB", "DataType"});
+    if (packedTypeIn(*firstOf({"MacDataTypeA", "DataType"}).second) != F4 ||
+        packedTypeIn(*firstOf({"DataTypeA", "MacDataTypeA", "DataType"}).second) != F4 ||
+        isBlockScaledSpelling(ofB->text)) {
+      return std::nullopt;
+    }
+    for (const char* key : {"DataType", "DataTypeA", "MacDataTypeA", "MacDataTypeB"})
+      keys_.take(key);
+    return TensileType{readTensileType(*ofB, keyOfB, dialect_).b};
+  }
+
   // Only A may be a packed weight, and only under a wider DataType.
   DataType takeTypeOfA(TensileType multiplied) {
     const Node* value = node_.find("DataTypeA");
@@ -219,10 +237,12 @@ class TypeReader {
     if (node_.find("DataType") == nullptr) {
       node_.at.fail("a ProblemType needs a DataType, such as `DataType: s`");
     }
-    TensileType data = takeType("DataType", {});
-    const TensileType multiplied{takeType("MacDataTypeA", data).a,
-                                 takeType("MacDataTypeB", data).b};
-    type_.a.stored = takeTypeOfA(multiplied);
+    const std::optional<TensileType> besideFp4 = takeTypeBesideFp4();
+    TensileType data = besideFp4 ? *besideFp4 : takeType("DataType", {});
+    const TensileType multiplied =
+        besideFp4 ? data
+                  : TensileType{takeType("MacDataTypeA", data).a, takeType("MacDataTypeB", data).b};
+    type_.a.stored = besideFp4 ? F4 : takeTypeOfA(multiplied);
     type_.b.stored = takeType("DataTypeB", multiplied).b;
     type_.output = takeType("DestDataType", data).a;
     type_.compute = takeType("ComputeDataType", {type_.output}).a;

@@ -60,6 +60,11 @@ bool setModelFeature(std::string_view word, ProblemType& type) {
     type.a.blocks.zeroPoint = word == "zeropoint" ? ZeroPoint::Integer : ZeroPoint::Offset;
     return true;
   }
+  if (word == "mx") {
+    constexpr int64_t kMxDepth = 32;
+    type.a.blocks = type.b.blocks = BlockScaling::of(1, kMxDepth, DataType::E8);
+    return true;
+  }
   constexpr std::string_view kOfA = "blocksa", kOfB = "blocksb";
   if (word.starts_with(kOfA)) return setBlocks(word.substr(kOfA.size()), type.a);
   return word.starts_with(kOfB) && setBlocks(word.substr(kOfB.size()), type.b);

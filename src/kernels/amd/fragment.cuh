@@ -3,9 +3,18 @@
 // input type in GEMMTUNE_WORD.
 #pragma once
 
+#include "kernels/amd/intrinsics.cuh"
+#include "kernels/common/block_scales.cuh"
 #include "kernels/common/operand.cuh"
 
+#ifndef GEMMTUNE_WIDENS_PAIRS
+#define GEMMTUNE_WIDENS_PAIRS false
+#endif
+
 namespace gemmtune {
+
+// The operands are in OCP's MX formats, whose scales gfx950's f8f6f4 instructions apply.
+constexpr bool kIsMicroscaled = kSame<BlocksOfB::Scale, PowerOfTwo>;
 
 // One instruction, and which lane holds what. It multiplies Shape::kBlocks independent pairs of
 // kSide x kTileK and kTileK x kSide.
@@ -22,9 +31,11 @@ struct WaveInstruction : Shape {
   static GEMMTUNE_INLINE constexpr int blockOf(unsigned lane) {
     return lane / Shape::kSide % Shape::kBlocks;
   }
-  // Lanes with the same line divide its K. Which K a lane gets does not matter, if A and B agree.
+  // Lanes with the same line divide its K. Without scales, which K a lane gets does not matter, if
+  // A and B agree. With them, a lane gives the scale of the block that has its part's number.
+  static constexpr int kParts = Shape::kTileK / Shape::kPerThread;
   static GEMMTUNE_INLINE constexpr int partOf(unsigned lane) {
-    return lane / (Shape::kSide * Shape::kBlocks) % (Shape::kTileK / Shape::kPerThread);
+    return lane / (Shape::kSide * Shape::kBlocks) % kParts;
   }
 
   // Gives an accumulator's row, with the blocks stacked one below the other. The lanes that share a
@@ -35,10 +46,12 @@ struct WaveInstruction : Shape {
            index % kRun;
   }
 
-  static GEMMTUNE_INLINE Accums multiply(Input a, Input b, Accums accum) {
+  // If both scales are the constant 0, the compiler emits the form that has none.
+  static GEMMTUNE_INLINE Accums multiply(Input a, Input b, Accums accum,
+                                         [[maybe_unused]] int scaleA = 0,
+                                         [[maybe_unused]] int scaleB = 0) {
 #ifdef GEMMTUNE_FORMATS
-    // With scales of 0, the compiler emits the form that has none.
-    return GEMMTUNE_BUILTIN(a, b, accum, GEMMTUNE_FORMATS, 0, 0, 0, 0);
+    return GEMMTUNE_BUILTIN(a, b, accum, GEMMTUNE_FORMATS, 0, scaleA, 0, scaleB);
 #else
     if constexpr (!Shape::kWmma) {
       return GEMMTUNE_BUILTIN(a, b, accum, 0, 0, 0);
@@ -64,8 +77,21 @@ struct RowAndK {
   int row, k;
 };
 
+// As gfx950's instructions number the formats that they have.
+template <typename T>
+constexpr int kFormatOf = kSame<T, Float8>    ? 0
+                          : kSame<T, BFloat8> ? 1
+                          : kSame<T, Float4>  ? 4
+                                              : -1;
+
+// Whether one instruction converts two elements.
+template <typename From, typename To>
+constexpr bool kWidensPairs =
+    GEMMTUNE_WIDENS_PAIRS && kFormatOf<From> >= 0 && (kSame<To, Half> || kSame<To, BFloat16>);
+
 // A lane's elements of one operand for one step, which is `Unroll` instructions along K. Its
-// elements for all of them are adjacent in K, so that one wide read can serve several. They stay as
+// elements for all of them are adjacent in K, so that one wide read can serve several. MXFP8's must
+// be where the instruction has them, in runs of 16 at which the lanes take turns. They stay as
 // they were read until inputs(), so that nothing waits for a read before the step needs it.
 template <typename Problem, typename Traits, typename Side, typename Instruction, int Unroll>
 struct MfmaFragment {
@@ -73,6 +99,7 @@ struct MfmaFragment {
   using Element = typename Traits::Multiplied;
   static constexpr int kPerThread = Instruction::kPerThread * Unroll;
   static constexpr int kDepth = Instruction::kTileK * Unroll;
+  static constexpr int kRun = kIsMicroscaled ? 16 : kPerThread;
   static constexpr int kWidth = Side::kReadWidth;
   static constexpr int kReads = Side::kTiles * kPerThread / kWidth;
   using Read = Vector<Stored, kWidth>;
@@ -83,7 +110,7 @@ struct MfmaFragment {
 
   // Where the lane's first element is, from the start of its block of the wave's first tile.
   static GEMMTUNE_INLINE RowAndK firstOf(unsigned lane) {
-    return {rowInWave<Side>(0, Instruction::lineOf(lane)), Instruction::partOf(lane) * kPerThread};
+    return {rowInWave<Side>(0, Instruction::lineOf(lane)), Instruction::partOf(lane) * kRun};
   }
 
   // Where a read starts, from the lane's first element.
@@ -91,13 +118,23 @@ struct MfmaFragment {
     const int first = read * kWidth;
     const int tile = Side::kReadsAlongK ? first / kPerThread : first % Side::kTiles;
     const int k = Side::kReadsAlongK ? first % kPerThread : first / Side::kTiles;
-    return {rowInWave<Side>(tile, 0), step * kDepth + k};
+    return {rowInWave<Side>(tile, 0),
+            step * kDepth + k / kRun * kRun * Instruction::kParts + k % kRun};
   }
 
   GEMMTUNE_INLINE Inputs inputs(const Operand<Problem, Traits>& source) const {
     Inputs inputs;
     if constexpr (Side::kReadsAlongK && kSame<Stored, Element>) {
       __builtin_memcpy(&inputs, reads, sizeof inputs);
+    } else if constexpr (Side::kReadsAlongK && kWidth >= 4 && kWidensPairs<Stored, Element>) {
+      unsigned words[sizeof reads / 4], pairs[sizeof inputs / 4];
+      __builtin_memcpy(words, reads, sizeof words);
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < kReads * kWidth / 4; ++i) {
+        pairs[2 * i] = widenedPair<kFormatOf<Stored>, kSame<Element, Half>, 0>(words[i], 1);
+        pairs[2 * i + 1] = widenedPair<kFormatOf<Stored>, kSame<Element, Half>, 1>(words[i], 1);
+      }
+      __builtin_memcpy(&inputs, pairs, sizeof inputs);
     } else {
       GEMMTUNE_UNROLL
       for (int tile = 0; tile < Side::kTiles; ++tile) {
@@ -119,6 +156,38 @@ struct MfmaFragment {
   }
 
   Packed<Read> reads[kReads];
+};
+
+// The same for an MXFP4 weight that stays 4 bits. A step is one instruction, of which a lane has
+// one block of 32, in the lower half of the builtin's operand.
+template <typename Side, typename Instruction>
+struct Fp4Fragment {
+  using Stored = unsigned char;
+  static constexpr int kWidth = 16;
+  static constexpr int kReads = Side::kTiles;
+
+  struct Inputs {
+    typename Instruction::Input at[Side::kTiles][1];
+  };
+
+  static GEMMTUNE_INLINE RowAndK firstOf(unsigned lane) {
+    return {rowInWave<Side>(0, Instruction::lineOf(lane)), Instruction::partOf(lane) * 2 * kWidth};
+  }
+
+  static GEMMTUNE_INLINE constexpr RowAndK placeOf(int read, int step) {
+    return {rowInWave<Side>(read, 0), step * Instruction::kTileK};
+  }
+
+  template <typename Source>
+  GEMMTUNE_INLINE Inputs inputs(const Source& /*source*/) const {
+    Inputs inputs = {};
+    GEMMTUNE_UNROLL
+    for (int tile = 0; tile < kReads; ++tile)
+      __builtin_memcpy(inputs.at[tile], &reads[tile], kWidth);
+    return inputs;
+  }
+
+  Packed<Vector<Stored, kWidth>> reads[kReads];
 };
 
 }  // namespace gemmtune

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "gemm/architecture.h"
+#include "gemm/features.h"
 #include "kernels/invariance.h"
 
 namespace gemmtune {
@@ -103,9 +104,11 @@ std::vector<AmdInstruction> instructionsOf(AmdMatrixCores generation) {
   return instructions;
 }
 
-// The deepest instructions for 8-bit floats would sum across the edges of small blocks of scales.
+// The deepest instructions for 8-bit floats apply MX scales, and would sum across the edges of
+// other small blocks.
 bool multiplies(const AmdInstruction& instruction, const ProblemType& type) {
   const auto isWithinBlock = [&](const InputOperand& input) {
+    if (isMicroscaled(type)) return instruction.takesFormats();
     return !instruction.takesFormats() || !input.blocks.exists() ||
            input.blocks.depth() >= instruction.depth;
   };

@@ -85,6 +85,36 @@ GEMMTUNE_INLINE Vector<T, 8 / sizeof(T)> readTransposed([[maybe_unused]] const T
 #endif
 }
 
+// On gfx950, gives a word's `Pair`th two elements of E4M3 (`Format` 0), E5M2 (1) or E2M1 (4) as
+// fp16 or bf16. They are scaled by `scale`'s exponent alone, which counts as an E8M0.
+template <int Format, bool ToHalf, int Pair>
+GEMMTUNE_INLINE unsigned widenedPair([[maybe_unused]] unsigned word, [[maybe_unused]] float scale) {
+#if __has_builtin(__builtin_amdgcn_cvt_scalef32_pk_bf16_fp4)
+#define GEMMTUNE_WIDEN(format, from)                                                          \
+  if constexpr (Format == format && ToHalf)                                                   \
+    return bitCast<unsigned>(__builtin_amdgcn_cvt_scalef32_pk_f16_##from(word, scale, Pair)); \
+  if constexpr (Format == format && !ToHalf)                                                  \
+    return bitCast<unsigned>(__builtin_amdgcn_cvt_scalef32_pk_bf16_##from(word, scale, Pair));
+  GEMMTUNE_WIDEN(0, fp8)
+  GEMMTUNE_WIDEN(1, bf8)
+  GEMMTUNE_WIDEN(4, fp4)
+#else
+  static_assert(Format < 0, "this compiler has no scaled conversions");
+#endif
+}
+
+// Each byte of `picks` numbers one of the eight bytes, from `low`'s first.
+GEMMTUNE_INLINE unsigned pickBytes(unsigned high, unsigned low, unsigned picks) {
+  return __builtin_amdgcn_perm(high, low, picks);
+}
+
+// Gives the lower nibbles of one word's bytes, and the upper ones of the other's. For a constant
+// mask, the compiler would take three instructions.
+GEMMTUNE_INLINE unsigned nibblesOf(unsigned lower, unsigned upper) {
+  asm("v_bfi_b32 %0, %1, %2, %3" : "=v"(lower) : "s"(0x0F0F0F0F), "v"(lower), "v"(upper));
+  return lower;
+}
+
 // Gives a b + c for both of a register's fp16, each rounded once.
 template <typename T>
 GEMMTUNE_INLINE unsigned fmaPair(unsigned a, unsigned b, unsigned c) {

@@ -53,6 +53,9 @@ class MfmaMainloop {
     int left = tiles.left;
     GEMMTUNE_NO_UNROLL
     do {
+      if constexpr (A::kHasScales) a_.fetchScales();
+      if constexpr (B::kHasScales) b_.fetchScales();
+      if constexpr (A::kHasScales || B::kHasScales) schedulingBarrier();
       unrolled<0, kSteps>([&](auto step) GEMMTUNE_LAMBDA { runStep<step.kValue>(); });
       access<When::kEnd>();
       tile_.pinAccums();

@@ -9,8 +9,8 @@
 // first, as a tile of A::kRows x B::kRows, and each wave holds A::kTiles x B::kTiles of those.
 #pragma once
 
-#include "kernels/amd/dequantized_to_lds.cuh"
 #include "kernels/amd/mainloop.cuh"
+#include "kernels/amd/packed_to_lds.cuh"
 #include "kernels/amd/scaled_path.cuh"
 #include "kernels/amd/vector_stores.cuh"
 
@@ -48,7 +48,8 @@ class Mfma {
       A::kVectorWidth * (Config::kSourceSwap ? 1 : Instruction::kAccumRun);
 
   static constexpr bool kPacked = kIsPacked<typename Problem::A::Stored>;
-  static constexpr bool kScalesA = BlocksOfA::kExist && !kPacked, kScalesB = BlocksOfB::kExist;
+  static constexpr bool kScalesA = BlocksOfA::kExist && (!kPacked || kIsMicroscaled);
+  static constexpr bool kScalesB = BlocksOfB::kExist;
 
   // A packed weight, as it lies in LDS.
   struct Dequantized : Problem::A {
@@ -61,14 +62,15 @@ class Mfma {
                                typename Problem::B>;
     using Side = Conditional<IsA, A, B>;
     using Smem = Conditional<IsA, typename Config::SmemA, typename Config::SmemB>;
-    using Fragment = MfmaFragment<Problem, Traits, Side, Instruction, Config::kUnroll>;
+    using Fragment = Conditional<IsA && kPacked && kIsMicroscaled, Fp4Fragment<Side, Instruction>,
+                                 MfmaFragment<Problem, Traits, Side, Instruction, Config::kUnroll>>;
     static constexpr int kSmemStart = IsA ? 0 : Config::SmemA::kSmemBytes;
   };
 
   template <bool IsA>
   using UnscaledPath =
       Conditional<IsA && kPacked,
-                  ThroughLds<Problem, Of<IsA>, DequantizedToLds<Problem, Config, Of<IsA>>>,
+                  ThroughLds<Problem, Of<IsA>, PackedToLds<Problem, Config, Of<IsA>>>,
                   OperandPath<Problem, Config, Of<IsA>>>;
   template <bool IsA>
   using Path =
@@ -100,9 +102,15 @@ class Mfma {
   // kSourceSwap, the instruction computes the transposed tile, so that lanes lie along M.
   template <typename InputsA, typename InputsB>
   GEMMTUNE_INLINE void multiply(int n, const InputsA& a, const InputsB& b) {
-    if constexpr (kScalesA || kScalesB) return multiplyScaled(n, a, b);
     const int i = n % A::kTiles, j = n / A::kTiles % B::kTiles, k = n / A::kTiles / B::kTiles;
-    accum_[j][i] = product(a.at[i][k], b.at[j][k], accum_[j][i]);
+    if constexpr (kIsMicroscaled) {
+      accum_[j][i] =
+          product(a.at[i][k], b.at[j][k], accum_[j][i], a.scaleOf(i, 0), b.scaleOf(j, 0));
+    } else if constexpr (kScalesA || kScalesB) {
+      multiplyScaled(n, a, b);
+    } else {
+      accum_[j][i] = product(a.at[i][k], b.at[j][k], accum_[j][i]);
+    }
   }
 
   template <typename InputsA, typename InputsB>
@@ -139,9 +147,10 @@ class Mfma {
   using Input = typename Instruction::Input;
   using Accums = typename Instruction::Accums;
 
-  static GEMMTUNE_INLINE Accums product(Input a, Input b, Accums accum) {
-    return Config::kSourceSwap ? Instruction::multiply(b, a, accum)
-                               : Instruction::multiply(a, b, accum);
+  static GEMMTUNE_INLINE Accums product(Input a, Input b, Accums accum, int scaleA = 0,
+                                        int scaleB = 0) {
+    return Config::kSourceSwap ? Instruction::multiply(b, a, accum, scaleB, scaleA)
+                               : Instruction::multiply(a, b, accum, scaleA, scaleB);
   }
 
   // Here K is innermost. A tile's step is summed from zero, and is scaled and added in the shadow

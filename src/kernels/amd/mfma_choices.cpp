@@ -6,6 +6,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/rounding.h"
 #include "gemm/architecture.h"
 #include "kernels/invariance.h"
 
@@ -17,7 +18,8 @@ constexpr int kWordBytes = 4;
 constexpr int kTransposedReadBytes = 8;
 constexpr int kMostDirectRegisters = 128;
 constexpr int kPingPongWaves = 8;
-constexpr const char* kIsDequantized = "a 4-bit weight is dequantized on its way to LDS";
+constexpr int kSwizzledRows = 8;
+constexpr const char* kIsUnpacked = "a 4-bit weight is unpacked on its way to LDS";
 
 int powerOfTwoWithin(int value) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(value, 1))));
@@ -42,13 +44,6 @@ PipelinePlan pipelineOf(const ParameterReader& parameters, const ProblemType& ty
       static_cast<int>(waves[0] * waves[1] * parameters.list("WorkGroup")[2] * target.waveSize)};
 }
 
-// The first of these that is not -1, or else the last.
-std::string nameSetAmong(const ParameterReader& parameters, std::vector<std::string> names) {
-  const auto set =
-      std::ranges::find_if(names, [&](const auto& name) { return parameters.integer(name) != -1; });
-  return set != names.end() ? *set : names.back();
-}
-
 }  // namespace
 
 bool hasScaledSums(const ProblemType& type) {
@@ -60,6 +55,8 @@ ProblemType asStagedInLds(ProblemType type) {
   return type;
 }
 
+bool isCdna4(const Target& target) { return coresOf(target) == AmdMatrixCores::Cdna4; }
+
 int chipletsOf(const Target& target) { return isFromCdna3(target) ? 8 : 1; }
 
 MfmaChoices::MfmaChoices(const ParameterReader& parameters, const ProblemType& type,
@@ -68,11 +65,13 @@ MfmaChoices::MfmaChoices(const ParameterReader& parameters, const ProblemType& t
       localSplit(static_cast<int>(parameters.list("WorkGroup")[2])),
       prefetch(parameters.integer("PrefetchGlobalRead")),
       sourceSwap(parameters.integer("SourceSwap") != 0),
+      overrides(parameters),
       parameters_(parameters),
       type_(type),
       target_(target),
       instruction_(instruction) {
-  if (hasFixedOrder(type)) sourceSwap = lower("SourceSwap", 0, "it might round otherwise") != 0;
+  if (hasFixedOrder(type))
+    sourceSwap = overrides.settle("SourceSwap", 0, "it might round otherwise") != 0;
   const auto [tile, waves] = parameters.waveLayout();
   const int blocksM = instruction.blocks == 1 ? 1 : static_cast<int>(parameters.blocksAlongM());
   for (const size_t side : {0, 1}) {
@@ -82,11 +81,10 @@ MfmaChoices::MfmaChoices(const ParameterReader& parameters, const ProblemType& t
     choosePath(side);
   }
   chooseUnroll();
-  for (const size_t side : {0, 1}) {
-    chooseReads(side);
-    layOut(side);
-    chooseLoads(side);
-  }
+  for (const size_t side : {0, 1}) chooseReads(side);
+  noteUnusedReads();
+  layOutBoth();
+  for (const size_t side : {0, 1}) chooseLoads(side);
   chooseBuffers();
   chooseSchedule();
   chooseStores();
@@ -95,40 +93,36 @@ MfmaChoices::MfmaChoices(const ParameterReader& parameters, const ProblemType& t
   if (chiplets > 1) {
     chipletGroup = parameters.firstSet({"WorkGroupMappingXCCGroup"})
                        .value_or(amdArchitecture(target.architecture)->computeUnits);
+    chipletGroup = overrides.settle("WorkGroupMappingXCCGroup", chipletGroup / chiplets * chiplets,
+                                    "it must be a multiple of WorkGroupMappingXCC");
   }
-}
-
-int MfmaChoices::lower(const std::string& name, int used, std::string_view reason) {
-  if (const int asked = parameters_.integer(name); parameters_.has(name) && asked > used) {
-    const std::string line = fmt::format("{} {} to {}, as {}", name, asked, used, reason);
-    if (std::ranges::count(lowered, line) == 0) lowered.push_back(line);
-  }
-  return used;
 }
 
 void MfmaChoices::choosePath(size_t side) {
   SmemTile& smem = smemOf(side);
-  if (isDequantized(side)) {
+  if (isPackedWeight(side)) {
     // A thread's piece of a row is as deep as leaves every thread one.
+    if (!smem.isKMajorInSmem && parameters_.has("TransposeLDS"))
+      overrides.add("TransposeLDS for A to 1, as a 4-bit weight has K contiguous in LDS");
     smem.isKMajorInSmem = true;
     smem.loadWidth = std::clamp(powerOfTwoWithin(smem.tile * pipeline.depth / pipeline.threads),
                                 kPackedWordDepth, std::min(pipeline.depth, kPackedDepth));
   }
   const std::string toVgpr = "DirectToVgpr" + smem.name;
-  const std::string toLds = "DirectToLds" + smem.name;
+  const int either = parameters_.integer("DirectToLds");
+  const bool asksForLds = parameters_.integer("DirectToLds" + smem.name) != 0 || either == 1 ||
+                          either == (side == 0 ? 2 : 3);
   if (parameters_.integer(toVgpr) != 0) {
     if (const char* reason = whyNotToVgpr(side)) {
-      lower(toVgpr, 0, reason);
+      overrides.settle(toVgpr, 0, reason);
     } else {
       sides.at(side).path = OperandPath::DirectToVgpr;
       smem.isKMajorInSmem = smem.isKMajor;
-      return;
     }
   }
-  const int either = parameters_.integer("DirectToLds");
-  if (parameters_.integer(toLds) == 0 && either != 1 && either != (side == 0 ? 2 : 3)) return;
+  if (!asksForLds) return;
   if (const char* reason = whyNotToLds(side)) {
-    lowered.push_back(fmt::format("DirectToLds for {} to 0, as {}", smem.name, reason));
+    overrides.add(fmt::format("DirectToLds for {} to 0, as {}", smem.name, reason));
   } else {
     sides.at(side).path = OperandPath::DirectToLds;
     smem.loadWidth = bytesPerLoadToLds(side) / smem.elementBytes;
@@ -136,7 +130,7 @@ void MfmaChoices::choosePath(size_t side) {
 }
 
 const char* MfmaChoices::whyNotToVgpr(size_t side) const {
-  if (isDequantized(side)) return kIsDequantized;
+  if (isPackedWeight(side)) return kIsUnpacked;
   const int bytes = sides.at(side).tiles * instruction_.perThread * smemOf(side).elementBytes *
                     (pipeline.depth / localSplit / instruction_.depth);
   return bytes > kMostDirectRegisters * kWordBytes
@@ -147,7 +141,7 @@ const char* MfmaChoices::whyNotToVgpr(size_t side) const {
 // Only gfx950 has loads of 16 bytes. Those of 4 serve where it cannot use them.
 int MfmaChoices::bytesPerLoadToLds(size_t side) const {
   const SmemTile& smem = smemOf(side);
-  const bool wide = coresOf(target_) == AmdMatrixCores::Cdna4 && smem.loadWidth == smem.widest() &&
+  const bool wide = isCdna4(target_) && smem.loadWidth == smem.widest() &&
                     smem.tile * pipeline.depth / smem.widest() % pipeline.threads == 0;
   return wide ? kVectorBytes : kWordBytes;
 }
@@ -156,7 +150,8 @@ const char* MfmaChoices::whyNotToLds(size_t side) const {
   const SmemTile& smem = smemOf(side);
   const int bytes = bytesPerLoadToLds(side);
   const int lineBytes = (smem.isKMajor ? pipeline.depth : smem.tile) * smem.elementBytes;
-  if (isDequantized(side)) return kIsDequantized;
+  if (isPackedWeight(side)) return kIsUnpacked;
+  if (sides.at(side).path == OperandPath::DirectToVgpr) return "DirectToVgpr takes no LDS";
   if (instruction_.isWmma()) return "this GPU has no loads to LDS";
   if (smem.transposes()) return "it cannot transpose: K-major operands need TransposeLDS";
   if (prefetch > 0 && parameters_.integer("1LDSBuffer") == 1) return "it needs 1LDSBuffer 0";
@@ -183,15 +178,19 @@ void MfmaChoices::chooseUnroll() {
   }
   if (!hasFixedOrder(type_)) {
     const int asked = std::max(parameters_.integer("InnerUnroll"), widest / instruction_.perThread);
-    unroll = lower("InnerUnroll", std::gcd(powerOfTwoWithin(asked), instructions),
-                   "it must be a power of two that divides a K tile's instructions");
+    unroll = std::gcd(powerOfTwoWithin(asked), instructions);
   }
+  const char* reason =
+      "it is a power of two that divides a K tile's instructions, and fills a read";
   for (const InputOperand& input : {type_.a, type_.b}) {
     if (!input.blocks.exists() || isPacked(input.stored)) continue;
-    const int64_t most = input.blocks.depth() / instruction_.depth;
-    if (unroll > most)
-      unroll = lower("InnerUnroll", static_cast<int>(most), "a step has one scale");
+    const int64_t most = std::max<int64_t>(input.blocks.depth() / instruction_.depth, 1);
+    if (unroll <= most) continue;
+    unroll = static_cast<int>(most);
+    reason = "a step has one scale";
   }
+  // In Tensile too, wide reads serve several instructions at an InnerUnroll of 1.
+  if (parameters_.integer("InnerUnroll") > 1) overrides.settle("InnerUnroll", unroll, reason);
   steps = instructions / unroll;
 }
 
@@ -201,69 +200,133 @@ void MfmaChoices::chooseReads(size_t side) {
   const int perTransposedRead = kTransposedReadBytes / smem.elementBytes;
   if (parameters_.integer("LDSTrInst") != 0 && !smem.isKMajorInSmem &&
       own.path != OperandPath::DirectToVgpr) {
-    own.transposesReads = coresOf(target_) == AmdMatrixCores::Cdna4 && smem.elementBytes <= 2 &&
-                          instruction_.side >= 16 && perRead() % perTransposedRead == 0;
-    lower("LDSTrInst", own.transposesReads ? 1 : 0,
-          "it needs gfx950, elements of 16 or 8 bits, and 8 bytes of K for each lane");
+    own.transposesReads = isCdna4(target_) && smem.elementBytes <= 2 && instruction_.side >= 16 &&
+                          perRead() % perTransposedRead == 0;
+    overrides.settle("LDSTrInst", own.transposesReads ? 1 : 0,
+                     "it needs gfx950, elements of 16 or 8 bits, and 8 bytes of K for each lane");
   }
 
   // By default it is widened where that widens the stores or the reads, or makes up for little
   // padding.
   const bool storesWide = side == 0 && sourceSwap;
   const std::string ofSide = "VectorWidth" + smem.name;
-  const std::string name = storesWide ? nameSetAmong(parameters_, {ofSide, "VectorWidth"}) : ofSide;
+  const std::string name = storesWide ? overrides.nameSetAmong({ofSide, "VectorWidth"}) : ofSide;
   const bool widens = storesWide || !smem.isKMajorInSmem || own.path == OperandPath::DirectToLds;
   const int asked = parameters_.firstSet({name}).value_or(widens ? smem.widest() : 1);
   own.vectorWidth = own.transposesReads
-                        ? lower(name, 1, "LDSTrInst gives a lane one row")
-                        : lower(name, std::gcd(powerOfTwoWithin(asked), own.tiles),
-                                "it must be a power of two that divides a wave's tiles");
+                        ? overrides.settle(name, 1, "LDSTrInst gives a lane one row")
+                        : overrides.settle(name, std::gcd(powerOfTwoWithin(asked), own.tiles),
+                                           "it must be a power of two that divides a wave's tiles");
 
   own.readsAlongK = smem.isKMajorInSmem || own.transposesReads;
   if (own.transposesReads) {
     own.readWidth = perTransposedRead;
   } else if (smem.isKMajorInSmem) {
-    own.readWidth = lower("LocalReadVectorWidth",
-                          smem.narrowed(parameters_.firstSet({"LocalReadVectorWidth"}), perRead()),
-                          "a read has at most 16 bytes, and a lane's share of one step");
+    own.readWidth =
+        overrides.settle("LocalReadVectorWidth",
+                         smem.narrowed(parameters_.firstSet({"LocalReadVectorWidth"}), perRead()),
+                         "a read has at most 16 bytes, and a lane's share of one step");
   } else {
     own.readWidth = std::min(own.vectorWidth, smem.widest());
   }
 }
 
+void MfmaChoices::noteUnusedReads() {
+  const auto readsAcrossK = [&](size_t side) {
+    return !smemOf(side).isKMajorInSmem && sides.at(side).path != OperandPath::DirectToVgpr;
+  };
+  if (!readsAcrossK(0) && !readsAcrossK(1))
+    overrides.settle("LDSTrInst", 0, "no operand has M or N contiguous in LDS");
+  if (!pipeline.a.isKMajorInSmem && !pipeline.b.isKMajorInSmem)
+    overrides.ignore("LocalReadVectorWidth", "no operand has K contiguous in LDS");
+  if (!sourceSwap && parameters_.integer("VectorWidth") > 1)
+    overrides.ignore("VectorWidth", "without SourceSwap only VectorWidthA and VectorWidthB count");
+}
+
+// Padding that is left to us gives way where only it keeps the buffers from fitting.
+void MfmaChoices::layOutBoth() {
+  for (const bool pads : {true, false}) {
+    for (const size_t side : {0, 1}) layOut(side, pads);
+    if (buffersFit(mayHaveOneBuffer() ? 1 : 2)) break;
+  }
+  for (const size_t side : {0, 1}) notePadding(side);
+}
+
 // The usual padding spreads a wave's reads over all banks. A load to LDS fills an unbroken run of
 // bytes, so padding can only come between those.
-void MfmaChoices::layOut(size_t side) {
+void MfmaChoices::layOut(size_t side, bool pads) {
   const MfmaSide& own = sides.at(side);
   SmemTile& smem = smemOf(side);
   if (own.path == OperandPath::DirectToVgpr) return;
+  if (isPackedWeight(side) && isMicroscaled(type_)) return layOutFp4(pads);
+  smem.linesPerPad = 1;
+  smem.blockPad = 0;
   const int length = smem.isKMajorInSmem ? pipeline.depth : smem.tile;
   const int mostLines = smem.isKMajorInSmem ? own.rows * own.vectorWidth : 1;
   int lines = 1;
   if (smem.isKMajorInSmem) {
-    pipeline.layOut(smem, parameters_, own.readWidth, own.readWidth);
+    pipeline.layOut(smem, parameters_, pads ? own.readWidth : 0, own.readWidth);
     const int lineBytes = length * smem.elementBytes;
     const int blockBytes = parameters_.firstSet({"LdsBlockSizePerPad" + smem.name})
                                .value_or(std::max(kBytesOfAllBanks, lineBytes * own.vectorWidth));
     lines = std::min(powerOfTwoWithin(blockBytes / lineBytes), mostLines);
+    // Each read and each wave's load must then lie within one pattern of LdsTile::swizzled().
+    smem.swizzled = !pads && !parameters_.firstSet({"LdsPad" + smem.name}) &&
+                    !isPackedWeight(side) && std::has_single_bit<unsigned>(lineBytes) &&
+                    lineBytes >= kBytesOfAllBanks && own.rows % kSwizzledRows == 0 &&
+                    smem.loadWidth * smem.elementBytes >= kWordBytes;
   } else {
     // Lanes that are 16 apart read different lines, which should start half of the banks apart. The
     // lines of a transposing read should start 16 elements apart.
     const int apart = own.rows < 32 ? kBytesOfAllBanks / 2 / smem.elementBytes / perRead() : 0;
     const int usual = own.transposesReads ? 16 : smem.transposes() ? smem.widest() : apart;
-    pipeline.layOut(smem, parameters_, usual, own.readWidth);
+    pipeline.layOut(smem, parameters_, pads ? usual : 0, own.readWidth);
   }
   if (own.path == OperandPath::DirectToLds) {
     const int perLoad = smem.loadWidth * target_.waveSize;
     lines = std::max(lines, perLoad / std::gcd(perLoad, length));
     if (lines > mostLines) {
-      lower("LdsPad" + smem.name, 0, "one load to LDS fills several lines");
       smem.smemStride = length;
       smem.smemBytes = int64_t{smem.tile} * pipeline.depth * smem.elementBytes;
       return;
     }
   }
   pipeline.padInBlocks(smem, lines);
+}
+
+// Its stride counts bytes, each of two elements.
+void MfmaChoices::layOutFp4(bool pads) {
+  SmemTile& smem = pipeline.a;
+  const int pad = parameters_.firstSet({"LdsPadA"}).value_or(pads ? 2 * kVectorBytes : 0);
+  smem.smemStride = static_cast<int>(roundUp(pipeline.depth + pad, 2 * kVectorBytes) / 2);
+  smem.smemBytes = int64_t{smem.tile} * smem.smemStride;
+}
+
+void MfmaChoices::notePadding(size_t side) {
+  SmemTile smem = smemOf(side);
+  const OperandPath path = sides.at(side).path;
+  const std::string pad = "LdsPad" + smem.name, block = "LdsBlockSizePerPad" + smem.name;
+  if (path == OperandPath::DirectToVgpr) {
+    for (const std::string& name : {pad, block}) {
+      if (parameters_.integer(name) > 0) overrides.ignore(name, "DirectToVgpr takes no LDS");
+    }
+    return;
+  }
+  const int length = smem.isKMajorInSmem ? pipeline.depth : smem.tile;
+  const int lineBytes =
+      isPackedWeight(side) && isMicroscaled(type_) ? length / 2 : length * smem.elementBytes;
+  if (lineBytes < length) smem.smemStride *= 2;
+  if (smem.smemStride + smem.blockPad == length) {
+    overrides.settle(pad, 0, "one load to LDS fills several lines");
+    return;
+  }
+  overrides.settlePadding(smem, pipeline.depth);
+  // 0 asks for padding after every line.
+  if (parameters_.integer(block) != 0 || smem.linesPerPad > 1) {
+    overrides.settle(
+        block, smem.linesPerPad * lineBytes,
+        "padding follows a power of two of K-major rows, whole loads to LDS, or else every line");
+  }
 }
 
 // Gives the width, in vectors, of a rectangle with which the threads tile their lines, or 0.
@@ -293,47 +356,63 @@ void MfmaChoices::chooseLoads(size_t side) {
   const SmemTile& smem = smemOf(side);
   own.cachePolicy = cachePolicyOf(smem.name);
   own.loaders = pipeline.threads;
-  if (own.path == OperandPath::DirectToVgpr || isDequantized(side)) return;
-  lower(nameSetAmong(parameters_, {"GlobalLoadVectorWidth" + smem.name,
-                                   "GlobalReadVectorWidth" + smem.name, "GlobalReadVectorWidth"}),
-        smem.loadWidth,
-        own.path == OperandPath::DirectToLds
-            ? "a load to LDS has 4 bytes, or 16 on gfx950"
-            : "a load has at most 16 bytes, and must divide the tile's lines");
-  if (const std::string name = "WaveSeparateGlobalRead" + smem.name;
-      parameters_.integer(name) != 0) {
+  const std::string separate = "WaveSeparateGlobalRead" + smem.name;
+  if (own.path == OperandPath::DirectToVgpr || isPackedWeight(side)) {
+    const char* const reason = isPackedWeight(side) ? kIsUnpacked : "DirectToVgpr loads fragments";
+    overrides.settle(overrides.nameOfLoadWidth(smem),
+                     isPackedWeight(side) ? smem.loadWidth / 4 : own.readWidth, reason);
+    overrides.settle(separate, 0, reason);
+    return;
+  }
+  if (own.path == OperandPath::DirectToLds) {
+    overrides.settle(overrides.nameOfLoadWidth(smem), smem.loadWidth,
+                     "a load to LDS has 4 bytes, or 16 on gfx950");
+  } else {
+    overrides.settleLoadWidth(smem);
+  }
+  if (parameters_.integer(separate) != 0) {
     if (runOf(side, target_.waveSize) > 0) {
       own.loaders = target_.waveSize;
-      lower(name, 1, "a wave's lines are always adjacent");
+      overrides.settle(separate, 1, "a wave's lines are always adjacent");
     } else {
-      lower(name, 0, "the waves cannot share the lines evenly");
+      overrides.settle(separate, 0, "the waves cannot share the lines evenly");
     }
   }
   own.run = runOf(side, own.loaders);
 }
 
-void MfmaChoices::chooseBuffers() {
-  const bool direct = std::ranges::count(sides, OperandPath::DirectToLds, &MfmaSide::path) > 0;
-  const auto fit = [&](int buffers) {
-    return buffers * (pipeline.a.smemBytes + pipeline.b.smemBytes) *
-               parameters_.integer("MinWorkGroupsPerCU") <=
-           target_.maxSharedBytes;
-  };
+bool MfmaChoices::loadsToLds() const {
+  return std::ranges::count(sides, OperandPath::DirectToLds, &MfmaSide::path) > 0;
+}
+
+bool MfmaChoices::buffersFit(int buffers) const {
+  return buffers * (pipeline.a.smemBytes + pipeline.b.smemBytes) *
+             parameters_.integer("MinWorkGroupsPerCU") <=
+         target_.maxSharedBytes;
+}
+
+bool MfmaChoices::mayHaveOneBuffer() const {
   const int single = parameters_.integer("1LDSBuffer");
+  return prefetch == 0 || single == 1 || (single == -1 && !loadsToLds());
+}
+
+void MfmaChoices::chooseBuffers() {
   int& buffers = pipeline.stages;
-  buffers = prefetch == 0 || single == 1 || (single == -1 && !fit(2) && !direct) ? 1 : 2;
+  const bool hasChoice = prefetch > 0 && parameters_.integer("1LDSBuffer") == -1;
+  buffers = mayHaveOneBuffer() && !(hasChoice && buffersFit(2)) ? 1 : 2;
   if (parameters_.integer("PingPong") != 0) {
     pingPong = buffers > 1 && pipeline.threads == kPingPongWaves * target_.waveSize;
-    lower("PingPong", pingPong ? 1 : 0, "it needs eight waves and two buffers in LDS");
+    overrides.settle("PingPong", pingPong ? 1 : 0, "it needs eight waves and two buffers in LDS");
   }
-  if (!direct) {
-    prefetch = lower("PrefetchGlobalRead", std::min(prefetch, 2), "more needs DirectToLds");
+  if (!loadsToLds()) {
+    prefetch =
+        overrides.settle("PrefetchGlobalRead", std::min(prefetch, 2), "more needs DirectToLds");
     return;
   }
   // Each K tile that is on its way to LDS has a buffer. Waves that take turns need one to spare.
   const int spare = pingPong ? 1 : 0;
-  while (prefetch + spare > 2 && !fit(prefetch + spare)) --prefetch;
-  lower("PrefetchGlobalRead", prefetch, "LDS has no room for more buffers");
+  while (prefetch + spare > 2 && !buffersFit(prefetch + spare)) --prefetch;
+  overrides.settle("PrefetchGlobalRead", prefetch, "LDS has no room for more buffers");
   buffers = std::max(buffers, prefetch + spare);
 }
 
@@ -341,12 +420,13 @@ void MfmaChoices::chooseSchedule() {
   const int algorithmAsked = parameters_.integer("ScheduleIterAlg");
   const int stepsAhead = parameters_.integer("PrefetchLocalRead");
   if (pingPong) {
-    algorithm = lower("ScheduleIterAlg", 1, "PingPong takes turns by steps");
-    pipeline.readsAhead = lower("PrefetchLocalRead", 0, "PingPong hides the reads") > 0;
+    algorithm = overrides.settle("ScheduleIterAlg", 1, "PingPong takes turns by steps");
+    pipeline.readsAhead = overrides.settle("PrefetchLocalRead", 0, "PingPong hides the reads") > 0;
   } else {
-    algorithm = lower("ScheduleIterAlg", std::min(algorithmAsked, 3), "there is no other");
-    pipeline.readsAhead =
-        lower("PrefetchLocalRead", std::min(stepsAhead, 1), "LDS is read one step ahead") > 0;
+    algorithm =
+        overrides.settle("ScheduleIterAlg", std::min(algorithmAsked, 3), "there is no other");
+    pipeline.readsAhead = overrides.settle("PrefetchLocalRead", std::min(stepsAhead, 1),
+                                           "LDS is read one step ahead") > 0;
   }
 }
 
@@ -362,29 +442,37 @@ void MfmaChoices::chooseStores() {
   const int adjacent = stores.remaps
                            ? pipeline.a.tile
                            : sides[0].vectorWidth * (sourceSwap ? 1 : instruction_.accumRun);
-  stores.width = lower(name, std::gcd(powerOfTwoWithin(std::min(asked, widest)), adjacent),
+  stores.width =
+      overrides.settle(name, std::gcd(powerOfTwoWithin(std::min(asked, widest)), adjacent),
                        stores.remaps ? "a store has at most 16 bytes, and must divide the tile"
                                      : "a store has at most 16 bytes, of a lane's adjacent rows");
-  if (remapWidth != 0) lower("StoreVectorWidth", stores.width, "StoreRemapVectorWidth decides");
+  if (remapWidth != 0) {
+    overrides.settle("StoreVectorWidth", stores.width, "StoreRemapVectorWidth decides");
+  } else if (stores.remaps) {
+    overrides.settle("StoreRemapVectorWidth", stores.width, "a local split's sums meet in LDS");
+  }
   const int batch = parameters_.integer("NumElementsPerBatchStore");
-  stores.batch = type_.hasEpilogue()
-                     ? lower("NumElementsPerBatchStore", 1, "an epilogue takes a vector at a time")
-                 : batch > 0
-                     ? lower("NumElementsPerBatchStore", std::min(batch, 16), "more would spill")
-                     : (stores.remaps ? 4 : 8);
+  stores.batch = type_.hasEpilogue() ? 1 : batch > 0 ? std::min(batch, 16) : stores.remaps ? 4 : 8;
+  if (batch > 0) {
+    overrides.settle(
+        "NumElementsPerBatchStore", stores.batch,
+        type_.hasEpilogue() ? "an epilogue takes a vector at a time" : "more would spill");
+  }
   stores.cachePolicyC = cachePolicyOf("C");
   stores.cachePolicyD = cachePolicyOf("D");
 }
 
 // From Tensile's bits to LLVM's.
 int MfmaChoices::cachePolicyOf(const std::string& operand) {
-  const std::string name = nameSetAmong(parameters_, {"NonTemporal", "NonTemporal" + operand});
+  const std::string name = overrides.nameSetAmong({"NonTemporal", "NonTemporal" + operand});
   const int bits = parameters_.integer(name);
+  if (name == "NonTemporal" && parameters_.integer(name + operand) != 0)
+    overrides.settle(name + operand, bits, "NonTemporal replaces it");
   if (isFromCdna3(target_)) return (bits & 1) | (bits & 2) << 3 | (bits & 4) >> 1;
   if (coresOf(target_) == AmdMatrixCores::Rdna4) {
-    return lower(name, bits & 4, "this GPU has only the hint nt") / 4;
+    return overrides.settle(name, bits & 4, "this GPU has only the hint nt") / 4;
   }
-  return lower(name, bits & 3, "this GPU has no bit nt");
+  return overrides.settle(name, bits & 3, "this GPU has no bit nt");
 }
 
 }  // namespace gemmtune

@@ -1,5 +1,5 @@
 // What Tensile's parameters come to in the mfma family. A value that a kernel cannot have is
-// lowered to the nearest that it can, with a line that says so.
+// replaced by the nearest that it can, with a line that says so.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/amd/instructions.h"
-#include "kernels/common/pipeline_plan.h"
+#include "kernels/amd/overrides.h"
 
 namespace gemmtune {
 
@@ -49,6 +49,8 @@ bool hasScaledSums(const ProblemType& type);
 // The type with a packed weight as it lies in LDS.
 ProblemType asStagedInLds(ProblemType type);
 
+bool isCdna4(const Target& target);
+
 // Of the target's largest model.
 int chipletsOf(const Target& target);
 
@@ -69,7 +71,7 @@ class MfmaChoices {
   bool sourceSwap = false;
   int chiplets = 1;
   int chipletGroup = 0;
-  std::vector<std::string> lowered;
+  Overrides overrides;
 
   const SmemTile& smemOf(size_t side) const { return side == 0 ? pipeline.a : pipeline.b; }
   // A lane's elements of an operand in one step, for each tile.
@@ -77,19 +79,24 @@ class MfmaChoices {
 
  private:
   SmemTile& smemOf(size_t side) { return side == 0 ? pipeline.a : pipeline.b; }
-  // Notes the difference, if the parameter was given a greater value.
-  int lower(const std::string& name, int used, std::string_view reason);
 
   void choosePath(size_t side);
   const char* whyNotToVgpr(size_t side) const;
   const char* whyNotToLds(size_t side) const;
   int bytesPerLoadToLds(size_t side) const;
-  bool isDequantized(size_t side) const { return side == 0 && isPacked(type_.a.stored); }
+  bool isPackedWeight(size_t side) const { return side == 0 && isPacked(type_.a.stored); }
   void chooseUnroll();
   void chooseReads(size_t side);
-  void layOut(size_t side);
+  void noteUnusedReads();
+  void layOutBoth();
+  void layOut(size_t side, bool pads);
+  void layOutFp4(bool pads);
+  void notePadding(size_t side);
   void chooseLoads(size_t side);
   int runOf(size_t side, int loaders) const;
+  bool loadsToLds() const;
+  bool buffersFit(int buffers) const;
+  bool mayHaveOneBuffer() const;
   void chooseBuffers();
   void chooseSchedule();
   void chooseStores();

@@ -1,6 +1,10 @@
 // The geometry and rules of the family that multiplies with AMD's MFMA and WMMA instructions.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "base/rounding.h"
 #include "kernels/amd/mfma_choices.h"
@@ -73,6 +77,11 @@ TileAlignments describeScales(KernelText& text, const ProblemType& type,
   if (!choices.pipeline.a.isKMajor) {
     alignments.ofHalves = std::max(choices.pipeline.a.loadWidth, choices.sides[0].readWidth);
   }
+  if (isMicroscaled(type)) {
+    for (const char* name : {"ScalesA", "ScalesB"})
+      text.constants({{"kRows", 1}, {"kDepth", depth / choices.localSplit / choices.steps}}, name);
+    alignments.ofGroups[2] = static_cast<int>(type.b.blocks.depth());
+  }
   if (isPacked(type.a.stored)) alignments.ofGroups[2] = depth;
   for (const size_t side : {0, 1}) {
     if (!hasScaledSums(type) || !(side == 0 ? type.a : type.b).blocks.exists()) continue;
@@ -87,12 +96,23 @@ TileAlignments describeScales(KernelText& text, const ProblemType& type,
   return alignments;
 }
 
-void describe(KernelText& text, const AmdInstruction& instruction, const Target& target) {
+// For gfx950's instructions that take or convert formats of 8 and 4 bits.
+void describeFormats(KernelText& text, const ProblemType& type, const AmdInstruction& instruction,
+                     bool swapped, const Target& target) {
+  const auto formatOf = [](const InputOperand& input) {
+    return std::to_string(input.stored == DataType::F4        ? 4
+                          : input.multiplied == DataType::BF8 ? 1
+                                                              : 0);
+  };
   if (instruction.takesFormats()) {
-    const auto formatOf = [](DataType type) { return type == DataType::BF8 ? "1" : "0"; };
     text.macro("GEMMTUNE_FORMATS",
-               std::string(formatOf(instruction.a)) + ", " + formatOf(instruction.b));
+               formatOf(swapped ? type.b : type.a) + ", " + formatOf(swapped ? type.a : type.b));
   }
+  if (isCdna4(target) && std::min(type.a.bits(), type.b.bits()) < bitsOf(instruction.a))
+    text.macro("GEMMTUNE_WIDENS_PAIRS", "true");
+}
+
+void describe(KernelText& text, const AmdInstruction& instruction, const Target& target) {
   text.macro("GEMMTUNE_BUILTIN", "__builtin_amdgcn_" + instruction.builtin)
       .macro("GEMMTUNE_WORD", instruction.word)
       .constants({{"kWmma", instruction.isWmma()},
@@ -179,6 +199,7 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
   KernelText text("amd/mfma.cuh", type);
   const TileAlignments alignments = describeScales(text, type, choices);
   describeFeatures(text, type, alignments);
+  describeFormats(text, type, *instruction, choices.sourceSwap, target);
   describe(text, choices.sourceSwap ? withOperandsSwapped(*instruction, target) : *instruction,
            target);
   describe(text, choices, parameters);
@@ -208,13 +229,28 @@ std::variant<Recipe, Rejection> buildMfma(const Parameters& given, const Problem
   return built;
 }
 
-std::vector<std::string> loweredInMfma(const Parameters& given, const ProblemType& type,
-                                       const Target& target) {
+std::vector<std::string> overriddenInMfma(const Parameters& given, const Recipe& recipe,
+                                          const ProblemType& type, const Target& target) {
   const Parameters kept = withFixedOrder(given, type);
   const ParameterReader parameters(kept);
   const AmdInstruction instruction = amdInstructionFor(parameters, type, target).value();
-  return MfmaChoices(parameters, type, target, instruction, depthOf(parameters, type, instruction))
-      .lowered;
+  const int depth = recipe.multiply().tile[2];
+  Overrides overrides = MfmaChoices(parameters, type, target, instruction, depth).overrides;
+  const IntList& asked = parameters.list("MatrixInstruction");
+  const IntList used{instruction.side, instruction.side, instruction.depth, instruction.blocks};
+  if (!std::equal(used.begin(), used.end(), asked.begin())) {
+    overrides.add(fmt::format(
+        "MatrixInstruction [{}] to {}, as {}", fmt::join(std::span(asked).first(4), ", "), used,
+        hasFixedOrder(type) ? "the type is batch-invariant"
+                            : "this GPU has none nearer for the type and tile"));
+  }
+  if (parameters.integer("DepthU") > 0) {
+    overrides.settle("DepthU", depth,
+                     "a K tile has whole instructions, and whole words of a weight");
+  }
+  for (const std::string& line : sharedOverridesOf(given, recipe, type, target))
+    overrides.add(line);
+  return overrides.lines();
 }
 
 }  // namespace
@@ -228,8 +264,9 @@ const Family& mfmaFamily() {
       "WaveSeparateGlobalReadA", "WaveSeparateGlobalReadB", "SourceSwap", "StoreVectorWidth",
       "StoreRemapVectorWidth", "NumElementsPerBatchStore", "StorePriorityOpt", "NonTemporal",
       "NonTemporalA", "NonTemporalB", "NonTemporalC", "NonTemporalD", "WorkGroupMappingXCC",
-      "WorkGroupMappingXCCGroup"}), buildMfma, loweredInMfma,
-      {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate}};
+      "WorkGroupMappingXCCGroup"}), buildMfma, overriddenInMfma,
+      {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate,
+       Feature::Microscaling}};
   // clang-format on
   return family;
 }

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <optional>
 
-#include "gemm/architecture.h"
 #include "kernels/amd/mfma_choices.h"
 #include "kernels/common/tile_features.h"
 #include "kernels/common/tile_proposals.h"
@@ -45,11 +44,12 @@ class MfmaKernels {
       : type_(asStagedInLds(type)),
         isPacked_(isPacked(type.a.stored)),
         scalesSums_(hasScaledSums(type)),
+        keepsFp4_(isPacked_ && isMicroscaled(type)),
         target_(target),
         instruction_(instruction),
         wideInstruction_(hasFixedOrder(type) ? std::nullopt
                                              : deepestAmdInstruction(type, target, 32)),
-        isCdna4_(amdArchitecture(target.architecture)->matrixCores == AmdMatrixCores::Cdna4) {}
+        isCdna4_(isCdna4(target)) {}
 
   // A wave for each of the four SIMDs. A large tile also comes with eight, and so does a middling
   // one in waves of 32. A small one also comes with fewer, and with four of which two share K.
@@ -93,7 +93,8 @@ class MfmaKernels {
     if (wideInstruction_ && waves.blocksM % 2 == 0 && waves.blocksN % 2 == 0) {
       add({tile, waves, depth, wideInstruction_->side});
     }
-    const bool halves = instruction_.isWmma() && depth / 2 >= instruction_.depth * waves.localSplit;
+    const bool halves =
+        instruction_.isWmma() && !isPacked_ && depth / 2 >= instruction_.depth * waves.localSplit;
     if (!add({tile, waves, 2 * depth}) && halves) {
       add({tile, waves, depth / 2});
     }
@@ -157,24 +158,41 @@ class MfmaKernels {
       if (transposesReads(operand)) return bytes + plan.depth * kBlockSide * element;
       return bytes + plan.depth * std::max(kBankBytes / 2 / instruction_.perThread, kVectorBytes);
     };
-    return bytesOfTile(operandA(type_), plan.tile.rows) +
+    return (keepsFp4_ ? plan.tile.rows * (plan.depth / 2 + kVectorBytes)
+                      : bytesOfTile(operandA(type_), plan.tile.rows)) +
            bytesOfTile(operandB(type_), plan.tile.columns);
   }
 
   int registersBesideAccum(const MfmaPlan& plan) const {
     const int fragment =
         std::max(instruction_.perThread * bytesOf(type_.a.multiplied), kVectorBytes) / 4;
-    const int fragments = fragment * (plan.waves.blocksM + plan.waves.blocksN);
+    const int blocks = plan.waves.blocksM + plan.waves.blocksN;
+    const int fragments = fragment * blocks - (keepsFp4_ ? fragment / 2 * plan.waves.blocksM : 0);
+    // For each tile, an MX scale's offset, and two K tiles of it.
+    const int scales =
+        isMicroscaled(type_)
+            ? blocks + 2 * blocks * plan.depth / plan.waves.localSplit / instruction_.depth
+            : 0;
     // An operand that has K across its lines is read in pieces, which are then packed. A piece
     // takes a whole register, however narrow it is.
-    const auto unpacked = [&](const OperandType& operand, int blocks) {
+    const auto unpacked = [&](const OperandType& operand, int count) {
       if (operand.isKMajor || transposesReads(operand) || bytesOf(operand.stored) >= 4) return 0;
-      const int piece = std::min(vectorWidthOf(operand, blocks, plan) * bytesOf(operand.stored), 4);
-      return blocks * fragment * (4 / piece - (plan.readsAhead ? 1 : 0)) + fragment;
+      const int piece = std::min(vectorWidthOf(operand, count, plan) * bytesOf(operand.stored), 4);
+      return count * fragment * (4 / piece - (plan.readsAhead ? 1 : 0)) + fragment;
     };
-    return (plan.readsAhead ? 2 : 1) * fragments + unpacked(operandA(type_), plan.waves.blocksM) +
-           unpacked(operandB(type_), plan.waves.blocksN) +
-           amdLoadRegistersOf(type_, plan.tile, plan.depth, plan.waves.threads());
+    return (plan.readsAhead ? 2 : 1) * fragments + scales +
+           unpacked(operandA(type_), plan.waves.blocksM) +
+           unpacked(operandB(type_), plan.waves.blocksN) + loadRegistersOf(plan);
+  }
+
+  // Bytes that have K contiguous stay in whole words, as wider elements do.
+  int loadRegistersOf(const MfmaPlan& plan) const {
+    const bool inWords = operandA(type_).isKMajor && operandB(type_).isKMajor &&
+                         type_.a.bits() == 8 && type_.b.bits() == 8;
+    ProblemType type = type_;
+    if (inWords) type.a.stored = type.b.stored = DataType::F16;
+    return amdLoadRegistersOf(type, plan.tile, plan.depth / (inWords ? 2 : 1),
+                              plan.waves.threads());
   }
 
   // Two tiles of partial sums, and for each scale its offset, two K tiles of it, and a product.
@@ -245,7 +263,7 @@ class MfmaKernels {
   }
 
   ProblemType type_;
-  bool isPacked_, scalesSums_;
+  bool isPacked_, scalesSums_, keepsFp4_;
   const Target& target_;
   const AmdInstruction& instruction_;
   std::optional<AmdInstruction> wideInstruction_;
@@ -307,7 +325,7 @@ std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& s
   const auto deepest = deepestAmdInstruction(type, device.target);
   if (!deepest) return {};
   std::vector<Parameters> proposals = mfmaProposalsWith(*deepest, type, shape, device);
-  if (!deepest->takesFormats() || hasFixedOrder(type)) return proposals;
+  if (!deepest->takesFormats() || hasFixedOrder(type) || isMicroscaled(type)) return proposals;
   // A large tile has no registers for 128 of K. It comes with the instruction that has 32, and so
   // also with the one of 32 x 32 x 64.
   const auto shallow =

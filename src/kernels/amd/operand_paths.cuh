@@ -4,7 +4,7 @@
 //     global memory --------------> LDS -> fragments       ThroughLds, with DirectToLds
 //     global memory ---------------------> fragments       DirectToVgpr
 //
-// A 4-bit weight has dequantized_to_lds.cuh, and scaled_path.cuh adds block scales to any of these.
+// A 4-bit weight has packed_to_lds.cuh, and scaled_path.cuh adds block scales to any of these.
 // Each method is one instruction, or a few. mainloop.cuh decides when they are issued.
 #pragma once
 
@@ -29,6 +29,16 @@ struct LdsTile {
   static GEMMTUNE_INLINE constexpr int inSmem(RowAndK place) {
     return smemOffset<typename Of::Smem>(place.row, place.k);
   }
+
+  // A K-major tile that has no room for padding is swizzled: the eight 16-byte pieces of each 128
+  // bytes change places, in another way for each of eight adjacent lanes' rows. Doing so twice
+  // undoes it.
+  static GEMMTUNE_INLINE constexpr RowAndK swizzled(RowAndK place) {
+    if constexpr (Of::Smem::kSwizzled) {
+      place.k ^= static_cast<unsigned>(place.row) / Of::Side::kVectorWidth % 8 * (16 / sizeof(T));
+    }
+    return place;
+  }
 };
 
 // Reads the fragments of what the `Loader` has put in LDS.
@@ -52,11 +62,15 @@ class ThroughLds : public Loader {
       const unsigned piece = lane * Fragment::kWidth;
       first = {first.row - static_cast<int>(lane - piece % 16), first.k + int(piece / 16)};
     }
-    readOffset_ = opaque(inSmem(first));
+    readOffset_ = opaque(inSmem(Loader::swizzled(first)));
   }
 
   GEMMTUNE_INLINE void read(int index, int step, int buffer) {
-    const auto* const from = smemOf(buffer) + readOffset_ + inSmem(Fragment::placeOf(index, step));
+    // The lane's K and the read's have no bit in common, so that XOR adds them within a swizzle.
+    const RowAndK place = Fragment::placeOf(index, step);
+    const auto* const from = Of::Smem::kSwizzled
+                                 ? smemOf(buffer) + (readOffset_ ^ place.k) + inSmem({place.row, 0})
+                                 : smemOf(buffer) + readOffset_ + inSmem(place);
     if constexpr (Of::Side::kTransposesReads) {
       fragment_.reads[index] = readTransposed(from);
     } else if constexpr ((BlocksOfA::kExist || BlocksOfB::kExist) && sizeof(*from) == 1 &&
@@ -107,6 +121,7 @@ class CopiedToLds : public LdsTile<Of> {
  public:
   using LdsTile<Of>::inSmem;
   using LdsTile<Of>::smemOf;
+  using LdsTile<Of>::swizzled;
   static constexpr int kPath = Side::kPath;
   static constexpr int kCopies = (kVectors + Config::kThreads - 1) / Config::kThreads;
 
@@ -124,7 +139,9 @@ class CopiedToLds : public LdsTile<Of> {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
       const RowAndK own = ownPlaceOf(copy);
-      offsets_[copy] = global_.template offsetOf<kWidth>({own.row + fixedPlaceOf(copy).row, own.k});
+      // A load to LDS cannot scatter, so each thread fetches what belongs at its place.
+      offsets_[copy] =
+          global_.template offsetOf<kWidth>(swizzled({own.row + fixedPlaceOf(copy).row, own.k}));
       // A load to LDS is told only where its first lane's vector goes.
       smemOffsets_[copy] = kRegular && copy > 0    ? smemOffsets_[0]
                            : kPath == kDirectToLds ? uniform(inSmem(own))
@@ -168,7 +185,7 @@ class CopiedToLds : public LdsTile<Of> {
     for (unsigned index = thread_; index < kLines * kWidth; index += Config::kThreads) {
       const int line = index / kWidth, position = length / kWidth * kWidth + index % kWidth;
       const RowAndK place = Smem::kIsKMajor ? RowAndK{line, position} : RowAndK{position, line};
-      smemOf(0)[inSmem(place)] = global_.template loadIfInside<1>(place, depth).at[0];
+      smemOf(0)[inSmem(swizzled(place))] = global_.template loadIfInside<1>(place, depth).at[0];
     }
   }
 
@@ -219,7 +236,8 @@ class CopiedToLds : public LdsTile<Of> {
   GEMMTUNE_INLINE void putGuarded(RowAndK place, Vector<T, kWidth> values, int depth) const {
     const int position = Smem::kIsKMajor ? place.k : place.row;
     const int length = global_.lengthOf(depth);
-    if (position >= length || position + kWidth <= length) put(smemOf(0) + inSmem(place), values);
+    if (position >= length || position + kWidth <= length)
+      put(smemOf(0) + inSmem(swizzled(place)), values);
   }
 
   GlobalOperandOf<Problem, Config, Of> global_;

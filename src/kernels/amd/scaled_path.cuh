@@ -1,5 +1,5 @@
-// Adds block scales to an operand's path. Each lane loads those of its own accumulators, straight
-// from global memory and one K tile ahead.
+// Adds block scales to an operand's path. Each lane loads those of its own accumulators, or with MX
+// formats those that it gives to the instruction, straight from global memory and one K tile ahead.
 #pragma once
 
 #include "kernels/amd/operand_paths.cuh"
@@ -19,16 +19,20 @@ class ScaledPath : public Path {
   // Otherwise the whole wave has one scale.
   static constexpr bool kPerRow = Layout::kRows == 1;
   // Of one instruction's accumulators, a lane has one row of this side, or else one for each.
-  static constexpr int kPerTile = IsA == Config::kSourceSwap ? 1 : Instruction::kAccums;
+  static constexpr int kPerTile =
+      kIsMicroscaled || IsA == Config::kSourceSwap ? 1 : Instruction::kAccums;
   static constexpr int kCount = kPerRow ? Side::kTiles * kPerTile : 1;
+  static constexpr int kLaneDepth = kIsMicroscaled ? Scales::kBlockDepth : Layout::kDepth;
+  using Stored = Conditional<kIsMicroscaled, unsigned char, float>;
+  using Scale = Conditional<kIsMicroscaled, int, float>;
 
  public:
   static constexpr bool kHasScales = true;
 
   struct Inputs : Path::Inputs {
-    float scales[kCount];
+    Scale scales[kCount];
 
-    GEMMTUNE_INLINE float scaleOf(int tile, int accum) const {
+    GEMMTUNE_INLINE Scale scaleOf(int tile, int accum) const {
       return scales[kPerRow ? tile * kPerTile + accum % kPerTile : 0];
     }
   };
@@ -47,7 +51,8 @@ class ScaledPath : public Path {
   // Scales that 32-bit offsets cannot reach are left to the guarded loop.
   GEMMTUNE_INLINE int wholeTiles(Index k) const {
     const Index rows = kIsInHalves<IsA> ? 2 * range_.end : range_.end;
-    const bool reached = Scales::offsetOf(scales_, rows, 0, 0) < kOutsideBuffer / sizeof(float);
+    const bool reached = Scales::offsetOf(scales_, rows, kIsMicroscaled ? kSplitDepth : 0, 0) <
+                         kOutsideBuffer / sizeof(Stored);
     return reached ? Path::wholeTiles(k) : 0;
   }
 
@@ -56,14 +61,31 @@ class ScaledPath : public Path {
     tiles_ = tiles;
     GEMMTUNE_UNROLL
     for (int n = 0; n < kCount; ++n)
-      offsets_[n] = Scales::offsetOf(scales_, rowOf(n), 0, 0) * sizeof(float);
-    fetch();
+      offsets_[n] = Scales::offsetOf(scales_, rowOf(n), laneK(), 0) * sizeof(Stored);
+    fetchScales();
   }
 
-  // Follows a K tile's last step, and the prologue.
+  // Comes before a K tile's other loads, so that the wait for the scales leaves those in flight.
+  GEMMTUNE_INLINE void fetchScales() {
+    GEMMTUNE_UNROLL
+    for (int slot = 0; slot < kSlots; ++slot) {
+      // Every slot has whole MX blocks, so one buffer serves them all.
+      const int first = kIsMicroscaled ? 0 : slot;
+      const RawBuffer<0> buffer(Scales::scaleAt(scales_, 0, kOf(first), batch_), tiles_.left > 0);
+      const unsigned beyond = Scales::offsetOf(scales_, 0, (slot - first) * Layout::kDepth, 0);
+      GEMMTUNE_UNROLL
+      for (int n = 0; n < kCount; ++n)
+        next_[slot][n] = buffer.template load<Stored>(offsets_[n], beyond);
+    }
+    tiles_.advance();
+  }
+
+  // Follows a K tile's last step, and the prologue. If the compiler saw that an MX scale is a byte,
+  // it would widen it again for each use.
   GEMMTUNE_INLINE void nextScales() {
-    __builtin_memcpy(current_, next_, sizeof current_);
-    fetch();
+    GEMMTUNE_UNROLL
+    for (int n = 0; n < kSlots * kCount; ++n)
+      current_[n / kCount][n % kCount] = opaque(next_[n / kCount][n % kCount]);
   }
 
   GEMMTUNE_INLINE Inputs inputs(int step) const {
@@ -79,11 +101,11 @@ class ScaledPath : public Path {
 
   GEMMTUNE_INLINE Inputs guardedInputs(int step, int depth) {
     Inputs inputs{Path::guardedInputs(step, depth), {}};
-    const unsigned k = kOf(step / kStepsPerSlot);
-    if (k + Layout::kDepth <= liveK_.first || k >= liveK_.end) return inputs;
+    const unsigned k = kOf(step / kStepsPerSlot) + laneK();
+    if (k + kLaneDepth <= liveK_.first || k >= liveK_.end) return inputs;
     GEMMTUNE_UNROLL
     for (int n = 0; n < kCount; ++n)
-      inputs.scales[n] = *Scales::scaleAt(scales_, opaque(rowOf(n)), k, batch_);
+      inputs.scales[n] = bitCast<Stored>(*Scales::scaleAt(scales_, opaque(rowOf(n)), k, batch_));
     return inputs;
   }
 
@@ -98,18 +120,13 @@ class ScaledPath : public Path {
                         rows.count - 1);
   }
 
-  GEMMTUNE_INLINE unsigned kOf(int slot) const {
-    return firstK_ + tiles_.next * Config::kTileK + slot * Layout::kDepth;
+  // Within a slot.
+  GEMMTUNE_INLINE unsigned laneK() const {
+    return kIsMicroscaled ? Instruction::partOf(lane_) * kLaneDepth : 0;
   }
 
-  GEMMTUNE_INLINE void fetch() {
-    GEMMTUNE_UNROLL
-    for (int slot = 0; slot < kSlots; ++slot) {
-      const RawBuffer<0> buffer(Scales::scaleAt(scales_, 0, kOf(slot), batch_), tiles_.left > 0);
-      GEMMTUNE_UNROLL
-      for (int n = 0; n < kCount; ++n) next_[slot][n] = buffer.template load<float>(offsets_[n]);
-    }
-    tiles_.advance();
+  GEMMTUNE_INLINE unsigned kOf(int slot) const {
+    return firstK_ + tiles_.next * Config::kTileK + slot * Layout::kDepth;
   }
 
   const BlockScales& scales_;
@@ -119,7 +136,7 @@ class ScaledPath : public Path {
   GroupRange liveK_;
   KTiles tiles_;
   unsigned offsets_[kCount];
-  float current_[kSlots][kCount], next_[kSlots][kCount];
+  Scale current_[kSlots][kCount], next_[kSlots][kCount];
 };
 
 }  // namespace gemmtune

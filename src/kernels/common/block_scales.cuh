@@ -12,16 +12,17 @@
 
 namespace gemmtune {
 
-// A block has `Rows` along M or N, which is 0 if the operand has no block scales.
-template <typename ScaleType, int Rows, Index Depth, ZeroPoint Zero>
+// A block has `Rows` along M or N, which is 0 if the operand has no block scales. Unless they have
+// strides of their own, scales that are bytes lie four along K to a word.
+template <typename ScaleType, int Rows, Index Depth, ZeroPoint Zero,
+          int AdjacentAlongK = sizeof(ScaleType) == 1 ? 4 : 1>
 struct Blocks {
   using Scale = ScaleType;
   static constexpr bool kExist = Rows != 0;
   static constexpr int kRows = kExist ? Rows : 1;
   static constexpr Index kBlockDepth = Depth;
   static constexpr ZeroPoint kZeroPoint = Zero;
-  // Scales that are bytes lie four along K to a word.
-  static constexpr int kAdjacentAlongK = sizeof(Scale) == 1 ? 4 : 1;
+  static constexpr int kAdjacentAlongK = AdjacentAlongK;
 
   // `row` and `k` count elements from the start of the whole matrix. A zero point follows its
   // scale.

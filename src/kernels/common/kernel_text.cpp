@@ -64,11 +64,13 @@ std::string problemText(const ProblemType& type) {
 }
 
 // The arguments of Blocks, in kernels/common/block_scales.cuh.
-std::string blocksText(const BlockScaling& blocks) {
+std::string blocksText(const InputOperand& input) {
+  const BlockScaling& blocks = input.blocks;
   return fmt::format(
-      "{}, {}, {}, ZeroPoint::{}", typeName(blocks.type), blocks.rows(),
+      "{}, {}, {}, ZeroPoint::{}{}", typeName(blocks.type), blocks.rows(),
       blocks.depth() == kAllOfK ? "kAllOfK" : std::to_string(blocks.depth()),
-      std::array{"None", "Integer", "Offset"}.at(static_cast<size_t>(blocks.zeroPoint)));
+      std::array{"None", "Integer", "Offset"}.at(static_cast<size_t>(blocks.zeroPoint)),
+      blocks.type == DataType::E8 && !isPacked(input.stored) ? ", 1" : "");
 }
 
 OperandType operandOf(const InputOperand& input, bool isKMajor) {
@@ -118,8 +120,8 @@ struct Config {{
               static_cast<size_t>(type.grouping) - static_cast<size_t>(Grouping::RaggedM)));
   }
   if (type.a.prepacked) macro("GEMMTUNE_PREPACKED", "1");
-  if (type.a.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_A", blocksText(type.a.blocks));
-  if (type.b.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_B", blocksText(type.b.blocks));
+  if (type.a.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_A", blocksText(type.a));
+  if (type.b.blocks.exists()) macro("GEMMTUNE_BLOCKS_OF_B", blocksText(type.b));
   if (type.batchInvariant) {
     text_.insert(0, fmt::format("{}#include \"kernels/common/invariant.cuh\"\n", kNoContraction));
   }

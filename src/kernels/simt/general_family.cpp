@@ -53,7 +53,7 @@ const Family& generalFamily() {
       .name = "general",
       .buildAsGiven = buildGeneral,
       .features = {Feature::Groups, Feature::ScaledSums, Feature::PackedWeight, Feature::Gate,
-                   Feature::Prepacked}};
+                   Feature::Prepacked, Feature::Microscaling}};
   return family;
 }
 

@@ -112,7 +112,9 @@ class GeneralWithFeatures {
       const unsigned* const words = Problem::kPointerBatch
                                         ? reinterpret_cast<const unsigned*>(a)
                                         : packedWords(arguments.a, arguments.stridesA, batch);
-      return widen(dequantized<typename A::Stored, typename A::Multiplied>(
+      // Beside MXFP8, the weight is not rounded.
+      using Value = Conditional<BlocksOfB::kExist, float, typename A::Multiplied>;
+      return widen(dequantized<typename A::Stored, Value>(
           packedCodeAt(words, row, k, arguments.stridesA.ld),
           BlocksOfA::scaleAt(arguments.blockScalesA, row, k, batch)));
     } else if constexpr (kIsPrepacked) {
@@ -152,9 +154,9 @@ class GeneralWithFeatures {
       for (int i = 0; i < kRows; ++i) {
         Accum scale{1};
         if constexpr (kScalesA)
-          scale = *BlocksOfA::scaleAt(arguments.blockScalesA, lines.rows[i], k, batch);
+          scale = widen(*BlocksOfA::scaleAt(arguments.blockScalesA, lines.rows[i], k, batch));
         if constexpr (BlocksOfB::kExist)
-          scale *= *BlocksOfB::scaleAt(arguments.blockScalesB, lines.columns[j], k, batch);
+          scale *= widen(*BlocksOfB::scaleAt(arguments.blockScalesB, lines.columns[j], k, batch));
         multiplyAdd(totals[j][i], sums[j][i], scale);
       }
     }

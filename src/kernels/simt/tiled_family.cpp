@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/amd/overrides.h"
 #include "kernels/common/pipeline_plan.h"
 #include "kernels/common/scheduling.h"
 #include "kernels/common/tile_features.h"
+#include "kernels/invariance.h"
 
 namespace gemmtune {
 namespace {
@@ -191,16 +193,41 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
   return built;
 }
 
-// A config for Tensile on AMD's GPUs expects these to count.
-std::vector<std::string> loweredInTiled(const Parameters& given, const ProblemType& /*type*/,
-                                        const Target& target) {
-  std::vector<std::string> lines;
+// A config for Tensile on AMD's GPUs expects every value to count.
+std::vector<std::string> overriddenInTiled(const Parameters& given, const Recipe& recipe,
+                                           const ProblemType& type, const Target& target) {
+  if (target.backend != Backend::Hip) return {};
+  const Parameters kept = withFixedOrder(given, type);
+  const ParameterReader parameters(kept);
+  Overrides overrides(parameters);
+  for (const std::string& line : sharedOverridesOf(given, recipe, type, target))
+    overrides.add(line);
+  if (!parameters.list("MatrixInstruction").empty())
+    overrides.add("MatrixInstruction to multiply-adds, as this GPU has none for the type and tile");
   for (const char* name : {"PrefetchGlobalRead", "PrefetchLocalRead"}) {
-    const int asked = ParameterReader(given).integer(name);
-    if (target.backend != Backend::Hip || asked <= 1) continue;
-    lines.push_back(fmt::format("{} {} to 1, as tiled kernels go no further ahead", name, asked));
+    overrides.settle(name, std::min(parameters.integer(name), 1),
+                     "tiled kernels go no further ahead");
   }
-  return lines;
+  Side a;
+  Side b;
+  arrangeThreads(a, b, parameters);
+  const Pass& pass = recipe.multiply();
+  PipelinePlan pipeline(parameters, type, target, pass.tile, pass.threads,
+                        loadingOf(parameters, type, target));
+  if (pipeline.stages > 1) overrides.settle("1LDSBuffer", 0, "tiled kernels take two that fit");
+  for (const auto& [side, smem] : {std::pair{&a, &pipeline.a}, std::pair{&b, &pipeline.b}}) {
+    chooseReads(*side, *smem, pipeline.depth / recipe.gpu().localSplit, parameters);
+    pipeline.layOut(*smem, parameters, 0, side->vectorWidth * side->readDepth);
+    const char* const reason = "a read has at most 4 elements or 16 bytes, adjacent in LDS";
+    overrides.settle(overrides.nameSetAmong({"VectorWidth" + smem->name, "VectorWidth"}),
+                     side->vectorWidth, reason);
+    if (smem->isKMajorInSmem) overrides.settle("LocalReadVectorWidth", side->readDepth, reason);
+    overrides.settleLoadWidth(*smem);
+    overrides.settlePadding(*smem, pipeline.depth);
+  }
+  if (!pipeline.a.isKMajorInSmem && !pipeline.b.isKMajorInSmem)
+    overrides.ignore("LocalReadVectorWidth", "no operand has K contiguous in LDS");
+  return overrides.lines();
 }
 
 }  // namespace
@@ -211,7 +238,7 @@ const Family& tiledFamily() {
       withPipelineParameters({"VectorWidth", "VectorWidthA", "VectorWidthB", "LocalReadVectorWidth",
                               "BulkLoads", "RepackOperand", "StageVectors", "FenceSteps"}),
       buildTiled,
-      loweredInTiled,
+      overriddenInTiled,
       {Feature::Groups, Feature::Gate}};
   return family;
 }

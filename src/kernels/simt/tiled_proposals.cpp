@@ -248,7 +248,9 @@ class TiledKernels {
         {"ThreadTile", IntList{plan_.rows, plan_.columns}},
         {"WorkGroup", IntList{plan_.threadsM, plan_.threadsN, plan_.localSplit}},
         {"DepthU", depth},
-        {"PipelineStages", std::min(stagesThatFit(stageBytes, workgroups, target_), 3)},
+        {"PipelineStages", target_.backend == Backend::Hip
+                               ? 0
+                               : std::min(stagesThatFit(stageBytes, workgroups, target_), 3)},
         {"MinWorkGroupsPerCU", workgroups},
         {"TransposeLDS", transposeLds ? 1 : 0}};
   }

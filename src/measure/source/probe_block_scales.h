@@ -40,7 +40,11 @@ GEMMTUNE_INLINE double weightAt(const DecodeArguments& what, Index row, Index k,
 
 GEMMTUNE_INLINE double blockScaledAt(const DecodeArguments& what, Index row, Index k, Index batch) {
   const BlockScaleView& scales = what.scales;
-  if (scales.paddedRows != 0) return rounded(what.multiplied, weightAt(what, row, k, batch));
+  if (scales.paddedRows != 0) {
+    // Beside 8-bit floats, a weight is not dequantized.
+    const double weight = weightAt(what, row, k, batch);
+    return what.multiplied.bytes == 1 ? weight : rounded(what.multiplied, weight);
+  }
   return rounded(what.multiplied, elementOf(what.matrix, row, k, batch)) *
          elementOf(scales.matrix, row >> scales.log2Rows, k >> scales.log2Depth, batch);
 }

@@ -54,8 +54,10 @@ void CheckpointWeight::readFormat() {
   }
   const DataType other = typeIn(
       given_.activation_type, stored == I4 ? given_.scale_type : GEMMTUNE_BF16, "activation_type");
-  if (other != F16 && other != BF16)
-    invalid("activation_type must be fp16 or bf16, not {}", nameOf(other));
+  const bool isMx = stored == F4 && scales == E8 && (other == F8 || other == BF8);
+  if (other != F16 && other != BF16 && !isMx)
+    invalid("activation_type must be fp16 or bf16, not {} (MXFP4 also takes OCP's 8-bit floats)",
+            nameOf(other));
   if (stored == F4 && given_.zeros != nullptr) invalid("fp4 has no zero points");
 
   // Some checkpoints give a group for each row as the row's length.
@@ -72,6 +74,7 @@ void CheckpointWeight::readFormat() {
       .blocks = BlockScaling::of(1, allOfK ? kAllOfK : size, stored == I4 ? other : scales,
                                  given_.zeros != nullptr ? ZeroPoint::Integer : ZeroPoint::None)};
   type_.b = {other, other};
+  if (isMx) type_.b.blocks = type_.a.blocks;
   if (const auto clash = whyFeaturesClash(type_)) invalid("{} is not supported", *clash);
 }
 

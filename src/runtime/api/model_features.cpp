@@ -170,11 +170,13 @@ void checkPointersOfFeatures(const Translation& translation) {
   const bool packed = isPacked(type.a.stored);
   if (packed && !problemKey.byPointers()) requireAligned(call.a, kAlignedBytes, "a packed weight");
   if (type.a.blocks.exists()) {
-    requireAligned(call.blockScalesA.data, packed ? kAlignedBytes : sizeof(float),
+    requireAligned(call.blockScalesA.data, packed ? kAlignedBytes : bytesOf(type.a.blocks.type),
                    nameOfBlockScales(Operand::A, rowMajor));
   }
-  if (type.b.blocks.exists())
-    requireAligned(call.blockScalesB.data, sizeof(float), nameOfBlockScales(Operand::B, rowMajor));
+  if (type.b.blocks.exists()) {
+    requireAligned(call.blockScalesB.data, bytesOf(type.b.blocks.type),
+                   nameOfBlockScales(Operand::B, rowMajor));
+  }
 }
 
 }  // namespace gemmtune

@@ -139,9 +139,10 @@ Expansion expand(const Group& group, const ProblemType& type, const Target& targ
       expansion.rejections[rejection->reason] += permutations;
       continue;
     }
-    if (family.lowered != nullptr) {
-      for (const std::string& line : family.lowered(parameters, productTypeOf(type), target)) {
-        expansion.lowered[line] += permutations;
+    if (family.overridden != nullptr) {
+      for (const std::string& line :
+           family.overridden(parameters, std::get<Recipe>(built), productTypeOf(type), target)) {
+        expansion.overridden[line] += permutations;
       }
     }
     Recipe identity = std::get<Recipe>(built);

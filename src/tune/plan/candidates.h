@@ -18,7 +18,7 @@ struct Expansion {
   uint64_t kernels = 0;  // that multiply
   // By reason, in permutations.
   std::map<std::string, uint64_t> rejections;
-  std::map<std::string, uint64_t> lowered;
+  std::map<std::string, uint64_t> overridden;
 };
 
 // Those that the group's candidates belong to.

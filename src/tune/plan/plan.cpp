@@ -41,7 +41,7 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
 
   for (const auto& [reason, count] : expansion.rejections) planned.rejections[reason] += count;
 
-  for (const auto& [line, count] : expansion.lowered) plan.lowered[line] += count;
+  for (const auto& [line, count] : expansion.overridden) plan.overridden[line] += count;
 
   const std::string reasons = describeCounts(expansion.rejections);
   added.leftToGeneral = isLeftToGeneral(group, problem.type, target);
@@ -83,8 +83,8 @@ Plan makePlan(const Config& config, const Target& target) {
       }
     }
   }
-  for (const auto& [line, count] : plan.lowered) {
-    plan.notices.push_back(fmt::format("lowered in {} of the permutations: {}", count, line));
+  for (const auto& [line, count] : plan.overridden) {
+    plan.notices.push_back(fmt::format("overridden in {} of the permutations: {}", count, line));
   }
   for (ProblemPlan& planned : plan.problems) {
     planned.candidates.push_back(generalCandidate(planned.problem->type, target));

@@ -54,7 +54,7 @@ struct Plan {
   std::vector<ProblemPlan> problems;
   std::vector<std::string> refusals;  // one per group that is not supported
   std::vector<std::string> notices;
-  std::map<std::string, uint64_t> lowered;  // in permutations. Each has a notice
+  std::map<std::string, uint64_t> overridden;  // in permutations. Each has a notice
 };
 
 Plan makePlan(const Config& config, const Target& target);

@@ -2,12 +2,34 @@
 // dequantized on its way to LDS, from where it is read as any K-major operand of B's type is:
 //
 //     global memory -> registers, 4 bits -> LDS, 16 bits -> fragments
+//
+// Beside MXFP8 it stays 4 bits, and its codes are only put in the order of K.
 #pragma once
 
 #include "kernels/amd/operand_paths.cuh"
 #include "kernels/common/packed_weight.cuh"
 
 namespace gemmtune {
+
+// From the four words of 32 of a row's K, gives those codes in order.
+GEMMTUNE_INLINE Vector<unsigned, 4> codesInOrder(const Vector<unsigned, 4>& words) {
+  // A word's lower bytes have the even K, and its upper ones the odd. These gather one byte of
+  // each.
+  unsigned turned[4];
+  GEMMTUNE_UNROLL
+  for (int odd = 0; odd < 2; ++odd) {
+    const unsigned picks = 0x05010400 + odd * 0x02020202;
+    const unsigned first = pickBytes(words.at[1], words.at[0], picks);
+    const unsigned last = pickBytes(words.at[3], words.at[2], picks);
+    turned[2 * odd] = pickBytes(last, first, 0x05040100);
+    turned[2 * odd + 1] = pickBytes(last, first, 0x07060302);
+  }
+  Vector<unsigned, 4> codes;
+  GEMMTUNE_UNROLL
+  for (int i = 0; i < 4; ++i)
+    codes.at[i] = nibblesOf(turned[i / 2] >> i % 2 * 4, turned[i / 2 + 2] << (4 - i % 2 * 4));
+  return codes;
+}
 
 // Dequantizes nibbles i and i + 4 of a word, which are adjacent along K, to the bits that
 // dequantized() gives. `scale` has any zero point or offset in its upper half.
@@ -16,7 +38,13 @@ GEMMTUNE_INLINE unsigned dequantizedPair(unsigned word, int i, unsigned scale) {
   constexpr ZeroPoint kZero = BlocksOfA::kZeroPoint;
   constexpr bool kIsHalf = kSame<Multiplied, Half>;
   float values[2];
-  if constexpr (kSame<Stored, Float4>) {
+  if constexpr (kWidensPairs<Stored, Multiplied> && kSame<Scale, PowerOfTwo>) {
+    // The two bytes are the pairs i % 2 and i % 2 + 2.
+    const unsigned pairs = nibblesOf(word >> i % 2 * 4, word >> (12 + i % 2 * 4));
+    const float power = bitCast<float>(scale << 23);
+    return i < 2 ? widenedPair<kFormatOf<Stored>, kIsHalf, 0>(pairs, power)
+                 : widenedPair<kFormatOf<Stored>, kIsHalf, 1>(pairs, power);
+  } else if constexpr (kSame<Stored, Float4>) {
     const float factor = widen(Scale{static_cast<unsigned char>(scale)});
     GEMMTUNE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -58,9 +86,9 @@ GEMMTUNE_INLINE unsigned dequantizedPair(unsigned word, int i, unsigned scale) {
 }
 
 // A thread takes pieces of rows. Each 32 of a piece's K are in four words, and make four copies of
-// 8 elements. A piece is loaded with its last copy, which frees its registers.
+// 8 elements, or one of 32 codes. A piece is loaded with its last copy, which frees its registers.
 template <typename Problem, typename Config, typename Of>
-class DequantizedToLds : public LdsTile<Of> {
+class PackedToLds : public LdsTile<Of> {
   using Lds = LdsTile<Of>;
   using Scale = BlocksOfA::Scale;
   static constexpr int kRows = Of::Smem::kTile;
@@ -69,7 +97,7 @@ class DequantizedToLds : public LdsTile<Of> {
   static constexpr int kPiecesPerRow = Config::kTileK / (kWords * kWordDepth);
   static constexpr int kAllPieces = kRows * kPiecesPerRow;
   static constexpr int kPieces = (kAllPieces + Config::kThreads - 1) / Config::kThreads;
-  static constexpr int kCopiesPerPiece = 4 * kWords;
+  static constexpr int kCopiesPerPiece = (kIsMicroscaled ? 1 : 4) * kWords;
   // What scales a word: a scale with any zero point, or one or two scales that are bytes.
   static constexpr int kScaleBytes =
       sizeof(Scale) *
@@ -84,8 +112,8 @@ class DequantizedToLds : public LdsTile<Of> {
   static constexpr int kPath = kThroughRegisters;
   static constexpr int kCopies = kPieces * kCopiesPerPiece;
 
-  GEMMTUNE_INLINE DequantizedToLds(const KernelArguments& arguments, const OperandTile& tile,
-                                   unsigned thread)
+  GEMMTUNE_INLINE PackedToLds(const KernelArguments& arguments, const OperandTile& tile,
+                              unsigned thread)
       : scales_(arguments.blockScalesA),
         weight_(wordsOfWeight<Problem>(arguments, tile.batch)),
         batch_(tile.batch),
@@ -102,6 +130,10 @@ class DequantizedToLds : public LdsTile<Of> {
     }
   }
 
+  static GEMMTUNE_INLINE constexpr int inSmem(RowAndK place) {
+    return Lds::inSmem({place.row, kIsMicroscaled ? place.k >> 1 : place.k});
+  }
+
   GEMMTUNE_INLINE int wholeTiles(Index k) const { return k / Config::kTileK; }
   GEMMTUNE_INLINE void start(KTiles tiles) { tiles_ = tiles; }
 
@@ -115,20 +147,10 @@ class DequantizedToLds : public LdsTile<Of> {
   }
 
   GEMMTUNE_INLINE void write(int copy, int buffer) const {
-    const Piece& piece = pieces_[copy / kCopiesPerPiece];
-    const int k = copy % kCopiesPerPiece * 8;
-    const int word = k / kWordDepth;
-    const unsigned scale =
-        piece.scales[word / kWordsPerScale] >> k % kWordDepth / BlocksOfA::kBlockDepth * 8;
-    Vector<unsigned, 4> pairs;
-    GEMMTUNE_UNROLL
-    for (int pair = 0; pair < 4; ++pair) {
-      pairs.at[pair] =
-          dequantizedPair<typename Problem::A::Stored, typename Problem::A::Multiplied>(
-              piece.words[pair].at[word], copy % 4, scale);
-    }
-    auto* const to = Lds::smemOf(buffer) + Lds::inSmem(placeOf(copy / kCopiesPerPiece)) + k;
-    storeVector(reinterpret_cast<unsigned*>(to), pairs);
+    const int inPiece = copy % kCopiesPerPiece;
+    auto* const to = Lds::smemOf(buffer) + inSmem(placeOf(copy / kCopiesPerPiece));
+    storeVector(reinterpret_cast<unsigned*>(to) + 4 * inPiece,
+                contentOf(pieces_[copy / kCopiesPerPiece], inPiece));
   }
 
   // Pieces past `depth` become zeros. The weight's padding completes the one before, and meets B's
@@ -146,6 +168,25 @@ class DequantizedToLds : public LdsTile<Of> {
     Vector<unsigned, kWords> words[4];
     ScaleBits scales[kWords / kWordsPerScale];
   };
+
+  static GEMMTUNE_INLINE Vector<unsigned, 4> contentOf(const Piece& piece, int copy) {
+    const int word = copy * kWords / kCopiesPerPiece;
+    Vector<unsigned, 4> words;
+    GEMMTUNE_UNROLL
+    for (int pair = 0; pair < 4; ++pair) words.at[pair] = piece.words[pair].at[word];
+    if constexpr (kIsMicroscaled) {
+      return codesInOrder(words);
+    } else {
+      const unsigned scale =
+          piece.scales[word / kWordsPerScale] >> copy % 4 * 8 / BlocksOfA::kBlockDepth * 8;
+      GEMMTUNE_UNROLL
+      for (unsigned& pair : words.at) {
+        pair = dequantizedPair<typename Problem::A::Stored, typename Problem::A::Multiplied>(
+            pair, copy % 4, scale);
+      }
+      return words;
+    }
+  }
 
   // Threads that are left without a piece repeat the last.
   GEMMTUNE_INLINE RowAndK placeOf(int piece) const {
@@ -172,6 +213,7 @@ class DequantizedToLds : public LdsTile<Of> {
       piece.words[pair] = words_.template load<Vector<unsigned, kWords>>(
           inside ? wordOffsets_[index] + 16 * pair : kOutsideBuffer);
     }
+    if constexpr (kIsMicroscaled) return;
     GEMMTUNE_UNROLL
     for (int word = 0; word < kWords; word += kWordsPerScale) {
       piece.scales[word / kWordsPerScale] = factors_.template load<ScaleBits>(
