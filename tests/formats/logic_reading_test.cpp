@@ -211,6 +211,12 @@ TEST_CASE("TensileLite's map form gives each solution its own file's defaults") 
   }
 }
 
+TEST_CASE("a config of Tensile's logic names the values that it leaves out") {
+  const Logic logic =
+      readLogicText("a.yaml", liteMap("StaggerU: 4096", "[[[1, 8, 1, 8], [0, 1]]]"));
+  CHECK_THAT(configOf({logic}, {}).notices.at(0), containing("left at the default: StaggerU 4096"));
+}
+
 TEST_CASE("TensileLite's list form has its defaults in element 12") {
   const std::string text =
       tensileText("[[1, 8, 1, 8], [0, 1]]",

@@ -103,11 +103,20 @@ class Jury {
       REQUIRE(again.solutions[i].kept.empty());
     }
     CHECK(isSameTable(again, logic));
+    const bool withheld = isWithheldFromTensile(logic);
+    CHECK(again.problem.type == logic.problem.type);
+    CHECK(logicText(again) == text);
+    if (withheld) {
+      const std::string shown = text.substr(text.find("\n- "));
+      CHECK_THAT(shown,
+                 containing("DataType: 0") && !containing("solution0") && containing("\n- []\n"));
+    }
     if (!isKnownToTensile(logic)) return;
 
     const std::string name = fmt::format("{}_{}.yaml", logic.architecture, logic.problem.operation);
     files_[logic.dialect == Dialect::Classic ? "tensile" : "tensilelite"].emplace(
-        newFile(name, text), logic.solutions.size());
+        newFile(name, text), withheld ? 1 : logic.solutions.size());
+    withheld_ += withheld ? 1 : 0;
   }
 
   void checkVerdicts() const {
@@ -126,6 +135,7 @@ class Jury {
       }
       fmt::print("{}: {} solutions in {} files are valid\n", parser, solutions, files.size());
     }
+    fmt::print("{} of those files show Tensile only a placeholder\n", withheld_);
   }
 
  private:
@@ -133,7 +143,9 @@ class Jury {
   static bool isKnownToTensile(const Logic& logic) {
     const ProblemType& type = logic.problem.type;
     const std::set operands{type.a.stored, type.b.stored};
-    if (operands.contains(DataType::F8) || operands.contains(DataType::BF8)) return false;
+    if ((operands.contains(DataType::F8) || operands.contains(DataType::BF8)) &&
+        !isWithheldFromTensile(logic))
+      return false;
     return logic.dialect == Dialect::Classic || logic.architecture == "gfx90a" ||
            logic.architecture == "gfx942";
   }
@@ -150,6 +162,7 @@ class Jury {
   }
 
   std::map<std::string, std::map<fs::path, size_t>> files_;
+  int withheld_ = 0;
 };
 
 TEST_CASE("Tensile holds valid a sample of the shipped AMD spaces and of users' own") {
@@ -174,6 +187,11 @@ TEST_CASE("Tensile holds valid a sample of the shipped AMD spaces and of users' 
     solutions.push_back(shipped.back());
     jury.add(logicWith(solutions, config, architecture));
   }
+  // Tensile would take these for plain products, if it could read their types at all.
+  for (const char* type : {"bgemm-experts_tn", "mxfp4gemm-f8_tn"}) {
+    const Config config = shippedConfig(type);
+    jury.add(logicWith({{"general"}}, config, "gfx942"));
+  }
   // gfx90a lacks the first of these instructions, and Tensile wants SourceSwap for the second.
   for (const auto& [type, instruction] :
        {std::pair{"DataType: I8, DestDataType: I, TransposeA: 1, TransposeB: 0", "16, 16, 32"},
@@ -194,7 +212,7 @@ void checkShippedSpaces(const char* architecture) {
   Jury jury;
   for (const fs::directory_entry& file : fs::directory_iterator("types")) {
     const Config config = shippedConfig(file.path().stem());
-    if (hasFeatures(config.problems.at(0).type)) continue;
+    if (config.problems.at(0).type.a.prepacked) continue;  // It is for CPUs.
     INFO(architecture << ' ' << file.path());
     jury.add(logicWith(solutionsOf(config, architecture), config, architecture));
   }

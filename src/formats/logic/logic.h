@@ -23,6 +23,7 @@ struct LogicSolution : Solution {
   yaml::FlowMap kept;       // its file's other keys; of Tensile's own, its parameters too
   // How its timings and its rows' speeds were taken, such as "method 1, beta 0"; empty if unknown.
   std::string method;
+  std::vector<std::string> outOfRange;  // Tensile's values that our table lacks, as "DepthU 2048"
 };
 
 struct LogicRow {

@@ -42,7 +42,13 @@ LogicParts partsOfList(const Node& root) {
     items.back().at.fail("logic has at least {} elements, and this has {}; was the file cut short?",
                          kLeastElements, items.size());
   }
-  const auto at = [&](size_t i) { return i < items.size() ? &items[i] : nullptr; };
+  const auto at = [&](size_t i) {
+    for (const auto& [position, key] : kWithheldElements) {
+      if (const Node* withheld = items[0].find(key); position == i && withheld != nullptr)
+        return withheld;
+    }
+    return i < items.size() ? &items[i] : nullptr;
+  };
   return {at(0), at(1), at(2), at(3), at(4), at(5), at(7), at(10), at(11), at(12)};
 }
 
@@ -233,6 +239,7 @@ void keepTheRest(const Node& root, Logic& logic) {
   for (const char* key : {"GemmtuneUnits", "GemmtuneSpreads", "GemmtuneStrides"}) {
     kept.header.erase(key);
   }
+  for (const auto& [position, key] : kWithheldElements) kept.header.erase(key);
   for (size_t i = 2; i < root.items.size(); ++i) {
     if (isRewritten(i, root.items[i]) || (!logic.fromTensile && i < 7)) continue;
     kept.elements[i] = flowText(root.items[i]);

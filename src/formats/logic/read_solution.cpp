@@ -32,7 +32,8 @@ void completeInstruction(const Node& node, Parameters& parameters) {
 }
 
 // A value that our table lacks can only steer Tensile's kernel, so it is left at our default.
-Parameters tensileParameters(const Node& node, Dialect dialect) {
+Parameters tensileParameters(const Node& node, Dialect dialect,
+                             std::vector<std::string>& outOfRange) {
   Parameters parameters = defaultsOf(dialect);
   for (const Parameter& parameter : parameterTable()) {
     const Node* given = node.find(parameter.name);
@@ -42,6 +43,8 @@ Parameters tensileParameters(const Node& node, Dialect dialect) {
     if (given == nullptr) continue;
     if (auto value = valueOf(parameter, *given)) {
       parameters[std::string(parameter.name)] = std::move(*value);
+    } else if (!given->isNull()) {
+      outOfRange.push_back(fmt::format("{} {}", parameter.name, yaml::flowText(*given)));
     }
   }
   if (const Node* strategy = node.find("TileProcessingStrategy")) {
@@ -105,7 +108,7 @@ LogicSolution readSolution(const Node& node, const Logic& logic) {
 
   const Node* family = take("GemmtuneFamily");
   if (family == nullptr) {
-    named.parameters = tensileParameters(node, logic.dialect);
+    named.parameters = tensileParameters(node, logic.dialect, named.outOfRange);
     return named;
   }
   named.family = family->asText("GemmtuneFamily");

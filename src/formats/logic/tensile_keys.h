@@ -18,6 +18,10 @@ inline constexpr std::array<std::pair<Operand, Strides Shape::*>, 4> kKeyOrder{
      {Operand::A, &Shape::a},
      {Operand::B, &Shape::b}}};
 
+// The elements that logic keeps in its header instead, if Tensile must not see them.
+inline constexpr std::array<std::pair<size_t, const char*>, 3> kWithheldElements{
+    {{4, "GemmtuneProblemType"}, {5, "GemmtuneSolutions"}, {7, "GemmtuneRows"}}};
+
 // The value of MinimumRequiredVersion.
 inline const char* tensileVersionOf(Dialect dialect) {
   return dialect == Dialect::Lite5 ? "5.0.0" : "4.33.0";

@@ -310,10 +310,15 @@ bool classicHasTriple(const ProblemType& type) {
 
 }  // namespace
 
+bool isWithheldFromTensile(const Logic& logic) {
+  const ProblemType& type = logic.problem.type;
+  return isForAmd(logic) && !logic.fromTensile && (hasFeatures(type) || type.batchInvariant);
+}
+
 std::vector<FlowMap> tensileKeysOf(const Logic& logic) {
   std::vector<FlowMap> all(logic.solutions.size());
-  // Tensile has no kernel for such a type.
-  if (!isForAmd(logic) || hasFeatures(logic.problem.type)) return all;
+  if (!isForAmd(logic) || hasFeatures(logic.problem.type) || isWithheldFromTensile(logic))
+    return all;
   std::vector<std::vector<Shape>> sizes(all.size());
   for (const LogicRow& row : logic.rows) {
     if (row.solution < sizes.size()) sizes[row.solution].push_back(row.shape);

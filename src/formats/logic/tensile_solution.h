@@ -11,6 +11,10 @@ namespace gemmtune {
 // Tensile's parser takes no architecture but AMD's and "fallback".
 inline bool isForAmd(const Logic& logic) { return logic.architecture.starts_with("gfx"); }
 
+// Tensile ignores the keys that it does not know, and so would take such a type for a plain GEMM.
+// Its file shows Tensile none of its solutions.
+bool isWithheldFromTensile(const Logic& logic);
+
 // Tensile's keys for each solution. There are none for a solution of its own, or on other devices.
 std::vector<yaml::FlowMap> tensileKeysOf(const Logic& logic);
 

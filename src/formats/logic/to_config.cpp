@@ -81,6 +81,16 @@ std::vector<std::string> choicesOf(const Logic& logic, const ConfigRequest& requ
   return choices;
 }
 
+std::set<std::string> valuesOutOfRange(const Logic& logic, const ConfigRequest& request) {
+  std::set<std::string> values;
+  for (size_t i = 0; i < logic.solutions.size(); ++i) {
+    const LogicSolution& named = logic.solutions[i];
+    if (request.solution.value_or(i) != i || isHandWritten(named)) continue;
+    values.insert(named.outOfRange.begin(), named.outOfRange.end());
+  }
+  return values;
+}
+
 std::string problemText(const Logic& logic, Dialect dialect,
                         const std::vector<std::string>& choices,
                         const std::vector<std::string>& sizes) {
@@ -149,6 +159,10 @@ LogicAsConfig configOf(const std::vector<Logic>& logics, const ConfigRequest& re
     }
     if (const auto count = std::ranges::count_if(logic.solutions, isHandWritten); count > 0) {
       notice(fmt::format("has {} of Tensile's hand-written kernels, which are left out", count));
+    }
+    if (const auto values = valuesOutOfRange(logic, request); !values.empty()) {
+      notice(fmt::format("has values outside gemmtune's range, which are left at the default: {}",
+                         fmt::join(values, ", ")));
     }
     problems.push_back(problemText(logic, dialect, choicesOf(logic, request, dialect), sizes));
   }

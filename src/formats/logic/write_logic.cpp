@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "formats/logic/logic.h"
@@ -133,6 +134,23 @@ std::string rowsText(const Logic& logic) {
   return blockList(rows);
 }
 
+// Moves the type, the solutions and the rows into the header. Tensile finds plain fp32, which every
+// release of it has, and no rows. It also finds one kernel for that type, since it cannot merge
+// lazily loaded libraries if one has none.
+void withhold(std::vector<std::string>& elements, FlowMap header, const Logic& logic) {
+  for (const auto& [position, key] : kWithheldElements) {
+    header.putText(key, std::exchange(elements.at(position), "[]"));
+  }
+  Logic plain{.dialect = logic.dialect, .architecture = logic.architecture};
+  if (logic.problem.type.grouping == Grouping::None) plain.problem.type.grouping = Grouping::None;
+  plain.solutions.push_back({{.family = "general", .name = "placeholder"}});
+  elements[0] = header.blockText();
+  elements[4] = typeKeysOf(plain.problem, plain.dialect).text();
+  elements[5] = flowList(
+      {solutionKeys(plain.solutions[0], 0, elements[4], plain.dialect, tensileKeysOf(plain)[0])
+           .text()});
+}
+
 }  // namespace
 
 std::string logicText(const Logic& logic) {
@@ -142,12 +160,13 @@ std::string logicText(const Logic& logic) {
   const FlowMap type =
       kept.problemType.empty() ? typeKeysOf(logic.problem, logic.dialect) : kept.problemType;
   const std::string typeText = type.text();
+  const bool withheld = isWithheldFromTensile(logic) && !kept.isMap;
   std::vector<std::string> solutions;
   solutions.reserve(logic.solutions.size());
   for (const LogicSolution& named : logic.solutions) {
-    FlowMap keys =
-        solutionKeys(named, solutions.size(), kept.isMap && !kept.library ? "" : typeText,
-                     logic.dialect, forTensile[solutions.size()]);
+    FlowMap keys = solutionKeys(named, solutions.size(),
+                                withheld || (kept.isMap && !kept.library) ? "" : typeText,
+                                logic.dialect, forTensile[solutions.size()]);
     if (kept.defaults) keys.eraseEqual(*kept.defaults);
     solutions.push_back(keys.blockText());
   }
@@ -181,6 +200,7 @@ std::string logicText(const Logic& logic) {
     elements.insert(elements.end(), {"null", flowText(logic.metric)});  // no tile selection
     if (logic.dialect != Dialect::Classic) elements.push_back(flowText(logic.libraryType));
   }
+  if (withheld) withhold(elements, header, logic);
   for (const auto& [position, text] : kept.elements) {
     if (position >= elements.size()) elements.resize(position + 1, "null");
     elements[position] = text;
