@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/amx_instructions.hpp"
 #include "kernels/cpu/task.hpp"
+#include "kernels/cpu/transposition.hpp"
 #include "kernels/cpu/widening.hpp"
 
 namespace gemmtune {
@@ -19,44 +20,28 @@ struct alignas(kTileRowBytes) PackedTile {
   TileLine lines[kTileRows];
 };
 
-// Takes lanes from the two in turn, starting at `First`.
-template <int First>
-GEMMTUNE_INLINE TileLine zipped(TileLine a, TileLine b) {
-#define GEMMTUNE_PAIR(i) First + i, First + i + 16
-#define GEMMTUNE_PAIRS                                                                      \
-  GEMMTUNE_PAIR(0), GEMMTUNE_PAIR(1), GEMMTUNE_PAIR(2), GEMMTUNE_PAIR(3), GEMMTUNE_PAIR(4), \
-      GEMMTUNE_PAIR(5), GEMMTUNE_PAIR(6), GEMMTUNE_PAIR(7)
-#if defined(__clang__)
-  return __builtin_shufflevector(a, b, GEMMTUNE_PAIRS);
-#else
-  return __builtin_shuffle(a, b, TileLine{GEMMTUNE_PAIRS});
-#endif
-}
-
 // Transposes 16 x 16 words, which may be in place.
 __attribute__((noinline)) inline void transposeWords(void* to, Index toStride, const void* from,
                                                      Index fromStride) {
-#if defined(__AVX512F__)
-#define GEMMTUNE_IN_REGISTERS GEMMTUNE_UNROLL
-#else
-// Unrolled for a narrower vector unit, it would take seconds to compile.
-#define GEMMTUNE_IN_REGISTERS
-#endif
-  TileLine lines[5][kTileRows];
-  GEMMTUNE_IN_REGISTERS
+  TileLine lines[kTileRows];
+  GEMMTUNE_UNROLL
   for (int i = 0; i < kTileRows; ++i) {
-    lines[0][i] = loadVec<TileLine>(static_cast<const char*>(from) + i * fromStride);
+    lines[i] = loadVec<TileLine>(static_cast<const char*>(from) + i * fromStride);
   }
-  GEMMTUNE_IN_REGISTERS
-  for (int round = 0; round < 4; ++round) {
-    GEMMTUNE_IN_REGISTERS
-    for (int i = 0; i < 8; ++i) {
-      lines[round + 1][2 * i] = zipped<0>(lines[round][i], lines[round][i + 8]);
-      lines[round + 1][2 * i + 1] = zipped<8>(lines[round][i], lines[round][i + 8]);
+#if defined(__AVX512F__)
+  transposeSquare(lines);
+#else
+  // For a narrower vector unit, those shuffles would take seconds to compile.
+  for (int i = 0; i < kTileRows; ++i) {
+    for (int j = 0; j < i; ++j) {
+      const unsigned word = lines[i][j];
+      lines[i][j] = lines[j][i];
+      lines[j][i] = word;
     }
   }
-  GEMMTUNE_IN_REGISTERS
-  for (int i = 0; i < kTileRows; ++i) storeVec(static_cast<char*>(to) + i * toStride, lines[4][i]);
+#endif
+  GEMMTUNE_UNROLL
+  for (int i = 0; i < kTileRows; ++i) storeVec(static_cast<char*>(to) + i * toStride, lines[i]);
 }
 
 // One batch of A or B, as tiles.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/cpu/task.hpp"
+#include "kernels/cpu/transposition.hpp"
 #include "kernels/cpu/widening.hpp"
 
 namespace gemmtune {
@@ -12,76 +13,28 @@ GEMMTUNE_INLINE void copyElements(T* to, const T* from) {
   __builtin_memcpy(to, from, Count * sizeof(T));
 }
 
-// Transposes four rows by four steps, of 4-byte elements.
+// Packs `rows` adjacent rows of an operand by `depth` of K into panels of `Width` rows, each step
+// of K in one piece. The rest of the last panel is zero.
 template <int Width, typename T>
-GEMMTUNE_INLINE void transposeSquare(T* to, const T* from, Index ld) {
-  using Four = typename VecOf<float, 16>::Type;
-  Four rows[4];
-  GEMMTUNE_UNROLL
-  for (int i = 0; i < 4; ++i) rows[i] = loadVec<Four>(from + i * ld);
-  GEMMTUNE_UNROLL
-  for (int round = 0; round < 2; ++round) {
-    const Four a = rows[0], b = rows[1], c = rows[2], d = rows[3];
-    rows[0] = Four{a[0], c[0], a[1], c[1]};
-    rows[1] = Four{a[2], c[2], a[3], c[3]};
-    rows[2] = Four{b[0], d[0], b[1], d[1]};
-    rows[3] = Four{b[2], d[2], b[3], d[3]};
-  }
-  GEMMTUNE_UNROLL
-  for (int k = 0; k < 4; ++k) storeVec(to + k * Width, rows[k]);
-}
-
-// Packs `rows` of an operand by `depth` of K into panels of `Width` rows, each step of K in one
-// piece. The rest of the last panel is zero.
-template <int Width, bool IsKMajor, typename T>
 void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
   constexpr int kLineElements = kLineBytes / sizeof(T);
   constexpr int kStepsAhead = 8;
   const Index wholeRows = rows / Width * Width;
   if (wholeRows < rows) __builtin_memset(panels + wholeRows * depth, 0, Width * depth * sizeof(T));
-
-  if constexpr (IsKMajor) {
-    for (Index first = 0; first < rows; first += Width) {
-      T* const panel = panels + first * depth;
-      // It takes a cache line of each row at a time, so that what it writes stays in L1.
-      for (Index firstK = 0; firstK < depth; firstK += kLineElements) {
-        const Index steps = minOf<Index>(kLineElements, depth - firstK);
-        const Index count = minOf<Index>(Width, rows - first);
-        Index i = 0;
-        for (; sizeof(T) == 4 && steps == kLineElements && i + 4 <= count; i += 4) {
-          const T* const from = source + (first + i) * ld + firstK;
-          GEMMTUNE_UNROLL
-          for (int row = 0; row < 4; ++row) __builtin_prefetch(from + row * ld + 4 * kLineElements);
-          GEMMTUNE_UNROLL
-          for (int k = 0; k < kLineElements; k += 4) {
-            transposeSquare<Width>(panel + (firstK + k) * Width + i, from + k, ld);
-          }
-        }
-        for (; i < count; ++i) {
-          const T* const from = source + (first + i) * ld + firstK;
-          __builtin_prefetch(from + 4 * kLineElements);
-          _Pragma("GCC unroll 4") for (Index k = 0; k < steps; ++k) {
-            panel[(firstK + k) * Width + i] = from[k];
-          }
-        }
+  for (Index k = 0; k < depth; ++k) {
+    const T* const from = source + k * ld;
+    for (Index first = 0; first < wholeRows; first += Width) {
+      GEMMTUNE_UNROLL
+      for (int i = 0; i < Width; i += kLineElements) {
+        __builtin_prefetch(from + kStepsAhead * ld + first + i);
       }
+      copyElements<Width>(panels + first * depth + k * Width, from + first);
     }
-  } else {
-    for (Index k = 0; k < depth; ++k) {
-      const T* const from = source + k * ld;
-      for (Index first = 0; first < wholeRows; first += Width) {
-        GEMMTUNE_UNROLL
-        for (int i = 0; i < Width; i += kLineElements) {
-          __builtin_prefetch(from + kStepsAhead * ld + first + i);
-        }
-        copyElements<Width>(panels + first * depth + k * Width, from + first);
-      }
-      if (wholeRows == rows) continue;
-      for (Index i = wholeRows; i < rows; i += kLineElements)
-        __builtin_prefetch(from + kStepsAhead * ld + i);
-      copyFew<Width * sizeof(T), sizeof(T)>(panels + wholeRows * depth + k * Width,
-                                            from + wholeRows, (rows - wholeRows) * sizeof(T));
-    }
+    if (wholeRows == rows) continue;
+    for (Index i = wholeRows; i < rows; i += kLineElements)
+      __builtin_prefetch(from + kStepsAhead * ld + i);
+    copyFew<Width * sizeof(T), sizeof(T)>(panels + wholeRows * depth + k * Width, from + wholeRows,
+                                          (rows - wholeRows) * sizeof(T));
   }
 }
 
@@ -105,10 +58,11 @@ class WordSource : public MatrixView<Problem, Traits> {
   static constexpr bool kVerbatim =
       kSame<Stored, Word> && kSame<typename Traits::Multiplied, Word> && !Traits::kConjugate;
 
-  // Whether loadStep() can make them in registers.
-  static constexpr bool kLoadsSteps =
-      !Traits::kIsKMajor && Product::kOffsetB == 0 && kSame<Stored, typename Traits::Multiplied> &&
+  // Whether a load can make them in registers.
+  static constexpr bool kLoadsWords =
+      kSame<Stored, typename Traits::Multiplied> &&
       (kVerbatim || kSame<Stored, BFloat16> || kSame<Stored, Half> || kSame<Stored, Int8>);
+  static constexpr bool kLoadsSteps = kLoadsWords && !Traits::kIsKMajor && Product::kOffsetB == 0;
 
   using View::View;
 
@@ -133,7 +87,15 @@ class WordSource : public MatrixView<Problem, Traits> {
                                          Index depth) const {
     const auto* const parts = reinterpret_cast<const Part*>(block);
     if constexpr (Traits::kIsKMajor) {
-      convertAlongDepth<Width, Run>(panels, room, parts, rows, depth);
+      Index done = 0;
+      if constexpr (kLoadsWords && kSame<Traits, typename Problem::A>) {
+        done = transposeSquares<Width>(panels, room, block, rows, depth);
+      } else if constexpr (kLoadsWords && sizeof(Piece) == sizeof(Stored) &&
+                           Product::kOffsetB == 0) {
+        done = copyRuns<Width, Run>(panels, room, block, rows, depth);
+      }
+      convertAlongDepth<Width, Run>(panels + done * Width, room, parts + done * kDepth, rows,
+                                    depth - done * kDepth);
     } else {
       static_assert(Run == 1);
       convertAlongRows<Width>(panels, room, parts, rows, depth);
@@ -141,6 +103,66 @@ class WordSource : public MatrixView<Problem, Traits> {
   }
 
  private:
+  using Lanes = typename VecOf<unsigned, sizeof(typename Product::Vec)>::Type;
+
+  // A vector of one row's successive words.
+  static GEMMTUNE_INLINE Lanes loadRun(const Stored* from) {
+    if constexpr (sizeof(Piece) == sizeof(Stored)) {
+      return loadVec<Lanes>(from);
+    } else if constexpr (kSame<Stored, Int8>) {
+      return reinterpret_cast<Lanes>(loadExtended<short, sizeof(Lanes), Int8>(from));
+    } else {
+      return reinterpret_cast<Lanes>(loadFloats<typename Product::Vec>(from));
+    }
+  }
+
+  // These two pack the steps that fill their pieces, and give the count of those. Rows past the
+  // edge repeat the last one.
+  template <int Width>
+  GEMMTUNE_INLINE Index transposeSquares(Word* panels, Index room, const Stored* block, Index rows,
+                                         Index depth) const {
+    constexpr int kSide = sizeof(Lanes) / sizeof(Word);
+    const Index steps = depth / (kSide * kDepth) * kSide;
+    const Index ld = ld_;
+    for (Index first = 0; first < rows; first += kSide) {
+      Word* const to = panels + first / Width * Width * room + first % Width;
+      const Index count = rows - first;
+      for (Index step = 0; step < steps; step += kSide) {
+        const Stored* from = block + first * ld + step * kDepth;
+        Lanes square[kSide];
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < kSide; ++i) {
+          square[i] = loadRun(from);
+          if (i + 1 < count) from += ld;
+        }
+        transposeSquare(square);
+        GEMMTUNE_UNROLL
+        for (int k = 0; k < kSide; ++k) storeVec(to + (step + k) * Width, square[k]);
+      }
+    }
+    return steps;
+  }
+
+  template <int Width, int Run>
+  GEMMTUNE_INLINE Index copyRuns(Word* panels, Index room, const Stored* block, Index rows,
+                                 Index depth) const {
+    const Index steps = depth / (Run * kDepth) * Run;
+    const Index ld = ld_;
+    for (Index first = 0; first < rows; first += Width) {
+      Word* to = panels + first * room;
+      const Index count = rows - first;
+      for (Index step = 0; step < steps; step += Run) {
+        const Stored* from = block + first * ld + step * kDepth;
+        GEMMTUNE_UNROLL
+        for (int i = 0; i < Width; ++i, to += Run) {
+          __builtin_memcpy(to, from, Run * sizeof(Word));
+          if (i + 1 < count) from += ld;
+        }
+      }
+    }
+    return steps;
+  }
+
   // Both convert a line of adjacent elements at a time, which vectorises whatever the width is.
   template <int Width, int Run>
   GEMMTUNE_INLINE void convertAlongDepth(Word* panels, Index room, const Part* block, Index rows,
@@ -279,7 +301,7 @@ class PanelB<Problem, Config, T, true> {
  private:
   static void copy(T* panels, const T* b, Index ld, Index columns, Index depth) {
     if constexpr (!Problem::B::kIsKMajor) {
-      packByStep<kNr, false>(panels, b, ld, columns, depth);
+      packByStep<kNr>(panels, b, ld, columns, depth);
     } else {
       for (Index first = 0; first < columns; first += kNr) {
         PanelB<Problem, Config, T, false> from(b, ld, first, columns);

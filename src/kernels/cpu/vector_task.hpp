@@ -67,8 +67,8 @@ struct VectorTask
   GEMMTUNE_INLINE void copyA(const CacheBlock& block) const {
     Word* const panels = packedA(block);
     const auto* const first = a.at(block.row, block.k);
-    if constexpr (SourceA::kVerbatim) {
-      packByStep<kMr, Problem::A::kIsKMajor>(panels, first, a.ld(), block.rows, block.depth);
+    if constexpr (SourceA::kVerbatim && !Problem::A::kIsKMajor) {
+      packByStep<kMr>(panels, first, a.ld(), block.rows, block.depth);
     } else {
       const Index steps = SourceA::stepsIn(block.depth);
       a.template convert<kMr, 1>(panels, panelSteps(steps), first, block.rows, block.depth);
