@@ -76,6 +76,14 @@ TEST_CASE("dot kernels for 4-bit weights pass the checks", "[dot]") {
           platform.target()));
 }
 
+// It has a way of its own, which on most hosts the quick sample above does not reach.
+TEST_CASE("AVX2 dequantizes a 4-bit weight whose blocks share its words", "[dot]") {
+  const Platform platform = Platform::cpu("avx2");
+  const Candidates nvfp4{
+      {kNvfp4Keys + "DataType: b, DestDataType: s", {{"DotTile", IntList{1, 1}}}}};
+  passTunersChecks(platform, samplesOf(nvfp4, {}, platform.target()), false);
+}
+
 TEST_CASE("vector kernels for prepacked weights, groups and gates pass the checks", "[blocked]") {
   const Platform platform = drawnCpu();
   const auto tile = [](int64_t vectors, int64_t columns, int packsA, Parameters more = {}) {

@@ -84,9 +84,10 @@ int64_t dotRegistersFor(const ProblemType& type, const Target& target, int64_t r
                         int64_t columns) {
   const int64_t plain = rows * columns + std::min(rows, columns) + 1;
   if (!isPacked(type.a.stored)) return plain + (isInteger(type.a.stored) ? 1 : 0);
+  // AVX2 dequantizes a line at a time, which waits in memory.
+  if (target.vectorBytes == 32) return plain + 1;
   // Each row has its table, unless that stays in memory, and its codes. Two constants pick those.
-  const int64_t table = target.vectorBytes >= 32 ? 64 / target.vectorBytes : 0;
-  return plain + rows * (table + 1) + 2;
+  return plain + rows * (target.vectorBytes == 64 ? 2 : 1) + 2;
 }
 
 const Family& dotFamily() {

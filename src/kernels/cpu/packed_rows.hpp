@@ -1,10 +1,11 @@
 // How the dot kernel reads a 4-bit weight. A row's 128 codes of a packed tile are one cache line,
 // of 16 words. A permute brings each code's word to the lane of its K, a shift picks its nibble,
-// and a second permute looks up its value. dot.hpp describes the interface.
+// and a second permute looks up its value. AVX2 has a way of its own, in byte_tables.hpp. dot.hpp
+// describes the interface.
 #pragma once
 
+#include "kernels/cpu/byte_tables.hpp"
 #include "kernels/cpu/task.hpp"
-#include "kernels/cpu/weight_tables.hpp"
 
 namespace gemmtune {
 
@@ -21,8 +22,8 @@ class PackedRows {
   static constexpr int kPerVector = Table::kLanes * kPerLane;
   static constexpr Index kBlockDepth = BlocksOfA::kBlockDepth;
   static constexpr int kTileWords = kPackedRows * kPackedDepth / 8;
-  // The codes of a word lie within so much of K.
-  static constexpr int kWordDepth = 32;
+  using ByBytes = ByteLookup<Stored, Multiplied>;
+  static constexpr bool kByBytes = Config::kVectorBytes == 32 && kX86Bytes >= 32;
   static_assert(kPackedRows % Config::kRows == 0);
 
  public:
@@ -45,8 +46,12 @@ class PackedRows {
   }
 
   static GEMMTUNE_INLINE Vec vectorOf(const Multiplied* line, int v) {
-    return Config::kInPairs ? loadVec<Vec>(line + v * kPerVector)
-                            : loadFloats<Vec>(line + v * kPerVector);
+    if constexpr (kByBytes) {
+      return ByBytes::vectorOf(line, v);
+    } else {
+      return Config::kInPairs ? loadVec<Vec>(line + v * kPerVector)
+                              : loadFloats<Vec>(line + v * kPerVector);
+    }
   }
 
   class Reader {
@@ -63,8 +68,27 @@ class PackedRows {
 
     // A row's vectors are loaded in order.
     GEMMTUNE_INLINE Vec load(int i, int v) {
-      const int k = v * kPerVector;
       if (i == 0 && v == 0) prefetchScales();
+      if constexpr (kByBytes) {
+        if (v == 0) {
+          ByBytes::dequantize(values_[i], lines_ + packedWordOf(i, 0, 0),
+                              [&](int k) { return scaleAt(i, k); });
+        }
+        return ByBytes::vectorOf(values_[i], v);
+      } else {
+        return lookUp(i, v * kPerVector);
+      }
+    }
+
+    GEMMTUNE_INLINE void nextStep() {
+      lines_ += kTileWords;
+      k_ += kStep;
+    }
+
+    GEMMTUNE_INLINE void turnTo(const Tails& /*tails*/) {}
+
+   private:
+    GEMMTUNE_INLINE Vec lookUp(int i, int k) {
       if (k % minOf<Index>(kBlockDepth, kStep) == 0) tables_[i] = tableAt(i, k);
       if (k % kWordDepth == 0 || kPerVector < 8) {
         words_[i] = Table::at(lines_ + packedWordOf(i, 0, 0)).lookUp(byLane(k, [](int at) {
@@ -79,14 +103,6 @@ class PackedRows {
       }
     }
 
-    GEMMTUNE_INLINE void nextStep() {
-      lines_ += kTileWords;
-      k_ += kStep;
-    }
-
-    GEMMTUNE_INLINE void turnTo(const Tails& /*tails*/) {}
-
-   private:
     // A constant for each lane of the vector that starts at `k`.
     template <typename Of>
     static GEMMTUNE_INLINE Words byLane(int k, const Of& of) {
@@ -156,6 +172,7 @@ class PackedRows {
     Index depthStride_, k_;
     Table tables_[Config::kRows];
     Words words_[Config::kRows];  // each lane's
+    typename ByBytes::Line values_[Config::kRows];
   };
 
  private:

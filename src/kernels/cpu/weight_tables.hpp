@@ -8,6 +8,9 @@
 
 namespace gemmtune {
 
+// The codes of a packed word lie within so much of K.
+constexpr int kWordDepth = 32;
+
 // 16 words, in vectors of that many bytes.
 template <int Bytes>
 struct WordTable {
@@ -31,11 +34,6 @@ struct WordTable {
     Words found;
     if constexpr (Bytes == 64 && Bytes <= kX86Bytes) {
       asm("vpermd %2, %1, %0" : "=v"(found) : "v"(places), "v"(parts[0]));
-    } else if constexpr (Bytes == 32 && Bytes <= kX86Bytes) {
-      Words high;
-      asm("vpermd %2, %1, %0" : "=x"(found) : "x"(places), "x"(parts[0]));
-      asm("vpermd %2, %1, %0" : "=x"(high) : "x"(places), "x"(parts[1]));
-      asm("vblendvps %2, %1, %0, %0" : "+x"(found) : "x"(high), "x"(places << 28));
     } else {
       unsigned words[16], lanes[kLanes];
       __builtin_memcpy(words, parts, sizeof words);
@@ -64,6 +62,11 @@ class BlockValues {
     for (int part = 0; part < Table::kParts; ++part)
       table.parts[part] = rounded(exact(scale, part));
     return table;
+  }
+
+  // One part in fp16, for a CPU that converts to it.
+  static GEMMTUNE_INLINE auto inHalves(const Scale* scale, int part) {
+    return narrowed(exact(scale, part));
   }
 
   // One part before it is rounded. Where fp32 cannot hold it, it is rounded to odd.
@@ -110,9 +113,7 @@ class BlockValues {
       const auto bits = reinterpret_cast<Words>(values);
       return (bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000;
     } else if constexpr (kConvertsHalves) {
-      Halves halves;
-      asm("vcvtps2ph $0, %1, %0" : "=v"(halves) : "v"(values));
-      return reinterpret_cast<Words>(widened(halves));
+      return reinterpret_cast<Words>(widened(narrowed(values)));
     } else {
       for (int i = 0; i < Table::kLanes; ++i) values[i] = widen(convert<Half>(values[i]));
       return reinterpret_cast<Words>(values);
@@ -122,6 +123,12 @@ class BlockValues {
   // Every CPU with AVX2 has F16C.
   static constexpr bool kConvertsHalves = Bytes >= 32 && Bytes <= kX86Bytes;
   using Halves = typename VecOf<unsigned short, Bytes / 2>::Type;
+
+  static GEMMTUNE_INLINE Halves narrowed(Floats floats) {
+    Halves halves;
+    asm("vcvtps2ph $0, %1, %0" : "=v"(halves) : "v"(floats));
+    return halves;
+  }
 
   static GEMMTUNE_INLINE Floats widened(Halves halves) {
     Floats floats;
