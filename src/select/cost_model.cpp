@@ -163,7 +163,8 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
                     (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a.stored) ? 2 : 1);
   // Each panel of a streamed A passes all of the task's B.
   const bool streamsA = !schedule.packedA;
-  const double readsOfA = streamsA || type.a.prepacked ? 0.5 : 2;
+  const bool transposesA = type.a.transposed && schedule.packedBytes[0] != 0;
+  const double readsOfA = type.a.prepacked ? 0.5 : !streamsA ? 2 : transposesA ? 1 : 0.5;
   const double readsOfB = (schedule.packedB ? 2 : 0.5 * rows / tasks.blockM) +
                           (streamsA ? 0.25 * rows / pass.tile[0] : 0);
   cost.cacheTraffic = cost.tiles * (rows * readsOfA + columns * readsOfB) * depth * type.a.bits() /

@@ -93,6 +93,15 @@ TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of the
   for (const Solution& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.cpu().packedA);
 }
 
+TEST_CASE("one token's shortlist has a dot kernel that reads one row at a time") {
+  const ProposedPlan proposed(GENERATE("avx2", "avx512"), "ProposeSolutions: 5",
+                              "Exact: [8960, 1, 1, 1536], Exact: [8960, 4, 1, 1536]",
+                              GENERATE(2, 16));
+  CHECK(std::ranges::any_of(proposed.entrantsAt(0), [](const Solution& candidate) {
+    return candidate.family == "dot" && candidate.parameters.at("DotTile") == Value(IntList{1, 1});
+  }));
+}
+
 TEST_CASE("a group's own space is searched as written, beside its proposals") {
   const ProposedPlan proposed(GENERATE("sm_90", "sm_86", "gfx942", "avx2"),
                               "ProposeSolutions: quick, ForkParameters: [ThreadTile: [[1, 3]]]",

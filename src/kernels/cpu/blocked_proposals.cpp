@@ -15,6 +15,8 @@ constexpr double kSlowestRegisterTile = 1.06;
 // Past these, streaming A or reading B in place cannot make up for not packing it.
 constexpr int64_t kMostColumnsToStream = 512;
 constexpr int64_t kMostRowsForUnpackedB = 1024;
+// A smaller A is mostly in the caches.
+constexpr int64_t kLeastElementsFromMemory = 1 << 16;
 // Blocks are cut evenly and no larger than the size, so one that is too large costs nothing.
 constexpr int64_t kBlockColumns = 3072;
 
@@ -67,6 +69,7 @@ class BlockedProposer {
     const bool readsBInPlace = m_ <= kMostRowsForUnpackedB && n_ >= registers_ / 2;
     if (!type_.a.transposed && n_ >= registers_ / 2) add(wide, {{32, 384}}, {{"PackA", 0}});
     if (readsBInPlace) add(wide, {{48, 256}}, {{"PackA", 0}, {"PackB", 0}});
+    if (!type_.a.transposed && n_ <= registers_ / 2) addWholeColumns(threads_ > 1 && !onlyStreams);
     if (threads_ == 1 || onlyStreams) return std::move(proposals_);
     if (readsBInPlace) add(wide, {{96, 128}}, {{"PackA", 0}, {"PackB", 0}, {"ThreadSplitK", 64}});
     // Threads that share K read whole columns of A, which memory delivers faster.
@@ -78,6 +81,20 @@ class BlockedProposer {
   }
 
  private:
+  // Memory delivers a few whole columns of A at a time fastest, which with so little to multiply
+  // outweighs storing the sums so often.
+  void addWholeColumns(bool maySplitK) {
+    if (m_ * k_ < kLeastElementsFromMemory) return;
+    const int64_t columns = ceilDiv(n_, ceilDiv(n_, registers_ / 4));
+    const int64_t vectors =
+        std::min({ceilDiv(m_, lanes_), (registers_ - 1) / (columns + 1), int64_t{4}});
+    const int64_t perWord = std::max(4 / bytesOf(type_.a.stored), 1);
+    const std::vector<BlockOfA> blocks{{4096, 4 * perWord}, {4096, 8 * perWord}};
+    add({{vectors, columns}}, blocks, {{"PackA", 0}, {"UnrollK", 4}});
+    if (maySplitK)
+      add({{vectors, columns}}, blocks, {{"PackA", 0}, {"UnrollK", 4}, {"ThreadSplitK", 64}});
+  }
+
   // A prepacked strip is one long run, whatever the depth of a block is.
   void addForStrips(const std::set<RegisterTile>& tiles) {
     add(tiles, {{32, 4096}, {32, 384}}, {{"PackA", 0}});

@@ -64,6 +64,9 @@ std::vector<Parameters> proposeDot(const ProblemType& type, const Shape& shape,
   if (!packed && n <= registers / 8) {
     add(dotTileOf(type, target, kMostUnprefetchedRows, n), depthOf(kLongestRowBytes),
         {{"PrefetchA", 0}});
+    // A row at a time, a dense A is one stream, however short its rows are.
+    add({1, n}, depthOf(kLongestRowBytes));
+    add({2, n}, depthOf(kLongestRowBytes));
   }
   return proposals;
 }

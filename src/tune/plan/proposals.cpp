@@ -33,13 +33,16 @@ size_t shortlistAt(const std::string& level, Backend backend) {
 }
 
 // The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is
-// packed, the instructions, how many threads work and what they share make a kind too.
+// packed, the instructions, how many threads work and what they share make a kind too. So do blocks
+// of a few columns of A, since the model does not know how memory favours them.
 auto kindOf(const Solution& candidate) {
+  constexpr int64_t kShallowBlock = 32;
   const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
   return std::tuple{std::string_view(candidate.family),
                     cpu.packedA,
                     cpu.packedB,
                     cpu.threadSplitK > 1,
+                    cpu.cacheBlock[2] < kShallowBlock,
                     cpu.threadLimit,
                     cpu.sharedA,
                     cpu.sharedB,
