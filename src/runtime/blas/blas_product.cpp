@@ -80,6 +80,13 @@ bool BlasProduct::doesNothing() const {
          ((k == 0 || scalarAt(alpha, type) == 0.0) && scalarAt(beta, type) == 1.0);
 }
 
+int BlasProduct::classOfScalars() const {
+  const auto classOf = [](std::complex<double> scalar) {
+    return scalar == 0.0 ? 0 : scalar == 1.0 ? 1 : 2;
+  };
+  return 4 * classOf(scalarAt(alpha, type)) + classOf(scalarAt(beta, type));
+}
+
 gemmtune_call BlasProduct::described() const {
   const auto matrixOf = [&](const BlasMatrix& given) {
     return gemmtune_matrix{given.data,        type, given.op.value_or(GEMMTUNE_AS_IS), given.ld,

@@ -60,6 +60,8 @@ struct BlasProduct {
   // Its position among the arguments of Fortran's plain GEMM, or 0.
   int firstInvalid() const;
   bool doesNothing() const;
+  // Under 16. It tells whether each of alpha and beta is 0, 1 or other.
+  int classOfScalars() const;
   // Pointers that are evenly spaced become strides.
   gemmtune_call described() const;
   BlasProduct member(int64_t index) const;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "runtime/blas/passed_on_calls.h"
 #include "runtime/blas/session.h"
 #include "runtime/shim/settings.h"
 
@@ -23,11 +24,20 @@ bool InterceptedCall::tryLibrary(const BlasProduct& product) {
   const SystemRoutine::Facts& facts = routine_.factsOf(binding_, caller_);
   CallThreads threads = facts.threads.forThisCall();
   Route route{.vendor = &facts.vendor, .threads = threads.count()};
-  if (const std::atomic_ref filter(binding_.filter); filter.load() == nullptr) {
-    if (const SideFilter* const found = filterFor(route)) filter = found;
+  const std::atomic_ref known(binding_.filter);
+  if (known.load() == nullptr) {
+    if (const SideFilter* const found = filterFor(route)) known = found;
   }
+  // Calls that are recorded have no filter, and those that are logged have one that admits all.
+  const SideFilter* const filter = known.load();
+  const bool remembers =
+      filter != nullptr && filter->leastVolume() > 0 && product.batch == 1 && !product.byPointers;
+  const PlainCall plain(&binding_, product, threads.count());
+  if (remembers && plain.wasPassedOn()) return false;
+
   route.settings[blas_setting::kIntegerBits] = binding_.width == IntegerWidth::Bits64 ? 64 : 32;
   Dispatch& dispatch = attempt_.emplace(product, route).dispatch;
+  if (remembers && !dispatch.takes()) plain.rememberPassedOn();
   if (threads.passOnReason() != nullptr && (!dispatch.takes() || dispatch.mayDecline())) {
     dispatch.withdraw(threads.passOnReason());
   }
