@@ -3,7 +3,8 @@
 gemmtune optimize -- python cpu_programs.py minilm
 python cpu_programs.py minilm --against 'gemmtune run --'
 
-`numpy` needs NumPy. `minilm` and `minilm-bf16` need PyTorch and Transformers, and download a model.
+`numpy` needs NumPy. The others need PyTorch and Transformers, and download a model. `--errors`
+prints how far a model's results are from those in fp64.
 """
 
 import argparse
@@ -17,27 +18,66 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
-Cases = dict[str, Callable[[], object]]
+Case = Callable[[], Any]
+Cases = dict[str, Case]
 
 # Long enough to hold many of a case's small runs, and short beside the drift of a shared machine.
 TURN_SECONDS = 0.03
+CONTEXT_TOKENS = 64
 
 
-def minilm_cases(type_name: str = "float32") -> Cases:
+def load_model(kind: str, name: str, type_name: str) -> Any:
     import torch
-    from transformers import AutoModel
+    import transformers
 
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
-    model = AutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").eval()
-    model.to(getattr(torch, type_name))
+    model = getattr(transformers, kind).from_pretrained(name).eval()
+    return model.to(getattr(torch, type_name))
+
+
+def minilm_cases(type_name: str) -> Cases:
+    import torch
+
+    model = load_model("AutoModel", "sentence-transformers/all-MiniLM-L6-v2", type_name)
+
+    def encoding(texts: int, tokens: int) -> Case:
+        words = torch.randint(model.config.vocab_size, (texts, tokens))
+        return lambda: model(words).last_hidden_state
+
     shapes = [(1, 16), (1, 32), (1, 64), (1, 128), (1, 256), (4, 128), (8, 128)]
+    return {f"{texts} x {tokens} tokens": encoding(texts, tokens) for texts, tokens in shapes}
+
+
+def gpt2_cases(type_name: str) -> Cases:
+    import torch
+
+    model = load_model("AutoModelForCausalLM", "openai-community/gpt2", type_name)
+
+    def words_of(sequences: int, tokens: int) -> Any:
+        return torch.randint(model.config.vocab_size, (sequences, tokens))
+
+    def prompt(tokens: int) -> Case:
+        words = words_of(1, tokens)
+        return lambda: model(words, logits_to_keep=1).logits
+
+    def decoding(sequences: int) -> Case:
+        cache = model(words_of(1, CONTEXT_TOKENS), logits_to_keep=1).past_key_values
+        cache.batch_repeat_interleave(sequences)
+        words = words_of(sequences, 1)
+
+        def step() -> Any:
+            logits = model(words, past_key_values=cache).logits
+            cache.crop(-1)
+            return logits
+
+        return step
+
     return {
-        f"{texts} x {tokens} tokens": functools.partial(
-            model, torch.randint(model.config.vocab_size, (texts, tokens))
-        )
-        for texts, tokens in shapes
+        **{f"decoding {count} sequence(s)": decoding(count) for count in (1, 8)},
+        **{f"a prompt of {tokens} tokens": prompt(tokens) for tokens in (CONTEXT_TOKENS, 256)},
     }
 
 
@@ -46,7 +86,7 @@ def numpy_cases() -> Cases:
 
     random = np.random.default_rng(0)
 
-    def product(left: tuple[int, ...], right: tuple[int, ...]) -> Callable[[], object]:
+    def product(left: tuple[int, ...], right: tuple[int, ...]) -> Case:
         a, b = (random.standard_normal(shape, dtype="float32") for shape in (left, right))
         return functools.partial(np.matmul, a, b, out=a @ b)
 
@@ -62,14 +102,22 @@ def numpy_cases() -> Cases:
     }
 
 
-PROGRAMS = {
-    "minilm": minilm_cases,
-    "minilm-bf16": lambda: minilm_cases("bfloat16"),
-    "numpy": numpy_cases,
-}
+MODELS = {"minilm": minilm_cases, "gpt2": gpt2_cases}
+PROGRAMS: dict[str, Callable[[], Cases]] = {
+    name + suffix: functools.partial(cases, type_name)
+    for name, cases in MODELS.items()
+    for suffix, type_name in [("", "float32"), ("-bf16", "bfloat16")]
+} | {"numpy": numpy_cases}
 
 
-def seconds_of(case: Callable[[], object]) -> float:
+def print_errors(program: str) -> None:
+    exact = MODELS[program.removesuffix("-bf16")]("float64")
+    for name, case in PROGRAMS[program]().items():
+        wanted = exact[name]()
+        print(f"{name:32}{(case() - wanted).norm() / wanted.norm():10.2e}")
+
+
+def seconds_of(case: Case) -> float:
     """The mean over a turn, after one run that fills the caches and wakes the threads."""
     case()
     runs = 0
@@ -155,9 +203,14 @@ def main() -> None:
         "--against", metavar="COMMAND", help="alternate with runs that this command starts"
     )
     parser.add_argument("--rounds", type=int, default=15, help="of --against (default: 15)")
+    parser.add_argument("--errors", action="store_true", help="of a model, instead of its times")
     parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.against is not None:
+    if options.errors:
+        if options.program == "numpy":
+            parser.error("--errors is for the models")
+        print_errors(options.program)
+    elif options.against is not None:
         compare(options.program, shlex.split(options.against), options.rounds)
     elif options.worker:
         work(PROGRAMS[options.program]())
