@@ -155,6 +155,12 @@ int optimizeCommand(const OptimizeOptions& options) {
     fmt::print("{}", optimizeText(report));
   }
   std::fflush(stdout);
+  if (optimizer.sizesCrowded() > 0) {
+    console.notice(fmt::format(
+        "the CPU was busy with other work while {} size(s) were timed, so their verdicts may not "
+        "hold on an idle one. `gemmtune optimize --resume` with the same options times them again",
+        optimizer.sizesCrowded()));
+  }
   if (stop || report.sizesLeft > 0) {
     console.notice(fmt::format("{} with {} size(s) left. What was measured is kept; {}",
                                stop ? "stopped" : "the budget ended", report.sizesLeft,

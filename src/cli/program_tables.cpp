@@ -166,7 +166,7 @@ Json optimizeJson(OptimizeReport report) {
           {"otherCalls", totals.undescribed}};
 }
 
-std::string statsText(const Recorded& recorded) {
+std::string statsText(const Recorded& recorded, bool lacksLibrary) {
   // Strides and alignment are not shown, so calls that differ only in them share a row.
   std::map<std::vector<std::string>, uint64_t> byRow;
   std::map<std::string, uint64_t> byReason;
@@ -175,7 +175,8 @@ std::string statsText(const Recorded& recorded) {
   uint64_t served = 0;
   for (const RecordedCall& call : recorded.calls) {
     const auto described = programCallOf(call);
-    const std::string reason = call.sample.reason.data();
+    const std::string reason =
+        lacksLibrary ? "there is no library to serve it" : call.sample.reason.data();
     const std::string outcome = reason.empty() ? "served" : "passed on: " + reason;
     byRow[{call.vendor.function, described ? describeTypeOf(described->subject) : "-",
            described ? describe(described->subject.shape) : "-", outcome}] += call.count;

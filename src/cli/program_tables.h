@@ -25,6 +25,6 @@ struct OptimizeReport {
 std::string optimizeText(OptimizeReport report);
 Json optimizeJson(OptimizeReport report);
 
-std::string statsText(const Recorded& recorded);
+std::string statsText(const Recorded& recorded, bool lacksLibrary = false);
 
 }  // namespace gemmtune

@@ -94,7 +94,7 @@ int runProgramCommand(const RunOptions& options) {
     const ProgramRun run = runRecorded(options.program, variables, ProgramOutput::Usual);
     // Whoever read standard error may have gone, which must not change the status.
     std::signal(SIGPIPE, SIG_IGN);
-    std::fputs(statsText(run.recorded).c_str(), stderr);
+    std::fputs(statsText(run.recorded, !variables.contains("GEMMTUNE_LIBRARY")).c_str(), stderr);
     return endAs(run);
   } catch (const NotStarted& error) {
     fmt::print(stderr, "gemmtune: {}\n", escapeControls(error.what()));

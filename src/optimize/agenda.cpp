@@ -14,6 +14,8 @@ namespace {
 
 // Of its ladder's time, for a call to be tuned at its own size.
 constexpr double kShareOfOwnSize = 0.1;
+// So few lengths are likely to be fixed, and one verdict each is less work than the two around it.
+constexpr size_t kFewLengths = 8;
 constexpr size_t kSeriesAlwaysKept = 32;
 constexpr double kShareOfTail = 0.005;
 // Below this, a vendor has other code for almost every length.
@@ -130,7 +132,8 @@ std::vector<ProgramCall> ladderOf(const Series& series, bool fromOne) {
   const double whole = weightOfSeries(series);
   std::vector<const ProgramCall*> between;
   for (const ProgramCall* call : series.calls) {
-    if (call == &top || rungs.contains(lengthOf(call)) || call->weight >= kShareOfOwnSize * whole) {
+    if (call == &top || series.calls.size() <= kFewLengths || rungs.contains(lengthOf(call)) ||
+        call->weight >= kShareOfOwnSize * whole) {
       rungs.insert_or_assign(lengthOf(call), *call);
     } else {
       between.push_back(call);

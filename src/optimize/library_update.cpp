@@ -31,7 +31,8 @@ int64_t placeOfSolution(PackedProblem& problem, const PackedSolution& solution) 
 
 bool staysInsteadOf(const Verdict& old, const PackedLibrary& library, const Verdict& fresh,
                     const PackedSolution& solution) {
-  if (old.wins == 0) return false;
+  // One that was timed on a busy machine may have won by far, and still be slow.
+  if (old.wins == 0 || old.microseconds >= fresh.vendorMicroseconds) return false;
   const PackedSolution& had = library.problems.at(old.problem).solutions.at(old.solution);
   if (!had.verified || haveSameKernels(had, solution)) return false;
   return fresh.wins == 0 ||

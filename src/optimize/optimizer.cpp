@@ -156,7 +156,16 @@ void Optimizer::drawUpAgenda() {
   }
   const Permissions permissions = request_.permissions;
   agenda_ = agendaOf(open, permissions.batchInvariant);
-  if (!permissions.tf32x3) withdrawTf32x3();
+  const auto mayBeTripled = [&](const ProgramCall& call) {
+    return typesFor(call, permissions, devices_.at(call.deviceName()).info.target).size() > 1;
+  };
+  if (!permissions.tf32x3) {
+    withdrawTf32x3();
+  } else if (!agenda_.empty() && std::ranges::none_of(agenda_, mayBeTripled)) {
+    observer_.notice(
+        "--allow tf32x3 changes no call: it is for fp32 on NVIDIA GPUs from sm_80, unless the "
+        "program asks for pedantic arithmetic");
+  }
   sizesInAll_ = agenda_.size();
   std::ranges::stable_partition(agenda_,
                                 [&](const ProgramCall& call) { return lacksVerdict(call); });
@@ -246,6 +255,7 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
       return strikeOff(call, "it cannot be timed as the program calls it: " + replayed.failure);
     }
     const auto [vendor, ours] = replayed.times;
+    if (replayed.crowded) ++sizesCrowded_;
     earned[call.key].push_back(
         {winner.shape, winner.problem, winner.solution, vendor, ours, replayed.wins ? 1 : 0});
     strikeOff(call, "");

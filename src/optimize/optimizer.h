@@ -34,6 +34,8 @@ class Optimizer {
   std::vector<std::filesystem::path> libraries() const;
   // Those that are yet to get their first verdict.
   size_t sizesLeft() const;
+  // Those that were timed while other programs competed for the CPU.
+  size_t sizesCrowded() const { return sizesCrowded_; }
 
  private:
   using CallName = std::pair<std::string, Shape>;
@@ -57,6 +59,7 @@ class Optimizer {
   DevicesByName devices_;
   std::vector<ProgramCall> agenda_;  // what is yet to be done
   size_t sizesInAll_ = 0;
+  size_t sizesCrowded_ = 0;
   std::map<CallName, std::string> failures_;
   std::set<CallName> autotuned_;  // by the program itself
   std::vector<std::pair<ProblemType, std::optional<std::string>>> refusalsOfTypes_;

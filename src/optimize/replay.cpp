@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/shared_library.h"
 #include "measure/probes.h"
+#include "optimize/core_waits.h"
 #include "optimize/replayer.h"
 #include "optimize/saved_calls.h"
 #include "runtime/api/options.h"
@@ -73,15 +74,28 @@ Command replayCommandFor(const ProgramCall& call, const std::filesystem::path& e
 
 Replayed replayedIn(const std::string& line) {
   const auto fields = nlohmann::json::parse(line);
-  return {{fields.at("vendor"), fields.at("ours")}, fields.at("wins"), fields.at("failure")};
+  return {{fields.at("vendor"), fields.at("ours")},
+          fields.at("wins"),
+          fields.at("failure"),
+          fields.at("crowded")};
 }
 
 std::string lineOf(const Replayed& replayed) {
   const nlohmann::json fields{{"vendor", replayed.times.vendor},
                               {"ours", replayed.times.ours},
                               {"wins", replayed.wins},
-                              {"failure", replayed.failure}};
+                              {"failure", replayed.failure},
+                              {"crowded", replayed.crowded}};
   return fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Replayed judgedAmongOthers(Replayer& replayer, const ProgramCall& call) {
+  const CoreWaits waits;
+  const Judgement judgement = replayer.judgeCall(call);
+  // With more threads than cores, the program's own wait for one another.
+  const CallSample& sample = call.recorded.sample;
+  const bool hadOwnCores = !call.onGpu() && sample.threads <= sample.units;
+  return {judgement.times, judgement.wins, "", hadOwnCores && waits.wereLong()};
 }
 
 }  // namespace
@@ -127,6 +141,7 @@ void replayCalls(std::span<const ProgramCall> calls, const PackedLibrary& librar
 void serveReplays(DeviceId device, const std::filesystem::path& folder,
                   const std::function<void(const std::string& line)>& answer) {
   std::unique_ptr<Replayer> replayer;
+  Replayed replayed;
   for (const RecordedCall& recorded : loadCalls(folder / kReplayedCalls).recorded.calls) {
     const ProgramCall call = programCallOf(recorded).value();
     try {
@@ -134,8 +149,11 @@ void serveReplays(DeviceId device, const std::filesystem::path& folder,
         replayer = (call.onGpu() ? openGpuReplayer : openCpuReplayer)(
             {device, recorded, folder / kReplayedLibrary, readFile(folder / kReplayProbes)});
       }
-      const Judgement judgement = replayer->judgeCall(call);
-      answer(lineOf({judgement.times, judgement.wins}));
+      const bool wasCrowded = replayed.crowded;
+      replayed = judgedAmongOthers(*replayer, call);
+      // Other work may soon end, and the system soon moves threads that start on one core.
+      if (replayed.crowded && !wasCrowded) replayed = judgedAmongOthers(*replayer, call);
+      answer(lineOf(replayed));
     } catch (const Error& error) {
       answer(lineOf({.failure = error.what()}));
       break;

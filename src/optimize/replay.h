@@ -17,7 +17,8 @@ namespace gemmtune {
 struct Replayed {
   SamplePair times;
   bool wins = false;
-  std::string failure;  // why there are no times, if there are none
+  std::string failure;   // why there are no times, if there are none
+  bool crowded = false;  // the CPU's threads often had to wait for a core
 };
 
 // `library` has a winning verdict for each call, which names the solution to time. The calls are

@@ -114,8 +114,16 @@ Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Mom
   Config config = configFor(calls, permissions, device.target);
   Plan plan = planTuning(config, device);
   dropAtomicSplits(plan);
+  const auto placeInLine = [&](const ProblemType& type, const Shape& shape) {
+    const auto call = std::ranges::find_if(calls, [&](const ProgramCall& one) {
+      return one.subject.shape == shape &&
+             std::ranges::count(typesFor(one, permissions, device.target), type) > 0;
+    });
+    return static_cast<double>(call - calls.begin());
+  };
   const std::vector<ProblemResult> problems =
-      sweep(plan, config.settings, {.deadline = deadline, .needsGeneralKernels = true}, worker,
+      sweep(plan, config.settings,
+            {.deadline = deadline, .needsGeneralKernels = true, .placeInLine = placeInLine}, worker,
             results, observer);
 
   // No kernels are kept beside this logic, so those of the cache are packed, if they are the same.

@@ -30,7 +30,8 @@ struct Tuned {
   std::vector<std::string> failures;
 };
 
-// The calls have one workspace. Throws Interrupted; `results` then has all that was measured.
+// The calls have one workspace, and are tuned in their order. Throws Interrupted; `results` then
+// has all that was measured.
 Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Moment deadline,
                 WorkerClient& worker, Results& results, Observer& observer);
 

@@ -58,6 +58,15 @@ TEST_CASE("a side that varies gets a ladder that speaks for every length in its 
   CHECK(served == (2995 - 3) / 2 + 1);
 }
 
+TEST_CASE("a few lengths of one weight are each tuned at their own size, before any other rung") {
+  const auto agenda = agendaOf(
+      {programCall(96, 16, 72, 2), programCall(96, 61, 72, 1), programCall(96, 1000, 72, 900)},
+      false);
+  REQUIRE(agenda.size() > 3);
+  CHECK(sizesOn({agenda.begin(), agenda.begin() + 3}) ==
+        std::vector<std::string>{"96x1000x72", "96x16x72", "96x61x72"});
+}
+
 TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdicts of their own") {
   const auto callAt = [](int form, int64_t tokens) {
     RecordedCall recorded =

@@ -135,6 +135,11 @@ TEST_CASE("a library keeps the better of two wins, and a solution's latest verdi
   CHECK(after("second", 3, false) == "first wins");
   CHECK(after("first", 3, false) == "first loses");
 
+  // A win by far, from a busy machine, is slower than the vendor now is.
+  PackedLibrary crowded = judgedLibrary("first", {win.shape, 0, 0, 900, 90, 1});
+  addVerdicts(crowded, judgedLibrary("second", {win.shape, 0, 0, 2, 3, 0}));
+  CHECK(crowded.verdicts.at("key").at(0).wins == 0);
+
   PackedLibrary library = judgedLibrary("first", win);
   PackedLibrary foreign = library;
   foreign.deviceName = "another CPU";

@@ -105,6 +105,18 @@ TEST_CASE("a kernel that is wrong only when large wins nothing on CUDA", "[gpu]"
   sweepAmongFlawsOfLargeSizes({Backend::Cuda});
 }
 
+TEST_CASE("under a deadline, sizes take the places in line that they are given") {
+  Planting planting({});
+  planting.options.deadline = momentIn(kHung.count());
+  const int sign = GENERATE(1, -1);
+  planting.options.placeInLine = [&](const ProblemType& /*type*/, const Shape& shape) {
+    return static_cast<double>(sign * shape.m);
+  };
+  const ProblemResult result =
+      planting.sweep({""}, {.sizes = "Exact: [8, 8, 1, 8], Exact: [16, 8, 1, 8]"});
+  CHECK(result.sizes.at(0).ordinal == (sign > 0 ? 1 : 2));
+}
+
 TEST_CASE("a kernel that hangs is recorded, and the sweep goes on") {
   const Flaw hang{"for (;;) error = *a;", Status::TimedOut, "no result in"};
   const ProblemResult result =

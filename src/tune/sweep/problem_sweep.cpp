@@ -178,6 +178,9 @@ void ProblemSweep::startGuidedSearch() {
 // others take turns by the seed, so that short runs do not always reach the same ones.
 ProblemSweep::Turn ProblemSweep::turnOfSize(size_t index) const {
   const Shape& shape = entries_.shapeAt(index);
+  if (const auto& placeOf = run_.options.placeInLine) {
+    return {false, placeOf(plan_.problem->type, shape), 0};
+  }
   if (!plan_.incumbents.contains(shape) && !plan_.earlierWinners.contains(shape)) {
     return {false, -entries_.callsAt(index), flopsOf(shape)};
   }

@@ -1,6 +1,7 @@
 // A whole plan on one device: search every size, then check and time its winner.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -28,6 +29,8 @@ struct SweepOptions {
   bool needsGeneralKernels = false;  // for a library, so they are compiled within the deadline
   bool isShard = false;              // so other runs have more sizes of the same config
   bool probes = false;               // whether winners get `timings`
+  // If it is given, a deadline cuts off the sizes for which this is greatest.
+  std::function<double(const ProblemType&, const Shape&)> placeInLine;
 };
 
 struct SizeResult {
