@@ -8,28 +8,40 @@
 
 namespace gemmtune {
 
-BackgroundCompiler::BackgroundCompiler(const KernelCache& cache,
-                                       const std::vector<std::string>& sources) {
+// All threads must be told before any is joined, or the others would go on with the queue.
+BackgroundCompiler::~BackgroundCompiler() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void BackgroundCompiler::add(const std::vector<std::string>& sources) {
+  const std::scoped_lock lock(mutex_);
   for (const std::string& source : sources) {
     if (outcomes_.contains(source)) continue;
-    tasks_.emplace_back([&cache, source] {
+    queue_.emplace_back([this, source] {
       try {
-        cache.compile({source});
+        cache_.compile({source});
         return true;
       } catch (...) {
         return false;
       }
     });
-    outcomes_[source] = tasks_.back().get_future();
+    outcomes_[source] = queue_.back().get_future();
   }
-  while (threads_.size() < std::min<size_t>(usableThreads(), tasks_.size())) {
-    threads_.emplace_back([this] {
-      // On Linux this lowers the priority of one thread, and of the compilers that it starts.
-      [[maybe_unused]] const int niceness = nice(5);
-      for (size_t task = next_++; task < tasks_.size(); task = next_++) {
-        tasks_[task]();
-      }
-    });
+  while (threads_.size() < std::min<size_t>(usableThreads(), outcomes_.size()))
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  queued_.notify_all();
+}
+
+void BackgroundCompiler::work(const std::stop_token& stop) {
+  // On Linux this lowers the priority of one thread, and of the compilers that it starts.
+  [[maybe_unused]] const int niceness = nice(5);
+  std::unique_lock lock(mutex_);
+  while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
+    std::packaged_task<bool()> task = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    task();
+    lock.lock();
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <future>
 #include <map>
+#include <mutex>
 #include <set>
 #include <string>
 #include <thread>
@@ -17,17 +19,24 @@ namespace gemmtune {
 // that have been started.
 class BackgroundCompiler {
  public:
-  BackgroundCompiler(const KernelCache& cache, const std::vector<std::string>& sources);
-  ~BackgroundCompiler() { next_ = tasks_.size(); }
+  explicit BackgroundCompiler(const KernelCache& cache) : cache_(cache) {}
+  ~BackgroundCompiler();
+
+  // Queues those that it has not been given before.
+  void add(const std::vector<std::string>& sources);
 
   // Waits for those of the sources that it was given. It returns false if the machine failed at
   // one, as when memory ran out.
   bool await(const std::set<std::string>& sources) const;
 
  private:
+  void work(const std::stop_token& stop);
+
+  const KernelCache& cache_;
   std::map<std::string, std::shared_future<bool>> outcomes_;
-  std::vector<std::packaged_task<bool()>> tasks_;
-  std::atomic<size_t> next_ = 0;
+  std::mutex mutex_;
+  std::condition_variable_any queued_;
+  std::deque<std::packaged_task<bool()>> queue_;
   std::vector<std::jthread> threads_;
 };
 

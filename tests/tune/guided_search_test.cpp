@@ -28,6 +28,11 @@ SearchTasks tasksOf(const std::vector<SearchTask>& tasks, double callsOfFirst = 
   return all;
 }
 
+void explore(GuidedSearch& search, const SizeBlock& block, const GuidedSearch::Stop& stop) {
+  GuidedSearch::Exploration exploration = search.begin(block, 1, stop);
+  while (search.advance(exploration)) continue;
+}
+
 Winners searchWithGuidance(const Recording& recording, Replayer& device,
                            const std::vector<SearchTask>& tasks, uint64_t seed = 0,
                            double callsOfFirst = 1) {
@@ -36,7 +41,7 @@ Winners searchWithGuidance(const Recording& recording, Replayer& device,
                       tasksOf(tasks, callsOfFirst), failures, {seed});
   Winners winners;
   for (const SizeBlock& block : search.blocks()) {
-    search.explore(block, 1, [] { return false; });
+    explore(search, block, [] { return false; });
     for (const size_t task : block) {
       const Case& subject = tasks[task].subject;
       winners[subject.shape] =
@@ -135,7 +140,7 @@ TEST_CASE("a guided search that is stopped goes on, and one that is done measure
     Failures failures;
     GuidedSearch search(device, recording.candidates(), recording.device(), tasksOf(tasks),
                         failures, {});
-    search.explore(search.blocks().at(0), 1, [&] { return device.measurements >= stop; });
+    explore(search, search.blocks().at(0), [&] { return device.measurements >= stop; });
     CHECK(device.measurements <= stop + 1);
   }
   const Winners winners = searchWithGuidance(recording, device, tasks);
@@ -189,7 +194,7 @@ TEST_CASE("a guided search of many sizes looks at the entrants of only a few bef
   GuidedSearch search(device, recording.candidates(), recording.device(), std::move(tasks),
                       failures, {});
   const SizeBlock& block = search.blocks().at(100);
-  search.explore(block, 1, [] { return true; });
+  explore(search, block, [] { return true; });
   CHECK(raceFinalists(device, search, block.back(), {.subject = only.subject}, failures).winner);
   CHECK(made <= 32);
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kLargestPool = 40000;
 constexpr size_t kMostObservations = 1000;
 constexpr size_t kSampledTasks = 16;
+constexpr size_t kMostTasksAtHand = 64;
 constexpr size_t kNeighbours = 6;
 constexpr size_t kObservationsPerNeighbour = 40;
 constexpr double kRoundsPerPass = 22;
@@ -155,8 +156,9 @@ double GuidedSearch::relativeWeightOf(size_t task, const Cost& least) const {
 
 void GuidedSearch::reach(const SizeBlock& block) {
   if (std::ranges::all_of(block, [&](size_t task) { return atHand_.contains(task); })) return;
-  atHand_.clear();
+  if (atHand_.size() >= kMostTasksAtHand) atHand_.clear();
   for (const size_t task : block) {
+    if (atHand_.contains(task)) continue;
     const SearchTask& made = atHand_[task] = tasks_.make(task);
     if (least_.contains(task)) continue;
     const Cost& least = least_[task] = leastCostOf(made);
@@ -352,43 +354,53 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
   return picks;
 }
 
-void GuidedSearch::screen(const SizeBlock& block, const std::vector<Pick>& picks,
-                          const Stop& stop) {
-  const size_t before = log_.kernelsUsed();
-  log_.screen(picks, stop);
-  kernelsOfBlock_[block.front()] += log_.kernelsUsed() - before;
+bool GuidedSearch::isAnyOpen(const SizeBlock& block) const {
+  return std::ranges::any_of(block, [&](size_t task) {
+    return std::ranges::any_of(entrantsOf(task),
+                               [&](size_t id) { return log_.isOpen({task, id}); });
+  });
 }
 
-bool GuidedSearch::explore(const SizeBlock& block, size_t passes, const Stop& stop) {
+GuidedSearch::Exploration GuidedSearch::begin(const SizeBlock& block, size_t passes, Stop stop) {
   // A resumed search counts the kernels of the screens that it recalls.
   const size_t known = log_.kernelsUsed();
   reach(block);
   kernelsOfBlock_[block.front()] += log_.kernelsUsed() - known;
-  screen(block, openingPicks(block), [] { return false; });
-  const auto isAnyOpen = [&] {
-    return std::ranges::any_of(block, [&](size_t task) {
-      return std::ranges::any_of(entrantsOf(task),
-                                 [&](size_t id) { return log_.isOpen({task, id}); });
-    });
-  };
-  const auto goesOn = [&] { return screensLeft(block, passes) > 0 && !stop(); };
-  for (bool picked = true; picked && goesOn() && isAnyOpen();) {
-    Surrogate surrogate = surrogateFor(block, stop);
-    picked = false;
-    while (goesOn()) {
-      const std::vector<Pick> picks = nextRound(surrogate, block, passes);
-      if (picks.empty()) break;
-      screen(block, picks, stop);
-      picked = true;
+  Exploration exploration{block, passes, std::move(stop), openingPicks(block)};
+  log_.prepare(exploration.round);
+  return exploration;
+}
+
+bool GuidedSearch::advance(Exploration& exploration) {
+  const SizeBlock& block = exploration.block;
+  std::vector<Pick>& round = exploration.round;
+  reach(block);
+  const size_t known = log_.kernelsUsed();
+  log_.screen(round, [&] { return !exploration.isOpening && exploration.stop(); });
+  kernelsOfBlock_[block.front()] += log_.kernelsUsed() - known;
+  exploration.isOpening = false;
+
+  round.clear();
+  if (screensLeft(block, exploration.passes) > 0 && !exploration.stop()) {
+    std::optional<Surrogate>& surrogate = exploration.surrogate;
+    if (surrogate) round = nextRound(*surrogate, block, exploration.passes);
+    // A surrogate holds only a pool of the trials, which may have run out.
+    if (round.empty() && isAnyOpen(block)) {
+      surrogate.emplace(surrogateFor(block, exploration.stop));
+      if (!exploration.stop()) round = nextRound(*surrogate, block, exploration.passes);
     }
   }
+  log_.prepare(round);
+  if (!round.empty()) return true;
   log_.checkDrift();
-  return isAnyOpen();
+  exploration.isAnyLeft = isAnyOpen(block);
+  return false;
 }
 
 CandidateIds GuidedSearch::shortlist(size_t task) {
   reach({task});
   for (auto picks = openingPicks({task}); !picks.empty(); picks = openingPicks({task})) {
+    log_.prepare(picks);
     log_.screen(picks, [] { return false; });
   }
   CandidateIds ids = log_.ranking(task);

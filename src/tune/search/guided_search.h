@@ -38,9 +38,22 @@ class GuidedSearch {
   const std::vector<SizeBlock>& blocks() const { return blocks_; }
   const ScreeningLog& screeningLog() const { return log_; }
 
-  // Screens until the block has had the allowance of `passes` passes, or `stop` says so. Each of
-  // its tasks gets a time first. False if nothing is left to try.
-  bool explore(const SizeBlock& block, size_t passes, const Stop& stop);
+  // A block's search, which lasts until it has had the allowance of `passes` passes, or `stop` says
+  // so. Each of its tasks gets a time first.
+  struct Exploration {
+    SizeBlock block;
+    size_t passes;
+    Stop stop;
+    std::vector<Pick> round;  // whose kernels are compiling
+    bool isOpening = true;
+    std::optional<Surrogate> surrogate;
+    bool isAnyLeft = true;  // to try, once it has ended
+  };
+
+  Exploration begin(const SizeBlock& block, size_t passes, Stop stop);
+  // Screens one round, and starts to compile the next. Another block can be screened meanwhile.
+  // False once the exploration has ended.
+  bool advance(Exploration& exploration);
 
   // The finalists, the fastest first. It screens more if all so far have failed.
   CandidateIds shortlist(size_t task);
@@ -50,7 +63,7 @@ class GuidedSearch {
   void estimateWeights();
   double relativeWeightOf(size_t task, const Cost& least) const;
   void reach(const SizeBlock& block);
-  void screen(const SizeBlock& block, const std::vector<Pick>& picks, const Stop& stop);
+  bool isAnyOpen(const SizeBlock& block) const;
   const CandidateIds& entrantsOf(size_t task) const { return atHand_.at(task).entrants; }
   Trial trialAt(size_t task, size_t candidate) const;
   size_t screensFor(const SearchTask& task) const;

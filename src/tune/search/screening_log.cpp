@@ -59,10 +59,13 @@ void ScreeningLog::enter(const Pick& pick, const ScreeningTime& screened) {
   }
 }
 
-void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bool()>& stop) {
+void ScreeningLog::prepare(const std::vector<Pick>& picks) {
   CandidateIds needed(picks.size());
   std::ranges::transform(picks, needed.begin(), &Pick::candidate);
   measurer_.prepare(needed);
+}
+
+void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bool()>& stop) {
   for (const Pick& pick : picks) {
     if (failures_.contains(pick.candidate)) continue;
     try {

@@ -33,7 +33,9 @@ class ScreeningLog {
   void open(size_t task, const SearchTask& made);
   const Case& subjectOf(size_t task) const { return subjects_.at(task); }
 
-  // Compiles the picks together and times them in order. After each, `stop` can end it.
+  // Starts to compile the picks together.
+  void prepare(const std::vector<Pick>& picks);
+  // Times them in order. After each, `stop` can end it.
   void screen(const std::vector<Pick>& picks, const std::function<bool()>& stop);
 
   // screen() does this now and then; a search does it when it ends.

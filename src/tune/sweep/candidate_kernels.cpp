@@ -32,7 +32,8 @@ void CompiledSources::expect(const std::vector<std::string>& sources) {
   std::vector<std::string> missing;
   std::ranges::copy_if(sources, std::back_inserter(missing),
                        [&](const std::string& source) { return !compiled_.contains(source); });
-  background_.emplace(worker_.cache(), missing);
+  if (!background_) background_.emplace(worker_.cache());
+  background_->add(missing);
 }
 
 const std::string& CompiledSources::keyOf(const std::string& source) {

@@ -187,17 +187,25 @@ ProblemSweep::Turn ProblemSweep::turnOfSize(size_t index) const {
   return {true, std::hash<std::string>()(fmt::format("{} {}", run_.options.seed, index)), 0};
 }
 
-bool ProblemSweep::explore(size_t block, size_t passes, const GuidedSearch::Stop& stop) {
-  if (!search_) return false;
-  status_ = fmt::format("searching near {}", describe(entries_.shapeAt(blocks_[block].front())));
-  unspent_ = 0;
-  for (const size_t index : blocks_[block]) unspent_ += workOfScreens(index);
-  const double allowed = unspent_;
-  const bool isAnyLeft = search_->explore(search_->blocks()[block], passes, stop);
+ProblemSweep::Exploration ProblemSweep::beginExploring(size_t block, size_t passes,
+                                                       GuidedSearch::Stop stop) {
+  if (!search_) return {};
+  double work = 0;
+  for (const size_t index : blocks_[block]) work += workOfScreens(index);
+  return {search_->begin(search_->blocks()[block], passes, std::move(stop)), work, work};
+}
+
+bool ProblemSweep::advance(Exploration& exploration) {
+  if (!search_ || !exploration.search) return false;
+  status_ = fmt::format("searching near {}",
+                        describe(entries_.shapeAt(exploration.search->block.front())));
+  unspent_ = exploration.unspent;
+  const bool goesOn = search_->advance(*exploration.search);
+  exploration.unspent = unspent_;
   // A pass often takes fewer screens than were allowed for.
-  if (!run_.options.deadline) spend(unspent_, unspent_ < allowed);
+  if (!goesOn && !run_.options.deadline) spend(unspent_, unspent_ < exploration.allowed);
   reportFailures();
-  return isAnyLeft;
+  return goesOn;
 }
 
 // The general kernel never stands in for candidates that failed, which would pass for a tuning.

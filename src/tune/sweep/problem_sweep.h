@@ -43,8 +43,16 @@ class ProblemSweep {
   using Turn = std::tuple<bool, double, double>;
   Turn turnOf(size_t block) const { return turnOfSize(blocks_[block].front()); }
 
-  // False if nothing is left to try there.
-  bool explore(size_t block, size_t passes, const GuidedSearch::Stop& stop);
+  // A guided search of one block, which goes on a round at a time. Without one, it has no rounds.
+  struct Exploration {
+    std::optional<GuidedSearch::Exploration> search;
+    double allowed = 0, unspent = 0;  // of work
+
+    bool isAnyLeft() const { return search && search->isAnyLeft; }
+  };
+  Exploration beginExploring(size_t block, size_t passes, GuidedSearch::Stop stop);
+  // False once it has ended.
+  bool advance(Exploration& exploration);
   // Finds, checks and times each size's winner. A second time, only what changed is measured.
   void settle(size_t block);
   // A winner that failed at a later size gives up its earlier ones.

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 
+#include "base/rounding.h"
 #include "gemm/encoding.h"
 #include "tune/sweep/problem_sweep.h"
 
@@ -23,36 +25,65 @@ struct Stint {
   size_t block;
 };
 
-GuidedSearch::Stop stopAfter(double seconds) {
-  return [end = momentIn(seconds)] { return secondsUntil(end) <= 0; };
+// Explores the blocks in order, `atOnce` of them in alternating rounds, and gives each to `finish`.
+// They share `seconds()` evenly. It returns those that have something left to try.
+std::vector<Stint> explore(const std::vector<Stint>& stints, size_t atOnce, size_t passes,
+                           const std::function<double()>& seconds,
+                           const std::function<void(const Stint&)>& finish) {
+  std::list<std::pair<Stint, ProblemSweep::Exploration>> active;
+  size_t begun = 0;
+  const auto beginMore = [&] {
+    for (; active.size() < atOnce && begun < stints.size(); ++begun) {
+      GuidedSearch::Stop stop = [] { return false; };
+      if (seconds) {
+        const size_t unfinished = stints.size() - begun + active.size();
+        stop = [end = momentIn(seconds() / ceilDiv(unfinished, atOnce))] {
+          return secondsUntil(end) <= 0;
+        };
+      }
+      const Stint& stint = stints[begun];
+      active.emplace_back(stint, stint.problem->beginExploring(stint.block, passes, stop));
+    }
+  };
+
+  std::vector<Stint> open;
+  for (beginMore(); !active.empty(); beginMore()) {
+    const Stint stint = active.front().first;
+    if (stint.problem->advance(active.front().second)) {
+      active.splice(active.end(), active, active.begin());
+      continue;
+    }
+    if (active.front().second.isAnyLeft()) open.push_back(stint);
+    active.pop_front();
+    if (finish) finish(stint);
+  }
+  return open;
 }
+
+void settle(const Stint& stint) { stint.problem->settle(stint.block); }
 
 // Every size gets a winner early, so that there is logic whenever the budget ends. What time is
 // left goes to further passes, and to the finals that these change.
-void sweepWithin(Moment deadline, std::vector<Stint> stints, size_t sizes) {
+void sweepWithin(Moment deadline, std::vector<Stint> stints, size_t atOnce, size_t sizes) {
   std::ranges::stable_sort(stints, {},
                            [](const Stint& stint) { return stint.problem->turnOf(stint.block); });
   const double budget = secondsUntil(deadline);
   double finals = 0;
-  size_t left = stints.size();
-  for (const auto& [problem, block] : stints) {
-    problem->explore(block, 1, stopAfter(kFirstSearchShare * secondsUntil(deadline) / left--));
-    finals += secondsUntil(deadline);
-    problem->settle(block);
-    finals -= secondsUntil(deadline);
-  }
+  explore(
+      stints, atOnce, 1, [&] { return kFirstSearchShare * secondsUntil(deadline); },
+      [&](const Stint& stint) {
+        finals += secondsUntil(deadline);
+        settle(stint);
+        finals -= secondsUntil(deadline);
+      });
 
   const double reserve =
       std::max(1.2 * finals, std::min(kLeastReserveShare * budget, kReserveSecondsPerSize * sizes));
   const auto spare = [&] { return secondsUntil(deadline) - reserve; };
   std::vector<Stint> open = stints;
-  for (size_t passes = 1; !open.empty() && spare() > 0; ++passes) {
-    left = open.size();
-    std::erase_if(open, [&](const Stint& stint) {
-      return !stint.problem->explore(stint.block, passes, stopAfter(spare() / left--));
-    });
-  }
-  for (const auto& [problem, block] : stints) problem->settle(block);
+  for (size_t passes = 1; !open.empty() && spare() > 0; ++passes)
+    open = explore(open, atOnce, passes, spare, {});
+  std::ranges::for_each(stints, settle);
 }
 
 void sweepAll(const Sweeps& sweeps, SweepContext& run) {
@@ -73,13 +104,12 @@ void sweepAll(const Sweeps& sweeps, SweepContext& run) {
   }
   run.timeLeft = TimeLeft(work);
 
+  // A GPU times one block's candidates while the host compiles another's.
+  const size_t atOnce = run.worker.device().backend == Backend::Cpu ? 1 : 2;
   if (run.options.deadline) {
-    sweepWithin(*run.options.deadline, stints, run.sizesInAll);
+    sweepWithin(*run.options.deadline, stints, atOnce, run.sizesInAll);
   } else {
-    for (const auto& [problem, block] : stints) {
-      problem->explore(block, 1, [] { return false; });
-      problem->settle(block);
-    }
+    explore(stints, atOnce, 1, {}, settle);
   }
   for (const auto& problem : sweeps) problem->replaceFailedWinners();
   if (!run.options.probes) return;
