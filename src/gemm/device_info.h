@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -49,5 +50,12 @@ struct DeviceInfo {
   int64_t memoryBytes = 0;
   std::string uniqueId;  // the same whichever index a process sees the device at
 };
+
+// The SMs that clusters of over two blocks can use. A cluster must lie in one GPC, and an H100's
+// hold 120 of its 132 SMs in groups of 4 or 8. Most GPCs have 16 or 18.
+inline double unitsInClusters(int units, int clusterSize) {
+  const int ofGpc = std::min(18 - 18 % clusterSize, 16);
+  return 0.91 * units * ofGpc / 16;
+}
 
 }  // namespace gemmtune

@@ -58,30 +58,41 @@ double repackingTimeOf(const Recipe& recipe, const Shape& shape) {
 }
 
 // A direct kernel waits for each K tile in turn, and fetches each of its instructions once. The
-// rates are fitted to 1,162 times at 29 sizes, between kernels on an H200.
+// rates are fitted to 3,000 times at 80 sizes, between kernels on an H100 and an H200.
 Cost directCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
                   const DeviceInfo& device) {
   const Pass& pass = recipe.multiply();
   const double rows = pass.tile[0], columns = pass.tile[1];
   const double warps = pass.threads / 32.0, warpsK = recipe.gpu().localSplit;
   const double perWarp = rows * columns * warpsK / warps;
-  const double share = tileCountOf(recipe, shape) / device.units;
+  const int splits = scheduleTiles(recipe, shape, device.units).splits;
+  const double share = tileCountOf(recipe, shape) * splits / device.units;
+  const double depth = 1.0 * shape.k / splits;
+  const bool isF32 = type.a.stored == DataType::F32;
+  const bool inVectors = recipe.gpu().a.repacking != Repacking::Never;
 
   Cost cost;
   cost.tiles = std::ceil(share);
   cost.evenness = share / cost.tiles;
-  cost.tilesK = tilesKOf(recipe, shape.k);
-  cost.rounds = std::ceil(cost.tiles * pass.threads * (perWarp / 8 + 40) / kRegistersPerUnit);
+  cost.tilesK = ceilDiv(tilesKOf(recipe, shape.k), splits);
+  const double registers = isF32 ? perWarp / 4 + 70 : perWarp / 8 + 40;
+  cost.rounds = std::ceil(cost.tiles * pass.threads * registers / kRegistersPerUnit);
   cost.threadsAtOnce = cost.tiles / cost.rounds * pass.threads;
   const double sides = std::min<double>(rows, shape.m) + std::min<double>(columns, shape.n);
-  cost.cacheTraffic = cost.tiles * sides * shape.k * std::pow(warps / warpsK, 0.25) / 2.8e4;
-  cost.arithmetic = 2 * cost.tiles * rows * columns * shape.k / gpuFlopsPerUnit(type.a.multiplied);
+  cost.cacheTraffic = cost.tiles * sides * depth * bytesOf(type.a.stored) * (inVectors ? 1 : 4) *
+                      std::pow(warps / warpsK, 0.25) / 5.6e4;
+  cost.arithmetic = 2 * cost.tiles * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied);
+  // Multiply-adds wait for the L1 cache, from which every lane reads all of its warp's columns.
+  if (isF32)
+    cost.arithmetic *= (1.5 + 30 / std::sqrt(perWarp)) * cost.tilesK * pass.tile[2] / depth;
+  if (splits > 1) cost.reduction = 1.2;
   cost.latency = 0.63 * cost.rounds * cost.tilesK;
   cost.output =
       cost.tiles * (0.04 + (warpsK > 1 ? 0.02 * warpsK : 0) +
                     rows * columns * bytesOf(type.output) * (1 + 9 / std::sqrt(perWarp)) / 6e4);
   cost.repacking = repackingTimeOf(recipe, shape);
-  cost.fixed = 1 + cost.repacking + perWarp * (1 + pass.tile[2] / warpsK / 64) / 4300;
+  cost.fixed = 1 + cost.repacking +
+               perWarp * (1 + pass.tile[2] / warpsK / 64) / (isF32 || !inVectors ? 2200 : 4300);
   return cost;
 }
 

@@ -69,6 +69,9 @@ void addHopperTiles(const auto& add) {
   add(half, 0, tile({128, 184}, {1, 1}, {{"Cluster", IntList{2, 1}}, {"PingPong", 1}}));
   // Its blocks each load a slice of K of A and of B.
   add(half, 2, tile({64, 192}, {1, 1}, {{"Cluster", IntList{2, 4}}, {"DepthU", 128}}));
+  // Neither operand's boxes go evenly round these clusters.
+  add(half, 0, tile({64, 56}, {2, 1}, {{"Cluster", IntList{2, 3}}}));
+  add(half, 0, tile({64, 24}, {1, 1}, {{"Cluster", IntList{5, 1}}}));
   ProblemType layer = bfloat;
   layer.epilogue = {.bias = VectorSide::M, .biasTypes = {BF16, F32}, .activation = true};
   add(layer, 1, tile({64, 104}, {2, 1}, {{"PingPong", 1}}));

@@ -100,11 +100,15 @@ GEMMTUNE_INLINE T loadDistributedShared(const T* shared, int rank, bool wanted) 
   unsigned* const words = loaded.words;
   auto address = reinterpret_cast<const unsigned*>(shared);
   asm("mapa.u64 %0, %0, %1;" : "+l"(address) : "r"(wanted ? rank : 0));
-  if constexpr (sizeof(T) == 16) {
-    asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.v4.b32 {%0, %1, %2, %3}, [%4]; }"
-                 : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
-                 : "l"(address), "r"(int{wanted})
-                 : "memory");
+  if constexpr (sizeof(T) % 16 == 0) {
+    GEMMTUNE_UNROLL
+    for (unsigned word = 0; word < sizeof(T) / 4; word += 4) {
+      asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+                   : "+r"(words[word]), "+r"(words[word + 1]), "+r"(words[word + 2]),
+                     "+r"(words[word + 3])
+                   : "l"(address + word), "r"(int{wanted})
+                   : "memory");
+    }
   } else {
     GEMMTUNE_UNROLL
     for (unsigned word = 0; word < sizeof(T) / 4; ++word) {

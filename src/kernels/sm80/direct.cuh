@@ -1,82 +1,17 @@
-// The direct kernel, for 16-bit products that are over in a few microseconds. Their time is that of
-// one round trip to memory and of fetching the kernel's code. So each warp loads its mma.sync
-// fragments straight from global memory, with no tensor map, pipeline or shared memory before them.
+// The direct kernel, for products that are over in a few microseconds. Their time is that of one
+// round trip to memory and of fetching the kernel's code. So each warp loads its fragments straight
+// from global memory, with no tensor map, pipeline or shared memory before them.
 //
-// An mma.sync does not care which rows or which K it is given, if A and B agree. That lets every
-// load be a vector. In each 32 of K, lane l has the 8 from 8 (l % 4), of the adjacent rows from
-// Rows (l / 4). Its accumulators are then adjacent rows of D too, which it stores as vectors.
-//
-// A block's warps lie along M, N and K. Those along K add up their sums in shared memory.
+// A block's warps lie along M, N and K. Those along K add up their sums in shared memory. If a
+// cluster splits K, its blocks take the K tiles in turn, and then read each other's sums.
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/tile_scheduler.cuh"
-#include "kernels/sm80/accumulator_layout.cuh"
+#include "kernels/sm80/direct_fragments.cuh"
 #include "kernels/sm80/float_pairs.cuh"
-#include "kernels/sm80/mma_atom.cuh"
 
 namespace gemmtune {
-
-constexpr int kDirectLaneK = 8;
-constexpr int kDirectChunkK = 4 * kDirectLaneK;
-
-// A lane's `Rows` rows of A or B. They are all inside it or all outside, unless it is K-major.
-template <typename Problem, typename Traits, int Rows>
-class DirectOperand {
-  using Source = Operand<Problem, Traits>;
-  static constexpr int kVectors = Traits::kIsKMajor ? Rows : kDirectLaneK;
-  static constexpr int kWords = (Traits::kIsKMajor ? kDirectLaneK : Rows) / 2;
-
- public:
-  struct Fragment {
-    Vector<unsigned, kWords> vectors[kVectors];
-
-    // Gives elements 2 `pair` and the next of a row.
-    GEMMTUNE_INLINE unsigned word(int row, int pair) const {
-      if constexpr (Traits::kIsKMajor) {
-        return vectors[row].at[pair];
-      } else {
-        return halvesOf(vectors[2 * pair].at[row / 2], vectors[2 * pair + 1].at[row / 2], row % 2);
-      }
-    }
-  };
-
-  GEMMTUNE_INLINE DirectOperand(const KernelArguments& arguments, unsigned batch, unsigned row)
-      : lineBytes_(static_cast<unsigned>(Source::strides(arguments).ld) * kElementBytes),
-        first_(after(reinterpret_cast<const char*>(Source::matrix(arguments, batch)), row,
-                     Traits::kIsKMajor ? lineBytes_ : kElementBytes)),
-        rowsLeft_(static_cast<int>(Source::rows(arguments)) - row) {}
-
-  GEMMTUNE_INLINE Fragment load(unsigned k, bool insideK) const {
-    // The compiler would otherwise work out every address before the first load.
-    const char* const from =
-        opaque(after(first_, k, Traits::kIsKMajor ? kElementBytes : lineBytes_));
-    Fragment fragment = {};
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kVectors; ++i) {
-      const auto* const words = reinterpret_cast<const unsigned*>(after(from, i, lineBytes_));
-      if (insideK && (Traits::kIsKMajor ? i : 0) < rowsLeft_)
-        fragment.vectors[i] = loadVector<kWords>(words);
-    }
-    return fragment;
-  }
-
- private:
-  static constexpr unsigned kElementBytes = 2;
-
-  // With 32-bit factors this is one instruction.
-  static GEMMTUNE_INLINE const char* after(const char* first, unsigned count, unsigned bytes) {
-    return first + static_cast<unsigned long long>(count) * bytes;
-  }
-
-  static GEMMTUNE_INLINE unsigned halvesOf(unsigned first, unsigned second, bool upper) {
-    return __byte_perm(first, second, upper ? 0x7632 : 0x5410);
-  }
-
-  unsigned lineBytes_;
-  const char* first_;
-  int rowsLeft_;
-};
 
 // Stores a lane's columns of D, which start at `row` and `column`. It is made while the first loads
 // are in flight, and leaves the usual call only its arithmetic and its stores.
@@ -141,16 +76,21 @@ class DirectStore {
 
 template <typename Problem, typename Config>
 class Direct {
-  static constexpr int kRows = Config::kWarpM / 8;  // of a lane, in A and in D
-  static constexpr int kRowsOfB = Config::kWarpN / 8;
-  static constexpr int kColumns = 2 * kRowsOfB;  // of a lane, in D
+  using Multiplied = typename Problem::A::Multiplied;
+  static constexpr int kRows = Config::kWarpM / 8;                 // of a lane, in A and in D
+  static constexpr int kColumns = Config::kWarpN / kDirectLanesK;  // of a lane, in D
+  static constexpr int kLaneK = kDirectLaneBytes / sizeof(Multiplied);
+  static constexpr int kChunkK = kDirectLanesK * kLaneK;
   static constexpr int kWarpsK = Config::kWarpsK;
-  static constexpr int kWarpK = Config::kChunks * kDirectChunkK;
-  using A = DirectOperand<Problem, typename Problem::A, kRows>;
-  using B = DirectOperand<Problem, typename Problem::B, kRowsOfB>;
+  static constexpr int kWarpK = Config::kChunks * kChunkK;
+  static constexpr int kMostSplits = 8;
+  using Sums =
+      Conditional<kSame<Multiplied, float>, DirectFma<kRows, Config::kWarpN, Problem::A::kIsKMajor>,
+                  DirectMma<Multiplied, kRows, Config::kWarpN>>;
+  using A = DirectOperand<Problem, typename Problem::A, kRows, Config::kLoadsVectors>;
+  using B = DirectOperand<Problem, typename Problem::B, Sums::kRowsOfB, Config::kLoadsVectors>;
   using Store = DirectStore<Problem, Config, kRows>;
   using Column = typename Store::Column;
-  using Accums = float[kRowsOfB][kRows / 2][4];
 
   struct Fragments {
     typename A::Fragment a[Config::kChunks];
@@ -160,30 +100,38 @@ class Direct {
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, ThreadId id) {
     const TileOrder& order = arguments.order;
+    const Divisor splits = Config::kInCluster ? order.splits : Divisor{1, 1, 0};
     const unsigned block = id.block, thread = id.thread;
-    const unsigned batch = block / order.tilesPerBatch, tile = block % order.tilesPerBatch;
+    const unsigned serial = block / splits, split = block % splits;
+    const unsigned batch = serial / order.tilesPerBatch, tile = serial % order.tilesPerBatch;
     const unsigned lane = thread % kWarpSize, warpK = thread / kWarpSize % kWarpsK;
     const unsigned part = thread / kWarpSize / kWarpsK;
+    const DirectLane place = Sums::placeOf(lane);
     const int row =
         (tile % order.tilesPerGroup * Config::kWarpsM + part % Config::kWarpsM) * Config::kWarpM +
-        lane / 4 * kRows;
+        place.alongM * kRows;
     const int column =
         (tile / order.tilesPerGroup * Config::kWarpsN + part / Config::kWarpsM) * Config::kWarpN;
     const A a(arguments, batch, row);
-    const B b(arguments, batch, column + lane / 4 * kRowsOfB);
+    const B b(arguments, batch, column + Sums::firstRowOfB(place));
     const auto depth = static_cast<int>(arguments.k);
-    const int laneK = lane % 4 * kDirectLaneK;
-    Fragments fragments = load(a, b, warpK * kWarpK + laneK, depth);
-    Store output(arguments, batch, row, column + lane % 4 * kColumns);
+    const int laneK = place.alongK * kLaneK;
+    int k = (split * kWarpsK + warpK) * kWarpK;
+    Fragments fragments = load(a, b, k + laneK, depth);
+    Store output(arguments, batch, row, column + place.alongK * kColumns);
 
-    Accums accum = {};
+    Sums sums;
     GEMMTUNE_NO_UNROLL
-    for (int k = (warpK + kWarpsK) * kWarpK;; k += kWarpsK * kWarpK) {
-      multiply(accum, fragments);
+    for (;;) {
+      GEMMTUNE_UNROLL
+      for (int chunk = 0; chunk < Config::kChunks; ++chunk)
+        sums.multiply(fragments.a[chunk], fragments.b[chunk]);
+      k += splits.value * kWarpsK * kWarpK;
       if (k >= depth) break;
       fragments = load(a, b, k + laneK, depth);
     }
-    store(output, accum, thread);
+    sums.finish(lane);
+    store(output, sums, thread, split, splits);
   }
 
  private:
@@ -191,44 +139,40 @@ class Direct {
   static GEMMTUNE_INLINE Fragments load(const A& a, const B& b, int k, int depth) {
     Fragments fragments;
     GEMMTUNE_UNROLL
-    for (int chunk = 0; chunk < Config::kChunks; ++chunk, k += kDirectChunkK) {
-      fragments.a[chunk] = a.load(k, k < depth);
-      fragments.b[chunk] = b.load(k, k < depth);
+    for (int chunk = 0; chunk < Config::kChunks; ++chunk, k += kChunkK) {
+      fragments.a[chunk] = a.load(k, depth);
+      fragments.b[chunk] = b.load(k, depth);
     }
     return fragments;
   }
 
-  static GEMMTUNE_INLINE void multiply(Accums& accum, const Fragments& fragments) {
+  static GEMMTUNE_INLINE Column columnOf(const Sums& sums, int column) {
+    Column values;
     GEMMTUNE_UNROLL
-    for (int step = 0; step < 2 * Config::kChunks; ++step) {
-      const auto& a = fragments.a[step / 2];
-      const auto& b = fragments.b[step / 2];
-      const int pair = step % 2 * 2;
+    for (int i = 0; i < kRows; ++i) values.at[i] = sums.at(i, column);
+    return values;
+  }
+
+  // Adds up load(0) to load(Count - 1), in that order.
+  template <int Count, typename Load>
+  static GEMMTUNE_INLINE Column sumOf(const Load& load) {
+    Column parts[Count];
+    GEMMTUNE_UNROLL
+    for (int part = 0; part < Count; ++part) parts[part] = load(part);
+    GEMMTUNE_UNROLL
+    for (int part = 1; part < Count; ++part) {
       GEMMTUNE_UNROLL
-      for (int i = 0; i < kRows; i += 2) {
-        const unsigned words[4] = {a.word(i, pair), a.word(i + 1, pair), a.word(i, pair + 1),
-                                   a.word(i + 1, pair + 1)};
-        GEMMTUNE_UNROLL
-        for (int j = 0; j < kRowsOfB; ++j) {
-          mmaSync<typename Problem::A::Multiplied>(accum[j][i / 2], words, b.word(j, pair),
-                                                   b.word(j, pair + 1));
-        }
-      }
+      for (int i = 0; i < kRows; ++i) parts[0].at[i] += parts[part].at[i];
     }
+    return parts[0];
   }
 
-  static GEMMTUNE_INLINE Column columnOf(const Accums& accum, int column) {
-    Column sums;
-    GEMMTUNE_UNROLL
-    for (int i = 0; i < kRows; ++i)
-      sums.at[i] = accum[column % kRowsOfB][i / 2][i % 2 * 2 + column / kRowsOfB];
-    return sums;
-  }
-
-  static GEMMTUNE_INLINE void store(Store& output, const Accums& accum, unsigned thread) {
-    if (kWarpsK == 1 && __builtin_expect(output.isUsual, true)) {
+  static GEMMTUNE_INLINE void store(Store& output, const Sums& sums, unsigned thread,
+                                    unsigned split, Divisor splits) {
+    constexpr bool kIsWhole = kWarpsK == 1 && !Config::kInCluster;
+    if (kIsWhole && __builtin_expect(output.isUsual, true)) {
       GEMMTUNE_UNROLL
-      for (int j = 0; j < kColumns; ++j) output.storeUsual(j, columnOf(accum, j));
+      for (int j = 0; j < kColumns; ++j) output.storeUsual(j, columnOf(sums, j));
       return;
     }
 
@@ -238,27 +182,40 @@ class Direct {
     Column* const staged = reinterpret_cast<Column*>(sharedMemory()) +
                            (thread / kWarpSize - warpK) * kPerWarp + thread % kWarpSize;
     GEMMTUNE_UNROLL
-    for (int j = 0; j < kColumns; ++j)
-      staged[warpK * kPerWarp + j * kWarpSize] = columnOf(accum, j);
+    for (int j = 0; j < kColumns; ++j) staged[warpK * kPerWarp + j * kWarpSize] = columnOf(sums, j);
     if constexpr (kWarpsK > 1) syncThreads();
+    const int columns = minOf(kColumns, output.columns);
+    const auto sumOfWarps = [&](int j) {
+      return sumOf<kWarpsK>([&](int warp) { return staged[warp * kPerWarp + j * kWarpSize]; });
+    };
+    if constexpr (Config::kInCluster) {
+      GEMMTUNE_NO_UNROLL
+      for (int j = warpK; kWarpsK > 1 && j < columns; j += kWarpsK)
+        staged[j * kWarpSize] = sumOfWarps(j);
+      clusterSyncShared();
+    }
+
+    // The columns are dealt to the cluster's blocks, and then to their warps along K.
     const auto forEachColumn = [&](const auto& use) {
       GEMMTUNE_NO_UNROLL
-      for (int j = warpK; j < minOf(kColumns, output.columns); j += kWarpsK) {
-        Column sums = staged[j * kWarpSize];
-        GEMMTUNE_UNROLL
-        for (int other = 1; other < kWarpsK; ++other) {
-          const Column more = staged[other * kPerWarp + j * kWarpSize];
-          GEMMTUNE_UNROLL
-          for (int i = 0; i < kRows; ++i) sums.at[i] += more.at[i];
+      for (int j = warpK * splits.value + split; j < columns; j += kWarpsK * splits.value) {
+        if constexpr (Config::kInCluster) {
+          use(j, sumOf<kMostSplits>([&](unsigned rank) {
+                return loadDistributedShared(staged + j * kWarpSize, rank, rank < splits.value);
+              }));
+        } else {
+          use(j, sumOfWarps(j));
         }
-        use(j, sums);
       }
     };
-    if (kWarpsK > 1 && __builtin_expect(output.isUsual, true)) {
-      return forEachColumn([&](int j, Column sums) { output.storeUsual(j, sums); });
+    if (!kIsWhole && __builtin_expect(output.isUsual, true)) {
+      forEachColumn([&](int j, Column values) { output.storeUsual(j, values); });
+    } else {
+      forEachColumn([&](int j, Column values) { output.storeAny(j, values); });
+      output.finish();
     }
-    forEachColumn([&](int j, Column sums) { output.storeAny(j, sums); });
-    output.finish();
+    // A block's shared memory goes when it ends.
+    if constexpr (Config::kInCluster) clusterSyncRelaxed();
   }
 };
 

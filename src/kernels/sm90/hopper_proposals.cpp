@@ -2,9 +2,11 @@
 // variants.
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "base/rounding.h"
+#include "gemm/device_info.h"
 #include "gemm/group_lengths.h"
 #include "kernels/proposals.h"
 #include "kernels/sm90/hopper_features.h"
@@ -33,8 +35,7 @@ constexpr int kSwizzleBytes = 128;  // of K, in the shallowest K tile
 constexpr int kLargestClusterSplit = 8;
 constexpr size_t kMostTilings = 48;
 constexpr double kSlowestTiling = 1.4;
-// A cluster of over two must lie in one GPC, which leaves about a tenth of the SMs unused.
-constexpr double kUnitsInLargeClusters = 0.9;
+constexpr int64_t kLargestMulticast = 8;
 
 struct Tiling {
   int64_t rows, columns;  // of a warp group
@@ -143,6 +144,8 @@ class HopperProposer {
       } else if (narrower > 0 && ceilDiv(side, narrower) == ceilDiv(side, width)) {
         continue;
       }
+      // Warp groups that shared a narrow tile's width would each read all of its height.
+      if (layout.alongWidth > 1 && width < 64) continue;
       if (swapped && width % 64 == 0 && !isTf32x3() && !scalesBestWhenSwapped(type_)) continue;
       Tiling tiling = swapped ? Tiling{width, layout.height, layout.alongWidth, layout.alongHeight,
                                        layout.pingPong}
@@ -233,19 +236,29 @@ class HopperProposer {
       add({{"Cluster", IntList{2, 1}}});
   }
 
+  bool hasMisalignedLines() const { return shape_.a.ld % depth_ != 0 || shape_.b.ld % depth_ != 0; }
+
   // Multicast spares the L2 cache, most of all where many SMs read the same misaligned lines.
   std::vector<IntList> clustersOf(const Tiling& tiling) const {
     std::vector<IntList> clusters{{1, 1}};
-    for (const IntList& cluster : {IntList{2, 1}, {1, 2}, {4, 1}, {1, 4}, {2, 2}}) {
+    std::set<IntList> shapes{{2, 1}, {1, 2}, {4, 1}, {1, 4}, {2, 2}};
+    if (hasMisalignedLines()) {
+      shapes.insert({{4, 2}, {2, 4}, {3, 2}, {2, 3}});
+      // A cluster that spans a side of D reads each line of the other operand only once.
+      for (const IntList& spanning : {IntList{tilesM(tiling), 1}, {1, tilesN(tiling)}}) {
+        const int64_t size = spanning[0] * spanning[1];
+        if (size > 1 && size <= kLargestMulticast) shapes.insert(spanning);
+      }
+    }
+    for (const IntList& cluster : shapes) {
       if (tilesM(tiling) < cluster[0] || tilesN(tiling) < cluster[1]) continue;
       if (hasGroupsAlongN() && cluster[1] > 1) continue;
       const double blocks = blocksOf(tiling) / tilesM(tiling) / tilesN(tiling) *
                             roundUp(tilesM(tiling), cluster[0]) *
                             roundUp(tilesN(tiling), cluster[1]);
       if (blocks < units_ / 6.0) continue;
-      if (cluster[0] * cluster[1] == 2 || blocks <= kUnitsInLargeClusters * units_) {
-        clusters.push_back(cluster);
-      }
+      const auto size = static_cast<int>(cluster[0] * cluster[1]);
+      if (size == 2 || blocks <= unitsInClusters(units_, size)) clusters.push_back(cluster);
     }
     return clusters;
   }

@@ -45,9 +45,8 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const double blocks = tileCountOf(recipe, shape) * gpu.clusterSize() * schedule.splits;
   const int resident = gpu.minBlocksPerSm;
   if (gpu.slots != Grouping::None) cost.tiles = std::max(blocks / device.units + 0.5, 1.0);
-  // A cluster of over two must lie in one GPC, which leaves about a tenth of the SMs unused.
   if (schedule.cluster > 2 && resident == 1 && schedule.streamKTiles == 0) {
-    cost.tiles = std::ceil(blocks / (0.9 * device.units));
+    cost.tiles = std::ceil(blocks / unitsInClusters(device.units, schedule.cluster));
   }
   const double rounds = std::ceil(cost.tiles / resident);
   const double depth = cost.tilesK * pass.tile[2];
