@@ -31,7 +31,7 @@ DeviceInfo gpuOf(const char* architecture, int units = 132) {
 
 std::vector<Parameters> proposalsFor(const ProblemType& type, int64_t m, int64_t n, int64_t k,
                                      const DeviceInfo& device) {
-  const Shape shape{m, n, 1, k};
+  const Shape shape{m, n, 1, k, {1, m}, {1, k}};
   for (const auto family : {proposeMma, proposeMfma}) {
     if (auto proposals = family(type, shape, device); !proposals.empty()) return proposals;
   }
@@ -119,6 +119,10 @@ TEST_CASE("proposals follow the size and the device", "[proposals]") {
   CHECK(someHas(large, {{"ThreadTile", IntList{8, 8}}, {"WorkGroup", IntList{32, 4, 1}}}));
   CHECK(someHas(large, {{"BulkLoads", 1}, {"RepackOperand", "B"}, {"FenceSteps", 1}}));
   CHECK(std::ranges::none_of(large, [](const auto& one) { return one.contains("GlobalSplitU"); }));
+
+  CHECK_FALSE(someHas(large, {{"GlobalReadVectorWidthA", 2}}));
+  CHECK(someHas(proposalsFor(kProposedFloat, 4098, 7000, 4096, hopper),
+                {{"GlobalReadVectorWidthA", 2}}));
 
   const auto skinny = proposalsFor(kProposedFloat, 2048, 16, 2048, hopper);
   CHECK(someHas(skinny, {{"BulkLoads", 1}, {"GlobalSplitUAlgorithm", "Cluster"}}));

@@ -136,6 +136,8 @@ std::optional<Sample> drawnForFeatures(Dice& dice, const Family& family, const T
 
 std::vector<ProblemType> featureTypesOn(const Target& target) {
   std::vector<ProblemType> types = featureTypes();
+  // On NVIDIA's GPUs, only the general kernel multiplies these.
+  if (target.backend == Backend::Cuda) std::erase_if(types, isMicroscaled);
   const std::string int4 = "DataTypeA: I4, UseScaleAB: Block, ";
   const std::string fp8 = "DataType: F8, DestDataType: b, DataTypeMXSA: s, DataTypeMXSB: s, ";
   const std::vector<std::string> more{

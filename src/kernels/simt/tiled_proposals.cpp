@@ -3,8 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <iterator>
+#include <numeric>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "base/rounding.h"
 #include "kernels/amd/instructions.h"
@@ -284,6 +286,19 @@ class TiledKernels {
   const Target& target_;
 };
 
+// Lines that are aligned to a part of a vector would otherwise be read element by element.
+void narrowLoads(std::vector<Parameters>& kernels, const ProblemType& type, const Shape& shape) {
+  Parameters narrower;
+  for (const auto& [name, input, ld] : {std::tuple{"GlobalReadVectorWidthA", type.a, shape.a.ld},
+                                        {"GlobalReadVectorWidthB", type.b, shape.b.ld}}) {
+    const int64_t widest = std::max(kVectorBytes / bytesOf(input.stored), 1);
+    if (const int64_t width = std::gcd(ld, widest); width > 1 && width < widest)
+      narrower[name] = width;
+  }
+  if (narrower.empty()) return;
+  for (Parameters& kernel : kernels) kernel.insert(narrower.begin(), narrower.end());
+}
+
 std::vector<Parameters> tiledProposalsFor(const ProblemType& type, const Shape& shape,
                                           const DeviceInfo& device) {
   const Target& target = device.target;
@@ -302,6 +317,7 @@ std::vector<Parameters> tiledProposalsFor(const ProblemType& type, const Shape& 
       std::vector<Parameters> byLanes = kernels.loadedByThreads(repacked);
       std::vector<Parameters> inBulk =
           tma ? kernels.loadedByTma(repacked) : std::vector<Parameters>{};
+      if (target.backend == Backend::Cuda) narrowLoads(byLanes, type, shape);
       // TMA wins with a deep local split, unless an operand is misaligned.
       if (!inBulk.empty() && plan.localSplit >= 4 && byLanes.size() > 1) byLanes.resize(1);
       // The first kernel of the better kind leads.

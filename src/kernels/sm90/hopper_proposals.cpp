@@ -206,7 +206,7 @@ class HopperProposer {
     }
     if (!isDeep && sides <= 192 && tilesK_ > 2) add({{"DepthU", 2 * depth_}});
     if (promotes() && isDeep && sides > 192) add({{"DepthU", depth_}});
-    if (isDeep && sides <= (isFp8() ? 128 : 96) && tilesK_ >= 16) add({{"DepthU", 4 * depth_}});
+    if (isDeep && sides <= (isFp8() ? 144 : 96) && tilesK_ >= 16) add({{"DepthU", 4 * depth_}});
     // Workgroups that all read one narrow operand then ask for different lines of it.
     if (tilesK_ > 8 && !type_.isGrouped() && std::min(tilesM(tiling), tilesN(tiling)) <= 2) {
       add({{"StaggerU", 32}, {"StaggerUMapping", tilesM(tiling) > tilesN(tiling) ? 0 : 1}});
@@ -214,6 +214,7 @@ class HopperProposer {
     // A second workgroup multiplies while the first runs its epilogue.
     if (blocks > units_ && !tiling.pingPong && tiling.tileM() * tiling.tileN() <= 128 * 128) {
       add({{"MinWorkGroupsPerCU", 2}, {"DepthU", depth_}, {"DeferStores", 0}});
+      if (isFp8() && isDeep && sides <= 144) add({{"MinWorkGroupsPerCU", 2}});
     }
   }
 

@@ -114,6 +114,12 @@ Cost searchCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
     costWarpGroups(cost, type, recipe, shape, device);
   } else if (gpuFlopsPerUnit(type.a.multiplied) > gpuFlopsPerUnit(DataType::F32)) {
     cost.arithmetic /= kMmaOverWgmma;
+  } else if (type.a.stored == DataType::F32 && !recipe.gpu().loadsDirectly) {
+    // Multiply-adds run slower on an operand that has K contiguous, which a repacking avoids.
+    constexpr double kKMajorA = 1.09, kKMajorB = 1.055;
+    const GpuSchedule& gpu = recipe.gpu();
+    if (type.a.transposed && gpu.a.repacking == Repacking::Always) cost.arithmetic /= kKMajorA;
+    if (!type.b.transposed && gpu.b.repacking == Repacking::Always) cost.arithmetic /= kKMajorB;
   }
   return cost;
 }
