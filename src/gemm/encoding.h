@@ -24,7 +24,7 @@ template <typename Type>
 Type decode(std::string_view text);
 
 // Whether the type uses a field that format 1 lacks. Any such field changes the mathematics, and
-// the first release would pass over it, so a library or logic that holds the type is of format 2.
+// the first release would pass over it, so logic that holds the type is of format 2.
 bool needsSecondFormat(const ProblemType& type);
 
 }  // namespace gemmtune

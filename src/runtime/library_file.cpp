@@ -20,12 +20,14 @@ using nlohmann::json;
 
 // As in PNG, a transfer that takes the file for text changes these.
 constexpr std::array<char, 8> kLibraryMagic{'\x89', 'G', 'T', 'L', '\r', '\n', '\x1a', '\n'};
+// Readers of format 1 pass over fields that they do not know, and would launch such a kernel
+// wrongly.
 constexpr uint32_t kLibraryVersion = 2;
 
 // The index follows, as JSON, and then the data that it gives the offsets and lengths of.
 struct LibraryHeader {
   std::array<char, 8> magic = kLibraryMagic;
-  uint32_t version = 1;  // the earliest that can hold the content
+  uint32_t version = kLibraryVersion;
   uint32_t recipeAbi = kRecipeAbiVersion;
   uint64_t indexBytes = 0;
   uint64_t dataBytes = 0;
@@ -117,15 +119,6 @@ std::string libraryBytes(const PackedLibrary& library) {
   for (const auto& [key, rows] : library.verdicts) index["verdicts"][key] = data.addTable(rows);
   std::string body = index.dump(-1, ' ', false, json::error_handler_t::replace);
   LibraryHeader header{.indexBytes = body.size(), .dataBytes = data.bytes().size()};
-  for (const PackedProblem& problem : library.problems) {
-    if (needsSecondFormat(problem.type)) header.version = 2;
-    for (const PackedSolution& solution : problem.solutions) {
-      // A Hopper recipe that counts its stages needs launch arguments that release 0.1 lacks.
-      if (!solution.recipe.hasCpuTasks() && solution.recipe.gpu().stages != 0) header.version = 2;
-    }
-  }
-  // The first release's shim would pass over the verdicts, and take the calls that lost.
-  if (!library.verdicts.empty()) header.version = 2;
   body += data.bytes();
   std::ranges::copy(hashOf(body), header.checksum.begin());
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + body;

@@ -166,10 +166,6 @@ TEST_CASE("a call says whether it needs batch invariance, and a choice whether i
   CHECK_THAT(gemmtune_last_error(), containing("with batch invariance"));
   CHECK(outcome(only, 3) == "status 1");
 
-  // The first release refuses format 2.
-  CHECK(libraryBytes(other)[8] == 1);
-  CHECK(libraryBytes(both)[8] == 2);
-
   call.tuned_only = 1;
   CHECK(outcome(other, GEMMTUNE_INVARIANCE_OPTIONAL) == "status 5");
   CHECK(outcome(only, GEMMTUNE_INVARIANCE_OPTIONAL) == "invariant");
