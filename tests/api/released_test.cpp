@@ -43,9 +43,13 @@ void requireRightProducts(const Platform& platform, const std::filesystem::path&
   CHECK(entries == sizes);
 }
 
-TEST_CASE("released library files open whole, and are written again as they were") {
+TEST_CASE("released library files open whole, and are written again unchanged but for the format") {
   const auto file = released(GENERATE("cpu", "cuda")) / "library.gtlib";
-  CHECK((libraryBytes(LibraryFile(file).whole()) == readFile(file)));
+  constexpr size_t kPlaceOfFormat = 8;
+  std::string stored = readFile(file);
+  CHECK(stored.at(kPlaceOfFormat) == 1);
+  stored[kPlaceOfFormat] = 2;
+  CHECK((libraryBytes(LibraryFile(file).whole()) == stored));
 }
 
 TEST_CASE("a released CPU library computes rightly", "[avx2]") {
