@@ -7,8 +7,10 @@
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -18,6 +20,7 @@
 #include "measure/operands.h"
 #include "optimize/places.h"
 #include "optimize/replayer.h"
+#include "runtime/api/translation.h"
 
 namespace gemmtune {
 namespace {
@@ -83,6 +86,7 @@ class CpuReplayer : public Replayer {
     discount_ = ofTorch != nullptr ? kAutogradMicroseconds : 0;
 
     operands_.load(call.subject, {2 * device_->info().lastLevelCacheBytes});
+    skewInputsAs(call);
     time(*vendor, 1, 1);
     time(*ours, 1, 1);
     requireAllServed();
@@ -100,10 +104,38 @@ class CpuReplayer : public Replayer {
   }
 
  private:
+  // A weight that is mapped from a file may start at any byte, but Operands only puts one at whole
+  // elements. Its guard has room for the rest.
+  void skewInputsAs(const ProgramCall& call) {
+    const Translation made = translate(call.recorded.sample.call);
+    const Case& subject = call.subject;
+    const auto skew = [&](Operand operand, const void* Call::* input) -> size_t {
+      const size_t bytes =
+          reinterpret_cast<uintptr_t>(made.call.*input) % bytesOf(typeOf(operand, subject.type));
+      if (bytes == 0 || made.problemKey.byPointers()) return 0;
+      std::set<const void*> copies;
+      for (int64_t turn = 0; turn < operands_.copies(); ++turn) {
+        copies.insert(operands_.call(turn).*input);
+      }
+      const auto span =
+          static_cast<size_t>(layoutOf(operand, subject.type, subject.shape).spanBytes());
+      for (const void* copy : copies) {
+        std::memmove(static_cast<char*>(const_cast<void*>(copy)) + bytes, copy, span);
+      }
+      return bytes;
+    };
+    skewOfA_ = skew(Operand::A, &Call::a);
+    skewOfB_ = skew(Operand::B, &Call::b);
+  }
+
   // Microseconds per call. With a step of 0 all calls have the same operands.
   double time(const Gemm& gemm, int64_t calls, int64_t step) {
     std::vector<Call> prepared(calls);
-    for (Call& call : prepared) call = operands_.call(turn_ += step);
+    for (Call& call : prepared) {
+      call = operands_.call(turn_ += step);
+      call.a = static_cast<const char*>(call.a) + skewOfA_;
+      call.b = static_cast<const char*>(call.b) + skewOfB_;
+    }
     const auto start = std::chrono::steady_clock::now();
     for (const Call& call : prepared) gemm.run(call);
     const std::chrono::duration<double, std::micro> all = std::chrono::steady_clock::now() - start;
@@ -154,7 +186,8 @@ class CpuReplayer : public Replayer {
   Probes probes_;
   Operands operands_{*device_, probes_};
   int64_t turn_ = 0;
-  double discount_ = 0;  // off the vendor's microseconds
+  size_t skewOfA_ = 0, skewOfB_ = 0;  // in bytes
+  double discount_ = 0;               // off the vendor's microseconds
   std::mt19937_64 dice_{std::random_device()()};
   std::optional<Recording> recording_;
   std::map<std::string, uint64_t> passedOn_;

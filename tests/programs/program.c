@@ -12,16 +12,17 @@ void cblas_sgemm(int, int, int, int, int, int, float, const float*, int, const f
 
 enum { M = 48, K = 40, MOST_N = 64 };
 
-/* These words turn on and off an A that is not aligned, and a beta of 1. */
+/* These words turn on and off an A at an odd address, and a beta of 1. */
 static int askew, adding;
 
 static void multiply(int n, int checked) {
-  static _Alignas(64) float b[K * MOST_N], c[M * MOST_N], room[M * K + 1];
-  float* const a = room + askew;
+  static _Alignas(64) float a[M * K], b[K * MOST_N], c[M * MOST_N], room[M * K + 1];
+  void* const given = (char*)room + askew;
   for (int i = 0; i < M * K; ++i) a[i] = (float)(i % 7 - 3);
   for (int i = 0; i < K * n; ++i) b[i] = (float)(i % 5 - 2);
+  memcpy(given, a, sizeof a);
   memset(c, 0x7f, sizeof c);
-  cblas_sgemm(102, 111, 111, M, n, K, 1, a, M, b, K, (float)adding, c, M);
+  cblas_sgemm(102, 111, 111, M, n, K, 1, given, M, b, K, (float)adding, c, M);
   for (int i = 0; checked && i < M * n; ++i) {
     float sum = 0;
     for (int l = 0; l < K; ++l) sum += a[i % M + l * M] * b[l + i / M * K];
