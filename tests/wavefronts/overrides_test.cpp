@@ -148,7 +148,7 @@ TEST_CASE("no value is replaced in silence") {
 TEST_CASE("proposed candidates are built as they are given") {
   const Target target = Target::named(
       GENERATE(from_range(everyNth(4, std::vector{"gfx950", "gfx942", "gfx1100", "gfx906"}))));
-  std::vector<ProblemType> types{scaledTypes().at(0), scaledTypes().at(6)};
+  std::vector<ProblemType> types{scaledTypes().at(1), scaledTypes().at(0), scaledTypes().at(6)};
   for (const size_t layout : {kTN, kNT}) {
     for (const DataType data : {DataType::F16, DataType::F32})
       types.push_back(inLayout(typeOf(data, data, DataType::F32), layout));

@@ -189,8 +189,9 @@ TEST_CASE("each of Tensile's parameters has its effect on the machine code") {
   if (!with) SKIP_BECAUSE(kNoDisassembly);
   const auto without = machineCodeOf(halvesWith(effect.others, target, effect.layout), target);
   INFO(textOf(sample) << "\nwith: " << with->order() << "\nwithout: " << without->order());
-  CHECK(mfmaFamily().overridden(sample.solution.parameters, sample.recipe, sample.type, target) ==
-        std::vector<std::string>{});
+  CHECK(mfmaFamily()
+            .overridden(sample.solution.parameters, sample.recipe, sample.type, target)
+            .empty());
   CHECK(effect.shows(*with));
   CHECK_FALSE(effect.shows(*without));
 }

@@ -342,8 +342,15 @@ std::vector<Parameters> mfmaProposalsFor(const ProblemType& type, const Shape& s
 
 std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
                                     const DeviceInfo& device) {
-  return proposeForGroups(
+  std::vector<Parameters> proposals = proposeForGroups(
       type, shape, [&](const Shape& batch) { return mfmaProposalsFor(type, batch, device); });
+  if (!type.isGrouped() || type.grouping == Grouping::RaggedK) return proposals;
+  // The groups decide the direction of a raster group.
+  for (Parameters& proposal : proposals) {
+    const int width = std::abs(ParameterReader(proposal).integer("WorkGroupMapping"));
+    proposal["WorkGroupMapping"] = type.grouping == Grouping::RaggedM ? -width : width;
+  }
+  return proposals;
 }
 
 }  // namespace gemmtune

@@ -73,10 +73,8 @@ class ThroughLds : public Loader {
                                  : smemOf(buffer) + readOffset_ + inSmem(place);
     if constexpr (Of::Side::kTransposesReads) {
       fragment_.reads[index] = readTransposed(from);
-    } else if constexpr ((BlocksOfA::kExist || BlocksOfB::kExist) && sizeof(*from) == 1 &&
-                         Fragment::kWidth >= 4) {
-      // Scaled sums often leave no registers to read ahead. The compiler would then see a vector of
-      // bytes go straight to the instruction, and take it apart.
+    } else if constexpr (sizeof(*from) == 1 && Fragment::kWidth >= 4) {
+      // The compiler would take apart a vector of bytes that goes straight to the instruction.
       const auto words = loadWords<Fragment::kWidth / 4>(reinterpret_cast<const unsigned*>(from));
       __builtin_memcpy(&fragment_.reads[index], &words, sizeof words);
     } else {
