@@ -94,6 +94,10 @@ def compare(arguments: list[str], prefix: list[str], rounds: int) -> None:
             for words in ([], [], prefix)
         ]
         names, *_ = [worker.read() for worker in workers]
+        # An eager step waits for its main thread, and virtual cores differ in speed.
+        core = max(os.sched_getaffinity(0))
+        for worker in workers:
+            os.sched_setaffinity(worker.process.pid, {core})
         print(f"{'Case':32}{'Stock, ms':>10}{'Stock / ours':>14}{'Stock / stock':>15}")
         for name in names:
             stock, again, ours = turns_of(workers, name, rounds)
