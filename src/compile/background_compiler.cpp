@@ -17,19 +17,19 @@ void BackgroundCompiler::add(const std::vector<std::string>& sources) {
   const std::scoped_lock lock(mutex_);
   for (const std::string& source : sources) {
     if (outcomes_.contains(source)) continue;
-    queue_.emplace_back([this, source] {
-      try {
-        cache_.compile({source});
-        return true;
-      } catch (...) {
-        return false;
-      }
-    });
-    outcomes_[source] = queue_.back().get_future();
+    outcomes_[source] = queue_.emplace_back(source, std::promise<bool>()).second.get_future();
   }
   while (threads_.size() < std::min<size_t>(usableThreads(), outcomes_.size()))
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   queued_.notify_all();
+}
+
+void BackgroundCompiler::withdraw(const std::vector<std::string>& sources) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& source : sources) {
+    if (queue_.remove_if([&](const auto& queued) { return queued.first == source; }) > 0)
+      outcomes_.erase(source);
+  }
 }
 
 void BackgroundCompiler::work(const std::stop_token& stop) {
@@ -37,10 +37,15 @@ void BackgroundCompiler::work(const std::stop_token& stop) {
   [[maybe_unused]] const int niceness = nice(5);
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
-    std::packaged_task<bool()> task = std::move(queue_.front());
+    auto [source, outcome] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
-    task();
+    try {
+      cache_.compile({source});
+      outcome.set_value(true);
+    } catch (...) {
+      outcome.set_value(false);
+    }
     lock.lock();
   }
 }

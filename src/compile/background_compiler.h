@@ -1,8 +1,8 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <future>
+#include <list>
 #include <map>
 #include <mutex>
 #include <set>
@@ -24,6 +24,8 @@ class BackgroundCompiler {
 
   // Queues those that it has not been given before.
   void add(const std::vector<std::string>& sources);
+  // Forgets those that have not been started.
+  void withdraw(const std::vector<std::string>& sources);
 
   // Waits for those of the sources that it was given. It returns false if the machine failed at
   // one, as when memory ran out.
@@ -36,7 +38,7 @@ class BackgroundCompiler {
   std::map<std::string, std::shared_future<bool>> outcomes_;
   std::mutex mutex_;
   std::condition_variable_any queued_;
-  std::deque<std::packaged_task<bool()>> queue_;
+  std::list<std::pair<std::string, std::promise<bool>>> queue_;
   std::vector<std::jthread> threads_;
 };
 

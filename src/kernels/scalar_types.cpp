@@ -63,6 +63,8 @@ std::optional<std::string> whyScalar(const ProblemType& type, const Target& targ
   const std::string effect =
       fmt::format("{} gets scalar kernels on {}, far slower than matrix instructions",
                   nameOfOperands(a, b), target.architecture);
+  if (type.a.blocks.exists() && target.backend == Backend::Cuda && !target.asynchronousCopies)
+    return effect + ": their kernels for block scales need sm_80 or later";
   if (hasMatrixInstruction(a, b, target)) {
     const auto usesThem = [&](const Family* family) {
       return family == &hopperFamily() ? target.computeCapability == 90 : family != &tiledFamily();

@@ -1,8 +1,10 @@
 // The kernel cache, and kernels for targets that cannot run here.
 #include <fmt/core.h>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "compile/background_compiler.h"
 #include "compile/kernel_cache.h"
 #include "measure/probes.h"
 #include "support/catch.h"
@@ -41,6 +43,27 @@ TEST_CASE("a kernel is compiled once for each source, prelude, flag and compiler
   }
   CHECK(keys.size() == 5);
   CHECK(runsOf(fake) == 5);
+}
+
+TEST_CASE("the background compiler takes more sources as it goes, and skips those withdrawn") {
+  const auto folder = newFolder();
+  const Toolchain fake = fakeToolchain();
+  const KernelCache cache(fake, folder);
+  std::vector<std::string> blocking;
+  while (std::ssize(blocking) < usableThreads()) {
+    blocking.push_back(fmt::format("until [ -e '{}/go' ]; do sleep 0.01; done # {}",
+                                   folder.string(), blocking.size()));
+  }
+  BackgroundCompiler background(cache);
+  background.add(blocking);
+  background.add({": withdrawn", ": wanted"});
+  background.withdraw({": withdrawn"});
+  replaceFile(folder / "go", "");
+  CHECK(background.await({blocking.begin(), blocking.end()}));
+  CHECK(background.await({": withdrawn", ": wanted"}));
+  CHECK(runsOf(fake) == blocking.size() + 1);
+  cache.require(": wanted");
+  CHECK(runsOf(fake) == blocking.size() + 1);
 }
 
 TEST_CASE("a compiler's error or crash is that kernel's result, and is not cached") {

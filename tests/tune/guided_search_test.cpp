@@ -151,6 +151,21 @@ TEST_CASE("a guided search that is stopped goes on, and one that is done measure
   CHECK(device.repeatedScreens == 0);
 }
 
+TEST_CASE("screens that were scaled for a drift that was only noise do not shut out the best") {
+  const Recording& recording = recordingNamed("fp16");
+  const std::vector<SearchTask> tasks = someTasksOf(recording);
+  Replayer device(recording);
+  const double undisturbed = speedsOf(recording, searchWithGuidance(recording, device, tasks)).mean;
+  for (auto& [shape, screenings] : device.screens) {
+    auto& slowest = std::ranges::max_element(screenings, {}, [](const auto& one) {
+                      return one.second.time.ok() ? one.second.time.median() : 0;
+                    })->second;
+    slowest = {{.samples = {0.1}}, ScreeningTime::Origin::Scaled};
+  }
+  CHECK(speedsOf(recording, searchWithGuidance(recording, device, tasks)).mean >=
+        undisturbed - 0.01);
+}
+
 TEST_CASE("a later guided search tries only what earlier runs did not, and loses nothing") {
   const Recording& recording = recordingNamed("fp16");
   const std::vector<SearchTask> tasks = someTasksOf(recording);

@@ -70,7 +70,8 @@ std::variant<Recipe, Rejection> buildDirect(const Parameters& given, const Probl
            {allWarps <= kMostDirectWarps, "there are more than 16 DirectWarps"},
            {fitsDirectRegisters(type, tile, warps, chunks, inVectors),
             "a warp's tile does not fit in its registers"},
-           {!inCluster || reducesInCluster(parameters), "DirectTile splits K only in a cluster"},
+           {!inCluster || reducesInCluster(parameters),
+            "DirectTile splits K only with GlobalSplitUAlgorithm: Cluster"},
            {sharedBytes <= target.maxSharedBytes, "it needs more LDS than a workgroup has"}})) {
     return *rejection;
   }

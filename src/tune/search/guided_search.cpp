@@ -403,11 +403,19 @@ CandidateIds GuidedSearch::shortlist(size_t task) {
     log_.prepare(picks);
     log_.screen(picks, [] { return false; });
   }
-  CandidateIds ids = log_.ranking(task);
+  const CandidateIds ranking = log_.ranking(task);
+  CandidateIds ids = ranking;
   ids.resize(std::min(ids.size(), finalistsPerSize(entrantsOf(task).size())));
   if (ids.empty()) return ids;
   const double cut = log_.lossOf({task, ids.front()}) * kFinalistMargin;
   std::erase_if(ids, [&](size_t id) { return log_.lossOf({task, id}) > cut; });
+  // A drift may have been noise, so neither the scaled times nor the others can shut out the rest.
+  for (const bool scaled : {false, true}) {
+    const auto best = std::ranges::find(ranking, scaled, [&](size_t id) {
+      return log_.of(task).at(id).origin == ScreeningTime::Origin::Scaled;
+    });
+    if (best != ranking.end() && std::ranges::count(ids, *best) == 0) ids.push_back(*best);
+  }
   return ids;
 }
 

@@ -42,6 +42,8 @@ class Measurer {
 
   // These will be measured next, so they are best compiled together.
   virtual void prepare(const CandidateIds& /*candidates*/) {}
+  // These were prepared, but will not be measured after all.
+  virtual void withdraw(const CandidateIds& /*candidates*/) {}
   // What is known without measuring.
   virtual ScreeningTimes screened(const Case& /*subject*/) { return {}; }
   // From now on screened() gives this, which allows for a drift in the device's speed.

@@ -13,6 +13,12 @@ constexpr size_t kScreensPerDriftCheck = 40;
 // A smaller change cannot be told from the noise of one sample.
 constexpr double kLeastDrift = 1.1;
 
+CandidateIds candidatesOf(const std::vector<Pick>& picks) {
+  CandidateIds ids(picks.size());
+  std::ranges::transform(picks, ids.begin(), &Pick::candidate);
+  return ids;
+}
+
 }  // namespace
 
 ScreeningLog::ScreeningLog(Measurer& measurer, const std::vector<Solution>& candidates,
@@ -60,9 +66,7 @@ void ScreeningLog::enter(const Pick& pick, const ScreeningTime& screened) {
 }
 
 void ScreeningLog::prepare(const std::vector<Pick>& picks) {
-  CandidateIds needed(picks.size());
-  std::ranges::transform(picks, needed.begin(), &Pick::candidate);
-  measurer_.prepare(needed);
+  measurer_.prepare(candidatesOf(picks));
 }
 
 void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bool()>& stop) {
@@ -77,7 +81,9 @@ void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bo
       ++screens_[pick.task];
       ++screensInAll_;
     }
-    if (stop()) break;
+    if (!stop()) continue;
+    measurer_.withdraw(candidatesOf(picks));
+    break;
   }
   if (sinceDriftCheck_.size() >= kScreensPerDriftCheck) checkDrift();
 }

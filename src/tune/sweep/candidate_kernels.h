@@ -24,6 +24,9 @@ class CompiledSources {
   // Says which sources will be asked for next, in order. A GPU can time the first ones while the
   // others compile, so this does not wait for them. For a CPU it does.
   void expect(const std::vector<std::string>& sources);
+  void withdraw(const std::vector<std::string>& sources) {
+    if (background_) background_->withdraw(sources);
+  }
   // Waits only for those that are already compiling.
   void expectNoMore() { background_.reset(); }
   // It must have been compiled.
@@ -54,6 +57,7 @@ class CandidateKernels {
 
   void compile(const CandidateIds& ids);
   void expect(const CandidateIds& ids) { sources_.expect(sourcesOf(ids)); }
+  void withdraw(const CandidateIds& ids) { sources_.withdraw(sourcesOf(ids)); }
   // Compiles it if need be.
   std::optional<Measurement> whyNotCompiled(size_t id);
 

@@ -26,6 +26,7 @@ class StoredMeasurer : public Measurer {
   Measurement check(size_t candidate, const Case& subject, CheckInputs inputs) override;
   Measurement checkEdges(size_t candidate, const ProblemType& type) override;
   void prepare(const CandidateIds& candidates) override { kernels_.expect(candidates); }
+  void withdraw(const CandidateIds& candidates) override { kernels_.withdraw(candidates); }
   ScreeningTimes screened(const Case& subject) override;
   void noteScaled(size_t candidate, const Case& subject, const Measurement& time) override;
 
