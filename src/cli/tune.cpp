@@ -122,6 +122,7 @@ int tuneAndPrint(const TuneOptions& options, bool json) {
   // A notice must not land inside the report, where the two streams share a pipe.
   std::fflush(stdout);
   console.notices(result.notices);
+  if (const auto noise = result.noiseNotice()) console.notice(*noise);
   if (result.isBadInput) throw InputError("{}", fmt::join(result.failures, "; "));
   if (!result.failures.empty()) throw Error("{}", fmt::join(result.failures, "; "));
   return 0;

@@ -1,5 +1,7 @@
 #include "tune/result.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "gemm/speed.h"
@@ -81,6 +83,21 @@ int TuneResult::unfinishedSizes() const {
     count += std::ranges::count(problem.rows, false, &ResultRow::finished);
   }
   return static_cast<int>(count);
+}
+
+std::optional<std::string> TuneResult::noiseNotice() const {
+  constexpr double kNoisySpread = 0.2;
+  std::vector<double> noisy;
+  for (const ProblemSummary& problem : problems) {
+    for (const ResultRow& row : problem.rows) {
+      if (row.time.spread > kNoisySpread) noisy.push_back(row.time.spread);
+    }
+  }
+  if (noisy.empty()) return std::nullopt;
+  return fmt::format(
+      "{} winner(s) had a spread of over {:.0f}%, and up to {:.0f}%, so they may be arbitrary. If "
+      "other work was using the device, measure again without it, with --fresh or FRESH=1",
+      noisy.size(), 100 * kNoisySpread, 100 * std::ranges::max(noisy));
 }
 
 ProblemSummary summaryOf(const ProblemResult& result, const TimingDemands& timing) {

@@ -62,6 +62,8 @@ struct TuneResult {
   bool cameToEnd() const { return !devices.empty(); }
   std::vector<std::string> wrongIncumbents() const;
   int unfinishedSizes() const;
+  // Says so if a winner's samples are so far apart that the choice may be arbitrary.
+  std::optional<std::string> noiseNotice() const;
 };
 
 ProblemSummary summaryOf(const ProblemResult& result, const TimingDemands& timing);

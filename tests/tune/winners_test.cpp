@@ -1,6 +1,7 @@
 #include "tune/output/winners.h"
 
 #include "support/catch.h"
+#include "tune/result.h"
 
 namespace gemmtune::test {
 namespace {
@@ -34,6 +35,14 @@ TEST_CASE("a footer that names this device, or none, keeps its schedule name") {
   CHECK(outcomeOf({"mine", {}, {"Device 7380", "NVIDIA H100"}}) == "mine");
   CHECK(outcomeOf({"hopper", {}, {"Device 2330"}}) == "hopper");
   CHECK(outcomeOf({"hip", "fallback", {"Device 0000"}}) == "hip");
+}
+
+TEST_CASE("a tuning warns of winners whose samples are far apart") {
+  TuneResult result{.problems = {{.rows = {{.time = {10, 0.01}}, {.time = {10, 0.19}}}}}};
+  CHECK_FALSE(result.noiseNotice());
+  result.problems.push_back({.rows = {{.time = {10, 0.9}}, {.time = {10, 0.3}}}});
+  CHECK_THAT(result.noiseNotice().value_or(""),
+             containing("2 winner(s)") && containing("up to 90%"));
 }
 
 }  // namespace
