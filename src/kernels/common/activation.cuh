@@ -67,6 +67,9 @@ GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count]
   });
 }
 
+// An activation that has no case here must not pass for one of the smooth ones.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch-enum"
 // The function is chosen once for all the values, so that they are worked on side by side.
 template <typename Real, int Count>
 GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p, Real q) {
@@ -89,9 +92,18 @@ GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p
       return mapEach(values, [](Real x) { return x < 0 ? 0 : x; });
     case Activation::Tanh:
       return mapEach(values, [&](Real x) { return q * hyperbolicTangent(p * x); });
+#ifndef __CUDA_ARCH__  // NVRTC would make other code of a longer switch.
+    case Activation::DGelu:
+    case Activation::Gelu:
+    case Activation::GeluScaling:
+    case Activation::Sigmoid:
+    case Activation::Silu:
+    case Activation::Swish:
+#endif
     default:
       return activateSmoothly(function, values, p);
   }
 }
+#pragma GCC diagnostic pop
 
 }  // namespace gemmtune
