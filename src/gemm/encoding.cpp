@@ -151,6 +151,7 @@ struct StoredRecipe {
   Summation summation;
   RoundedCopy roundedA, roundedB;
   int unroundedBytes;
+  std::map<size_t, int> handedOn;
 };
 
 // clang-format off
@@ -181,7 +182,7 @@ GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_SOURCE(kernel))
 GEMMTUNE_ENCODE(StoredRecipe,
                 GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
-                GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
+                GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes, handedOn))
 // clang-format on
 
 void to_json(Encoded& out, const Recipe& recipe) {
@@ -209,12 +210,16 @@ void to_json(Encoded& out, const Recipe& recipe) {
                      recipe.summation,
                      recipe.roundedA,
                      recipe.roundedB,
-                     recipe.unroundedBytes};
+                     recipe.unroundedBytes,
+                     recipe.handedOn};
 }
 
 void from_json(const Encoded& in, Recipe& recipe) {
   auto [preconditions, launch, workspace, passes, a, b, d, summation, roundedA, roundedB,
-        unroundedBytes] = in.get<StoredRecipe>();
+        unroundedBytes, handedOn] = in.get<StoredRecipe>();
+  if (!handedOn.empty() && handedOn.rbegin()->first > sizeof(KernelArguments) - sizeof(int)) {
+    throw NewerFile("a kernel takes an argument that is from a later gemmtune");
+  }
   launch.threadSplitK = launch.splits;
   launch.countersPerTile = workspace.countersPerTile;
   launch.packedA = workspace.packedA;
@@ -224,9 +229,15 @@ void from_json(const Encoded& in, Recipe& recipe) {
   launch.a = a;
   launch.b = b;
   launch.d = d;
-  recipe = {
-      preconditions, {},       workspace.elementBytes, {passes.begin(), passes.end()}, summation,
-      roundedA,      roundedB, unroundedBytes};
+  recipe = {preconditions,
+            {},
+            workspace.elementBytes,
+            {passes.begin(), passes.end()},
+            summation,
+            roundedA,
+            roundedB,
+            unroundedBytes,
+            handedOn};
   const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   if (multiply == passes.end()) return;
   launch.cluster = multiply->cluster;
