@@ -56,20 +56,6 @@ Flaw changingGroups(const std::function<void(std::vector<int>&, const Shape&)>& 
   };
 }
 
-std::string faultWith(const ProblemType& type, const Flaw& flaw, const ProblemType& compiledAs) {
-  static const Platform platform = Platform::on(openDevice({}));
-  static Bench bench = benchOn(platform);
-  const Sample sample = sampleOf(generalFamily(), {}, compiledAs, platform.target());
-  const LoadedRecipe loaded = platform.load(sample, platform.compile({sample}));
-  const auto fault = bench.checkEdges(FlawedGemm(loaded, flaw), sample.recipe, type);
-  bench.forget();
-  return fault.value_or("no fault");
-}
-
-std::string faultWith(const ProblemType& type, const Flaw& flaw) {
-  return faultWith(type, flaw, type);
-}
-
 TEST_CASE("the general kernel of models' features passes the checks on the CPU") {
   passChecks(Platform::on(openDevice({})), featureTypes(), isExhaustive() ? 1601 : 0);
 }
@@ -111,63 +97,64 @@ TEST_CASE("the edge cases find flawed groups") {
   const auto lengthen = [](std::vector<int>& ends, const Shape& shape) {
     ends.back() = static_cast<int>(shape.n);
   };
-  CHECK_THAT(faultWith(ragged, changingGroups(lengthen)),
+  CHECK_THAT(faultInGeneral(ragged, changingGroups(lengthen)),
              containing("mostly empty groups") && containing("is in no group"));
   const auto sort = [](std::vector<int>& ends, const Shape&) { std::ranges::sort(ends); };
-  CHECK_THAT(faultWith(ragged, changingGroups(sort)), containing("out of order"));
+  CHECK_THAT(faultInGeneral(ragged, changingGroups(sort)), containing("out of order"));
   const auto onlyAWarps = [](Call& call) {
     call.shape.batch = std::min<int64_t>(call.shape.batch, 64);
   };
-  CHECK_THAT(faultWith(ragged, onlyAWarps), containing("(batch 70)"));
-  CHECK_THAT(faultWith(ragged, [](Call& call) { call.groups.biasStride = 0; }),
+  CHECK_THAT(faultInGeneral(ragged, onlyAWarps), containing("(batch 70)"));
+  CHECK_THAT(faultInGeneral(ragged, [](Call& call) { call.groups.biasStride = 0; }),
              containing("of group 1"));
-  CHECK_THAT(faultWith(ragged, [](Call& call) { call.blockScalesA.batchStride = 0; }),
+  CHECK_THAT(faultInGeneral(ragged, [](Call& call) { call.blockScalesA.batchStride = 0; }),
              containing("of group 1"));
 
   const auto oneMore = [](std::vector<int>& counts, const Shape&) { ++counts.front(); };
-  CHECK_THAT(faultWith(featureTypes().at(1), changingGroups(oneMore)),
+  CHECK_THAT(faultInGeneral(featureTypes().at(1), changingGroups(oneMore)),
              containing("is in no group"));
   const auto allOfK = [](std::vector<int>& ends, const Shape& shape) {
     ends.back() = static_cast<int>(shape.k);
   };
-  CHECK_THAT(faultWith(featureTypes().at(3), changingGroups(allOfK)),
+  CHECK_THAT(faultInGeneral(featureTypes().at(3), changingGroups(allOfK)),
              containing("mostly empty groups"));
-  CHECK_THAT(faultWith(featureTypes().at(4), [](Call& call) { call.groups.scaleAStride = 0; }),
+  CHECK_THAT(faultInGeneral(featureTypes().at(4), [](Call& call) { call.groups.scaleAStride = 0; }),
              containing("of group"));
 }
 
 TEST_CASE("the edge cases find flawed block scales, weights and gates") {
   const ProblemType fp8 = featureTypes().at(1);
-  CHECK_THAT(faultWith(fp8, [](Call& call) { call.blockScalesA.depthStride = 0; }),
+  CHECK_THAT(faultInGeneral(fp8, [](Call& call) { call.blockScalesA.depthStride = 0; }),
              containing("D["));
-  CHECK_THAT(faultWith(fp8, [](Call& call) { call.blockScalesA.rowStride = 0; }), containing("D["));
-  CHECK_THAT(faultWith(fp8, [](Call& call) { call.blockScalesB.rowStride = 1; }),
+  CHECK_THAT(faultInGeneral(fp8, [](Call& call) { call.blockScalesA.rowStride = 0; }),
+             containing("D["));
+  CHECK_THAT(faultInGeneral(fp8, [](Call& call) { call.blockScalesB.rowStride = 1; }),
              containing("turned block scales"));
   const auto wholeBlocks = [](Call& call) {
     call.shape.k -= call.shape.k > 128 ? call.shape.k % 128 : 0;
   };
-  CHECK_THAT(faultWith(fp8, wholeBlocks), containing("D["));
-  CHECK_THAT(faultWith(fp8, [](Call& call) { call.epilogue.gate = GateFunction::SwiGlu; }),
+  CHECK_THAT(faultInGeneral(fp8, wholeBlocks), containing("D["));
+  CHECK_THAT(faultInGeneral(fp8, [](Call& call) { call.epilogue.gate = GateFunction::SwiGlu; }),
              containing("GeGLU"));
-  CHECK_THAT(faultWith(fp8, [](Call& call) { call.epilogue.activationQ = 1e9; }),
+  CHECK_THAT(faultInGeneral(fp8, [](Call& call) { call.epilogue.activationQ = 1e9; }),
              containing("gpt-oss"));
 
   const ProblemType int4 = featureTypes().at(2);
   CHECK_THAT(
-      faultWith(int4, [](Call& call) { call.shape.a.ld = (call.shape.k + 127) / 128 * 128; }),
+      faultInGeneral(int4, [](Call& call) { call.shape.a.ld = (call.shape.k + 127) / 128 * 128; }),
       containing("D["));
   if (!isExhaustive()) return;
   const auto asItIs = [](Call&) {};
   ProblemType other = fp8;
   other.epilogue.gate = GateLayout::Interleaved;
-  CHECK_THAT(faultWith(fp8, asItIs, other), containing("D["));
+  CHECK_THAT(faultInGeneral(fp8, asItIs, other), containing("D["));
   other = int4;
   other.a.blocks.zeroPoint = ZeroPoint::Offset;
-  CHECK_THAT(faultWith(int4, asItIs, other), containing("D["));
+  CHECK_THAT(faultInGeneral(int4, asItIs, other), containing("D["));
   // The weight must be rounded to B's type.
   other = int4;
   other.a.multiplied = DataType::F32;
-  CHECK_THAT(faultWith(int4, asItIs, other), containing("D["));
+  CHECK_THAT(faultInGeneral(int4, asItIs, other), containing("D["));
 }
 
 TEST_CASE("a family rejects the features that it has no kernels for") {

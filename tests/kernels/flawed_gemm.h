@@ -2,8 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 #include "runtime/loaded_recipe.h"
+#include "support/feature_types.h"
+#include "support/trial.h"
 
 namespace gemmtune::test {
 
@@ -23,5 +26,21 @@ class FlawedGemm : public Gemm {
   const Gemm& right_;
   Flaw flaw_;
 };
+
+// What the tuner's edge cases for `type` find in the host's general kernel of `compiledAs`.
+inline std::string faultInGeneral(const ProblemType& type, const Flaw& flaw,
+                                  const ProblemType& compiledAs) {
+  static const Platform platform = Platform::on(openDevice({}));
+  static Bench bench = benchOn(platform);
+  const Sample sample = sampleOf(generalFamily(), {}, compiledAs, platform.target());
+  const LoadedRecipe loaded = platform.load(sample, platform.compile({sample}));
+  const auto fault = bench.checkEdges(FlawedGemm(loaded, flaw), sample.recipe, type);
+  bench.forget();
+  return fault.value_or("no fault");
+}
+
+inline std::string faultInGeneral(const ProblemType& type, const Flaw& flaw) {
+  return faultInGeneral(type, flaw, type);
+}
 
 }  // namespace gemmtune::test

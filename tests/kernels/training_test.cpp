@@ -123,21 +123,9 @@ TEST_CASE("gradients and stochastic rounding compile for GPUs", "[training]") {
   }
 }
 
-// What the tuner's edge cases find in the general kernel of `compiledAs`.
-std::string trainingFault(const ProblemType& type, const ProblemType& compiledAs,
-                          const Flaw& flaw) {
-  const Platform& platform = hostOfTraining();
-  static Bench bench = benchOn(platform);
-  const Sample sample = sampleOf(generalFamily(), {}, compiledAs, platform.target());
-  const LoadedRecipe loaded = platform.load(sample, platform.compile({sample}));
-  const auto fault = bench.checkEdges(FlawedGemm(loaded, flaw), sample.recipe, type);
-  bench.forget();
-  return fault.value_or("no fault");
-}
-
 TEST_CASE("the edge cases find flawed gradients and roundings", "[training]") {
   const ProblemType type = trainingTypes().at(0);
-  const auto with = [&](const Flaw& flaw) { return trainingFault(type, type, flaw); };
+  const auto with = [&](const Flaw& flaw) { return faultInGeneral(type, flaw); };
   CHECK(with([](Call&) {}) == "no fault");
   CHECK_THAT(with([](Call& call) { call.epilogue.roundingSeed = 0; }), containing("D["));
   CHECK_THAT(with([](Call& call) { call.epilogue.stridesE.ld = 0; }), containing("D["));
@@ -155,15 +143,15 @@ TEST_CASE("the edge cases find flawed gradients and roundings", "[training]") {
   const auto asItIs = [](Call&) {};
   ProblemType other = type;
   other.epilogue.stochasticRounding = false;
-  CHECK_THAT(trainingFault(type, other, asItIs), containing("D["));
+  CHECK_THAT(faultInGeneral(type, asItIs, other), containing("D["));
   const ProblemType ofD = trainingTypes().at(7);
   other = ofD;
   other.epilogue.stochasticRounding = false;
-  CHECK_THAT(trainingFault(ofD, other, asItIs), containing("D["));
+  CHECK_THAT(faultInGeneral(ofD, asItIs, other), containing("D["));
   const ProblemType ofA = trainingTypes().at(1);
   other = ofA;
   other.epilogue.biasSource = BiasSource::B;
-  CHECK_THAT(trainingFault(ofA, other, asItIs), containing("the bias's gradient"));
+  CHECK_THAT(faultInGeneral(ofA, asItIs, other), containing("the bias's gradient"));
 }
 
 TEST_CASE("the edge cases find a flawed sum for the bias's gradient", "[training]") {
