@@ -7,7 +7,6 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "cli/commands.h"
-#include "cli/compared_sizes.h"
 #include "gemm/speed.h"
 #include "measure/cblas_peer.h"
 #include "measure/comparison.h"
@@ -16,7 +15,12 @@
 #include "report/figures.h"
 #include "report/report.h"
 #include "report/table.h"
+#include "select/chooser.h"
+#include "select/ladders.h"
 #include "store/results.h"
+#include "tune/output/timing_method.h"
+#include "tune/output/winners.h"
+#include "tune/pack/verify.h"
 
 namespace gemmtune {
 namespace {
@@ -29,6 +33,11 @@ struct CompareOptions {
   uint64_t seed = 1;
   bool noPeaks = false;
   bool json = false;
+};
+
+struct ComparedSize {
+  Winner winner;
+  Contender contender;
 };
 
 struct Row {
@@ -49,6 +58,60 @@ FinishedRun finishedRunIn(const std::filesystem::path& folder) {
         folder.string());
   }
   return *run;
+}
+
+std::vector<ComparedSize> tunedSizesOf(const FinishedRun& run, WorkerClient& worker) {
+  const CompiledKernels kernels = compileWinners(run.winners, worker);
+  std::vector<ComparedSize> sizes;
+  sizes.reserve(run.winners.size());
+  for (const Winner& winner : run.winners) {
+    sizes.push_back({winner, contenderOf(winner.recipe, kernels)});
+  }
+  return sizes;
+}
+
+// The library's choices at untuned counts. Their kernels are unpacked into `scratch`.
+std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const CompareOptions& options,
+                                            const std::filesystem::path& scratch,
+                                            WorkerClient& worker, Observer& observer) {
+  std::vector<LogicFile> sources;
+  for (const std::filesystem::path& file : logicFilesIn(options.output)) {
+    Logic logic = readLogicWithMethods(file);
+    if (logic.deviceName == run.info.name) sources.push_back({file, std::move(logic)});
+  }
+  std::vector<ComparedSize> sizes;
+  for (const PackedProblem& problem : packFor(worker, sources, observer).problems) {
+    const Chooser chooser(problem.type, {problem.solutions.begin(), problem.solutions.end()},
+                          problem.entries, worker.info());
+    std::vector<const Case*> tuned;
+    std::vector<Shape> shapes;
+    for (const Winner& winner : run.winners) {
+      if (winner.subject.type != problem.type) continue;
+      tuned.push_back(&winner.subject);
+      shapes.push_back(winner.subject.shape);
+    }
+    for (const Ladder& ladder : laddersOf(shapes)) {
+      // One seed for all, so that a model's weights meet the same counts.
+      for (const int64_t n : ladder.drawBetween(options.between, options.seed)) {
+        Case subject = *tuned[ladder.rungs[ladder.rungAbove(n)].index];
+        subject.shape = ladder.shapeAt(problem.type, n);
+        const std::optional<Choice> choice = chooser.choose({subject.shape});
+        if (!choice) throw Error("no solution serves {}", describe(subject.shape));
+        // An earlier run into the folder may have tuned this count.
+        if (choice->entry) continue;
+        const PackedSolution& solution = problem.solutions[choice->offer];
+        sizes.push_back({{solution.name, solution.recipe, subject, choice->microseconds},
+                         unpacked(solution, scratch)});
+      }
+    }
+  }
+  if (sizes.empty()) {
+    throw InputError(
+        "{} has no ladder with untuned counts: three or more close sizes that differ only in N, "
+        "as `gemmtune import --tokens` writes",
+        options.output.string());
+  }
+  return sizes;
 }
 
 // For the time left. Whatever the size, checks and samples take about this long for each launch.
@@ -233,7 +296,7 @@ int compareCommand(const CompareOptions& options) {
   std::optional<TemporaryFolder> scratch;
   const std::vector<ComparedSize> sizes =
       options.between > 0
-          ? sizesBetweenRungs(run, options.output, {options.between, options.seed},
+          ? sizesBetweenRungs(run, options,
                               scratch.emplace(std::filesystem::temp_directory_path()).path(),
                               worker, console)
           : tunedSizesOf(run, worker);

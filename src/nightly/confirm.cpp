@@ -29,6 +29,20 @@ constexpr Seconds kShortestRound(1);
 // The worst case may take this long beyond the target's share, so that one slowdown always shows.
 constexpr Seconds kOvertime(10);
 
+void requireOk(const TunedShard& tuned, const TimedSize& size, const Measurement& time) {
+  if (time.ok()) return;
+  throw Error("{} failed when timed again: {}", tuned.winners.at(size.key).name, time.reason);
+}
+
+Measurement timeWinner(const TunedShard& tuned, const TimedSize& size, const Contender& winner,
+                       WorkerClient& worker) {
+  const int samples = size.us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples;
+  const Case& subject = tuned.winners.at(size.key).subject;
+  Measurement time = worker.time({winner}, subject, tuned.timing, samples, SampleKind::Careful)[0];
+  requireOk(tuned, size, time);
+  return time;
+}
+
 class CpuJudge {
  public:
   CpuJudge(const TunedShard& tuned, const EarlierResults& earlier, Outcome& outcome)
@@ -114,11 +128,6 @@ class CpuJudge {
     return tuned_.timeLeft() - reserve > Seconds(1e-6 * size.us * samples);
   }
 
-  void requireOk(const TimedSize& size, const Measurement& time) const {
-    if (time.ok()) return;
-    throw Error("{} failed when timed again: {}", tuned_.winners.at(size.key).name, time.reason);
-  }
-
   // Until it is decided, the reference stays, and so the next night tries again.
   void holdRematch(TimedSize& size, Seconds reserve) {
     const Contender& winner = winners_.at(size.key);
@@ -130,7 +139,7 @@ class CpuJudge {
           WorkerClient(tuned_.device, tuned_.workers)
               .time({winner, *unpacked(size.referenceKernels)}, tuned_.winners.at(size.key).subject,
                     tuned_.timing, kFinalSamples, SampleKind::Careful);
-      requireOk(size, times[0]);
+      requireOk(tuned_, size, times[0]);
       if (!times[1].ok()) {
         size.referenceKernels = fingerprints_.at(winner.key);
         return;
@@ -185,13 +194,7 @@ class CpuJudge {
     const Seconds start = secondsSoFar();
     WorkerClient worker(tuned_.device, tuned_.workers);
     const auto timeAgain = [&](TimedSize* size) {
-      const int samples = size->us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples;
-      const Measurement again =
-          worker
-              .time({winners_.at(size->key)}, tuned_.winners.at(size->key).subject, tuned_.timing,
-                    samples, SampleKind::Careful)
-              .front();
-      requireOk(*size, again);
+      const Measurement again = timeWinner(tuned_, *size, winners_.at(size->key), worker);
       size->us = std::min(size->us, again.median());
       double& best = fastest.try_emplace(size, INFINITY).first->second;
       best = std::min(best, std::ranges::min(again.samples));
@@ -231,15 +234,7 @@ void timeSuspectsAgain(const TunedShard& tuned, const History& history, Outcome&
       postponed.insert(size.key);
       continue;
     }
-    const Winner& winner = tuned.winners.at(size.key);
-    const Measurement again =
-        worker
-            .time({tuned.contenderAt(size, worker)}, winner.subject, tuned.timing,
-                  size.us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples,
-                  SampleKind::Careful)
-            .front();
-    if (!again.ok()) throw Error("{} failed when timed again: {}", winner.name, again.reason);
-    reconsider(size, again, history);
+    reconsider(size, timeWinner(tuned, size, tuned.contenderAt(size, worker), worker), history);
     confirmed = confirmed || size.slower;
   }
   outcome.unfinished += static_cast<int>(std::erase_if(

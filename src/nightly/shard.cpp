@@ -16,6 +16,7 @@
 #include "nightly/tuned_shard.h"
 #include "store/results.h"
 #include "tune/output/merge.h"
+#include "tune/output/winners.h"
 #include "tune/tuner_process.h"
 
 namespace gemmtune {
@@ -192,6 +193,21 @@ class TargetRun {
 };
 
 }  // namespace
+
+Seconds secondsSoFar() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+Seconds TunedShard::timeLeft() const { return end - secondsSoFar(); }
+
+bool TunedShard::isBusy(OtherUse use, Seconds patience, Outcome& outcome) const {
+  const auto words = lastingUseOf(info, use, patience);
+  if (words) outcome.busy.push_back(fmt::format("{}: {}", device.text(), *words));
+  return words.has_value();
+}
+
+Contender TunedShard::contenderAt(const TimedSize& size, WorkerClient& worker) const {
+  const Winner& winner = winners.at(size.key);
+  return contenderOf(winner.recipe, compileWinners({&winner, 1}, worker));
+}
 
 void runShard(const Night& night, int shard, Observer& observer) {
   const std::vector<NightTarget> targets = night.targetsLeft(shard);

@@ -197,6 +197,7 @@ constexpr KeyLists kSolutionKeys{
 };
 
 constexpr size_t kLongerThanAnyKey = 64;
+constexpr size_t kMostSlips = 2;
 
 using KeyTable = std::map<std::string_view, Origin>;
 
@@ -281,7 +282,6 @@ bool isSpeltAs(std::string_view key, std::string_view name) {
 }
 
 std::string_view nearestKey(Scope scope, std::string_view key) {
-  constexpr size_t kMostSlips = 2;
   const std::string typed = plainLettersOf(key);
   // Slips come first, then abbreviations, and then whatever shares half of its letters.
   std::tuple<int, size_t, std::string_view> nearest{3, 0, {}};
@@ -298,7 +298,6 @@ std::string_view nearestKey(Scope scope, std::string_view key) {
 }
 
 bool isMisspelt(Scope scope, std::string_view key) {
-  constexpr size_t kMostSlips = 2;
   const std::string_view nearest = nearestKey(scope, key);
   return !nearest.empty() &&
          editDistance(plainLettersOf(key), plainLettersOf(nearest)) <= kMostSlips;
@@ -308,7 +307,7 @@ std::string_view keyMeantBy(Scope scope, std::string_view key) {
   const std::string_view nearest = nearestKey(scope, key);
   const std::string typed = plainLettersOf(key);
   const std::string lower = plainLettersOf(nearest);
-  const size_t slips = std::min<size_t>(lower.size() / 6, 2);
+  const size_t slips = std::min<size_t>(lower.size() / 6, kMostSlips);
   return editDistance(typed, lower) <= slips || abbreviates(typed, lower) ? nearest : "";
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <optional>
 
 #include "formats/config/limits.h"
@@ -10,29 +11,11 @@ namespace gemmtune {
 namespace {
 
 std::string_view nameOf(Scope scope) {
-  switch (scope) {
-    case Scope::Top:
-      return "the top level";
-    case Scope::Test:
-      return "TestParameters";
-    case Scope::Global:
-      return "GlobalParameters";
-    case Scope::Logic:
-      return "LibraryLogic";
-    case Scope::Type:
-      return "a ProblemType";
-    case Scope::Group:
-      return "a group";
-    case Scope::Solution:
-      return "the solution parameters";
-    case Scope::Final:
-      return "BenchmarkFinalParameters";
-    case Scope::Size:
-      return "ProblemSizes";
-    case Scope::Exact:
-      return "an Exact map";
-  }
-  return {};
+  constexpr std::array kNames{
+      "the top level", "TestParameters", "GlobalParameters",        "LibraryLogic",
+      "a ProblemType", "a group",        "the solution parameters", "BenchmarkFinalParameters",
+      "ProblemSizes",  "an Exact map"};
+  return kNames.at(static_cast<size_t>(scope));
 }
 
 bool isSame(const yaml::Node& one, const yaml::Node& other) {

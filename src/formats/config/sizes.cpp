@@ -80,7 +80,7 @@ class SizeReader {
         mostNumbers_(indices_),
         folded_(&head) {}
 
-  std::vector<Shape> read(const Node& list) {
+  void read(const Node& list, Group& group) {
     for (const Node& item : list.asList("ProblemSizes")) {
       if (!item.isMap()) item.mustBe("a size", "`Exact: [...]` or `Range: [...]`");
       for (const Entry& entry : item.entries) readForm(entry);
@@ -93,13 +93,15 @@ class SizeReader {
       });
     }
     reportRaised(sizes.size());
-    return sizes;
+    if (!firstUnfolded_.empty()) {
+      return group.unsupported.push_back(
+          fmt::format("a tensor contraction that is no batched GEMM (its strides at {} are uneven)",
+                      firstUnfolded_));
+    }
+    group.sizes = std::move(sizes);
+    group.calls = std::move(calls_);
+    group.betas = std::move(betas_);
   }
-
-  const std::map<Shape, double>& calls() const { return calls_; }
-  const std::map<Shape, double>& betas() const { return betas_; }
-
-  const std::string& firstUnfolded() const { return firstUnfolded_; }
 
   Shape exact(const Node& list) { return shapeOf(readExact(list), list.at); }
 
@@ -329,25 +331,12 @@ class SizeReader {
 }  // namespace
 
 void readSizes(const Node& list, const Problem& problem, Group& group, Reading& reading) {
-  SizeReader reader(problem, reading);
-  group.sizes = reader.read(list);
-  group.calls = reader.calls();
-  group.betas = reader.betas();
+  SizeReader(problem, reading).read(list, group);
 }
 
 void readContractionSizes(const Node& list, const ProblemHead& head, Group& group,
                           Reading& reading) {
-  SizeReader reader(head, reading);
-  std::vector<Shape> sizes = reader.read(list);
-  if (!reader.firstUnfolded().empty()) {
-    group.unsupported.push_back(
-        fmt::format("a tensor contraction that is no batched GEMM (its strides at {} are uneven)",
-                    reader.firstUnfolded()));
-    return;
-  }
-  group.sizes = std::move(sizes);
-  group.calls = reader.calls();
-  group.betas = reader.betas();
+  SizeReader(head, reading).read(list, group);
 }
 
 Shape readExactSize(const Node& list, const Problem& problem, Reading& reading) {

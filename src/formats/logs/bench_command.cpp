@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "formats/logs/bench_arguments.h"
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

@@ -6,7 +6,6 @@
 
 #include "formats/logs/aiter.h"
 #include "formats/logs/cells.h"
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/words.h"
 
 namespace gemmtune::logs {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/logs/log_format.h"
+#include "formats/logs/logged_gemm.h"
 #include "formats/logs/record.h"
 
 namespace gemmtune::logs {

@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

@@ -1,7 +1,6 @@
 // oneMKL's log: a routine's name and its arguments, in order.
 #include <algorithm>
 
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "formats/config/limits.h"
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

@@ -1,7 +1,6 @@
 // The profile logs of rocBLAS and hipBLASLt, and rocBLAS's trace log.
 #include <algorithm>
 
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

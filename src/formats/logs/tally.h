@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "formats/logs/log_format.h"
 #include "formats/logs/logged_gemm.h"
 
 namespace gemmtune::logs {

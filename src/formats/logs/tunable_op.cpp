@@ -1,5 +1,4 @@
 // PyTorch's TunableOp files: an operator, a problem, and in a results file a solution and a time.
-#include "formats/logs/logged_gemm.h"
 #include "formats/logs/vendors.h"
 #include "formats/logs/words.h"
 

@@ -1,10 +1,10 @@
-#include "formats/model/layers.h"
-
+// The widths of a model's attention and dense feed-forward networks, layer by layer.
 #include <fmt/format.h>
 
 #include <optional>
 
 #include "base/error.h"
+#include "formats/model/parts.h"
 
 namespace gemmtune::model {
 namespace {

@@ -1,11 +1,11 @@
-#include "formats/model/mixtures.h"
-
+// A model's experts, and which of its layers have them.
 #include <algorithm>
 #include <array>
 #include <set>
 #include <string_view>
 
 #include "base/error.h"
+#include "formats/model/parts.h"
 
 namespace gemmtune::model {
 namespace {

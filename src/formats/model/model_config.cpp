@@ -8,9 +8,7 @@
 
 #include "base/error.h"
 #include "formats/logs/words.h"
-#include "formats/model/layers.h"
-#include "formats/model/mixtures.h"
-#include "formats/model/quantization_config.h"
+#include "formats/model/parts.h"
 
 namespace gemmtune::model {
 namespace {

@@ -1,10 +1,8 @@
-#include "formats/model/quantization_config.h"
-
+// A model's quantization_config, as each quantizer writes it.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -12,19 +10,16 @@
 
 #include "base/error.h"
 #include "formats/logs/words.h"
+#include "formats/model/parts.h"
+#include "formats/yaml/node.h"
 
 namespace gemmtune::model {
 namespace {
 
+using yaml::lowerCase;
+
 // Each is tried on every module.
 constexpr size_t kMostPatterns = 2000;
-
-std::string lowered(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) {
-    return static_cast<char>(std::tolower(letter));
-  });
-  return text;
-}
 
 [[noreturn]] void refuseSetting(std::string_view key, std::string_view value) {
   refuseQuantization(fmt::format("{} '{}'", key, logs::printable(value)));
@@ -51,9 +46,9 @@ std::pair<int64_t, int64_t> blockSidesOf(const ModelKeys& keys, const char* key)
 struct QuantizedTensor {
   explicit QuantizedTensor(const ModelKeys& keys)
       : bits(keys.number("num_bits", 8)),
-        kind(keys.has("type") ? lowered(keys.text("type")) : "int"),
+        kind(keys.has("type") ? lowerCase(keys.text("type")) : "int"),
         groupSize(keys.number("group_size", 0, -1)),
-        strategy(lowered(keys.text("strategy"))),
+        strategy(lowerCase(keys.text("strategy"))),
         symmetric(keys.flag("symmetric", true)) {
     if (!strategy.empty()) return;
     strategy = groupSize > 0 ? "group" : groupSize < 0 ? "channel" : "tensor";
@@ -163,9 +158,9 @@ class QuantizationReader {
 
   ProblemType fp8Type() const {
     for (const auto& [key, only] : {std::pair{"fmt", "e4m3"}, {"expert_dtype", "fp8"}}) {
-      if (keys_.has(key) && lowered(keys_.text(key)) != only) refuseSetting(key, keys_.text(key));
+      if (keys_.has(key) && lowerCase(keys_.text(key)) != only) refuseSetting(key, keys_.text(key));
     }
-    const std::string scheme = lowered(keys_.text("activation_scheme"));
+    const std::string scheme = lowerCase(keys_.text("activation_scheme"));
     const bool isStatic = scheme == "static";
     if (!isStatic && !scheme.empty() && scheme != "dynamic") {
       refuseSetting("activation_scheme", scheme);
@@ -218,7 +213,7 @@ class QuantizationReader {
   }
 
   ProblemType modelOptTypeOf(const std::string& algorithm, int64_t groupSize) {
-    const std::string name = lowered(algorithm);
+    const std::string name = lowerCase(algorithm);
     if (name == "fp8") return eightBitTypeOf(dataType_, DataType::F8, ScaleKind::Scalar);
     if (name == "fp8_per_channel_per_token") {
       return eightBitTypeOf(dataType_, DataType::F8, ScaleKind::Vector);
@@ -241,7 +236,7 @@ class QuantizationReader {
       addRule(globs(keys.texts(key)), std::nullopt);
     }
     const std::string algorithm = keys.text("quant_algo");
-    if (lowered(algorithm) != "mixed_precision") {
+    if (lowerCase(algorithm) != "mixed_precision") {
       // Only the cache of keys and values may be quantized.
       if (algorithm.empty() && !keys.has("config_groups") &&
           (keys.isNull("quant_algo") || keys.has("kv_cache_quant_algo"))) {
@@ -367,7 +362,7 @@ class QuantizationReader {
 };
 
 std::string methodOf(const ModelKeys& keys) {
-  std::string method = lowered(keys.text("quant_method"));
+  std::string method = lowerCase(keys.text("quant_method"));
   if (method == "compressed_tensors") return "compressed-tensors";
   if (method.starts_with("modelopt")) return "modelopt";
   if (!method.empty()) return method;

@@ -1,17 +1,63 @@
 #include "formats/model/weights.h"
 
+#include <algorithm>
+#include <functional>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
 #include "base/rounding.h"
 #include "formats/model/modules.h"
-#include "formats/model/weight_list.h"
 
 namespace gemmtune::model {
 namespace {
 
 constexpr int64_t kVllmVocabularyPadding = 64;
+constexpr int64_t kMostWeightSide = 1 << 24;
+// With their longest ladders, these still fit make's config.
+constexpr size_t kMostDenseWeights = 20;
+constexpr size_t kMostMixtureWeights = 32;
+// A full ladder is about two sparse ones, and a dense model has about six full ones.
+constexpr ptrdiff_t kSparseLaddersOfModel = 12;
+
+// One call of one module. Each shape of each type is listed once.
+void listWeight(Weight weight, bool isMixture, std::vector<Weight>& weights) {
+  const std::string& name = weight.names.front();
+  if (std::max(weight.outputs, weight.inputs) > kMostWeightSide) {
+    throw InputError("{} is {} by {}, and the limit is {} a side", name, weight.outputs,
+                     weight.inputs, kMostWeightSide);
+  }
+  const auto keyOf = [](const Weight& one) {
+    return std::tuple(one.outputs, one.inputs, one.bias, one.experts, one.type);
+  };
+  const auto same = std::ranges::find(weights, keyOf(weight), keyOf);
+  if (same == weights.end()) {
+    const size_t most = isMixture ? kMostMixtureWeights : kMostDenseWeights;
+    if (weights.size() == most) {
+      throw InputError("the model has more than the limit of {} shapes of weight", most);
+    }
+    weights.push_back(std::move(weight));
+    return;
+  }
+  ++same->calls;
+  same->sparseLadder = same->sparseLadder && weight.sparseLadder;
+  if (std::ranges::count(same->names, name) == 0) same->names.push_back(name);
+}
+
+// A mixture has many shapes, so only the dense ones with the most work keep the full ladder.
+void thinLadders(std::vector<Weight>& weights) {
+  std::vector<Weight*> full;
+  for (Weight& weight : weights) {
+    if (!weight.sparseLadder) full.push_back(&weight);
+  }
+  std::ranges::stable_sort(full, std::greater{}, [](const Weight* weight) {
+    return static_cast<double>(weight->outputs * weight->inputs) *
+           static_cast<double>(weight->calls);
+  });
+  const ptrdiff_t kept = std::max<ptrdiff_t>(kSparseLaddersOfModel - std::ssize(weights), 1);
+  for (ptrdiff_t rank = kept; rank < std::ssize(full); ++rank) full[rank]->sparseLadder = true;
+}
 
 bool hasGate(Design design) {
   return design != Design::Phi && design != Design::Gpt2 && design != Design::Bert;
@@ -23,8 +69,7 @@ class ForwardPass {
       : model_(model),
         vllm_(deployment.framework == Framework::Vllm),
         ranks_(deployment.ranks),
-        fusesGate_(deployment.fusesGate),
-        list_(model.mixture.experts > 0) {}
+        fusesGate_(deployment.fusesGate) {}
 
   std::vector<Weight> weights() && {
     const int64_t perLayer = model_.perLayerInput;
@@ -52,10 +97,13 @@ class ForwardPass {
       add(moduleIn(modules_.path, "per_layer_projection"), model_.hidden, perLayer);
     }
     if (model_.hasOutputHead) addOutputHead();
-    return std::move(list_).finish();
+    if (model_.mixture.experts > 0) thinLadders(weights_);
+    return std::move(weights_);
   }
 
  private:
+  void list(Weight weight) { listWeight(std::move(weight), model_.mixture.experts > 0, weights_); }
+
   bool is(Design design) const { return model_.design == design; }
   bool is(MixtureDesign design) const { return model_.mixture.design == design; }
 
@@ -85,7 +133,7 @@ class ForwardPass {
   }
 
   void add(const Module& module, int64_t outputs, int64_t inputs, bool bias = false) {
-    list_.add(linear(module, outputs, inputs, bias));
+    list(linear(module, outputs, inputs, bias));
   }
 
   // The ranks' products are summed, so the bias must count once. Transformers adds it to the sum,
@@ -99,14 +147,14 @@ class ForwardPass {
           ranks, weight.names.front(), weight.inputs, blocks.depth());
     }
     const bool bias = weight.bias;
-    if (bias && (ranks == 1 || vllm_)) list_.add(weight);
+    if (bias && (ranks == 1 || vllm_)) list(weight);
     weight.bias = false;
-    if (!bias || ranks > 1) list_.add(std::move(weight));
+    if (!bias || ranks > 1) list(std::move(weight));
   }
 
   void addGateUp(Weight weight, GateLayout layout = GateLayout::Halves) {
     if (fusesGate_) weight.type.epilogue.gate = layout;
-    list_.add(std::move(weight));
+    list(std::move(weight));
   }
 
   int64_t keyValueWidthOf(const Layer& layer) const {
@@ -209,12 +257,12 @@ class ForwardPass {
 
   // These are never quantized or divided, and take little time.
   void addRouter(const char* name, int64_t outputs, DataType dataType, bool bias = false) {
-    list_.add({.names = {name},
-               .outputs = outputs,
-               .inputs = model_.hidden,
-               .type = linearTypeOf(dataType),
-               .bias = bias,
-               .sparseLadder = true});
+    list({.names = {name},
+          .outputs = outputs,
+          .inputs = model_.hidden,
+          .type = linearTypeOf(dataType),
+          .bias = bias,
+          .sparseLadder = true});
   }
 
   Weight expertWeight(const Module& module) const {
@@ -293,7 +341,7 @@ class ForwardPass {
   int64_t ranks_;
   bool fusesGate_;
   LayerModules modules_;
-  WeightList list_;
+  std::vector<Weight> weights_;
 };
 
 }  // namespace

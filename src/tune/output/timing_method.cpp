@@ -51,11 +51,6 @@ std::string methodText(int version, const Inputs& inputs, const TimingDemands& d
   return text;
 }
 
-std::optional<FinishedRun> runBesideLogic(const std::filesystem::path& file) {
-  std::optional<Results> store = storeBesideLogic(file);
-  return store ? store->finishedRun() : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Results> storeBesideLogic(const std::filesystem::path& file) {
@@ -80,7 +75,8 @@ Logic readLogicWithMethods(const std::filesystem::path& file) {
   Logic logic = readLogic(file);
   const auto lacksMethod = [](const LogicSolution& named) { return named.method.empty(); };
   if (logic.fromTensile || std::ranges::none_of(logic.solutions, lacksMethod)) return logic;
-  const std::optional<FinishedRun> run = runBesideLogic(file);
+  std::optional<Results> store = storeBesideLogic(file);
+  const std::optional<FinishedRun> run = store ? store->finishedRun() : std::nullopt;
   if (!run) return logic;
 
   std::map<Shape, const Winner*> winners;

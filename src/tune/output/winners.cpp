@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 
 #include "base/error.h"
 #include "formats/logic/merge.h"
 #include "formats/logic/tensile_solution.h"
+#include "formats/yaml/node.h"
 #include "gemm/architecture.h"
 #include "gemm/speed.h"
 #include "tune/output/kept_kernels.h"
@@ -23,10 +23,8 @@ bool isWildcard(const std::string& name) {
   return name == "fallback" || name == "gfx000" || name == "Device 0000";
 }
 
-std::optional<std::string> architectureOfSchedule(std::string schedule) {
-  for (char& letter : schedule) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+std::optional<std::string> architectureOfSchedule(std::string_view name) {
+  const std::string schedule = yaml::lowerCase(name);
   if (auto architecture = architectureWithCodeName(schedule)) return architecture;
   try {
     return Target::named(schedule).architecture;
