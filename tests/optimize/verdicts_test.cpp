@@ -7,8 +7,6 @@
 #include "optimize/library_update.h"
 #include "runtime/shim/side_filter.h"
 #include "support/catch.h"
-#include "support/problem_types.h"
-#include "support/samples.h"
 #include "support/sandbox.h"
 
 namespace gemmtune::test {
@@ -146,28 +144,12 @@ TEST_CASE("a library keeps the better of two wins, and a solution's latest verdi
   CHECK_THROWS_WITH(addVerdicts(library, foreign), containing("one device"));
 }
 
-TEST_CASE("a library with verdicts is of the second format") {
+TEST_CASE("a library is of the second format, with verdicts or without") {
   PackedLibrary library = judgedLibrary("first", verdictAt(8, 8, 8));
   CHECK(libraryBytes(library).at(kVersionAt) == 2);
   library.verdicts.clear();
-  CHECK(libraryBytes(library).at(kVersionAt) == 1);
+  CHECK(libraryBytes(library).at(kVersionAt) == 2);
   CHECK_THAT(libraryBytes(library), !containing("verdicts"));
-}
-
-TEST_CASE("a library of Hopper kernels is of the second format, and one of other kernels is not") {
-  const auto formatWith = [](const Family& family, const Parameters& parameters,
-                             const char* architecture) {
-    const ProblemType type = typeOf(DataType::F16, DataType::F16, DataType::F32);
-    const Recipe recipe = sampleOf(family, parameters, type, Target::named(architecture)).recipe;
-    return libraryBytes({architecture, "", {{type, "", {{{.recipe = recipe}}}}}}).at(kVersionAt);
-  };
-  CHECK(formatWith(hopperFamily(), {{"WarpGroupTile", IntList{128, 64}}}, "sm_90") == 2);
-  CHECK(formatWith(mmaFamily(), {{"MatrixInstruction", IntList{16, 8, 16, 1, 1, 2, 2, 2, 2}}},
-                   "sm_90") == 1);
-  CHECK(formatWith(mfmaFamily(), {{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 2, 2, 2, 2}}},
-                   "gfx942") == 1);
-  // Release 0.1 runs it rightly, on all the threads.
-  CHECK(formatWith(blockedFamily(), {{"ThreadLimit", 1}}, "avx2") == 1);
 }
 
 TEST_CASE("a verdict's key changes with all that speed depends on") {
