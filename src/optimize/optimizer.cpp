@@ -135,6 +135,8 @@ bool Optimizer::lacksVerdict(const ProgramCall& call) const {
 }
 
 size_t Optimizer::sizesLeft() const {
+  // It may be stopped while it still looks for the devices.
+  if (devices_.empty()) return calls_.size();
   return std::ranges::count_if(agenda_,
                                [&](const ProgramCall& call) { return lacksVerdict(call); });
 }

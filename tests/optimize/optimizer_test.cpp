@@ -30,7 +30,9 @@ TEST_CASE("a call in TF32 math mode stays stock, whatever is allowed") {
                                                Permissions{.batchInvariant = true}),
                        .worker = {.engine = enginePath(), .patience = kHung}},
                       {programCallOf(recorded).value()}, observer);
+  CHECK(optimizer.sizesLeft() == 1);
   optimizer.run();
+  CHECK(optimizer.sizesLeft() == 0);
   const CallOutcome outcome = optimizer.outcomes().at(0);
   CHECK_FALSE(outcome.served);
   CHECK(outcome.remark == "our TF32 is less exact than the vendor's");
