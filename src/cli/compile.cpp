@@ -183,6 +183,7 @@ int compileCommand(const CompileOptions& options) {
   console.notices(config.notices);
   resolveSpaces(config, absentDevice(target), options.builtinLevel);
   const Toolchain toolchain = findToolchain(target, workerOptions().engine);
+  config.settings.printRejections = true;
   const Plan plan = makePlan(config, target);
   noteWhatIsIgnored(config, target, console);
   console.notices(plan.refusals);

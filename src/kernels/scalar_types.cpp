@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "gemm/features.h"
 #include "kernels/amd/instructions.h"
 #include "kernels/sm80/mma_family.h"
 
@@ -59,10 +60,13 @@ std::optional<std::string> whyScalar(const ProblemType& type, const Target& targ
                                      const std::vector<const Family*>& chosen) {
   const DataType a = type.a.multiplied;
   const DataType b = type.b.multiplied;
-  if (target.backend == Backend::Cpu || !expectsMatrixInstructions(a)) return std::nullopt;
+  if (target.backend == Backend::Cpu || !expectsMatrixInstructions(a) || whyUnsupported(type))
+    return std::nullopt;
   const std::string effect =
       fmt::format("{} gets scalar kernels on {}, far slower than matrix instructions",
                   nameOfOperands(a, b), target.architecture);
+  if (isMicroscaled(type) && target.architecture != "gfx950")
+    return effect + ": gemmtune has those for MX products only on gfx950";
   if (type.a.blocks.exists() && target.backend == Backend::Cuda && !target.asynchronousCopies)
     return effect + ": their kernels for block scales need sm_80 or later";
   if (hasMatrixInstruction(a, b, target)) {

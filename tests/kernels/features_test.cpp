@@ -157,6 +157,24 @@ TEST_CASE("the edge cases find flawed block scales, weights and gates") {
   CHECK_THAT(faultInGeneral(int4, asItIs, other), containing("D["));
 }
 
+TEST_CASE("the scales of an MX product cancel, however large the weight's is") {
+  const Platform platform = Platform::on(openDevice({}));
+  const ProblemType type =
+      featureType("DataType: F8, DataTypeA: F4, DestDataType: s, MXBlockA: 32, MXBlockB: 32");
+  const Sample sample = sampleOf(generalFamily(), {}, type, platform.target());
+  // Every weight is 6 times 2^127, and every element of B 2 times 2^-127.
+  const std::vector<uint8_t> a(512, 0x77), scalesOfA(32, 254), b(32, 0x40), scalesOfB(1, 0);
+  float d = 0;
+  platform.load(sample, platform.compile({sample}))
+      .run({.shape = denseShape(type, 1, 1, 1, 32),
+            .a = a.data(),
+            .b = b.data(),
+            .d = &d,
+            .blockScalesA = {scalesOfA.data()},
+            .blockScalesB = {scalesOfB.data()}});
+  CHECK(d == 32 * 6 * 2);
+}
+
 TEST_CASE("a family rejects the features that it has no kernels for") {
   const auto built = tiledFamily().build({}, featureTypes().at(2), Target::named("sm_90"));
   CHECK(std::get<Rejection>(built).reason == "the tiled family has no kernels for 4-bit weights");

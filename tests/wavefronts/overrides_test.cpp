@@ -4,6 +4,7 @@
 
 #include "support/catch.h"
 #include "support/exhaustive.h"
+#include "support/feature_types.h"
 #include "support/parameter_values.h"
 #include "wavefronts/instruction_samples.h"
 #include "wavefronts/proposed_samples.h"
@@ -52,6 +53,18 @@ TEST_CASE("a value that a kernel cannot have is replaced, and reported") {
   parameters[name] = used;
   CHECK(sampleOf(mfmaFamily(), parameters, type, target).recipe == recipe);
   CHECK(overridesOf(parameters, recipe, type, target).empty());
+}
+
+TEST_CASE("under a gate, the parameters of stores are ignored, and reported") {
+  const Target target = Target::named("gfx942");
+  const ProblemType type = featureType("DataType: b, Gated: Halves");
+  Parameters parameters{{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 2, 2, 2, 2}},
+                        {"DepthU", 64}};
+  const Recipe usual = sampleOf(mfmaFamily(), parameters, type, target).recipe;
+  const std::string name = GENERATE("StoreVectorWidth", "StoreRemapVectorWidth", "NonTemporalD");
+  parameters[name] = 4;
+  CHECK(sampleOf(mfmaFamily(), parameters, type, target).recipe == usual);
+  CHECK_THAT(overridesOf(parameters, usual, type, target), containing(name + " 4 is ignored"));
 }
 
 // Two values of one parameter that come to the same recipe cannot both be as they were given.

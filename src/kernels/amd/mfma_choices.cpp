@@ -431,6 +431,15 @@ void MfmaChoices::chooseSchedule() {
 }
 
 void MfmaChoices::chooseStores() {
+  if (type_.isGated()) {
+    for (const char* name : {"StoreVectorWidth", "StoreRemapVectorWidth",
+                             "NumElementsPerBatchStore", "NonTemporalC", "NonTemporalD"}) {
+      overrides.ignore(name, "a gate has stores of its own");
+    }
+    stores = {};
+    stores.width = stores.batch = 1;
+    return;
+  }
   const int outputBytes = bytesOf(type_.output);
   const int widest = kVectorBytes / outputBytes;
   const int remapWidth = parameters_.integer("StoreRemapVectorWidth");

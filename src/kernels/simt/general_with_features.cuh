@@ -21,7 +21,8 @@ class GeneralWithFeatures {
   static constexpr int kTileM = Config::kThreadsM * kRowsOfD;
   static constexpr int kTileN = Config::kThreadsN * kColumns;
   static constexpr bool kPackedA = kIsPacked<typename A::Stored>;
-  static constexpr bool kScalesA = BlocksOfA::kExist && !kPackedA;
+  // A 4-bit weight takes its scale at once, except beside MXFP8, whose scale may cancel a huge one.
+  static constexpr bool kScalesA = BlocksOfA::kExist && (!kPackedA || BlocksOfB::kExist);
   // No scale of sums changes within so much of K.
   static constexpr Index kDepthOfA = kScalesA ? BlocksOfA::kBlockDepth : kAllOfK;
   static constexpr Index kStep =
@@ -112,11 +113,14 @@ class GeneralWithFeatures {
       const unsigned* const words = Problem::kPointerBatch
                                         ? reinterpret_cast<const unsigned*>(a)
                                         : packedWords(arguments.a, arguments.stridesA, batch);
-      // Beside MXFP8, the weight is not rounded.
-      using Value = Conditional<BlocksOfB::kExist, float, typename A::Multiplied>;
-      return widen(dequantized<typename A::Stored, Value>(
-          packedCodeAt(words, row, k, arguments.stridesA.ld),
-          BlocksOfA::scaleAt(arguments.blockScalesA, row, k, batch)));
+      const unsigned code = packedCodeAt(words, row, k, arguments.stridesA.ld);
+      if constexpr (kScalesA) {
+        constexpr float kUnscaled = 1;
+        return dequantized<typename A::Stored, float>(code, &kUnscaled);
+      } else {
+        return widen(dequantized<typename A::Stored, typename A::Multiplied>(
+            code, BlocksOfA::scaleAt(arguments.blockScalesA, row, k, batch)));
+      }
     } else if constexpr (kIsPrepacked) {
       return widen(*Strips<typename A::Stored>(arguments, batch).at(row, k));
     } else {
