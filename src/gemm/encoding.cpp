@@ -151,7 +151,6 @@ struct StoredRecipe {
   Summation summation;
   RoundedCopy roundedA, roundedB;
   int unroundedBytes;
-  std::map<size_t, int> handedOn;
 };
 
 // clang-format off
@@ -182,7 +181,7 @@ GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_SOURCE(kernel))
 GEMMTUNE_ENCODE(StoredRecipe,
                 GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
-                GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes, handedOn))
+                GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
 // clang-format on
 
 void to_json(Encoded& out, const Recipe& recipe) {
@@ -210,16 +209,12 @@ void to_json(Encoded& out, const Recipe& recipe) {
                      recipe.summation,
                      recipe.roundedA,
                      recipe.roundedB,
-                     recipe.unroundedBytes,
-                     recipe.handedOn};
+                     recipe.unroundedBytes};
 }
 
 void from_json(const Encoded& in, Recipe& recipe) {
   auto [preconditions, launch, workspace, passes, a, b, d, summation, roundedA, roundedB,
-        unroundedBytes, handedOn] = in.get<StoredRecipe>();
-  if (!handedOn.empty() && handedOn.rbegin()->first > sizeof(KernelArguments) - sizeof(int)) {
-    throw NewerFile("a kernel takes an argument that is from a later gemmtune");
-  }
+        unroundedBytes] = in.get<StoredRecipe>();
   launch.threadSplitK = launch.splits;
   launch.countersPerTile = workspace.countersPerTile;
   launch.packedA = workspace.packedA;
@@ -229,15 +224,9 @@ void from_json(const Encoded& in, Recipe& recipe) {
   launch.a = a;
   launch.b = b;
   launch.d = d;
-  recipe = {preconditions,
-            {},
-            workspace.elementBytes,
-            {passes.begin(), passes.end()},
-            summation,
-            roundedA,
-            roundedB,
-            unroundedBytes,
-            handedOn};
+  recipe = {
+      preconditions, {},       workspace.elementBytes, {passes.begin(), passes.end()}, summation,
+      roundedA,      roundedB, unroundedBytes};
   const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   if (multiply == passes.end()) return;
   launch.cluster = multiply->cluster;

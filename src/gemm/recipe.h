@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <compare>
-#include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -176,13 +174,6 @@ struct Recipe {
   Summation summation = Summation::Any;
   RoundedCopy roundedA, roundedB;
   int unroundedBytes = 0;  // per element, if the workspace holds D as it is before its conversion
-  // Values that the host only hands on to the running kernel, by their offsets in KernelArguments.
-  std::map<size_t, int> handedOn;
-
-  // 0 is not stored, so that it leaves a recipe's text as it was before the field existed.
-  void handOn(size_t offset, int value) {
-    if (value != 0) handedOn[offset] = value;
-  }
 
   bool hasCpuTasks() const { return std::holds_alternative<CpuSchedule>(schedule); }
   const CpuSchedule& cpu() const { return std::get<CpuSchedule>(schedule); }

@@ -330,9 +330,6 @@ int64_t workspaceBytes(const Recipe& recipe, const Call& call, int units) {
 KernelArguments argumentsFor(const Recipe& recipe, const Call& call, int units) {
   KernelArguments arguments = argumentsOfCall(call);
   plan(recipe, arguments, units);
-  for (const auto& [offset, value] : recipe.handedOn) {
-    std::memcpy(reinterpret_cast<char*>(&arguments) + offset, &value, sizeof value);
-  }
   // Some stores add beta times 0 and others add nothing. Only -0 leaves a zero's sign as it is.
   if (recipe.summation != Summation::Any && arguments.c == nullptr) arguments.beta = -0.0;
   return arguments;

@@ -5,7 +5,6 @@
 
 #include "gemm/case.h"
 #include "gemm/json_fields.h"
-#include "select/launch_plan.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
@@ -37,23 +36,6 @@ TEST_CASE("an unknown name is refused, and never read as another") {
   std::string text = encode(Case{});
   text.replace(text.find("strided"), 7, "grouped");
   CHECK_THROWS_AS(decode<Case>(text), NewerFile);
-}
-
-TEST_CASE("a value that a recipe hands on is stored, and reaches its field of the arguments") {
-  Recipe recipe{.schedule = CpuSchedule{.cacheBlock = {8, 8, 8}},
-                .passes = {{.grid = GridRule::CpuTasks}}};
-  const std::string before = encode(recipe);
-  recipe.handOn(offsetof(KernelArguments, lastTileRow), 0);
-  CHECK(encode(recipe) == before);
-
-  recipe.handOn(offsetof(KernelArguments, lastTileRow), -7);
-  const KernelArguments arguments =
-      argumentsFor(decode<Recipe>(encode(recipe)), {denseShape({}, 8, 8, 1, 8)}, 1);
-  CHECK(arguments.lastTileRow == -7);
-  CHECK(arguments.lastTileColumn == 0);
-
-  recipe.handOn(sizeof(KernelArguments), 1);
-  CHECK_THROWS_AS(decode<Recipe>(encode(recipe)), NewerFile);
 }
 
 TEST_CASE("doubles are encoded as text, beside code that uses JSON's own numbers") {
