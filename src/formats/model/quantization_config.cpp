@@ -385,6 +385,8 @@ void readQuantization(const ModelKeys& keys, std::optional<DataType> named, Mode
         fmt::format("the config names no 16-bit dtype, so the quantized model's activations are {}",
                     nameOf(model.dataType)));
   }
+  if ((method == "gptq" || method == "awq") && !keys.has("group_size") && !keys.has("q_group_size"))
+    model.notices.emplace_back("the quantization names no group_size, so it is 128");
   QuantizationReader(keys, model).read(method);
 }
 
