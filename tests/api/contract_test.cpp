@@ -85,7 +85,7 @@ TEST_CASE("a missing, foreign, damaged or newer file is refused with the reason"
   expectRefusal(open(bytes + '\n'), GEMMTUNE_BAD_FILE, "was written with");
   for (size_t place = 0; place < bytes.size(); place += place < 80 ? 1 : 499) {
     std::string changed = bytes;
-    changed[place] ^= 2;
+    changed[place] ^= 4;
     const bool inVersions = place >= 8 && place < 16;
     INFO("byte " << place);
     expectRefusal(open(changed), inVersions ? GEMMTUNE_TOO_NEW : GEMMTUNE_BAD_FILE,
