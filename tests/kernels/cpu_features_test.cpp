@@ -185,7 +185,8 @@ TEST_CASE("the CPU's families say which groups and gates they lack") {
         .reason;
   };
   CHECK_THAT(reasonFor("Grouping: RaggedK", {{"PackA", 0}}), containing("GEMMs along M or K"));
-  CHECK_THAT(reasonFor("Grouping: RaggedN", {}), containing("need PackA: 0"));
+  const ProblemType experts = featureType("DataType: b, Grouping: RaggedN");
+  CHECK_FALSE(sampleOf(blockedFamily(), {}, experts, Target::named("avx2")).recipe.cpu().packedA);
   CHECK_THAT(reasonFor("Gated: Halves", {{"PackA", 0}, {"ThreadSplitK", 2}}),
              containing("need ThreadSplitK: 1"));
   CHECK_THAT(reasonFor("Grouping: Masked", {{"PackA", 0}, {"SharedPacking", 2}}),

@@ -90,12 +90,11 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
                             type.a.stored != DataType::F16;
   const auto unroll =
       static_cast<int>(roundUp(parameters.integer("UnrollK"), stepsInPairs ? 2 : 1));
-  const bool packA = parameters.integer("PackA") != 0;
+  // Only the streamed loops walk groups, and pair the halves of a gate.
+  const bool packA = parameters.integer("PackA") != 0 && !type.isGrouped() &&
+                     type.epilogue.gate != GateLayout::Halves;
   const int splits = parameters.integer("ThreadSplitK");
   if (packA && splits > 1) return Rejection{"ThreadSplitK needs PackA: 0"};
-  if (packA && (type.isGrouped() || type.epilogue.gate == GateLayout::Halves)) {
-    return Rejection{"groups and a gate in halves need PackA: 0"};
-  }
   const bool packB = parameters.integer("PackB") != 0 || !isStoredAsSummed(operandB(type), sum);
   // Without a buffer, alpha rounds the sums of each block of K.
   const bool buffered = !packA || type.batchInvariant || !isPlain(type) || isComplex(sum);
