@@ -126,49 +126,30 @@ GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
                                   maxLdB, maxExtent, extension) GEMMTUNE_ADDED(maxSpanOfA))
 
-// A stored recipe has the fields of both kinds of schedule, with the other kind's at their
-// defaults. A field that either schedule gains goes in "launch".
-struct StoredLaunch : GpuSchedule, CpuSchedule {};
+// Format 1 keeps a few fields of a GpuSchedule with the pass that multiplies.
+struct StoredPass : Pass, GpuSchedule {};
 
-struct StoredWorkspace {
-  int elementBytes, countersPerTile;
-  bool packedA, packedB, sums;
-  std::array<int, 2> packedBytes;
+// A stored recipe has the fields of both kinds of schedule, with the other kind's at its defaults.
+struct StoredRecipe : Recipe, GpuSchedule, CpuSchedule {
+  std::vector<StoredPass> storedPasses;
 };
 
-struct StoredPass : Pass {
-  std::array<int, 2> cluster{1, 1};
-  int localSplit = 1;
-  bool inWarpGroups = false;
-};
+template <typename Fields>
+void visitLaunch(Fields& fields, StoredRecipe& recipe) {
+  const auto visit = [&](auto field, std::string_view key, Stored when, auto...) {
+    if (when == Stored::Always) return fields.original(key, recipe.*field);
+    fields.added(key, recipe.*field, StoredRecipe{}.*field);
+  };
+  GpuSchedule::forEachField(visit);
+  CpuSchedule::forEachField(visit);
+}
 
-struct StoredRecipe {
-  Preconditions preconditions;
-  StoredLaunch launch;
-  StoredWorkspace workspace;
-  std::vector<StoredPass> passes;
-  MatrixAccess a, b, d;
-  Summation summation;
-  RoundedCopy roundedA, roundedB;
-  int unroundedBytes;
-};
+template <typename Fields>
+void visitWorkspace(Fields& fields, StoredRecipe& value){
+    GEMMTUNE_ORIGINAL(countersPerTile, packedA, packedB, sums, packedBytes)
+        GEMMTUNE_STORED_AS(accumulatorBytes, "elementBytes")}
 
 // clang-format off
-GEMMTUNE_ENCODE(StoredLaunch,
-                GEMMTUNE_ORIGINAL(splits, splitsToFill, adaptive, streamK, sharedBytesToSpread,
-                                  earlyPrefetchBytes, staggerCount, staggerMapping, cacheBlock,
-                                  threadSplit)
-                GEMMTUNE_STORED_AS(reduction, "meeting")
-                GEMMTUNE_STORED_AS(blocksPerSm, "groupsPerUnit")
-                GEMMTUNE_STORED_AS(minBlocksPerSm, "leastResident")
-                GEMMTUNE_STORED_AS(usePdl, "overlaps")
-                GEMMTUNE_STORED_AS(rasterGroupSize, "tileBand")
-                GEMMTUNE_STORED_AS(staggerStride, "staggerSlices")
-                GEMMTUNE_ADDED(threadLimit, firstPassWaits, pingPong, stages)
-                GEMMTUNE_ADDED(sharedA, sharedB, walksGroups, finishesLast)
-                GEMMTUNE_ADDED(slots, slotAlignment, loadsDirectly))
-GEMMTUNE_ENCODE(StoredWorkspace, GEMMTUNE_ORIGINAL(elementBytes, countersPerTile, packedA, packedB,
-                                                   sums, packedBytes))
 GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_ORIGINAL(repacking, elementBytes, box, swizzled, byPointers)
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
@@ -176,66 +157,44 @@ GEMMTUNE_ENCODE(MatrixAccess,
                 GEMMTUNE_ADDED(shrinkStep, isPacked))
 GEMMTUNE_ENCODE(RoundedCopy, GEMMTUNE_ORIGINAL(exists, isKMajor, takesScale))
 GEMMTUNE_ENCODE(StoredPass,
-                GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit, inWarpGroups)
+                GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit)
+                GEMMTUNE_STORED_AS(warpSpecialised, "inWarpGroups")
                 GEMMTUNE_STORED_AS(threads, "lanes")
                 GEMMTUNE_SOURCE(kernel))
 GEMMTUNE_ENCODE(StoredRecipe,
-                GEMMTUNE_ORIGINAL(preconditions, launch, workspace, passes, a, b, d)
+                GEMMTUNE_ORIGINAL(preconditions, a, b, d)
+                GEMMTUNE_NESTED(visitLaunch, "launch")
+                GEMMTUNE_NESTED(visitWorkspace, "workspace")
+                GEMMTUNE_STORED_AS(storedPasses, "passes")
                 GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
-// clang-format on
+    // clang-format on
 
-void to_json(Encoded& out, const Recipe& recipe) {
+    void to_json(Encoded& out, const Recipe& recipe) {
   GpuSchedule gpu = recipe.hasCpuTasks() ? GpuSchedule{} : recipe.gpu();
-  const CpuSchedule cpu = recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{};
   gpu.splits = recipe.splits();
   gpu.reduction = recipe.reduction();
-  std::vector<StoredPass> passes;
-  passes.reserve(recipe.passes.size());
+  StoredRecipe stored{recipe, gpu, recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{}};
   for (const Pass& pass : recipe.passes) {
-    passes.push_back(pass.kind == PassKind::Multiply
-                         ? StoredPass{pass, gpu.cluster, gpu.localSplit, gpu.warpSpecialised}
-                         : StoredPass{pass});
+    stored.storedPasses.push_back({pass, pass.kind == PassKind::Multiply ? gpu : GpuSchedule{}});
   }
-  const StoredWorkspace workspace{
-      recipe.accumulatorBytes, gpu.countersPerTile, cpu.packedA, cpu.packedB, cpu.sums,
-      cpu.packedBytes};
-  out = StoredRecipe{recipe.preconditions,
-                     {gpu, cpu},
-                     workspace,
-                     std::move(passes),
-                     gpu.a,
-                     gpu.b,
-                     gpu.d,
-                     recipe.summation,
-                     recipe.roundedA,
-                     recipe.roundedB,
-                     recipe.unroundedBytes};
+  out = stored;
 }
 
 void from_json(const Encoded& in, Recipe& recipe) {
-  auto [preconditions, launch, workspace, passes, a, b, d, summation, roundedA, roundedB,
-        unroundedBytes] = in.get<StoredRecipe>();
-  launch.threadSplitK = launch.splits;
-  launch.countersPerTile = workspace.countersPerTile;
-  launch.packedA = workspace.packedA;
-  launch.packedB = workspace.packedB;
-  launch.sums = workspace.sums;
-  launch.packedBytes = workspace.packedBytes;
-  launch.a = a;
-  launch.b = b;
-  launch.d = d;
-  recipe = {
-      preconditions, {},       workspace.elementBytes, {passes.begin(), passes.end()}, summation,
-      roundedA,      roundedB, unroundedBytes};
+  auto stored = in.get<StoredRecipe>();
+  const std::vector<StoredPass>& passes = stored.storedPasses;
+  recipe = static_cast<const Recipe&>(stored);
+  recipe.passes.assign(passes.begin(), passes.end());
   const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   if (multiply == passes.end()) return;
-  launch.cluster = multiply->cluster;
-  launch.localSplit = multiply->localSplit;
-  launch.warpSpecialised = multiply->inWarpGroups;
+  stored.threadSplitK = stored.GpuSchedule::splits;
+  stored.cluster = multiply->cluster;
+  stored.localSplit = multiply->localSplit;
+  stored.warpSpecialised = multiply->warpSpecialised;
   if (multiply->grid == GridRule::CpuTasks) {
-    recipe.schedule.emplace<CpuSchedule>(launch);
+    recipe.schedule.emplace<CpuSchedule>(stored);
   } else {
-    recipe.schedule.emplace<GpuSchedule>(launch);
+    recipe.schedule.emplace<GpuSchedule>(stored);
   }
 }
 

@@ -46,6 +46,7 @@ struct FieldWriter {
     out[std::string(name)] = swapStoredNames(text);
   }
   template <typename Whole>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): `visit` needs a copy that is not const.
   void nested(std::string_view name, Whole whole, void (*visit)(FieldWriter&, Whole&)) {
     FieldWriter inner{out[std::string(name)]};
     visit(inner, whole);

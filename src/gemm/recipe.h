@@ -63,6 +63,12 @@ struct MatrixAccess {
   auto operator<=>(const MatrixAccess&) const = default;
 };
 
+// A schedule's `forEachField` calls `row` with a field, its key in a stored recipe's "launch" and
+// when it is stored. If the kernel reads it unchanged, the path to its member of KernelArguments
+// follows. A new field is stored IfChanged, which leaves the text of existing recipes as it is.
+// Fields without a row have other places in format 1, which gemm/encoding.cpp gives them.
+enum class Stored { Always, IfChanged };
+
 // How a grid of blocks divides the tiles of D. The general kernel has one on a CPU too.
 struct GpuSchedule {
   // Split-K and Stream-K.
@@ -102,6 +108,31 @@ struct GpuSchedule {
   Grouping slots = Grouping::None;
   int slotAlignment = 1;
 
+  static void forEachField(auto row) {
+    using enum Stored;
+    row(&GpuSchedule::splits, "splits", Always);
+    row(&GpuSchedule::splitsToFill, "splitsToFill", Always);
+    row(&GpuSchedule::reduction, "meeting", Always);
+    row(&GpuSchedule::adaptive, "adaptive", Always);
+    row(&GpuSchedule::streamK, "streamK", Always);
+    row(&GpuSchedule::blocksPerSm, "groupsPerUnit", Always);
+    row(&GpuSchedule::minBlocksPerSm, "leastResident", Always);
+    row(&GpuSchedule::loadsDirectly, "loadsDirectly", IfChanged);
+    row(&GpuSchedule::pingPong, "pingPong", IfChanged);
+    row(&GpuSchedule::stages, "stages", IfChanged);
+    row(&GpuSchedule::usePdl, "overlaps", Always);
+    row(&GpuSchedule::firstPassWaits, "firstPassWaits", IfChanged);
+    row(&GpuSchedule::sharedBytesToSpread, "sharedBytesToSpread", Always);
+    row(&GpuSchedule::earlyPrefetchBytes, "earlyPrefetchBytes", Always);
+    row(&GpuSchedule::rasterGroupSize, "tileBand", Always);
+    row(&GpuSchedule::staggerCount, "staggerCount", Always);
+    row(&GpuSchedule::staggerStride, "staggerSlices", Always, &KernelArguments::order,
+        &TileOrder::staggerStride);
+    row(&GpuSchedule::staggerMapping, "staggerMapping", Always, &KernelArguments::order,
+        &TileOrder::staggerMapping);
+    row(&GpuSchedule::slots, "slots", IfChanged);
+    row(&GpuSchedule::slotAlignment, "slotAlignment", IfChanged);
+  }
   int clusterSize() const { return cluster[0] * cluster[1]; }
   auto operator<=>(const GpuSchedule&) const = default;
 };
@@ -121,6 +152,16 @@ struct CpuSchedule {
   bool walksGroups = false;   // A task takes its rows of every group, and all of their columns.
   bool finishesLast = false;  // All of a task's sums wait, even if K is one block.
 
+  static void forEachField(auto row) {
+    using enum Stored;
+    row(&CpuSchedule::cacheBlock, "cacheBlock", Always);
+    row(&CpuSchedule::threadSplit, "threadSplit", Always);
+    row(&CpuSchedule::threadLimit, "threadLimit", IfChanged);
+    row(&CpuSchedule::sharedA, "sharedA", IfChanged);
+    row(&CpuSchedule::sharedB, "sharedB", IfChanged);
+    row(&CpuSchedule::walksGroups, "walksGroups", IfChanged);
+    row(&CpuSchedule::finishesLast, "finishesLast", IfChanged);
+  }
   int threadsOf(int units) const { return threadLimit > 0 ? std::min(threadLimit, units) : units; }
   auto operator<=>(const CpuSchedule&) const = default;
 };

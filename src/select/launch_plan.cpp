@@ -93,10 +93,19 @@ KernelArguments argumentsOfCall(const Call& call) {
   return arguments;
 }
 
+// Once it is inlined, this is a store for each row that names an argument.
+template <typename Schedule>
+void copyUnchangedFields(const Schedule& schedule, KernelArguments& arguments) {
+  Schedule::forEachField([&](auto field, const char*, Stored, auto... path) {
+    if constexpr (sizeof...(path) > 0) (arguments.*....*path) = schedule.*field;
+  });
+}
+
 // These two fill in the recipe's part of the arguments, and give the bytes of workspace.
 int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) {
   const int threads = recipe.cpu().threadsOf(units);
   const CpuTasks tasks = planCpuTasks(recipe, sizesOf(arguments), threads);
+  copyUnchangedFields(recipe.cpu(), arguments);
   arguments.taskM = tasks.taskM;
   arguments.taskN = tasks.taskN;
   arguments.blockM = tasks.blockM;
@@ -159,6 +168,8 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.streamKTiles = schedule.streamKTiles;
   arguments.streamKFirst = recipe.gpu().streamK != 3;
   arguments.order = tileOrderOf(recipe, covered, schedule.splits);
+  // The general kernel's grid loops, and it has no parameters.
+  if (recipe.multiply().grid == GridRule::Tiles) copyUnchangedFields(recipe.gpu(), arguments);
 
   int64_t used = schedule.partialBytes;
   const auto take = [&](int64_t bytes) -> void* {

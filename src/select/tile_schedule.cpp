@@ -140,9 +140,7 @@ TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits) {
           .tilesPerGroup = divisorOf(width * (alongM ? tilesM : tilesN)),
           .groupSize = divisorOf(width),
           .lastGroupSize = divisorOf((across - 1) % width + 1),
-          .staggerCount = divisorOf(staggerCountOf(launch, tilesK / splits)),
-          .staggerStride = launch.staggerStride,
-          .staggerMapping = launch.staggerMapping};
+          .staggerCount = divisorOf(staggerCountOf(launch, tilesK / splits))};
 }
 
 }  // namespace gemmtune

@@ -36,7 +36,7 @@ Divisor divisorOf(unsigned value);
 
 // Works out, once per call, the divisors that every block needs to find its tile.
 // The shape must not be empty. All zeros for a recipe that has no grid of tiles, or too large a
-// one.
+// one. The stagger's stride and mapping are left to the rows of GpuSchedule.
 TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits);
 
 }  // namespace gemmtune

@@ -37,6 +37,15 @@ TEST_CASE("the arguments stay where stored kernels read them") {
   CHECK(offsetof(KernelArguments, earlyTilesA) == 600);
 }
 
+TEST_CASE("a schedule's rows carry its fields to the kernel's arguments") {
+  Recipe recipe = splitRecipe();
+  recipe.gpu().staggerStride = 4;
+  recipe.gpu().staggerMapping = 3;
+  const TileOrder order = argumentsFor(recipe, {.shape = shapeWith(64, 64, 1, 64)}, 8).order;
+  CHECK(order.staggerStride == 4);
+  CHECK(order.staggerMapping == 3);
+}
+
 TEST_CASE("each precondition that a shape breaks is named") {
   Recipe recipe = splitRecipe();
   recipe.preconditions = {.multipleOfM = 2,
