@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/rounding.h"
 #include "gemm/architecture.h"
+#include "gemm/recipe.h"
 
 namespace gemmtune {
 namespace {
@@ -112,7 +113,7 @@ struct Unit {
 
 Unit unitOf(const Target& target, int waveSize) {
   if (target.backend == Backend::Cuda) {
-    const int reserved = target.computeCapability >= 80 ? 1024 : 0;
+    const int reserved = target.computeCapability >= 80 ? kReservedSharedBytes : 0;
     return {512, 8, target.maxThreadsPerUnit / 128, target.maxSharedBytes + reserved};
   }
   const AmdSimd simd = amdArchitecture(target.architecture).value().simd;

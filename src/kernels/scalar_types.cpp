@@ -65,7 +65,8 @@ std::optional<std::string> whyScalar(const ProblemType& type, const Target& targ
   const std::string effect =
       fmt::format("{} gets scalar kernels on {}, far slower than matrix instructions",
                   nameOfOperands(a, b), target.architecture);
-  if (isMicroscaled(type) && target.architecture != "gfx950")
+  if (isMicroscaled(type) &&
+      std::ranges::none_of(amdInstructionsOf(target), &AmdInstruction::takesFormats))
     return effect + ": gemmtune has those for MX products only on gfx950";
   if (type.a.blocks.exists() && target.backend == Backend::Cuda && !target.asynchronousCopies)
     return effect + ": their kernels for block scales need sm_80 or later";
