@@ -116,7 +116,7 @@ class Blocked {
                                                  Prefetcher& prefetcher) {
     epilogue.template prefetch<Vectors>(tile);
     Prefetcher ahead = prefetcher;
-    MicroKernel<Config, typename Task::Product, Vectors> kernel;
+    MicroKernel<Problem, Config, typename Task::Product, Vectors> kernel;
     if constexpr (kIsPrepacked) {
       kernel.multiplyPrepacked(a.strips, tile.row, a.k, b, steps, ahead);
     } else {
@@ -138,7 +138,7 @@ class Blocked {
     Vec accum[kNr][Whole + 1];
     if constexpr (Whole > 0) {
       Prefetcher ahead = prefetcher;
-      MicroKernel<Config, typename Task::Product, Whole> kernel;
+      MicroKernel<Problem, Config, typename Task::Product, Whole> kernel;
       kernel.multiply(a, b, steps, ahead);
       prefetcher = ahead;
       GEMMTUNE_UNROLL

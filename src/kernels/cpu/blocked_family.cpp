@@ -98,14 +98,16 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
   const bool packB = parameters.integer("PackB") != 0 || !isStoredAsSummed(operandB(type), sum);
   // Without a buffer, alpha rounds the sums of each block of K.
   const bool buffered = !packA || type.batchInvariant || !isPlain(type) || isComplex(sum);
-  const KernelText text = KernelText(packA ? "cpu/blocked.hpp" : "cpu/streamed.hpp", type)
-                              .macro("GEMMTUNE_PRODUCT", product.name)
-                              .constants({{"kVectorBytes", target.vectorBytes},
-                                          {"kVectors", vectors},
-                                          {"kColumns", columns},
-                                          {"kUnroll", unroll},
-                                          {"kPackB", packB},
-                                          {"kBuffered", buffered}});
+  KernelText text = KernelText(packA ? "cpu/blocked.hpp" : "cpu/streamed.hpp", type)
+                        .macro("GEMMTUNE_PRODUCT", product.name)
+                        .constants({{"kVectorBytes", target.vectorBytes},
+                                    {"kVectors", vectors},
+                                    {"kColumns", columns},
+                                    {"kUnroll", unroll},
+                                    {"kPackB", packB},
+                                    {"kBuffered", buffered}});
+  // Their order of summing is that of the general kernel.
+  if (type.batchInvariant) text.macro("GEMMTUNE_UNBROKEN_CHAINS", "1");
   return cpuRecipeOf({.text = text,
                       .kernel = packA ? "Blocked" : "Streamed",
                       .tile = {vectors * target.vectorBytes / bytes, columns,

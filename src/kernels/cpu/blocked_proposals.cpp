@@ -19,6 +19,8 @@ constexpr int64_t kMostRowsForUnpackedB = 1024;
 constexpr int64_t kLeastElementsFromMemory = 1 << 16;
 // Blocks are cut evenly and no larger than the size, so one that is too large costs nothing.
 constexpr int64_t kBlockColumns = 3072;
+// As in chains.hpp.
+constexpr int64_t kLongestChain = 192;
 
 struct RegisterTile {
   int64_t vectors, columns;
@@ -133,10 +135,20 @@ class BlockedProposer {
     return best;
   }
 
+  // The sums of a thread's blocks are a chain too. Shallower blocks would make it longer than a
+  // BLAS's, and the result less exact. A BLAS has one chain for all of K if there is one column.
+  int64_t leastDepthFor(int64_t k) const {
+    const DataType sum = sumTypeOf(type_);
+    if (n_ == 1 || type_.a.stored != sum || type_.output != sum) return 0;
+    return std::min(roundUp(ceilDiv(k, kLongestChain), 4), kLongestChain);
+  }
+
   void add(const std::set<RegisterTile>& tiles, const std::vector<BlockOfA>& blocks,
            const Parameters& packing) {
     std::set<std::pair<int64_t, int64_t>> cuts;
-    for (const auto [rowsOfFloats, depth] : blocks) {
+    const int64_t leastDepth = leastDepthFor(packing.contains("ThreadSplitK") ? k_ / 2 : k_);
+    for (const auto [rowsOfFloats, wantedDepth] : blocks) {
+      const int64_t depth = std::max(wantedDepth, leastDepth);
       const int64_t rows = std::max<int64_t>(rowsOfFloats * 4 / sumBytes_, lanes_);
       // Blocks that cut this size alike are one candidate.
       if (!cuts.emplace(ceilDiv(m_, rows), ceilDiv(k_, depth)).second) continue;

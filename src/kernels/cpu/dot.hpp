@@ -12,6 +12,7 @@
 //       turnTo(tails)         moves to a last step that is not whole
 #pragma once
 
+#include "kernels/cpu/chains.hpp"
 #include "kernels/cpu/dense_rows.hpp"
 #include "kernels/cpu/packed_rows.hpp"
 #include "kernels/cpu/streamed_loops.hpp"
@@ -99,12 +100,13 @@ class DotKernel : public DotTask<Problem, Config> {
     Reader reader(a, rows, tails);
     Prefetcher ahead = prefetcher;
     Vec dots[Columns][kRows] = {};
-    GEMMTUNE_NO_UNROLL
-    for (Index steps = rows.depth / kStep; steps > 0; --steps, b += kVectors * kNr) {
+    const auto addWholeStep = [&]() __attribute__((always_inline)) {
       ahead.fetch();
       addStep(dots, reader, b);
       reader.nextStep();
-    }
+      b += kVectors * kNr;
+    };
+    addInChains<kBreaksChains<Problem>, kVectors>(dots, rows.depth / kStep, addWholeStep);
     prefetcher = ahead;
     if (rows.depth % kStep != 0) {
       reader.turnTo(tails);

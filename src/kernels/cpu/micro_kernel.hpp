@@ -3,13 +3,14 @@
 // compiler's vector types, so one source serves every vector unit.
 #pragma once
 
+#include "kernels/cpu/chains.hpp"
 #include "kernels/cpu/prefetcher.hpp"
 #include "kernels/cpu/prepacked_panel.hpp"
 
 namespace gemmtune {
 
 // A tile at the edge of M takes only the `Vectors` that it needs.
-template <typename Config, typename Product, int Vectors>
+template <typename Problem, typename Config, typename Product, int Vectors>
 class MicroKernel {
   using Word = typename Product::Word;
   using Vec = typename Product::Vec;
@@ -83,12 +84,14 @@ class MicroKernel {
 
   template <typename Panel, typename Load>
   GEMMTUNE_INLINE void addSteps(Panel b, Index steps, Prefetcher& ahead, Load loadA) {
-    GEMMTUNE_NO_UNROLL
-    for (Index runs = steps / Config::kUnroll; runs > 0; --runs, b.nextRun()) {
+    const auto addRun = [&]() __attribute__((always_inline)) {
       ahead.fetch();
       GEMMTUNE_UNROLL
       for (int k = 0; k < Config::kUnroll; ++k) addStep(b, k, loadA);
-    }
+      b.nextRun();
+    };
+    constexpr int kProducts = Config::kUnroll * (Product::kTurns ? 2 : 1);
+    addInChains<kBreaksChains<Problem>, kProducts>(accum, steps / Config::kUnroll, addRun);
     GEMMTUNE_NO_UNROLL
     for (int k = 0; k < steps % Config::kUnroll; ++k) addStep(b, k, loadA);
   }

@@ -13,7 +13,7 @@ class VectorKernel : public VectorTask<Problem, Config> {
   using Accum = typename Problem::Accum;
   using Vec = typename Task::Vec;
   template <int Vectors>
-  using Registers = MicroKernel<Config, typename Task::Product, Vectors>;
+  using Registers = MicroKernel<Problem, Config, typename Task::Product, Vectors>;
   static constexpr bool kReadsInPlace = !kIsPrepacked && Task::SourceA::kLoadsSteps;
 
  public:
