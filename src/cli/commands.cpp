@@ -2,10 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/error.h"
 #include "tune/plan/space_files.h"
 
 namespace gemmtune {
+namespace {
+
+std::string quotedForShell(const std::string& word) {
+  const auto isPlain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, isPlain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
 
 void printJson(const Json& report) {
   fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));
@@ -80,9 +97,10 @@ void addProgram(CLI::App& command) {
                  " -- python model.py");
   command.prefix_command();
   command.parse_complete_callback([&command] {
-    const std::vector<std::string> extra = command.remaining();
+    std::vector<std::string> extra = command.remaining();
     if (extra.empty()) return;
     if (extra.front().starts_with('-')) throw CLI::ExtrasError({extra.front()});
+    std::ranges::transform(extra, extra.begin(), quotedForShell);
     throw InputError("the program must follow --, as in: gemmtune {} -- {}", command.get_name(),
                      fmt::join(extra, " "));
   });
