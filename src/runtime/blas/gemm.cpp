@@ -117,28 +117,42 @@ void multiplyOneByOne(const BlasProduct& product, const void* caller) {
   }
 }
 
+// Assembly refers to these by name.
+#define GEMMTUNE_HIDDEN [[gnu::used, gnu::visibility("hidden")]]
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define GEMMTUNE_FORTRAN_GEMM(name, T, width)                                                      \
-  extern "C" void name(const char* opA, const char* opB, const void* m, const void* n,             \
-                       const void* k, const T* alpha, const T* a, const void* lda, const T* b,     \
-                       const void* ldb, const T* beta, T* c, const void* ldc) {                    \
-    static constinit SystemRoutine system(#name, IntegerWidth::width);                             \
+  extern "C" {                                                                                     \
+  GEMMTUNE_HIDDEN constinit SystemRoutine gemmtune_system_##name(#name, IntegerWidth::width);      \
+  GEMMTUNE_HIDDEN void gemmtune_entry_##name(const char* opA, const char* opB, const void* m,      \
+                                             const void* n, const void* k, const T* alpha,         \
+                                             const T* a, const void* lda, const T* b,              \
+                                             const void* ldb, const T* beta, T* c,                 \
+                                             const void* ldc) {                                    \
     const void* const caller = __builtin_return_address(0);                                        \
-    auto* const target = system.shortcut().targetOf(caller, lowerHalfAt(m), lowerHalfAt(n),        \
-                                                    lowerHalfAt(k), fortranGemm<T>);               \
-    target(opA, opB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, Aside(&system), Aside(caller)); \
-  }
+    auto* const target = gemmtune_system_##name.shortcut().targetOf(                               \
+        caller, lowerHalfAt(m), lowerHalfAt(n), lowerHalfAt(k), fortranGemm<T>);                   \
+    target(opA, opB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, Aside(&gemmtune_system_##name), \
+           Aside(caller));                                                                         \
+  }                                                                                                \
+  }                                                                                                \
+  GEMMTUNE_EXPORT_ROUTINE(name, "(%rdx)", "(%rcx)", "(%r8)")
 
-#define GEMMTUNE_CBLAS_GEMM(name, T, width)                                                    \
-  extern "C" void name(int order, int opA, int opB, int64_t m, int64_t n, int64_t k,           \
-                       CblasScalar<T> alpha, const T* a, int64_t lda, const T* b, int64_t ldb, \
-                       CblasScalar<T> beta, T* c, int64_t ldc) {                               \
-    static constinit SystemRoutine system(#name, IntegerWidth::width);                         \
-    const void* const caller = __builtin_return_address(0);                                    \
-    auto* const target = system.shortcut().targetOf(caller, m, n, k, cblasGemm<T>);            \
-    target(order, opA, opB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, Aside(&system),      \
-           Aside(caller));                                                                     \
-  }
+#define GEMMTUNE_CBLAS_GEMM(name, T, width)                                                     \
+  extern "C" {                                                                                  \
+  GEMMTUNE_HIDDEN constinit SystemRoutine gemmtune_system_##name(#name, IntegerWidth::width);   \
+  GEMMTUNE_HIDDEN void gemmtune_entry_##name(int order, int opA, int opB, int64_t m, int64_t n, \
+                                             int64_t k, CblasScalar<T> alpha, const T* a,       \
+                                             int64_t lda, const T* b, int64_t ldb,              \
+                                             CblasScalar<T> beta, T* c, int64_t ldc) {          \
+    const void* const caller = __builtin_return_address(0);                                     \
+    auto* const target =                                                                        \
+        gemmtune_system_##name.shortcut().targetOf(caller, m, n, k, cblasGemm<T>);              \
+    target(order, opA, opB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc,                       \
+           Aside(&gemmtune_system_##name), Aside(caller));                                      \
+  }                                                                                             \
+  }                                                                                             \
+  GEMMTUNE_EXPORT_ROUTINE(name, "%ecx", "%r8d", "%r9d")
 // NOLINTEND(bugprone-macro-parentheses)
 
 // The OpenBLAS in the wheels of NumPy and SciPy has a prefix, and for 64-bit integers a suffix.

@@ -48,10 +48,10 @@ class SystemRoutine {
  private:
   Binding bind(const void* caller) const;
 
+  std::atomic<const Shortcut*> shortcut_ = &kNoShortcut;  // first, for GEMMTUNE_EXPORT_ROUTINE
   const char* name_;
   IntegerWidth width_;
   std::atomic<const Binding*> bindings_ = nullptr;
-  std::atomic<const Shortcut*> shortcut_ = &kNoShortcut;
   std::atomic<void*> fallback_ = nullptr;
   std::atomic<bool> triedFallback_ = false;
 };
