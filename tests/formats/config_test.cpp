@@ -168,7 +168,8 @@ TEST_CASE("what changes the mathematics and is not built is named") {
       {"ZeroPadA: [[0, 3, 1, 1]]", "zero padding (ZeroPadA)"},
       {"MXBlockA: 32", "block scaling of fp32 (MXBlockA)"},
       {"SwizzleTensorA: True", "swizzled operands (SwizzleTensorA)"},
-      {"DataTypeB: F4", "4- and 6-bit floats (DataTypeB: F4)"},
+      {"DataTypeB: F4", "fp4 in more than the weight A, as in MXFP4 x MXFP4 (DataTypeB: F4)"},
+      {"DataTypeB: F6", "4- and 6-bit floats (DataTypeB: F6)"},
       {"MacDataTypeA: h", "mixed multiplication types (MacDataTypeA, MacDataTypeB)"},
   };
   for (const auto& [keys, feature] : cases) {

@@ -46,6 +46,18 @@ TEST_CASE("a group that is not supported is refused, and the others are planned"
   CHECK(plan.problems.at(0).groups.size() == 1);
 }
 
+TEST_CASE("MXFP4 times MXFP4 is refused for that alone, and under its own name") {
+  const Config config = readConfigText(
+      "fp4.yaml",
+      "BenchmarkProblems: [[{DataType: F4, DataTypeA: F4, DataTypeB: F4, DestDataType: s, "
+      "MXBlockA: 32, MXBlockB: 32}, {}]]");
+  const Problem& problem = config.problems.at(0);
+  CHECK(unsupportedFeatures(problem, problem.groups.at(0)) ==
+        std::vector<std::string>{
+            "fp4 in more than the weight A, as in MXFP4 x MXFP4 (DataType: F4)"});
+  CHECK_THAT(problem.operation, containing("_F4SS_"));
+}
+
 TEST_CASE("the built-in spaces give every back end candidates with distinct names") {
   const Target target = Target::named(GENERATE("avx2", "sm_90", "gfx942"));
   for (const char* level : {"quick", "5"}) {

@@ -183,9 +183,16 @@ class TypeReader {
     const Node* value = keys_.take(key);
     if (value == nullptr) return absent;
     if (!isBlockScaledSpelling(value->text)) return readTensileType(*value, key, dialect_);
-    const bool isInteger = yaml::lowerCase(value->text).starts_with('i');
-    refuse(true, fmt::format("{} ({}: {})", isInteger ? "4-bit integers" : "4- and 6-bit floats",
-                             key, value->text));
+    // The first such key names the cause.
+    if (refused_.narrowType.empty()) {
+      const std::optional<DataType> packed = packedTypeIn(*value);
+      refused_.narrowType = packed ? lettersOf({*packed}, dialect_) : value->text;
+      refuse(true, fmt::format("{} ({}: {})",
+                               !packed        ? "4- and 6-bit floats"
+                               : packed == F4 ? "fp4 in more than the weight A, as in MXFP4 x MXFP4"
+                                              : "4-bit integers",
+                               key, value->text));
+    }
     return {F8Fnuz};  // stands in, so that the rest can be read
   }
 
@@ -219,7 +226,7 @@ class TypeReader {
 
   void readFeatures() {
     const std::vector<std::string> refused = readFeatureKeys(keys_, dialect_, type_);
-    for (const std::string& feature : refused) refuse(true, feature);
+    for (const std::string& feature : refused) refuse(refused_.narrowType.empty(), feature);
     refuse(type_.isGrouped() && head_.contraction, "a tensor contraction in groups (Grouping)");
     if (type_.isGrouped() || type_.a.blocks.exists() || type_.b.blocks.exists())
       needLite("groups or block scales");

@@ -100,8 +100,10 @@ std::string indexLetters(const ProblemType& type) {
                      letters(Operand::B, type.b.conjugated));
 }
 
-std::string typeLetters(const ProblemType& type, Dialect dialect) {
-  const auto letters = [&](TensileType one) { return lettersOf(one, dialect); };
+std::string typeLetters(const ProblemType& type, std::string_view narrowType, Dialect dialect) {
+  const auto letters = [&](TensileType one) {
+    return one == TensileType{F8Fnuz} && !narrowType.empty() ? narrowType : lettersOf(one, dialect);
+  };
   const TensileType data = dataTypeOf(type);
   std::string text;
   if (type.a.stored != data.a || type.b.stored != data.b) {
@@ -275,7 +277,7 @@ DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect) {
 
 std::string operationName(const Problem& problem, const RefusedFeatures& refused, Dialect dialect) {
   return (refused.indices.empty() ? indexLetters(problem.type) : refused.indices) +
-         typeLetters(problem.type, dialect) +
+         typeLetters(problem.type, refused.narrowType, dialect) +
          (dialect == Dialect::Classic ? classicSuffix(problem, refused)
                                       : liteSuffix(problem, refused, dialect)) +
          std::string(when(problem.type.a.prepacked, "_PPA")) +

@@ -53,8 +53,9 @@ DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect);
 
 // Features that gemmtune refuses, but that still show in an operation's name.
 struct RefusedFeatures {
-  std::string indices;  // such as "Cij_Aikl_Blkj", if the operation is not a GEMM
-  int sparse = 0;       // in A (1) or B (2)
+  std::string indices;     // such as "Cij_Aikl_Blkj", if the operation is not a GEMM
+  std::string narrowType;  // such as "F4", for which FNUZ fp8 stands in
+  int sparse = 0;          // in A (1) or B (2)
   bool fp16AltImpl = false;
   bool fp16AltImplRound = false;
 };

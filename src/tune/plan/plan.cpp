@@ -94,9 +94,10 @@ Plan makePlan(const Config& config, const Target& target) {
 }
 
 std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group& group) {
-  std::vector<std::string> features = group.unsupported;
-  if (const auto feature = whyUnsupported(problem.type)) features.push_back(*feature);
-  return features;
+  // A type that was refused on reading may hold stand-ins, whose faults would mislead.
+  if (!group.unsupported.empty()) return group.unsupported;
+  if (const auto feature = whyUnsupported(problem.type)) return {*feature};
+  return {};
 }
 
 std::vector<std::string> keysWithoutEffect(const Config& config, const Target& target) {
