@@ -125,5 +125,36 @@ TEST_CASE("AMD logic spells a problem type as Tensile takes it") {
   CHECK(amdLogic("sm_90", narrowing, {}).problem.operation == "Cijk_Ailk_Bjlk_I8I8I_B");
 }
 
+TEST_CASE("FNUZ logic is classic where the target has no instruction for it, if that can be") {
+  const std::string fnuz = "DataType: F8N, ComputeDataType: s, Batched: 1, DestDataType: ";
+  CHECK(amdLogic("gfx942", fnuz + "s", {}).dialect == Dialect::Lite5);
+  for (const char* architecture : {"gfx906", "gfx90a:xnack-", "gfx950", "gfx1201"}) {
+    const Logic logic = amdLogic(architecture, fnuz + "s", {});
+    CHECK(logic.dialect == Dialect::Classic);
+    CHECK(isSameTable(readLogicText("l.yaml", logicText(logic)), logic));
+  }
+  for (const char* onlyLite :
+       {"b", "s, UseBias: 1", "s, GroupedGemm: 1", "s, DataTypeA: h",
+        "s, MXBlockA: 128, MXBlockB: 128, DataTypeMXSA: S, DataTypeMXSB: S"}) {
+    CHECK(amdLogic("gfx950", fnuz + onlyLite, {}).dialect == Dialect::Lite5);
+  }
+}
+
+// The values are those of hipBLASLt's logic for this type, in its folders gfx950 and gfx1201.
+TEST_CASE("OCP fp8 logic has the instruction's keys as TensileLite 5 writes them") {
+  const char* ocp =
+      "DataType: F8, MacDataTypeA: F8, DestDataType: b, ComputeDataType: s, TransposeA: 1, "
+      "TransposeB: 0, Batched: 1";
+  const auto values = [](const Logic& logic) {
+    CHECK_THAT(logicText(logic), containing("DataType: 15") && containing("DataTypeB: 15"));
+    return tensileValues(logic, {"EnableMatrixInstruction", "MIBlock", "MIInputPerThread",
+                                 "LocalReadVectorWidth", "WavefrontSize", "WorkGroup"});
+  };
+  CHECK(values(amdLogic("gfx950", ocp, tileOf({16, 16, 128, 1, 1, 4, 4, 2, 2}, 128))) ==
+        "true [16, 16, 128, 1, 1, 1] 32 16 64 [32, 8, 1]");
+  CHECK(values(amdLogic("gfx1201", ocp, tileOf({16, 16, 16, 1, 1, 8, 2, 1, 4}, 32))) ==
+        "true [16, 16, 16, 1, 1, 1] 8 8 32 [16, 8, 1]");
+}
+
 }  // namespace
 }  // namespace gemmtune::test

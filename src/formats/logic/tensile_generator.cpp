@@ -55,6 +55,13 @@ int64_t TensileGenerator::threadsOf(const TensileKernel& kernel) const {
   return a.owners * b.owners * kernel.localSplit * (kernel.instruction ? waveOf(kernel) : 1);
 }
 
+int64_t TensileGenerator::readWidthOf(const TensileKernel& kernel) const {
+  const int64_t width = kernel.instruction->perThread * kernel.readsAtOnce;
+  // Only WMMA may ask for more than one access, so gfx950's 32 bytes of fp8 are read in halves.
+  return kernel.instruction->isWmma() ? width
+                                      : std::min(width, kWidestAccessBytes / elementBytes());
+}
+
 std::optional<AmdInstruction> TensileGenerator::usualInstruction() const {
   ProblemType real = type_;
   if (isComplex(type_.a.multiplied)) {

@@ -55,6 +55,8 @@ class TensileGenerator {
   const Target& target() const { return target_; }
   int64_t waveOf(const TensileKernel& kernel) const;
   int64_t threadsOf(const TensileKernel& kernel) const;
+  // The elements of one read from LDS, in a kernel with a matrix instruction.
+  int64_t readWidthOf(const TensileKernel& kernel) const;
 
   // Its own choice of instruction for the type, if it has any.
   std::optional<AmdInstruction> usualInstruction() const;

@@ -189,14 +189,18 @@ void putInstruction(FlowMap& keys, const TensileKernel& kernel, const TensileGen
   keys.put("MFMA_BF16_1K", instruction.builtin.ends_with("bf16_1k"));
   keys.put("SourceSwap", kernel.swapsOperands());
   if (kernel.swapsOperands()) keys.put("StoreVectorWidth", kernel.vectorWidth);
-  keys.put("LocalReadVectorWidth", instruction.perThread * kernel.readsAtOnce);
+  keys.put("LocalReadVectorWidth", tensile.readWidthOf(kernel));
 }
 
 void putKernel(FlowMap& keys, const TensileKernel& kernel, const TensileGenerator& tensile) {
   const auto& [a, b] = kernel.operands;
   const bool classic = tensile.isClassic();
   keys.put("KernelLanguage", kernel.isAssembly ? "Assembly" : "Source");
-  if (!classic) keys.put("CustomKernelName", "");
+  if (!classic) {
+    keys.put("CustomKernelName", "");
+    // TensileLite 5 reads this from logic, where 4 derives it.
+    keys.put("EnableMatrixInstruction", kernel.instruction.has_value());
+  }
   keys.put("WavefrontSize", tensile.waveOf(kernel));
   if (kernel.instruction) {
     putInstruction(keys, kernel, tensile);
@@ -299,6 +303,10 @@ void putHints(FlowMap& keys, const ParameterReader& parameters, bool classic) {
            group > 0 ? group - group % powerOfTwoUpTo(chiplets) : group);
 }
 
+TensileGenerator generatorFor(const Logic& logic) {
+  return {logic.dialect, logic.architecture.substr(0, logic.architecture.find(':')), logic.problem};
+}
+
 bool classicHasTriple(const ProblemType& type) {
   using enum DataType;
   if (type.a.multiplied == I8) return type.output == I32 && type.compute == I32;
@@ -306,6 +314,19 @@ bool classicHasTriple(const ProblemType& type) {
   if (bytesOf(type.a.multiplied) > 1) return type.output == type.a.multiplied;
   const bool onlyFp8 = type.a.multiplied == F8Fnuz && type.b.multiplied == F8Fnuz;
   return type.output == F16 || type.output == (onlyFp8 ? F8Fnuz : BF8Fnuz);
+}
+
+// TensileLite multiplies 8-bit floats only by matrix instructions, and stops at a kernel that has
+// none. On gfx12 its version 4 would also take FNUZ for OCP.
+bool isOnlyForClassic(const Logic& logic) {
+  const ProblemType& type = logic.problem.type;
+  const TensileType data = dataTypeOf(type);
+  ProblemType unrounded = type;
+  unrounded.epilogue.stochasticRounding = false;
+  return isEightBitFloat(data.a) && isNameable(data, Dialect::Classic) &&
+         data == TensileType{type.a.stored, type.b.stored} && classicHasTriple(type) &&
+         !unrounded.hasEpilogue() && !hasFeatures(type) && !logic.problem.details.groupedGemm &&
+         !generatorFor(logic).usualInstruction();
 }
 
 }  // namespace
@@ -323,8 +344,7 @@ std::vector<FlowMap> tensileKeysOf(const Logic& logic) {
   for (const LogicRow& row : logic.rows) {
     if (row.solution < sizes.size()) sizes[row.solution].push_back(row.shape);
   }
-  const TensileGenerator tensile(
-      logic.dialect, logic.architecture.substr(0, logic.architecture.find(':')), logic.problem);
+  const TensileGenerator tensile = generatorFor(logic);
   for (size_t i = 0; i < all.size(); ++i) {
     const Solution& solution = logic.solutions[i];
     if (solution.family.empty()) continue;
@@ -349,6 +369,7 @@ void respellForTensile(Logic& logic) {
   if (logic.dialect == Dialect::Classic && !classicHasTriple(problem.type)) {
     logic.dialect = Dialect::Lite;
   }
+  if (isOnlyForClassic(logic)) logic.dialect = Dialect::Classic;
   problem.operation = operationName(problem, {}, logic.dialect);
 }
 
