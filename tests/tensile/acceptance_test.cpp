@@ -1,18 +1,15 @@
 // Tensile's own parsers judge the logic that is written for AMD GPUs.
 #include <fmt/core.h>
 
-#include <map>
-#include <set>
-
+#include "base/files.h"
 #include "formats/config/read_config.h"
-#include "formats/logic/merge.h"
 #include "formats/logic/tensile_solution.h"
-#include "gemm/features.h"
 #include "support/catch.h"
 #include "support/exhaustive.h"
 #include "support/parameter_values.h"
 #include "support/peers.h"
 #include "support/program.h"
+#include "tensile/jury.h"
 #include "tune/plan/plan.h"
 #include "tune/plan/proposals.h"
 
@@ -90,81 +87,6 @@ std::vector<Solution> drawnSolutions(Dice& dice, const ProblemType& type,
   return solutions;
 }
 
-// Collects logic, since each parser takes seconds to start.
-class Jury {
- public:
-  void add(Logic logic) {
-    keepNewKernels(logic);
-    const std::string text = logicText(logic);
-    const Logic again = readLogicText("logic.yaml", text);
-    REQUIRE(again.solutions.size() == logic.solutions.size());
-    for (size_t i = 0; i < logic.solutions.size(); ++i) {
-      REQUIRE(again.solutions[i].hasParametersOf(logic.solutions[i]));
-      REQUIRE(again.solutions[i].kept.empty());
-    }
-    CHECK(isSameTable(again, logic));
-    const bool withheld = isWithheldFromTensile(logic);
-    CHECK(again.problem.type == logic.problem.type);
-    CHECK(logicText(again) == text);
-    if (withheld) {
-      const std::string shown = text.substr(text.find("\n- "));
-      CHECK_THAT(shown,
-                 containing("DataType: 0") && !containing("solution0") && containing("\n- []\n"));
-    }
-    if (!isKnownToTensile(logic)) return;
-
-    const std::string name = fmt::format("{}_{}.yaml", logic.architecture, logic.problem.operation);
-    files_[logic.dialect == Dialect::Classic ? "tensile" : "tensilelite"].emplace(
-        newFile(name, text), withheld ? 1 : logic.solutions.size());
-    withheld_ += withheld ? 1 : 0;
-  }
-
-  void checkVerdicts() const {
-    REQUIRE_FALSE(files_.empty());
-    for (const auto& [parser, files] : files_) {
-      Command command{python(), referenceFolder() / "tools" / "tensile_accepts.py", parser};
-      for (const auto& [file, count] : files) command.push_back(file);
-      const CommandResult result = runCommand(command, 2 * kHung);
-      INFO(result.output);
-      size_t solutions = 0;
-      REQUIRE_FALSE(result.failure);
-      for (const auto& [file, count] : files) {
-        REQUIRE_THAT(result.output,
-                     containing(fmt::format("{0}: {1} of {1} valid", file.string(), count)));
-        solutions += count;
-      }
-      fmt::print("{}: {} solutions in {} files are valid\n", parser, solutions, files.size());
-    }
-    fmt::print("{} of those files show Tensile only a placeholder\n", withheld_);
-  }
-
- private:
-  // The TensileLite at hand is set up for two targets, and is older than the OCP types.
-  static bool isKnownToTensile(const Logic& logic) {
-    const ProblemType& type = logic.problem.type;
-    const std::set operands{type.a.stored, type.b.stored};
-    if ((operands.contains(DataType::F8) || operands.contains(DataType::BF8)) &&
-        !isWithheldFromTensile(logic))
-      return false;
-    return logic.dialect == Dialect::Classic || logic.architecture == "gfx90a" ||
-           logic.architecture == "gfx942";
-  }
-
-  // Tensile's verdict does not depend on the order of tiles, or on how many splits there are.
-  static void keepNewKernels(Logic& logic) {
-    std::vector<yaml::FlowMap> keys = tensileKeysOf(logic);
-    std::set<std::string> seen;
-    std::erase_if(logic.rows, [&](const LogicRow& row) {
-      for (const char* key : {"WorkGroupMapping", "GlobalSplitU"}) keys[row.solution].erase(key);
-      return !seen.insert(keys[row.solution].text()).second;
-    });
-    pruneSolutions(logic);
-  }
-
-  std::map<std::string, std::map<fs::path, size_t>> files_;
-  int withheld_ = 0;
-};
-
 TEST_CASE("Tensile holds valid a sample of the shipped AMD spaces and of users' own") {
   if (corpus().empty()) SKIP_BECAUSE(kNoReference);
   if (!tensileCanRun()) SKIP_BECAUSE(kNoTensile);
@@ -177,6 +99,8 @@ TEST_CASE("Tensile holds valid a sample of the shipped AMD spaces and of users' 
                                            {"gfx942", "hgemm_tn"},
                                            {"gfx942", "f8ngemm_tn"},
                                            {"gfx950", "hgemm_nn"},
+                                           {"gfx950", "f8gemm_tn"},
+                                           {"gfx950", "f8ngemm_tn"},
                                            {"gfx1030", "sgemm_tt"},
                                            {"gfx1100", "igemm_tn"}}) {
     const Config config = shippedConfig(type);
@@ -211,10 +135,15 @@ void checkShippedSpaces(const char* architecture) {
   if (!tensileCanRun()) SKIP_BECAUSE(kNoTensile);
   Jury jury;
   for (const fs::directory_entry& file : fs::directory_iterator("types")) {
-    const Config config = shippedConfig(file.path().stem());
-    if (config.problems.at(0).type.a.prepacked) continue;  // It is for CPUs.
-    INFO(architecture << ' ' << file.path());
-    jury.add(logicWith(solutionsOf(config, architecture), config, architecture));
+    const std::string type = file.path().stem();
+    const Config config = shippedConfig(type);
+    if (config.problems.at(0).type.a.prepacked) {
+      fmt::print("left out, since it is only for CPUs: {}\n", type);
+      continue;
+    }
+    INFO(architecture << ' ' << type);
+    jury.add(logicWith(solutionsOf(config, architecture), config, architecture),
+             type.substr(0, type.rfind('_')));
   }
   jury.checkVerdicts();
 }
@@ -227,6 +156,35 @@ TEST_CASE("Tensile holds valid every shipped space for gfx950") { checkShippedSp
 TEST_CASE("Tensile holds valid every shipped space for gfx1030") { checkShippedSpaces("gfx1030"); }
 TEST_CASE("Tensile holds valid every shipped space for gfx1100") { checkShippedSpaces("gfx1100"); }
 TEST_CASE("Tensile holds valid every shipped space for gfx1201") { checkShippedSpaces("gfx1201"); }
+
+// So the jury's changes of name make up for the parser's age, and for no fault in our logic.
+TEST_CASE("Tensile refuses AMD's own logic, given a target or a type that it lacks") {
+  if (!isExhaustive()) SKIP_BECAUSE("EXHAUSTIVE=0 leaves out Tensile's verdict on every space");
+  if (corpus().empty()) SKIP_BECAUSE(kNoReference);
+  if (!tensileCanRun()) SKIP_BECAUSE(kNoTensile);
+  const fs::path own =
+      corpus() / "logic/lite/Equality/aquavanjaram_Cijk_Alik_Bljk_F8HS_BH_UserArgs.yaml";
+  const auto changed = [&](const char* old, const char* now) {
+    return newFile("changed.yaml", withEvery(readFile(own), old, now));
+  };
+  const fs::path ocp = changed("DataType: 11", "DataType: 15");
+  const fs::path newer = changed("gfx942", "gfx950");
+  const fs::path older = changed("gfx942", "gfx906");
+  const auto saying = [](const fs::path& file, const char* verdict) {
+    return containing(file.string() + ": " + verdict);
+  };
+  const auto common = [&](const CommandResult& result) {
+    CHECK(result.failure);
+    CHECK_THAT(result.output, saying(own, "4 of 4 valid") && saying(ocp, "fails with IndexError") &&
+                                  saying(newer, "fails with KeyError((9, 5, 0))"));
+    return result.output;
+  };
+  CHECK_THAT(common(runJudge(Judge::Lite, {own, ocp, newer, older})),
+             saying(older, "fails with KeyError((9, 0, 6))"));
+  // Once it is set up for gfx906, it finds the real fault.
+  CHECK_THAT(common(runJudge(Judge::LiteWithMoreTargets, {own, ocp, newer, older})),
+             containing("isa (9, 0, 6) doesn't support matrix instruction"));
+}
 
 TEST_CASE("Tensile holds valid gradients, stochastic rounding and grouped GEMMs", "[training]") {
   if (!isExhaustive())
@@ -269,7 +227,9 @@ TEST_CASE("Tensile holds valid random solutions, in both dialects and with epilo
       "DataType: h, DataTypeA: F8, ComputeDataType: s, " + epilogue,
       "DataType: F8, DataTypeB: h, DestDataType: h, ComputeDataType: s, " + epilogue,
       "DataType: b, ComputeDataType: s, UseE: 1, " + epilogue,
-      "DataType: F8, ComputeDataType: s, UseScaleCD: 1, OutputAmaxD: 1, " + epilogue};
+      "DataType: F8, ComputeDataType: s, UseScaleCD: 1, OutputAmaxD: 1, " + epilogue,
+      "DataType: F8B8, MacDataTypeA: F8, DestDataType: s",
+      "DataType: F8, MacDataTypeA: F8, ComputeDataType: s, BiasDataTypeList: [s], " + epilogue};
   for (const std::string type :
        {"DataType: s", "DataType: s, F32XdlMathOp: x", "DataType: s, StridedBatched: 0",
         "DataType: d", "DataType: c", "DataType: z", "DataType: h, ComputeDataType: s",
@@ -280,7 +240,8 @@ TEST_CASE("Tensile holds valid random solutions, in both dialects and with epilo
   }
   Jury jury;
   Dice dice(5);
-  for (const std::string architecture : {"gfx906", "gfx90a", "gfx942", "gfx950", "gfx1100"}) {
+  for (const std::string architecture :
+       {"gfx906", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"}) {
     for (const std::string& type : types) {
       const Config config = readConfigText(
           "config.yaml",
