@@ -129,6 +129,12 @@ TEST_CASE("proposals follow the size and the device", "[proposals]") {
   CHECK(std::ranges::all_of(
       skinny, [](const Parameters& one) { return ParameterReader(one).macroTile()[1] <= 16; }));
 
+  // 400 tiles of 128 x 128 leave most SMs idle in their fourth round, and 396 leave none.
+  const Parameters streamed{{"MatrixInstruction", IntList{16, 16, 16, 1, 1, 4, 2, 2, 4}},
+                            {"StreamK", 3}};
+  CHECK(someHas(proposalsFor(typeOf(F64, F64, F64), 2560, 2560, 2560, hopper), streamed));
+  CHECK_FALSE(someHas(proposalsFor(typeOf(F64, F64, F64), 2304, 2816, 2560, hopper), streamed));
+
   const auto ampere = proposalsFor(kProposedFloat, 2048, 16, 2048, gpuOf("sm_80"));
   CHECK(someHas(ampere, {{"GlobalSplitU", -1}}));
   CHECK_FALSE(someHas(ampere, {{"GlobalSplitUAlgorithm", "Cluster"}}));

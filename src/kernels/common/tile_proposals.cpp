@@ -18,6 +18,7 @@ constexpr int kRegisterGranule = 8;
 // A split must have a few K tiles to pay for its reduction.
 constexpr int kLeastTilesPerSplit = 2;
 constexpr int kLeastDepthToSplit = 128;
+constexpr double kLeastRoundingToStream = 1.02;
 
 // A real number, since it can pass 2^64.
 double tilesOver(const Shape& shape, MacroTile tile) {
@@ -70,8 +71,11 @@ std::vector<RankedTile> bestTilesOf(std::span<const MacroTile> tiles, LoadCosts 
   for (size_t i = 0; i < ranked.size() && shape.k >= kLeastDepthToSplit; ++i) {
     RankedTile& one = ranked[i];
     one.split = i < kSplitTiles ? one.perUnit <= 2 : one.whole && one.perUnit <= 0.5;
+    one.streams = i < kSplitTiles && one.perUnit > 1 &&
+                  std::ceil(one.perUnit) > kLeastRoundingToStream * one.perUnit;
   }
-  std::erase_if(ranked, [](const RankedTile& one) { return !one.whole && !one.split; });
+  std::erase_if(ranked,
+                [](const RankedTile& one) { return !one.whole && !one.split && !one.streams; });
   return ranked;
 }
 

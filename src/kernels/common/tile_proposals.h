@@ -19,9 +19,10 @@ struct MacroTile {
 
 struct RankedTile {
   MacroTile tile;
-  double perUnit = 0;  // the size's tiles over the device's compute units
-  bool whole = false;  // it is among the best with K unsplit
-  bool split = false;  // it has too few tiles to fill the device, and is among the best if K does
+  double perUnit = 0;    // the size's tiles over the device's compute units
+  bool whole = false;    // it is among the best with K unsplit
+  bool split = false;    // it has too few tiles to fill the device, and is among the best if K does
+  bool streams = false;  // it is among the best if Stream-K shares out its last round of tiles
 
   RankedTile unsplit() const { return {.tile = tile, .perUnit = perUnit, .whole = true}; }
 };

@@ -160,9 +160,14 @@ std::vector<Parameters> mmaProposalsFor(const ProblemType& type, const Shape& sh
     for (const WavePlan& plan : warpPlansOf(ranked.tile, type)) {
       for (const int depth : depthsOf(ranked.tile, plan, type, target)) {
         std::vector<Parameters> kernels = mmaKernelsOf(ranked.tile, plan, depth, type, target);
-        // The last kernel has the deepest pipeline, and leads.
         for (Parameters& kernel : kernels) {
-          const bool leads = &kernel == &kernels.back();
+          // The last kernel has the deepest pipeline, and leads. fp64 has no faster family, and
+          // its tiles take so long that Stream-K's reduction is cheap beside an idle SM.
+          const bool isFp64 = type.a.multiplied == DataType::F64;
+          const bool leads = &kernel == &kernels.back() || isFp64;
+          if (isFp64 && ranked.streams) {
+            proposals.emplace_back(kernel).insert({{"StreamK", 3}, {"StaggerU", 0}});
+          }
           addLaunchesOf(std::move(kernel), ranked, leads, shape.k, target, proposals);
         }
       }
