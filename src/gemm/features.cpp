@@ -22,10 +22,6 @@ bool hasMxBlocks(const InputOperand& input) {
 
 bool isOcpEightBitFloat(DataType type) { return type == F8 || type == BF8; }
 
-bool scalesSums(const InputOperand& input) {
-  return input.blocks.exists() && !isPacked(input.stored);
-}
-
 std::string wordsForBlocks(const BlockScaling& blocks) {
   const std::string depth = blocks.depth() == kAllOfK ? "K" : std::to_string(blocks.depth());
   const auto zero = std::array{"", " and zero points", " and offsets"};

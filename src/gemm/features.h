@@ -19,6 +19,10 @@ enum class Feature {
   Microscaling,  // OCP's MX formats for both operands: a power of two for each 32 of K
 };
 
+inline bool scalesSums(const InputOperand& input) {
+  return input.blocks.exists() && !isPacked(input.stored);
+}
+
 // Matrix instructions apply these scales themselves, so such a type has no Feature::ScaledSums.
 inline bool isMicroscaled(const ProblemType& type) {
   return type.b.blocks.exists() && type.b.blocks.type == DataType::E8;

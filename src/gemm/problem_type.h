@@ -28,6 +28,10 @@ struct BlockScaling {
     return {static_cast<uint8_t>(std::countr_zero<uint64_t>(rows)),
             static_cast<uint8_t>(std::countr_zero<uint64_t>(depth)), type, zeroPoint};
   }
+  static constexpr int64_t kLongestSide = 1 << 20;
+  static bool isSide(int64_t side) {
+    return side > 0 && side <= kLongestSide && std::has_single_bit<uint64_t>(side);
+  }
   bool exists() const { return log2Depth != 0; }
   int64_t rows() const { return int64_t{1} << log2Rows; }
   int64_t depth() const { return int64_t{1} << log2Depth; }

@@ -42,6 +42,8 @@ inline constexpr int kAlignedBytes = 16;
 // On NVIDIA GPUs, each block costs this much more shared memory than it asks for.
 inline constexpr int kReservedSharedBytes = 1024;
 
+inline constexpr int kRegistersPerUnit = 65536;
+
 // The limits of a TMA tensor map. Coordinates are 32-bit, and a tile may reach past the edge.
 inline constexpr int kLongestBox = 256;
 inline constexpr int64_t kLongestMappedExtent = INT32_MAX / 2;

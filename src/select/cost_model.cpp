@@ -20,7 +20,6 @@ constexpr double kGpuOutputBytesPerUnit = 2e5;
 constexpr double kGpuPartialBytes = 1.5e6;
 constexpr double kStageLatency = 0.09;
 constexpr double kTileLatency = 0.2;
-constexpr double kRegistersPerUnit = 65536;
 // The factor by which a compiler's count of registers may differ from the estimate.
 constexpr double kRegisterDoubt = 1.2;
 // Adding in one more part of a local split takes as long as this many stores of the tile.
@@ -37,8 +36,9 @@ constexpr double kGeneralSlowness = 8;
 double residentBlocksOf(const Recipe& recipe, const Target& target, double wantedRegisters) {
   if (recipe.gpu().blocksPerSm > 0) return recipe.gpu().blocksPerSm;
   const Pass& pass = recipe.multiply();
-  const double registers = std::min(
-      {wantedRegisters, 255.0, kRegistersPerUnit / pass.threads / recipe.gpu().minBlocksPerSm});
+  const double registers =
+      std::min({wantedRegisters, 255.0,
+                1.0 * kRegistersPerUnit / pass.threads / recipe.gpu().minBlocksPerSm});
   return std::max(std::floor(std::min({1.0 * (target.maxSharedBytes + kReservedSharedBytes) /
                                            (pass.sharedBytes + kReservedSharedBytes),
                                        1.0 * target.maxThreadsPerUnit / pass.threads,

@@ -11,13 +11,10 @@ namespace gemmtune::model {
 namespace {
 
 constexpr int64_t kLeastScaledDepth = 32;
-constexpr int64_t kLongestBlockSide = 1 << 20;
 
 BlockScaling blocksOf(int64_t rows, int64_t depth, DataType type = DataType::F32) {
-  const auto fits = [](int64_t side, int64_t least) {
-    return side >= least && side <= kLongestBlockSide && std::has_single_bit<uint64_t>(side);
-  };
-  if (!fits(rows, 1) || (depth != -1 && !fits(depth, kLeastScaledDepth))) {
+  const auto isSide = BlockScaling::isSide;
+  if (!isSide(rows) || (depth != -1 && (!isSide(depth) || depth < kLeastScaledDepth))) {
     refuseQuantization(
         fmt::format("a scale for each {} x {} (the sides must be powers of two, with {} or more "
                     "along K)",

@@ -9,7 +9,6 @@
 namespace gemmtune {
 
 inline constexpr int kVectorBytes = 16;
-inline constexpr int kRegistersPerUnit = 65536;
 
 // The 4-byte registers of a compute unit that any instruction can use.
 int registerFileOf(const Target& target);

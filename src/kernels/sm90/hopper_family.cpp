@@ -16,7 +16,6 @@ using enum DataType;
 
 constexpr int kWarpGroupSize = 128;
 constexpr int kWgmmaM = 64;
-constexpr int kSwizzleBytes = 128;
 constexpr int kWgmmaKBytes = 32;
 constexpr int kAtomBytes = 8 * kSwizzleBytes;
 constexpr int kBarrierBytes = 1024;

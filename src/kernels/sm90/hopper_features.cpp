@@ -18,10 +18,6 @@ bool groupsLimitN(const ProblemType& type) {
   return type.grouping == Grouping::RaggedN || type.grouping == Grouping::Masked;
 }
 
-bool hasScaledSums(const InputOperand& input) {
-  return input.blocks.exists() && !isPacked(input.stored);
-}
-
 // A warp's 16 rows then have one scale.
 bool sharesScales(const InputOperand& input) { return input.blocks.rows() >= 16; }
 
@@ -91,7 +87,7 @@ std::optional<Rejection> checkHopperFeatures(const ParameterReader& parameters,
   const bool alongK = type.grouping == Grouping::RaggedK;
   const bool inEightBits = bytesOf(type.a.multiplied) == 1;
   const auto isDeep = [](const InputOperand& input) {
-    return !hasScaledSums(input) || input.blocks.depth() >= kScaleChunkK;
+    return !scalesSums(input) || input.blocks.depth() >= kScaleChunkK;
   };
   return firstBroken({
       {type.grouping != Grouping::RaggedM, "warp groups take no groups along M"},

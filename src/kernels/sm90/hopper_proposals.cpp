@@ -31,7 +31,6 @@ constexpr WarpGroupLayout kWideningLayouts[] = {
 // Groups have no one length to fit.
 constexpr int64_t kWidthsForGroups[] = {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256};
 
-constexpr int kSwizzleBytes = 128;  // of K, in the shallowest K tile
 constexpr int kLargestClusterSplit = 8;
 constexpr size_t kMostTilings = 48;
 constexpr double kSlowestTiling = 1.4;

@@ -10,7 +10,6 @@
 namespace gemmtune {
 namespace {
 
-constexpr int64_t kLongestBlockSide = 1 << 20;
 // No product of sizes and strides within this overflows.
 constexpr int64_t kLongestFeatureExtent = int64_t{1} << 40;
 
@@ -56,9 +55,7 @@ void readGroups(const gemmtune_call& given, bool rowMajor, ProblemType& type, Ca
 }
 
 BlockScaling blockScalingIn(const gemmtune_block_scales& given, const char* name) {
-  const auto isSide = [](int64_t side) {
-    return side > 0 && side <= kLongestBlockSide && std::has_single_bit<uint64_t>(side);
-  };
+  const auto isSide = BlockScaling::isSide;
   const bool allOfK = given.block_k == GEMMTUNE_ALL_OF_K;
   if (!isSide(given.block_rows) || (!allOfK && (!isSide(given.block_k) || given.block_k == 1))) {
     invalid(
