@@ -16,6 +16,7 @@ namespace {
 constexpr double kShareOfOwnSize = 0.1;
 // So few lengths are likely to be fixed, and one verdict each is less work than the two around it.
 constexpr size_t kFewLengths = 8;
+constexpr size_t kMostCallsOfGap = 4;
 constexpr size_t kSeriesAlwaysKept = 32;
 constexpr double kShareOfTail = 0.005;
 // Below this, a vendor has other code for almost every length.
@@ -180,6 +181,31 @@ std::vector<ProgramCall> agendaOf(const std::vector<ProgramCall>& calls, bool ba
   std::ranges::stable_sort(rest, std::greater(), &ProgramCall::weight);
   std::ranges::move(rest, std::back_inserter(first));
   return first;
+}
+
+std::vector<ProgramCall> callsInOpenGaps(const std::vector<const ProgramCall*>& calls,
+                                         const PackedLibrary& library) {
+  std::map<std::vector<const Verdict*>, std::vector<const ProgramCall*>> gaps;
+  const auto isFaster = [](const Verdict* rung) {
+    return rung->microseconds < rung->vendorMicroseconds;
+  };
+  for (const ProgramCall* call : calls) {
+    const std::vector<const Verdict*> rungs = verdictsOn(*call, library);
+    if (rungs.size() == 2 && std::ranges::any_of(rungs, isFaster) &&
+        !outcomeOf(*call, library).served) {
+      gaps[rungs].push_back(call);
+    }
+  }
+  std::vector<ProgramCall> chosen;
+  for (auto& [rungs, inGap] : gaps) {
+    std::ranges::sort(inGap, {}, [](const ProgramCall* call) { return call->subject.shape; });
+    const size_t count = std::min(inGap.size(), kMostCallsOfGap);
+    for (size_t part = 0; part < count; ++part) {
+      chosen.push_back(*inGap[(2 * part + 1) * inGap.size() / (2 * count)]);
+    }
+  }
+  std::ranges::stable_sort(chosen, std::greater(), &ProgramCall::weight);
+  return chosen;
 }
 
 }  // namespace gemmtune

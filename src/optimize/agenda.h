@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "optimize/program_call.h"
+#include "optimize/outcome.h"
 
 namespace gemmtune {
 
@@ -14,5 +14,10 @@ bool multipliesAWeight(const ProgramCall& call);
 // calls that take much of its time. A long tail of calls that take next to no time is left out.
 // With `batchInvariant` every weight has a ladder from N = 1, and one size of each comes first.
 std::vector<ProgramCall> agendaOf(const std::vector<ProgramCall>& calls, bool batchInvariant);
+
+// Recorded calls that may win at their own size, although a rung beside them did not. Rungs are
+// round numbers, where a vendor is at its best. A gap between two rungs gives only a few at a time.
+std::vector<ProgramCall> callsInOpenGaps(const std::vector<const ProgramCall*>& calls,
+                                         const PackedLibrary& library);
 
 }  // namespace gemmtune

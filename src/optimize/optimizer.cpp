@@ -63,6 +63,10 @@ class FewerCores {
   Descriptor held_;
 };
 
+bool isSame(const ProgramCall& one, const ProgramCall& other) {
+  return one.subject.shape == other.subject.shape && one.key == other.key;
+}
+
 double secondsToJudge(const ProgramCall& call) {
   constexpr double kUsualCalls = 40;
   return (call.onGpu() ? 0.1 : 0.4) + kUsualCalls * call.microseconds / 1e6;
@@ -141,6 +145,28 @@ size_t Optimizer::sizesLeft() const {
                                [&](const ProgramCall& call) { return lacksVerdict(call); });
 }
 
+bool Optimizer::isOnAgenda(const ProgramCall& call) const {
+  return std::ranges::any_of(agenda_, [&](const ProgramCall& one) { return isSame(one, call); });
+}
+
+// They follow the rungs that calls need, and precede the other rungs and the repeated verdicts.
+void Optimizer::addCallsInOpenGaps() {
+  for (const auto& [name, device] : devices_) {
+    std::vector<const ProgramCall*> calls;
+    for (const ProgramCall& call : calls_) {
+      if (call.deviceName() == name && !failures_.contains({call.key, call.subject.shape})) {
+        calls.push_back(&call);
+      }
+    }
+    std::vector<ProgramCall> added = callsInOpenGaps(calls, device.library);
+    std::erase_if(added, [&](const ProgramCall& call) { return isOnAgenda(call); });
+    const auto place = std::ranges::find_if(
+        agenda_, [&](const ProgramCall& call) { return call.weight == 0 || !lacksVerdict(call); });
+    agenda_.insert(place, added.begin(), added.end());
+    sizesInAll_ += added.size();
+  }
+}
+
 // Sizes that an earlier run has judged come last, and are done again if there is time.
 void Optimizer::drawUpAgenda() {
   for (const ProgramCall& call : calls_) {
@@ -158,6 +184,10 @@ void Optimizer::drawUpAgenda() {
   }
   const Permissions permissions = request_.permissions;
   agenda_ = agendaOf(open, permissions.batchInvariant);
+  for (const ProgramCall& call : open) {
+    const bool hasOwnVerdict = verdictsOn(call, devices_.at(call.deviceName()).library).size() == 1;
+    if (hasOwnVerdict && !isOnAgenda(call)) agenda_.push_back(call);
+  }
   const auto mayBeTripled = [&](const ProgramCall& call) {
     return typesFor(call, permissions, devices_.at(call.deviceName()).info.target).size() > 1;
   };
@@ -171,6 +201,7 @@ void Optimizer::drawUpAgenda() {
   sizesInAll_ = agenda_.size();
   std::ranges::stable_partition(agenda_,
                                 [&](const ProgramCall& call) { return lacksVerdict(call); });
+  addCallsInOpenGaps();
 }
 
 // The next calls that can be tuned together with the first.
@@ -211,9 +242,7 @@ void Optimizer::strikeOff(const ProgramCall& call, const std::string& failure) {
     observer_.notice(fmt::format("{} {} stays stock: {}", describeTypeOf(call.subject),
                                  describe(call.subject.shape), failure));
   }
-  std::erase_if(agenda_, [&](const ProgramCall& other) {
-    return other.subject.shape == call.subject.shape && other.key == call.key;
-  });
+  std::erase_if(agenda_, [&](const ProgramCall& other) { return isSame(other, call); });
 }
 
 std::string Optimizer::sizesDoneText() const {
@@ -330,6 +359,7 @@ void Optimizer::run() {
       const bool isLast = leastSeconds >= secondsUntil(deadline_);
       playRound(round, leastSeconds, results);
       const size_t finished = before - agenda_.size();
+      addCallsInOpenGaps();
       if (finished == 0 && isLast) break;
       if (finished == 0) leastSeconds *= 2;
       if (finished == round.size()) most = std::min(2 * most, kMostRoundSizes);

@@ -43,6 +43,8 @@ class Optimizer {
   std::optional<std::string> whyLeftAlone(const ProgramCall& call);
   void withdrawTf32x3();
   bool lacksVerdict(const ProgramCall& call) const;
+  bool isOnAgenda(const ProgramCall& call) const;
+  void addCallsInOpenGaps();
   void drawUpAgenda();
   std::vector<ProgramCall> nextRound(size_t most) const;
   Moment tuningDeadline(const std::vector<ProgramCall>& round, double leastSeconds) const;

@@ -67,6 +67,37 @@ TEST_CASE("a few lengths of one weight are each tuned at their own size, before 
         std::vector<std::string>{"96x1000x72", "96x16x72", "96x61x72"});
 }
 
+TEST_CASE("calls beside a rung that did not win are tuned, until they are served or hopeless") {
+  std::vector<ProgramCall> calls;
+  for (int64_t length = 1001; length < 1100; ++length)
+    calls.push_back(programCall(96, length, 72, 1));
+  std::vector<const ProgramCall*> all(calls.size());
+  std::ranges::transform(calls, all.begin(), [](const ProgramCall& call) { return &call; });
+  PackedLibrary library{.problems = {{}}};
+  std::vector<Verdict>& verdicts = library.verdicts[calls.front().key];
+  const auto setRungs = [&](double below, double above) {
+    verdicts = {{programCall(96, 1000, 72, 1).subject.shape, 0, 0, 2, below, below < 2 ? 1 : 0},
+                {programCall(96, 1100, 72, 1).subject.shape, 0, 0, 2, above, above < 2 ? 1 : 0}};
+  };
+  setRungs(1, 1);
+  CHECK(callsInOpenGaps(all, library).empty());
+  setRungs(3, 3);
+  CHECK(callsInOpenGaps(all, library).empty());
+
+  setRungs(1, 3);
+  CHECK(sizesOn(callsInOpenGaps(all, library)) ==
+        std::vector<std::string>{"96x1013x72", "96x1038x72", "96x1062x72", "96x1087x72"});
+  for (int round = 0; round < 3; ++round) {
+    for (const ProgramCall& call : callsInOpenGaps(all, library)) {
+      verdicts.push_back({call.subject.shape, 0, 0, 2, 1, 1});
+    }
+  }
+  CHECK(callsInOpenGaps(all, library).empty());
+  CHECK(verdicts.size() < 15);
+  CHECK(std::ranges::all_of(
+      calls, [&](const ProgramCall& call) { return outcomeOf(call, library).served; }));
+}
+
 TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdicts of their own") {
   const auto callAt = [](int form, int64_t tokens) {
     RecordedCall recorded =
