@@ -48,6 +48,7 @@ Config configFor(std::span<const ProgramCall> calls, Permissions permissions,
   Settings& settings = config.settings;
   settings.maxWorkspaceBytes = std::min(
       settings.maxWorkspaceBytes, lessAllowance(calls.front().recorded.sample.workspaceBytes));
+  settings.maxWorkspaceBytesOfTf32x3 = lessAllowance(kMostBorrowedBytes);
   return config;
 }
 

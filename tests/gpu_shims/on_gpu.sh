@@ -2,7 +2,7 @@
 # on_gpu.sh BINARIES OUT [STEP...]: runs real frameworks under the cuBLAS shim, on an NVIDIA GPU.
 #
 # BINARIES holds gemmtune and the shims. All that is printed, and much more, is in OUT/gpu-shims.log.
-# A step is `frameworks`, `operators` (which needs a Hopper GPU), or a program of
+# A step is `frameworks`, `operators` (which needs a Hopper GPU), `invariance`, or a program of
 # benchmarks/gpu_programs.py, with `+tf32x3` after it to allow that. By default they are
 # `frameworks bert`. BUDGET is the seconds of each tuning, and LAYERS and ROUNDS go to the benchmark.
 # A failure stops nothing, and makes the status 1.
@@ -160,6 +160,16 @@ operators() {
     fail 'run does not serve the calls that won'
 }
 
+invariance() {
+  local program=(python3 "$tests/with_invariance.py")
+  attempt invariance-optimize $((budget + 45)) "$gemmtune" optimize -o invariant.gtlib \
+    --budget "${budget}s" --batch-invariant -- "${program[@]}" record
+  report invariance-optimize 5
+  attempt invariance 45 "$gemmtune" run --library invariant.gtlib --stats -- "${program[@]}"
+  report invariance 6 '^ok|checks pass|^gemmtune|passed on: '
+  require_served invariance 'is empty'
+}
+
 benchmark() {
   local program=${1%+tf32x3} flags=()
   [[ $1 == "$program" ]] || flags=(--allow tf32x3)
@@ -177,6 +187,7 @@ for step in "$@"; do
   case $step in
     frameworks) frameworks ;;
     operators) operators ;;
+    invariance) invariance ;;
     *) benchmark "$step" ;;
   esac
 done

@@ -29,8 +29,9 @@ struct Settings {
   bool timeBackToBack = false;  // on a GPU too; `timing` learns it once the device is known
   bool timed = true;            // false: check every candidate and time none
   int64_t maxWorkspaceBytes = 32 << 20;
-  bool checkEveryCandidate = false;  // winners always are
-  int exitOnFails = 1;               // 1: a wrong candidate fails the run at its end; 2: at once
+  int64_t maxWorkspaceBytesOfTf32x3 = 0;  // if it is more
+  bool checkEveryCandidate = false;       // winners always are
+  int exitOnFails = 1;  // 1: a wrong candidate fails the run at its end; 2: at once
   bool csvExportWinner = false;
   bool csvMergeRepeats = false;
   bool printRejections = false;

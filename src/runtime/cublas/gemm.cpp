@@ -9,9 +9,6 @@
 namespace gemmtune {
 namespace {
 
-// The most that is borrowed for a handle with the default workspace, which is as large on Hopper.
-constexpr int64_t kMostBorrowedBytes = 32 << 20;
-
 struct HandleGetters {
   using Getter = int(void* handle, int* value);
 

@@ -117,7 +117,7 @@ PassOnReason borrowWorkspace(DeviceId gpu, size_t bytes, void* stream, void*& wo
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   if (driver().isCapturing(static_cast<CUstream>(stream), &capture) != CUDA_SUCCESS ||
       capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-    return "it needs a workspace in a graph, and its handle was given none";
+    return "in a graph, it needs more workspace than it was given";
   }
   CUdeviceptr address = 0;
   outsideCapture([&] {

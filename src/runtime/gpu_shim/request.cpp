@@ -59,7 +59,8 @@ bool serve(const Request& request) {
     return false;
   }
   const size_t bytes = dispatch.workspaceBytes();
-  if (request.workspace != nullptr || bytes == 0) {
+  if (bytes == 0 ||
+      (request.workspace != nullptr && std::cmp_less_equal(bytes, request.route.workspaceBytes))) {
     return dispatch.run(request.workspace, bytes, request.stream);
   }
   void* borrowed = nullptr;

@@ -14,7 +14,7 @@ namespace gemmtune {
 struct Request {
   gemmtune_call call = gemmtune_default_call();
   Route route;
-  void* workspace = nullptr;  // the program's, of route.workspaceBytes; if null, one is borrowed
+  void* workspace = nullptr;  // the program's, of route.workspaceBytes
   void* stream = nullptr;
   VendorAlgorithm algorithm{};  // for the route to point to
 

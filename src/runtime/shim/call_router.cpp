@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/api/refusal.h"
+#include "runtime/shim/settings.h"
 #include "select/launch_plan.h"
 
 namespace gemmtune {
@@ -56,7 +57,11 @@ Routing CallRouter::byVerdicts(const Translation& translation, const CallKind& k
     if (!offer || whyNotServed(kernelTable.recipeOf(*offer), shape, device_)) continue;
     const int64_t bytes =
         workspaceBytes(kernelTable.recipeOf(*offer), translation.call, device_.units);
-    if (bytes <= workspaceLimit) return {&kernelTable, *offer, bytes, serve_ != Serve::All};
+    const bool mayBorrow =
+        library_->file().types().at(verdict->problem).a.multiplied == DataType::TF32x3;
+    if (bytes <= workspaceLimit || (mayBorrow && bytes <= lessAllowance(kMostBorrowedBytes))) {
+      return {&kernelTable, *offer, bytes, serve_ != Serve::All};
+    }
   }
   return {.reason = "the kernel that won nearby cannot run it"};
 }

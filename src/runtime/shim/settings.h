@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace gemmtune {
 
@@ -25,6 +26,11 @@ constexpr size_t kOwnWorkspace = 4;  // 1 if the handle has the vendor's default
 constexpr size_t kFastAccumulation = 5;
 constexpr size_t kFlags = 6;  // rocBLAS's `flags`
 }  // namespace gpu_setting
+
+// The most that a GPU's shim takes from its own pool, which is cuBLAS's default on Hopper. A handle
+// with the default workspace may use it. So may tf32x3, whose fast kernels repack an operand:
+// PyTorch gives cuBLASLt only 1 MiB.
+inline constexpr int64_t kMostBorrowedBytes = 32 << 20;
 
 // A call that is recorded with this reason gets no verdict. To serve it would make all the vendor's
 // algorithms look alike, and the program might then keep a slow one for calls that we pass on.

@@ -92,7 +92,9 @@ std::optional<std::string_view> whyNotEntered(const Recipe& recipe, const Case& 
   };
   const Call call{subject.shape, shifted(0, subject.type.a.stored),
                   shifted(1, subject.type.b.stored)};
-  if (workspaceBytes(recipe, call, device.units) > settings.maxWorkspaceBytes) {
+  const bool isTf32x3 = subject.type.a.multiplied == DataType::TF32x3;
+  if (workspaceBytes(recipe, call, device.units) >
+      std::max(settings.maxWorkspaceBytes, isTf32x3 ? settings.maxWorkspaceBytesOfTf32x3 : 0)) {
     return "it needs more workspace than MaxWorkspaceSize";
   }
   return std::nullopt;

@@ -48,15 +48,6 @@ std::vector<ProblemType> typesOfLibrary() {
   return types;
 }
 
-PackedSolution solutionFor(const ProblemType& type, const Family& family,
-                           const Parameters& parameters) {
-  const Recipe recipe = sampleOf(family, parameters, type, Target::named("sm_80")).recipe;
-  return {{.recipe = recipe},
-          std::vector(recipe.passes.size(), describe(type)),
-          &family == &generalFamily(),
-          true};
-}
-
 // The shim reads its settings at the first call.
 void setUpProcess() {
   PackedLibrary library{"sm_80"};
@@ -80,6 +71,15 @@ void setUpProcess() {
 }
 
 }  // namespace
+
+PackedSolution solutionFor(const ProblemType& type, const Family& family,
+                           const Parameters& parameters) {
+  const Recipe recipe = sampleOf(family, parameters, type, Target::named("sm_80")).recipe;
+  return {{.recipe = recipe},
+          std::vector(recipe.passes.size(), describe(type)),
+          &family == &generalFamily(),
+          true};
+}
 
 std::vector<ProblemType> typesOfTorchOperators() {
   using enum DataType;

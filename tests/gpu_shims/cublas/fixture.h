@@ -11,6 +11,8 @@
 
 #include "cuda_stand_in/machine.h"
 #include "gemm/problem_type.h"
+#include "kernels/family.h"
+#include "runtime/library_file.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
@@ -30,6 +32,9 @@ Pointer addressOnGpu(uintptr_t number) {
 inline cudaStream_t streamNumbered(uintptr_t number) { return addressOnGpu<cudaStream_t>(number); }
 
 std::filesystem::path cublasStandIns();
+
+PackedSolution solutionFor(const ProblemType& type, const Family& family,
+                           const Parameters& parameters);
 
 // Experts forward and for both gradients; row-wise scales with groups, and with a bias; and int4.
 std::vector<ProblemType> typesOfTorchOperators();

@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "gpu_shims/cublas/fixture.h"
+#include "runtime/shim/call_router.h"
+#include "support/sandbox.h"
 
 namespace gemmtune::test {
 namespace {
@@ -81,6 +83,44 @@ TEST_CASE("a small workspace is neither exceeded nor added to") {
     cublasSetWorkspace(program.handle, bytes != 0 ? addressOnGpu(5) : nullptr, bytes);
     CHECK(workspaceIn(program) == nullptr);
     CHECK(program.machine.allocations.empty());
+  }
+}
+
+TEST_CASE("only a win of tf32x3 may need more workspace than the program gave") {
+  const CublasProgram program;
+  const bool isTf32x3 = GENERATE(false, true);
+  const Vendor vendor{"cublasLtMatmul", "libcublasLt.so.13"};
+  const Route route{.vendor = &vendor, .device = {Backend::Cuda}, .workspaceBytes = 1024};
+  gemmtune_call call = gemmtune_default_call();
+  call.m = call.n = kSplitSide;
+  call.k = kSplitDepth;
+  call.a = call.c = call.d = {.type = GEMMTUNE_F32, .ld = kSplitSide};
+  call.b = {.type = GEMMTUNE_F32, .ld = kSplitDepth};
+  const Translation translation = translate(call);
+  const CallKind kind = kindOf(translation, route);
+  const DeviceInfo device = openDevice(route.device)->info();
+
+  ProblemType type = typeFor(translation.problemKey);
+  if (isTf32x3) type.a.multiplied = type.b.multiplied = DataType::TF32x3;
+  Parameters parameters{{"GlobalSplitU", 4}, {"GlobalSplitUAlgorithm", "MultipleBuffer"}};
+  if (isTf32x3) parameters["MatrixInstruction"] = IntList{16, 16, 16, 1, 1, 1, 1, 2, 2};
+  const Shape& shape = translation.call.shape;
+  PackedLibrary library{"sm_80"};
+  library.problems.push_back(
+      {type,
+       "",
+       {solutionFor(type, isTf32x3 ? mmaFamily() : tiledFamily(), parameters)},
+       {{shape, 0, 10}}});
+  library.verdicts[verdictKeyOf(kind, device.name, device.units)] = {{shape, 0, 0, 2, 1, 1}};
+  CallRouter router(std::make_unique<OpenLibrary>(newFile("won.gtlib", libraryBytes(library)),
+                                                  OpenOptions{route.device}),
+                    device, Serve::Wins);
+
+  const Routing routing = router.route(translation, kind);
+  if (isTf32x3) {
+    CHECK(routing.workspaceBytes > route.workspaceBytes);
+  } else {
+    CHECK_THAT(routing.reason, containing("cannot run it"));
   }
 }
 
