@@ -289,8 +289,9 @@ int compareCommand(const CompareOptions& options) {
   if (store && peaks) store->setPeaks(*peaks);
   if (const auto hidden = variablesHiddenFromPeers(worker.info().target);
       worker.device().backend == Backend::Cpu && !hidden.empty()) {
-    console.notice(fmt::format("the peer runs without {}, which could hold it below its speed",
-                               fmt::join(hidden, ", ")));
+    console.notice(
+        fmt::format("the peer runs without {} from your environment, so that it is not slowed down",
+                    fmt::join(hidden, ", ")));
   }
   const auto peers = options.peers.empty() ? std::vector<std::string>{""} : options.peers;
   std::optional<TemporaryFolder> scratch;

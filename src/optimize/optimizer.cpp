@@ -380,7 +380,7 @@ std::vector<CallOutcome> Optimizer::outcomes() const {
     const auto failure = failures_.find({call.key, call.subject.shape});
     outcome.remark = failure != failures_.end() ? failure->second
                      : isComplete ? "it takes too little time, or a rung beside it has no verdict"
-                                  : "it was not reached";
+                                  : "tuning stopped before it had a verdict";
   }
   return all;
 }
