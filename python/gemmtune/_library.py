@@ -1,4 +1,5 @@
 import ctypes
+import functools
 import os
 import threading
 import weakref
@@ -51,6 +52,7 @@ class Library:
         self, path: str | os.PathLike[str], device: str | None = None, *, runtime: str | None = None
     ) -> None:
         self.path = Path(path).resolve()
+        self._runtime = runtime
         self._api = _abi.load(runtime or _installation.runtime())
         self._handle = self._open(_abi.Options(device=device.encode() if device else None))
         self.device: str = self._api.gemmtune_device(self._handle).decode()
@@ -59,6 +61,13 @@ class Library:
 
     def __repr__(self) -> str:
         return f"gemmtune.Library({str(self.path)!r}, {self.device!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy opens the file again, since each closes its own handles."""
+        return functools.partial(Library, runtime=self._runtime), (self.path, self.device)
 
     def choose(self, a: ArrayT, b: ArrayT | Prepacked, bias: ArrayT | None = None) -> Choice:
         """What `matmul` would run without its fallback. Raises NoKernel."""

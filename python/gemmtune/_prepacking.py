@@ -40,5 +40,9 @@ class Prepacked:
         start = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
         api.gemmtune_prepack(call, start, size, self.matrix)
 
+    def __deepcopy__(self, memo: object) -> "Prepacked":
+        """It never changes, so a model's copy may share it."""
+        return self
+
     def __repr__(self) -> str:
         return f"<gemmtune.Prepacked {self.type_name} {self.shape}>"

@@ -44,7 +44,8 @@ class Product:
         for name, array in list(self.given.items())[1:]:
             if framework_of(array, name) is not framework:
                 raise TypeError(f"a and {name} must both be of NumPy, or both of PyTorch")
-            if framework.type_name(array) != self.type_name:
+            # Autocast gives them one type itself.
+            if framework.type_name(array) != self.type_name and framework.is_plain(a):
                 raise TypeError(
                     f"a is of {self.type_name}, but {name} of {framework.type_name(array)}"
                 )

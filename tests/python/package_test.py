@@ -1,8 +1,10 @@
 """The installed package. LAYOUTS is a library of several types, and HEADERS the checkout's."""
 
 import concurrent.futures
+import copy
 import ctypes
 import os
+import pickle
 import re
 import subprocess
 import unittest
@@ -75,8 +77,16 @@ class Matmul(unittest.TestCase):
         self.assertEqual(multiply(self.x.to("meta"), self.y.to("meta")).shape, (M, N))
         with torch.autocast("cpu", torch.bfloat16):
             assert_equal(multiply(self.x), self.product, torch.bfloat16)
+            assert_equal(multiply(self.x.bfloat16()), self.product, torch.bfloat16)
         with self.assertRaisesRegex(gemmtune.NoKernel, "only plain arrays"):
             ours(self.x.to_sparse(), self.y)
+
+    def test_a_copy_of_a_library_outlives_it(self):
+        for copy_of in (copy.copy, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))):
+            library = copy_of(gemmtune.Library(LAYOUTS))
+            self.assertFalse(library.choose(self.x, self.y).tuned)
+            result = gemmtune.matmul(self.x, self.y, library=library, fallback=False)
+            assert_equal(result, self.product, torch.float32)
 
     def test_threads(self):
         with concurrent.futures.ThreadPoolExecutor(3) as pool:
@@ -142,9 +152,9 @@ class Matmul(unittest.TestCase):
 class Prepack(unittest.TestCase):
     def test_one_copy_serves_any_tokens(self):
         x, weight = integers(M, K, dtype=torch.float32), integers(N, K, dtype=torch.float32)
-        bias, copy = torch.arange(N).float(), weight.clone()
-        prepacked = gemmtune.prepack(copy.T)
-        copy.zero_()
+        bias, given = torch.arange(N).float(), weight.clone()
+        prepacked = copy.deepcopy(gemmtune.prepack(given.T))
+        given.zero_()
         library = gemmtune.Library(LAYOUTS)
         for a in (x, x[:5], x[0], x[:0], torch.stack([x, -x])):
             assert_equal(library.matmul(a, prepacked, bias), exact(a, weight.T) + bias, a.dtype)
