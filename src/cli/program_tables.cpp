@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "report/table.h"
@@ -66,7 +67,16 @@ ProgramTotals totalsOf(OptimizeReport& report) {
   return totals;
 }
 
-std::vector<std::string> rowOfOutcome(const CallOutcome& outcome) {
+// A size then has a row for each count.
+bool differInThreads(const std::vector<CallOutcome>& outcomes) {
+  std::set<int> counts;
+  for (const CallOutcome& outcome : outcomes) {
+    if (!outcome.call->onGpu()) counts.insert(outcome.call->recorded.sample.units);
+  }
+  return counts.size() > 1;
+}
+
+std::vector<std::string> rowOfOutcome(const CallOutcome& outcome, bool withThreads) {
   const auto cell = [&](std::optional<double> microseconds) {
     if (!microseconds) return std::string("-");
     return (outcome.betweenRungs && outcome.microseconds ? "~" : "") +
@@ -74,8 +84,12 @@ std::vector<std::string> rowOfOutcome(const CallOutcome& outcome) {
   };
   const auto& ours = outcome.microseconds;
   const Case& subject = outcome.call->subject;
+  std::string size = describe(subject.shape);
+  if (withThreads && !outcome.call->onGpu()) {
+    size += fmt::format(" on {} thread(s)", outcome.call->recorded.sample.units);
+  }
   return {describeTypeOf(subject),
-          describe(subject.shape),
+          size,
           std::to_string(outcome.call->recorded.count),
           cell(vendorTimeOf(outcome)),
           cell(ours ? std::optional(*ours * countOf(outcome)) : std::nullopt),
@@ -108,8 +122,9 @@ std::string optimizeText(OptimizeReport report) {
   const ProgramTotals totals = totalsOf(report);
   const std::vector<CallOutcome>& outcomes = report.outcomes;
   Table table({"<type", "<size", "calls", "their time", "ours", "ratio", "<under run"});
+  const bool withThreads = differInThreads(outcomes);
   for (size_t index = 0; index < std::min(outcomes.size(), kMostCallRows); ++index) {
-    table.add(rowOfOutcome(outcomes[index]));
+    table.add(rowOfOutcome(outcomes[index], withThreads));
   }
   std::string text = outcomes.empty() ? "" : table.text();
   if (outcomes.size() > kMostCallRows) {
