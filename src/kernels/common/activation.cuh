@@ -67,7 +67,8 @@ GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count]
   });
 }
 
-// An activation that has no case here must not pass for one of the smooth ones.
+// An activation that has no case here must not pass for one of the smooth ones. NVRTC does not
+// enforce this, and would compute silu.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wswitch-enum"
 // The function is chosen once for all the values, so that they are worked on side by side.

@@ -59,7 +59,7 @@ GEMMTUNE_INLINE void pdlLaunchDependents() {
 }
 
 // Waits until the previous kernel has ended. Before it, a kernel must neither load nor store global
-// memory.
+// memory. With `launchesDependents`, it then lets the next kernel start.
 GEMMTUNE_INLINE void pdlWait(bool launchesDependents = true) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -166,7 +166,9 @@ class Hopper {
   }
 
   // The steps of the last K tile that are multiplied, or none if it is taken like any other. Past
-  // K's end TMA writes zeros, and is slow over it where they are whole lines. So it moves back.
+  // K's end TMA writes zeros, and is slow over it where they are whole lines, as they are in an
+  // operand that is not K-major. The K tile then moves back by `first` steps, which were already
+  // multiplied. Under a stagger it need not come last, so there is no tail.
   struct Tail {
     int first, end;
   };
@@ -267,6 +269,7 @@ class Hopper {
     const int rankN = rank_ / A::kClusterSize;
     constexpr int kAlongM = (1 << A::kClusterSize) - 1;
     constexpr int kAlongN = ((1 << Pipeline::kClusterSize) - 1) / kAlongM;
+    // This counts what the cluster's other blocks multicast here too.
     pipeline_.expect(Pipeline::loadedBytes(arguments_));
     if constexpr (Pipeline::kWidensWeight) pipeline_.loadWeight(maps_.a, rowAt, firstK, batchA);
     GEMMTUNE_UNROLL
@@ -297,6 +300,7 @@ class Hopper {
     int tilesK = scheduler_.tilesKOfNext();
     pdlWait(!prefetches() || Config::kOperandInRegisters || tilesK < kTilesAfterPdlLaunch);
     if constexpr (Config::kOperandInRegisters) tf32x3.begin();
+    // A first trip with no K tiles warms the epilogue. See kWarmsEpilogue.
     bool warming = kWarmsEpilogue && arguments_.c == nullptr;
     if (warming) tilesK = 0;
 

@@ -20,7 +20,7 @@
 namespace gemmtune {
 
 // The named barriers. Number 0 is __syncthreads(), 1 to 4 are for the consumers, 5 and 6 for
-// PingPong's teams, and 8 to 11 for the turns in hopper_tf32x3.cuh.
+// PingPong's teams, 8 to 11 for the turns in hopper_tf32x3.cuh, and 15 for all consumers at once.
 constexpr int kFirstWarpGroupBarrier = 1;
 constexpr int kFirstTeamBarrier = 5;
 constexpr int kAllConsumersBarrier = 15;
