@@ -4,12 +4,14 @@ gemmtune optimize -- python cpu_programs.py minilm
 python cpu_programs.py minilm --against 'gemmtune run --'
 
 `numpy` needs NumPy. The others need PyTorch and Transformers, and download a model. `--errors`
-prints how far a model's results are from those in fp64.
+prints how far a model's results or gradients are from those of the same weights in fp64.
 """
 
 import argparse
 import contextlib
+import copy
 import functools
+import mmap
 import os
 import shlex
 import signal
@@ -26,22 +28,11 @@ Cases = dict[str, Case]
 # Long enough to hold many of a case's small runs, and short beside the drift of a shared machine.
 TURN_SECONDS = 0.03
 CONTEXT_TOKENS = 64
+MALLOC_HEADER = 16
 
 
-def load_model(kind: str, name: str, type_name: str) -> Any:
+def minilm_cases(model: Any) -> Cases:
     import torch
-    import transformers
-
-    torch.manual_seed(0)
-    torch.set_grad_enabled(False)
-    model = getattr(transformers, kind).from_pretrained(name).eval()
-    return model.to(getattr(torch, type_name))
-
-
-def minilm_cases(type_name: str) -> Cases:
-    import torch
-
-    model = load_model("AutoModel", "sentence-transformers/all-MiniLM-L6-v2", type_name)
 
     def encoding(texts: int, tokens: int) -> Case:
         words = torch.randint(model.config.vocab_size, (texts, tokens))
@@ -51,10 +42,27 @@ def minilm_cases(type_name: str) -> Cases:
     return {f"{texts} x {tokens} tokens": encoding(texts, tokens) for texts, tokens in shapes}
 
 
-def gpt2_cases(type_name: str) -> Cases:
+def training_cases(model: Any) -> Cases:
     import torch
 
-    model = load_model("AutoModelForCausalLM", "openai-community/gpt2", type_name)
+    weights = list(model.encoder.parameters())
+
+    def step(texts: int, tokens: int) -> Case:
+        words = torch.randint(model.config.vocab_size, (texts, tokens))
+        target = torch.randint(-1, 2, (texts, tokens, model.config.hidden_size)).to(model.dtype)
+
+        def gradients() -> Any:
+            with torch.enable_grad():
+                loss = torch.nn.functional.mse_loss(model(words).last_hidden_state, target)
+                return torch.autograd.grad(loss, weights)
+
+        return gradients
+
+    return {f"gradients of {texts} x 128 tokens": step(texts, 128) for texts in (1, 8)}
+
+
+def gpt2_cases(model: Any) -> Cases:
+    import torch
 
     def words_of(sequences: int, tokens: int) -> Any:
         return torch.randint(model.config.vocab_size, (sequences, tokens))
@@ -86,9 +94,16 @@ def numpy_cases() -> Cases:
 
     random = np.random.default_rng(0)
 
+    def placed(array: Any) -> Any:
+        """Where malloc puts a block that it maps. On the heap, luck would favour one process."""
+        pages = mmap.mmap(-1, MALLOC_HEADER + array.nbytes, flags=mmap.MAP_PRIVATE)
+        moved = np.ndarray(array.shape, array.dtype, pages, MALLOC_HEADER)
+        moved[...] = array
+        return moved
+
     def product(left: tuple[int, ...], right: tuple[int, ...]) -> Case:
         a, b = (random.standard_normal(shape, dtype="float32") for shape in (left, right))
-        return functools.partial(np.matmul, a, b, out=a @ b)
+        return functools.partial(np.matmul, placed(a), placed(b), out=placed(a @ b))
 
     layer = product((64, 768), (768, 768))
     vector = product((1024, 1024), (1024,))
@@ -102,19 +117,58 @@ def numpy_cases() -> Cases:
     }
 
 
-MODELS = {"minilm": minilm_cases, "gpt2": gpt2_cases}
-PROGRAMS: dict[str, Callable[[], Cases]] = {
-    name + suffix: functools.partial(cases, type_name)
-    for name, cases in MODELS.items()
-    for suffix, type_name in [("", "float32"), ("-bf16", "bfloat16")]
-} | {"numpy": numpy_cases}
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MODELS = {
+    "minilm": ("AutoModel", MINILM, minilm_cases),
+    "training": ("AutoModel", MINILM, training_cases),
+    "gpt2": ("AutoModelForCausalLM", "openai-community/gpt2", gpt2_cases),
+}
+PROGRAMS = [*(name + suffix for name in MODELS for suffix in ("", "-bf16")), "numpy"]
 
 
-def print_errors(program: str) -> None:
-    exact = MODELS[program.removesuffix("-bf16")]("float64")
-    for name, case in PROGRAMS[program]().items():
-        wanted = exact[name]()
-        print(f"{name:32}{(case() - wanted).norm() / wanted.norm():10.2e}")
+def load_model(program: str) -> tuple[Any, Callable[[Any], Cases]]:
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    kind, name, cases_of = MODELS[program.removesuffix("-bf16")]
+    model = getattr(transformers, kind).from_pretrained(name).eval()
+    return model.to(torch.bfloat16 if program.endswith("-bf16") else torch.float32), cases_of
+
+
+def cases_in(program: str) -> Cases:
+    if program == "numpy":
+        return numpy_cases()
+    model, cases_of = load_model(program)
+    return cases_of(model)
+
+
+def print_errors(program: str, inputs: int) -> None:
+    """The mean over the inputs, and its standard error."""
+    import torch
+
+    def numbers_of(result: Any) -> Any:
+        if isinstance(result, tuple):
+            return torch.cat([part.flatten() for part in result]).double()
+        # Most of the logits' error is one offset, which changes no probability.
+        return result.double().log_softmax(-1) if program.startswith("gpt2") else result.double()
+
+    def results_of(model: Any, seed: int) -> dict[str, Any]:
+        torch.manual_seed(seed)
+        return {name: numbers_of(case()) for name, case in cases_of(model).items()}
+
+    model, cases_of = load_model(program)
+    exact = copy.deepcopy(model).double()
+    errors: dict[str, list[float]] = {}
+    for seed in range(inputs):
+        results = results_of(model, seed)
+        for name, wanted in results_of(exact, seed).items():
+            error = (results[name] - wanted).norm() / wanted.norm()
+            errors.setdefault(name, []).append(float(error))
+    for name, found in errors.items():
+        mean = statistics.mean(found)
+        print(f"{name:32}{mean:10.2e} +-{statistics.stdev(found) / inputs**0.5 / mean:4.0%}")
 
 
 def seconds_of(case: Case) -> float:
@@ -204,18 +258,21 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=15, help="of --against (default: 15)")
     parser.add_argument("--errors", action="store_true", help="of a model, instead of its times")
+    parser.add_argument("--inputs", type=int, default=16, help="of --errors (default: 16)")
     parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.errors:
         if options.program == "numpy":
             parser.error("--errors is for the models")
-        print_errors(options.program)
+        if options.inputs < 2:
+            parser.error("--inputs must be at least 2")
+        print_errors(options.program, options.inputs)
     elif options.against is not None:
         compare(options.program, shlex.split(options.against), options.rounds)
     elif options.worker:
-        work(PROGRAMS[options.program]())
+        work(cases_in(options.program))
     else:
-        for name, case in PROGRAMS[options.program]().items():
+        for name, case in cases_in(options.program).items():
             print(f"{name:32}{1e3 * seconds_of(case):10.3f} ms")
 
 
