@@ -199,7 +199,12 @@ std::string statsText(const Recorded& recorded, bool lacksLibrary) {
     all += call.count;
     if (reason.empty()) served += call.count;
   }
-  if (all == 0) return fmt::format("gemmtune: served 0 of 0 calls: {}\n", kNoCallsSeen);
+  if (all == 0) {
+    return fmt::format(
+        "gemmtune: served 0 of 0 calls: {}. Nor can one on another kind of device than a library "
+        "file's\n",
+        kNoCallsSeen);
+  }
 
   std::vector<std::pair<std::vector<std::string>, uint64_t>> rows(byRow.begin(), byRow.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });

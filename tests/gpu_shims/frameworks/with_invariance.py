@@ -1,11 +1,12 @@
 """A token's bits, whatever batch it is in. With the argument `record`, a few batches alone."""
 
-import functools
+import itertools
 import sys
 from collections.abc import Iterator
 
 import torch
 from checks import Result, run_checks
+from torch import Tensor
 from torch.nn.functional import linear
 from with_torch import drawn, result_of, widened
 
@@ -15,24 +16,25 @@ RECORDED = (4, 16)
 OTHERS = (1, 2, 3, 16, 17, 100, 1001)
 
 
-def batches(counts: tuple[int, ...], has_bias: bool, compares_bits: bool) -> Iterator[Result]:
-    outputs = 192 if has_bias else 256
-    x, *layer = drawn(torch.bfloat16, (max(counts), INPUTS), (outputs, INPUTS), (outputs,))
-    layer = layer if has_bias else layer[:1]
+def operands(tokens: int, has_bias: bool) -> list[Tensor]:
+    if has_bias:
+        return drawn(torch.bfloat16, (tokens, INPUTS), (192, INPUTS), (192,))
+    return drawn(torch.bfloat16, (tokens, INPUTS), (256, INPUTS))
+
+
+def batches(has_bias: bool) -> Iterator[Result]:
+    x, *layer = operands(max(OTHERS), has_bias)
     whole = linear(x, *layer)
-    for count in counts:
-        part = linear(x[-count:], *layer)
-        assert not compares_bits or torch.equal(part, whole[-count:]), f"{count} tokens differ"
+    for count in OTHERS:
+        assert torch.equal(linear(x[-count:], *layer), whole[-count:]), f"{count} tokens differ"
     yield result_of(whole, linear(*map(widened, (x, *layer))))
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    records = sys.argv[1:] == ["record"]
-    counts = RECORDED if records else OTHERS
-    run_checks(
-        {
-            name: functools.partial(batches, counts, has_bias, not records)
-            for name, has_bias in (("plain", False), ("with a bias", True))
-        }
-    )
+    if sys.argv[1:] == ["record"]:
+        # A reference on the CPU would take longer, and the library would then be the CPU's.
+        for tokens, has_bias in itertools.product(RECORDED, (False, True)):
+            linear(*operands(tokens, has_bias))
+    else:
+        run_checks({"plain": lambda: batches(False), "with a bias": lambda: batches(True)})
