@@ -145,9 +145,10 @@ void visitLaunch(Fields& fields, StoredRecipe& recipe) {
 }
 
 template <typename Fields>
-void visitWorkspace(Fields& fields, StoredRecipe& value){
-    GEMMTUNE_ORIGINAL(countersPerTile, packedA, packedB, sums, packedBytes)
-        GEMMTUNE_STORED_AS(accumulatorBytes, "elementBytes")}
+void visitWorkspace(Fields& fields, StoredRecipe& value) {
+  GEMMTUNE_ORIGINAL(countersPerTile, packedA, packedB, sums, packedBytes);
+  GEMMTUNE_STORED_AS(accumulatorBytes, "elementBytes");
+}
 
 // clang-format off
 GEMMTUNE_ENCODE(MatrixAccess,
@@ -167,9 +168,9 @@ GEMMTUNE_ENCODE(StoredRecipe,
                 GEMMTUNE_NESTED(visitWorkspace, "workspace")
                 GEMMTUNE_STORED_AS(storedPasses, "passes")
                 GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
-    // clang-format on
+// clang-format on
 
-    void to_json(Encoded& out, const Recipe& recipe) {
+void to_json(Encoded& out, const Recipe& recipe) {
   GpuSchedule gpu = recipe.hasCpuTasks() ? GpuSchedule{} : recipe.gpu();
   gpu.splits = recipe.splits();
   gpu.reduction = recipe.reduction();

@@ -161,11 +161,11 @@ operators() {
 }
 
 invariance() {
-  local program=(python3 "$tests/with_invariance.py")
+  local checks=(python3 "$tests/with_invariance.py")
   attempt invariance-optimize $((budget + 45)) "$gemmtune" optimize -o invariant.gtlib \
-    --budget "${budget}s" --batch-invariant -- "${program[@]}" record
+    --budget "${budget}s" --batch-invariant -- "${checks[@]}" record
   report invariance-optimize 5
-  attempt invariance 45 "$gemmtune" run --library invariant.gtlib --stats -- "${program[@]}"
+  attempt invariance 45 "$gemmtune" run --library invariant.gtlib --stats -- "${checks[@]}"
   report invariance 6 '^ok|checks pass|^gemmtune|passed on: '
   require_served invariance 'is empty'
 }
