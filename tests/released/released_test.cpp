@@ -99,6 +99,22 @@ TEST_CASE("released AMD logic opens whole, and loses nothing when written in the
   }
 }
 
+TEST_CASE("released FNUZ logic keeps its dialect and name, though a new tuning would be classic") {
+  const fs::path folder = released("hip-fnuz");
+  const Logic old = readLogic(folder / "gfx90a_Cijk_Alik_Bljk_F8NSS_BH_UserArgs.yaml");
+  const Problem asked = readConfig(folder / "config.yaml", {}).problems.at(0);
+  for (const Logic& logic : {old, readLogicText("rewritten.yaml", logicText(old))}) {
+    CHECK(logic.dialect == Dialect::Lite5);
+    CHECK(logic.problem.operation == "Cijk_Alik_Bljk_F8NSS_BH_UserArgs");
+    CHECK(logic.problem.type == asked.type);
+    REQUIRE(logic.solutions.size() == 1);
+    CHECK(logic.solutions[0].family == "tiled");
+    CHECK((logic.solutions[0].parameters == old.solutions[0].parameters));
+    REQUIRE(logic.rows.size() == 1);
+    CHECK(logic.rows[0].shape == denseShape(asked.type, 16, 32, 1, 32));
+  }
+}
+
 // Plays the device that the folder was tuned on, and a compiler that gives the kept kernels. It
 // notes each request to measure beside itself, and then fails it.
 fs::path standInFor(const fs::path& out, const DeviceInfo& device, std::string_view damage) {
