@@ -40,7 +40,7 @@ void printWinners(const ProblemSummary& problem) {
   for (const ResultRow& row : problem.rows) {
     std::vector<std::string> cells;
     cells.reserve(headings.size());
-    for (const int64_t extent : row.size) cells.push_back(std::to_string(extent));
+    for (const int64_t extent : row.size()) cells.push_back(std::to_string(extent));
     std::ranges::move(outcomeCells(row, problem.operation), std::back_inserter(cells));
     if (namesDevices) cells.insert(cells.end() - 1, row.device);
     table.add(std::move(cells));
@@ -73,7 +73,7 @@ Json incumbentJson(const IncumbentRow& incumbent) {
 }
 
 Json resultRowJson(const ResultRow& row) {
-  Json json{{"size", row.size}, {"checked", row.checked}};
+  Json json{{"size", row.size()}, {"checked", row.checked}};
   if (!row.skipped.empty()) json["skipped"] = row.skipped;
   if (!row.finished) json["unfinished"] = true;
   if (row.kept) json["kept"] = true;

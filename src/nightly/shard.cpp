@@ -167,7 +167,7 @@ class TargetRun {
     for (const ProblemSummary& problem : result.problems) {
       for (const ResultRow& row : problem.rows) {
         if (!row.finished || !row.won) continue;
-        spreads.try_emplace({row.size, row.solution}, row.time.spread);
+        spreads.try_emplace({row.size(), row.solution}, row.time.spread);
         if (row.incumbent && !row.incumbent->kept) ++outcome_.replaced;
       }
     }

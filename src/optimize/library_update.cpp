@@ -8,10 +8,6 @@
 namespace gemmtune {
 namespace {
 
-bool haveSameKernels(const PackedSolution& one, const PackedSolution& other) {
-  return one.recipe == other.recipe && one.binaries == other.binaries;
-}
-
 int64_t placeOfProblem(PackedLibrary& library, const PackedProblem& problem) {
   const auto same = std::ranges::find(library.problems, problem.type, &PackedProblem::type);
   if (same != library.problems.end()) return same - library.problems.begin();
@@ -21,7 +17,7 @@ int64_t placeOfProblem(PackedLibrary& library, const PackedProblem& problem) {
 
 int64_t placeOfSolution(PackedProblem& problem, const PackedSolution& solution) {
   for (PackedSolution& had : problem.solutions) {
-    if (!haveSameKernels(had, solution)) continue;
+    if (!had.hasKernelsOf(solution)) continue;
     had.verified = had.verified || solution.verified;
     return &had - problem.solutions.data();
   }
@@ -34,7 +30,7 @@ bool staysInsteadOf(const Verdict& old, const PackedLibrary& library, const Verd
   // One that was timed on a busy machine may have won by far, and still be slow.
   if (old.wins == 0 || old.microseconds >= fresh.vendorMicroseconds) return false;
   const PackedSolution& had = library.problems.at(old.problem).solutions.at(old.solution);
-  if (!had.verified || haveSameKernels(had, solution)) return false;
+  if (!had.verified || had.hasKernelsOf(solution)) return false;
   return fresh.wins == 0 ||
          old.vendorMicroseconds * fresh.microseconds > fresh.vendorMicroseconds * old.microseconds;
 }
@@ -96,19 +92,6 @@ void addVerdicts(PackedLibrary& library, const PackedLibrary& more) {
                     [&](const TunedSize& one) { return one.shape == entry->shape; });
       problem.entries.push_back(
           {entry->shape, static_cast<size_t>(verdict.solution), entry->microseconds});
-    }
-  }
-}
-
-void takeOverChecks(PackedLibrary& library, const PackedLibrary& known) {
-  for (PackedProblem& problem : library.problems) {
-    const auto same = std::ranges::find(known.problems, problem.type, &PackedProblem::type);
-    if (same == known.problems.end()) continue;
-    for (PackedSolution& solution : problem.solutions) {
-      const auto passed = [&](const PackedSolution& had) {
-        return had.verified && haveSameKernels(had, solution);
-      };
-      solution.verified = solution.verified || std::ranges::any_of(same->solutions, passed);
     }
   }
 }

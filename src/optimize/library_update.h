@@ -19,7 +19,4 @@ PackedLibrary updateLibrary(const std::filesystem::path& file,
 // call, unless that is a greater win of another solution.
 void addVerdicts(PackedLibrary& library, const PackedLibrary& more);
 
-// Marks the solutions that `known` has, byte for byte, as verified.
-void takeOverChecks(PackedLibrary& library, const PackedLibrary& known);
-
 }  // namespace gemmtune

@@ -17,7 +17,6 @@
 #include "optimize/replay.h"
 #include "runtime/api/refusal.h"
 #include "runtime/shim/settings.h"
-#include "tune/pack/verify.h"
 
 namespace gemmtune {
 namespace {
@@ -334,12 +333,7 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
       workerIsFor_ = wanted;
     }
     tuned = tuneCalls(round, request_.permissions, tuningDeadline(round, leastSeconds), *worker_,
-                      results, progress);
-    takeOverChecks(tuned->library, device.library);
-    for (const std::string& failure :
-         verifyLibrary(tuned->library, VerifyScope::Unverified, *worker_, progress)) {
-      observer_.notice(failure);
-    }
+                      results, device.library, progress);
   }
   progress.working("timing the winners beside the program's calls", std::nullopt);
   judgeRound(round, std::move(*tuned), device, progress);

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "formats/config/read_config.h"
 #include "formats/logs/config_text.h"
 #include "gemm/activation.h"
 #include "optimize/agenda.h"
 #include "runtime/shim/settings.h"
-#include "tune/output/winners.h"
-#include "tune/pack/verify.h"
+#include "tune/output/destination.h"
+#include "tune/plan/space_files.h"
+#include "tune/tune.h"
 
 namespace gemmtune {
 namespace {
-
-constexpr std::string_view kOptimizeLevel = "5";
 
 bool asksForPedanticArithmetic(const VendorSettings& settings) {
   constexpr int64_t kModeBits = 15;
@@ -44,21 +42,12 @@ Config configFor(std::span<const ProgramCall> calls, Permissions permissions,
            .readsC = subject.inputs.beta != 0});
     }
   }
-  Config config = readConfigText("the program's calls", logs::configText(sizes, kOptimizeLevel));
+  Config config = readConfigText("the program's calls", logs::configText(sizes, kDefaultLevel));
   Settings& settings = config.settings;
   settings.maxWorkspaceBytes = std::min(
       settings.maxWorkspaceBytes, lessAllowance(calls.front().recorded.sample.workspaceBytes));
   settings.maxWorkspaceBytesOfTf32x3 = lessAllowance(kMostBorrowedBytes);
   return config;
-}
-
-void dropAtomicSplits(Plan& plan) {
-  for (ProblemPlan& problem : plan.problems) {
-    for (GroupPlan& group : problem.groups) {
-      std::erase_if(group.candidates,
-                    [&](size_t id) { return !repeatsItsBits(problem.candidates[id].recipe); });
-    }
-  }
 }
 
 // The fastest at the shape, and a general kernel only if there is nothing else.
@@ -79,14 +68,13 @@ std::optional<Verdict> winnerAmong(const std::vector<ProblemType>& types, const 
 
 // Empty if the size is unfinished in one of the types.
 std::string whyNoWinner(const std::vector<ProblemType>& types, const Shape& shape,
-                        const std::vector<ProblemResult>& problems) {
+                        const TuneResult& result) {
   std::string reason = "no kernel takes it";
-  for (const ProblemResult& problem : problems) {
-    if (std::ranges::count(types, problem.plan->problem->type) == 0) continue;
-    for (const SizeResult& size : problem.sizes) {
-      if (size.subject.shape != shape) continue;
-      if (!size.finished) return "";
-      if (!size.skipped.empty()) reason = size.skipped;
+  for (const ProblemSummary& problem : result.problems) {
+    for (const ResultRow& row : problem.rows) {
+      if (row.subject.shape != shape || std::ranges::count(types, row.subject.type) == 0) continue;
+      if (!row.finished) return "";
+      if (!row.skipped.empty()) reason = row.skipped;
     }
   }
   return reason;
@@ -110,11 +98,9 @@ std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissio
 }
 
 Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Moment deadline,
-                WorkerClient& worker, Results& results, Observer& observer) {
+                WorkerClient& worker, Results& results, const PackedLibrary& known,
+                Observer& observer) {
   const DeviceInfo& device = worker.info();
-  Config config = configFor(calls, permissions, device.target);
-  Plan plan = planTuning(config, device);
-  dropAtomicSplits(plan);
   const auto placeInLine = [&](const ProblemType& type, const Shape& shape) {
     const auto call = std::ranges::find_if(calls, [&](const ProgramCall& one) {
       return one.subject.shape == shape &&
@@ -122,24 +108,22 @@ Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Mom
     });
     return static_cast<double>(call - calls.begin());
   };
-  const std::vector<ProblemResult> problems =
-      sweep(plan, config.settings,
-            {.deadline = deadline, .needsGeneralKernels = true, .placeInLine = placeInLine}, worker,
-            results, observer);
+  LibraryDestination destination(results, known);
+  const TuneHooks hooks{
+      .config = configFor(calls, permissions, device.target),
+      .worker = &worker,
+      .destination = &destination,
+      // A program's results must not change from run to run, as they would with atomic sums.
+      .admits = [](const Solution& candidate) { return repeatsItsBits(candidate.recipe); },
+      .placeInLine = placeInLine};
+  const TuneResult result = tune({.budgetSeconds = secondsUntil(deadline)}, observer, hooks);
 
-  // No kernels are kept beside this logic, so those of the cache are packed, if they are the same.
-  const TemporaryFolder nowhere;
-  std::vector<LogicFile> sources;
-  for (const ProblemResult& problem : problems) {
-    if (!hasWinner(problem)) continue;
-    sources.push_back({nowhere.path() / "logic/calls.yaml", logicOf(problem, config, device)});
-  }
-  Tuned tuned{packFor(worker, sources, observer)};
+  Tuned tuned{destination.takeLibrary()};
   for (const ProgramCall& call : calls) {
     const std::vector<ProblemType> types = typesFor(call, permissions, device.target);
     const Shape& shape = call.subject.shape;
     tuned.winners.push_back(winnerAmong(types, shape, tuned.library));
-    tuned.failures.push_back(tuned.winners.back() ? "" : whyNoWinner(types, shape, problems));
+    tuned.failures.push_back(tuned.winners.back() ? "" : whyNoWinner(types, shape, result));
   }
   return tuned;
 }

@@ -23,7 +23,7 @@ std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissio
                                   const Target& target);
 
 struct Tuned {
-  PackedLibrary library;  // its general kernels are not yet verified
+  PackedLibrary library;
   // For each call: its winner, in a verdict that is yet to be earned; or why it has none; or
   // neither, if the deadline came first.
   std::vector<std::optional<Verdict>> winners;
@@ -31,8 +31,9 @@ struct Tuned {
 };
 
 // The calls have one workspace, and are tuned in their order. Throws Interrupted; `results` then
-// has all that was measured.
+// has all that was measured. What is verified in `known` is not checked again.
 Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Moment deadline,
-                WorkerClient& worker, Results& results, Observer& observer);
+                WorkerClient& worker, Results& results, const PackedLibrary& known,
+                Observer& observer);
 
 }  // namespace gemmtune

@@ -19,6 +19,10 @@ struct PackedSolution : Solution {
   std::vector<std::string> binaries;  // of each pass
   bool general = false;               // it serves any call of its type
   bool verified = false;              // these very binaries passed their checks on a device
+
+  bool hasKernelsOf(const PackedSolution& other) const {
+    return recipe == other.recipe && binaries == other.binaries;
+  }
 };
 
 struct PackedProblem {

@@ -43,7 +43,7 @@ ResultRow resultRowOf(const SizeResult& size, const ProblemResult& result,
   const ProblemPlan& plan = *result.plan;
   const Shape& shape = size.subject.shape;
   const Standings& standings = size.standings;
-  ResultRow row{.size = {shape.m, shape.n, shape.batch, shape.k},
+  ResultRow row{.subject = size.subject,
                 .checked = standings.checked.size(),
                 .skipped = size.skipped,
                 .finished = size.finished,

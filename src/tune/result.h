@@ -26,10 +26,10 @@ struct IncumbentRow {
 };
 
 struct ResultRow {
-  std::array<int64_t, 4> size{};  // M, N, batch, K
-  std::string device;             // only if there were several
-  size_t checked = 0;             // candidates
-  std::string skipped;            // why, if it was
+  Case subject;
+  std::string device;   // only if there were several
+  size_t checked = 0;   // candidates
+  std::string skipped;  // why, if it was
   bool finished = false;
   bool kept = false;  // an earlier run's winner stays in the output folder
   bool won = false;
@@ -38,6 +38,10 @@ struct ResultRow {
   Duration time;
   double gflops = 0;
   std::optional<IncumbentRow> incumbent;
+
+  std::array<int64_t, 4> size() const {
+    return {subject.shape.m, subject.shape.n, subject.shape.batch, subject.shape.k};
+  }
 };
 
 struct ProblemSummary {

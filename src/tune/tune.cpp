@@ -6,21 +6,13 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "tune/output/kept_results.h"
-#include "tune/output/output_folder.h"
-#include "tune/output/publish.h"
+#include "tune/output/destination.h"
 #include "tune/output/winners.h"
 #include "tune/plan/incumbents.h"
 #include "tune/shards.h"
 
 namespace gemmtune {
 namespace {
-
-// Of a budget, for writing the files.
-constexpr double kClosingShare = 0.04;
-constexpr double kMostClosingSeconds = 20;
-// Earlier results are read and written again at the end, in about this many times a first reading.
-constexpr int kWritingsPerReading = 4;
 
 // Of the config's own. Those of earlier logic must not hide that.
 bool everyCandidateFailed(const ProblemResult& problem) {
@@ -81,14 +73,16 @@ void addShortfalls(const Plan& plan, const Settings& settings,
   }
 }
 
-SweepOptions sweepOptionsOf(const TuneOptions& options, Observer& observer) {
+SweepOptions sweepOptionsOf(const TuneOptions& options, const Destination& destination,
+                            Observer& observer) {
   SweepOptions sweeping{.fresh = options.fresh,
                         .search = options.search == "auto"     ? SearchMode::Auto
                                   : options.search == "guided" ? SearchMode::Guided
                                                                : SearchMode::Exhaustive,
-                        .seed = options.seed};
+                        .seed = options.seed,
+                        .isShard = options.shard.count > 1};
   if (const auto budget = options.budgetSeconds) {
-    sweeping.deadline = momentIn(*budget - std::min(kClosingShare * *budget, kMostClosingSeconds));
+    sweeping.deadline = momentIn(*budget - destination.closingSeconds(*budget));
   }
   for (const std::filesystem::path& out : options.earlierRuns) {
     std::error_code absent;
@@ -105,6 +99,9 @@ SweepOptions sweepOptionsOf(const TuneOptions& options, Observer& observer) {
 
 void announce(const Plan& plan, const Config& config, const DeviceInfo& device,
               Observer& observer) {
+  if (plan.problems.empty() && !plan.refusals.empty()) {
+    throw Error("{}", fmt::join(plan.refusals, "\n"));
+  }
   const auto hasSizes = [](const ProblemPlan& problem) {
     return std::ranges::any_of(problem.groups,
                                [](const GroupPlan& group) { return !group.group->sizes.empty(); });
@@ -114,17 +111,6 @@ void announce(const Plan& plan, const Config& config, const DeviceInfo& device,
   observer.notices(plan.refusals);
   observer.notices(plan.notices);
   if (const auto notice = footerNotice(config, device)) observer.notice(*notice);
-}
-
-// How long the reading takes tells how much of the budget to keep for writing them again.
-void readEarlierWinners(Plan& plan, Results& results, const DeviceInfo& device,
-                        std::optional<Moment>& deadline) {
-  const Moment beforeReading = Moment::clock::now();
-  if (const auto run = results.finishedRun()) addEarlierWinners(plan, *run, device);
-  if (!deadline) return;
-  const Moment now = Moment::clock::now();
-  const auto left = std::max(*deadline, now) - now;
-  *deadline -= std::min(kWritingsPerReading * (now - beforeReading), left / 2);
 }
 
 TuneResult resultOf(const std::vector<ProblemResult>& problems, const Published& published,
@@ -145,40 +131,47 @@ TuneResult resultOf(const std::vector<ProblemResult>& problems, const Published&
   return result;
 }
 
-TuneResult tuneOnOneDevice(const TuneOptions& options, Observer& observer) {
-  SweepOptions sweeping = sweepOptionsOf(options, observer);
-  Config config = readConfig(options.config, options.reading);
-  observer.notices(config.notices);
-  const std::vector<LogicFile> earlier = readEarlierLogic(options.earlierLogic);
+WorkerClient workerFor(const TuneOptions& options, const Config& config, Observer& observer) {
   WorkerOptions workers = workerOptions();
   workers.patience = Seconds(options.patienceSeconds);
-  WorkerClient worker = openWorker(options.device, config.settings.device, observer, workers);
+  return openWorker(options.device, config.settings.device, observer, workers);
+}
+
+void keepAdmitted(Plan& plan, const std::function<bool(const Solution&)>& admits) {
+  for (ProblemPlan& problem : plan.problems) {
+    for (GroupPlan& group : problem.groups) {
+      std::erase_if(group.candidates, [&](size_t id) { return !admits(problem.candidates[id]); });
+    }
+  }
+}
+
+TuneResult tuneOnOneDevice(const TuneOptions& options, const TuneHooks& hooks, Observer& observer) {
+  FolderDestination folder(options.output);
+  Destination& destination = hooks.destination != nullptr ? *hooks.destination : folder;
+  SweepOptions sweeping = sweepOptionsOf(options, destination, observer);
+  sweeping.placeInLine = hooks.placeInLine;
+  Config config = hooks.config ? *hooks.config : readConfig(options.config, options.reading);
+  if (!hooks.config) observer.notices(config.notices);
+  const std::vector<LogicFile> earlier = readEarlierLogic(options.earlierLogic);
+  std::optional<WorkerClient> own;
+  WorkerClient& worker =
+      hooks.worker != nullptr ? *hooks.worker : own.emplace(workerFor(options, config, observer));
   const DeviceInfo& device = worker.info();
 
   Plan plan = planTuning(config, device, options.builtinLevel, options.shard);
-  if (plan.problems.empty() && !plan.refusals.empty()) {
-    throw Error("{}", fmt::join(plan.refusals, "\n"));
-  }
   addIncumbents(plan, earlier, device);
-  announce(plan, config, device, observer);
+  if (hooks.admits) keepAdmitted(plan, hooks.admits);
+  if (!hooks.config) announce(plan, config, device, observer);
 
-  makeOutputFolder(options.output);
-  OutputFiles(options.output).requireRoomFor(plan, config, device);
-  Results results(options.output / "results.db");
-  const Descriptor lock = [&] {
+  Results& results = destination.open(plan, config, device);
+  Descriptor lock;
+  if (own) {
     const Deadline deadline(sweeping.deadline);
-    return waitForDevice(worker, observer);
-  }();
-  sweeping.needsGeneralKernels = config.libraryClient;
-  sweeping.probes = config.logic.has_value();
-  sweeping.isShard = options.shard.count > 1;
-  if (sweeping.isShard && config.settings.timed) {
-    requireRoomForShard(plan, options.output, config, device, results);
+    lock = waitForDevice(worker, observer);
   }
-  readEarlierWinners(plan, results, device, sweeping.deadline);
-
+  destination.prepare(plan, config, device, sweeping);
   auto problems = sweep(plan, config.settings, sweeping, worker, results, observer);
-  const Published published = publish(problems, options.output, config, worker, results, observer);
+  const Published published = destination.publish(problems, config, worker, observer);
   TuneResult result = resultOf(problems, published, config, worker);
   addShortfalls(plan, config.settings, problems, options.fresh, result);
   std::ranges::copy(published.shortfalls, std::back_inserter(result.failures));
@@ -187,11 +180,16 @@ TuneResult tuneOnOneDevice(const TuneOptions& options, Observer& observer) {
 
 }  // namespace
 
-TuneResult tune(const TuneOptions& options, Observer& observer) {
+TuneResult tune(const TuneOptions& options, Observer& observer, const TuneHooks& hooks) {
   const bool hasShards = options.device.isList();
+  if (hasShards && (hooks.config || hooks.worker != nullptr || hooks.destination != nullptr ||
+                    hooks.admits || hooks.placeInLine)) {
+    throw Error("a tuning on several devices runs in other processes, which cannot call hooks");
+  }
   try {
-    return (hasShards ? tuneOnDevices : tuneOnOneDevice)(options, observer);
+    return hasShards ? tuneOnDevices(options, observer) : tuneOnOneDevice(options, hooks, observer);
   } catch (const Interrupted&) {
+    if (hooks.destination != nullptr) throw;
     observer.notice(fmt::format(
         "stopped. What was measured is kept in {}; to resume, run the same command again{}",
         (hasShards ? options.output : options.output / "results.db").string(),

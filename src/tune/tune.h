@@ -1,7 +1,8 @@
-// A whole tuning: from a config to an output folder and a result.
+// A whole tuning, from a config to its winners. Every command that tunes goes through tune().
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "tune/result.h"
 
 namespace gemmtune {
+
+class Destination;
 
 // A new field must also be listed in tuner_process.cpp.
 struct TuneOptions {
@@ -29,8 +32,22 @@ struct TuneOptions {
   double patienceSeconds = 30;
 };
 
-// Plans, sweeps and writes the output folder, or resumes there. Throws Interrupted, or Error if the
-// run cannot come to its end. One that does may still have failures.
-TuneResult tune(const TuneOptions& options, Observer& observer);
+// What a caller may supply itself, if it tunes on one device. Each is optional.
+struct TuneHooks {
+  // In place of the file. Its keys are not the user's, so they get no notices, and a group that is
+  // not supported is only a failure in the result.
+  std::optional<Config> config;
+  // In place of the chosen device. The caller holds its lock.
+  WorkerClient* worker = nullptr;
+  // In place of the output folder.
+  Destination* destination = nullptr;
+  // Which of the spaces' candidates may be tried.
+  std::function<bool(const Solution&)> admits;
+  SizeOrder placeInLine;
+};
+
+// Plans, sweeps and publishes, or resumes from what the store has. Throws Interrupted, or Error if
+// the run cannot come to its end. One that does may still have failures.
+TuneResult tune(const TuneOptions& options, Observer& observer, const TuneHooks& hooks = {});
 
 }  // namespace gemmtune

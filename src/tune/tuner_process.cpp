@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "gemm/encoding.h"
 
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -30,8 +31,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneOptions, config, output, reading, device,
                                    fresh, patienceSeconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Duration, microseconds, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IncumbentRow, solution, kept, time, earlierTime)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultRow, size, device, checked, skipped, finished, kept, won,
-                                   solution, time, gflops, incumbent)
+
+// A row's case travels as its stored text.
+auto plainFieldsOf(auto& row) {
+  return std::tie(row.device, row.checked, row.skipped, row.finished, row.kept, row.won,
+                  row.solution, row.time, row.gflops, row.incumbent);
+}
+void to_json(nlohmann::json& out, const ResultRow& row) {  // NOLINT(readability-identifier-naming)
+  out = nlohmann::json::array({encode(row.subject)});
+  std::apply([&](const auto&... field) { (out.emplace_back(field), ...); }, plainFieldsOf(row));
+}
+void from_json(const nlohmann::json& in, ResultRow& row) {  // NOLINT(readability-identifier-naming)
+  size_t next = 0;
+  row.subject = decode<Case>(in.at(next++).get<std::string>());
+  std::apply([&](auto&... field) { (in.at(next++).get_to(field), ...); }, plainFieldsOf(row));
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProblemSummary, label, operation, guided, trials, screened,
                                    failedCandidates, wrongIncumbents, rows, logicFile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneResult, devices, deviceName, problems, libraryFile,

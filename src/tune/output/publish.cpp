@@ -193,8 +193,9 @@ class Publisher {
 
 }  // namespace
 
-Published publish(std::vector<ProblemResult>& problems, const fs::path& out, const Config& config,
-                  WorkerClient& worker, Results& results, Observer& observer) {
+Published publishInFolder(std::vector<ProblemResult>& problems, const fs::path& out,
+                          const Config& config, WorkerClient& worker, Results& results,
+                          Observer& observer) {
   return Publisher(problems, out, config, worker, results, observer).run();
 }
 

@@ -19,6 +19,9 @@ namespace gemmtune {
 
 enum class SearchMode { Auto, Exhaustive, Guided };
 
+// If one is given, a deadline cuts off the sizes for which it is greatest.
+using SizeOrder = std::function<double(const ProblemType&, const Shape&)>;
+
 struct SweepOptions {
   bool fresh = false;  // what the store holds for this device is discarded first
   SearchMode search = SearchMode::Auto;
@@ -29,8 +32,7 @@ struct SweepOptions {
   bool needsGeneralKernels = false;  // for a library, so they are compiled within the deadline
   bool isShard = false;              // so other runs have more sizes of the same config
   bool probes = false;               // whether winners get `timings`
-  // If it is given, a deadline cuts off the sizes for which this is greatest.
-  std::function<double(const ProblemType&, const Shape&)> placeInLine;
+  SizeOrder placeInLine;
 };
 
 struct SizeResult {
