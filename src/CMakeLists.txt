@@ -10,6 +10,9 @@ gemmtune_folder(base fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS
 gemmtune_folder(gemm gemmtune_base nlohmann_json::nlohmann_json)
 target_include_directories(gemmtune_gemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
 gemmtune_folder(select gemmtune_gemm)
+# Its loops must be vectorised in every kind of build.
+set_source_files_properties(select/gaussian_process.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
 gemmtune_folder(device gemmtune_gemm gemmtune_cuda_headers)
 gemmtune_folder(runtime gemmtune_select gemmtune_device)
 gemmtune_use_hip_headers(device/hip_device.cpp)

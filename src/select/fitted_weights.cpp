@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "select/positive_definite.h"
-
 namespace gemmtune {
 namespace {
 
@@ -13,6 +11,24 @@ constexpr int kFittingSteps = 4;
 constexpr double kRidge = 0.01;
 // A time that is further than this from the model, in its logarithm, counts for less than half.
 constexpr double kOutlyingError = 0.25;
+
+using NormalMatrix = std::array<Terms, kTermCount>;
+
+// Replaces `right` with the solution, by elimination without pivoting. Only the matrix's upper
+// triangle is read, and that is overwritten.
+void solvePositiveDefinite(NormalMatrix& matrix, Terms& right) {
+  for (size_t row = 0; row < kTermCount; ++row) {
+    for (size_t pivot = 0; pivot < row; ++pivot) {
+      const double factor = matrix[pivot][row] / matrix[pivot][pivot];
+      for (size_t i = row; i < kTermCount; ++i) matrix[row][i] -= factor * matrix[pivot][i];
+      right[row] -= factor * right[pivot];
+    }
+  }
+  for (size_t row = kTermCount; row-- > 0;) {
+    for (size_t i = row + 1; i < kTermCount; ++i) right[row] -= matrix[row][i] * right[i];
+    right[row] /= matrix[row][row];
+  }
+}
 
 }  // namespace
 
@@ -32,11 +48,11 @@ Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual) {
   // Gauss-Newton: the slope of a time's logarithm in a weight's is that term's share.
   Terms moved{};
   for (int step = 0; step < kFittingSteps; ++step) {
-    std::array<double, kTermCount * kTermCount> normal{};
-    Terms pull{};
+    NormalMatrix normal{};
+    Terms gradient{};
     for (size_t term = 0; term < kTermCount; ++term) {
-      normal[term * kTermCount + term] = kRidge;
-      pull[term] = -kRidge * moved[term];
+      normal[term][term] = kRidge;
+      gradient[term] = -kRidge * moved[term];
     }
     for (const auto& [shape, terms, microseconds, relevance] : timed) {
       Terms shares;
@@ -45,13 +61,13 @@ Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual) {
       for (size_t row = 0; row < kTermCount; ++row) {
         const double slope = relevance * trust * shares[row];
         if (slope == 0) continue;
-        pull[row] += slope * error;
-        for (size_t i = row; i < kTermCount; ++i) normal[row * kTermCount + i] += slope * shares[i];
+        gradient[row] += slope * error;
+        for (size_t i = row; i < kTermCount; ++i) normal[row][i] += slope * shares[i];
       }
     }
-    solvePositiveDefinite<double>(normal, pull);
+    solvePositiveDefinite(normal, gradient);
     for (size_t term = 0; term < kTermCount; ++term) {
-      const double bounded = std::clamp(pull[term], -1.0, 1.0);
+      const double bounded = std::clamp(gradient[term], -1.0, 1.0);
       moved[term] += bounded;
       weights[term] *= std::exp(bounded);
     }

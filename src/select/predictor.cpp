@@ -11,7 +11,7 @@
 namespace gemmtune {
 namespace {
 
-constexpr size_t kMostTimesToFit = 224;
+constexpr size_t kMostTimesToFit = Residuals::kMostKnown;
 constexpr size_t kMostTimesToScale = 8;
 constexpr size_t kMostLandmarks = 40;
 constexpr size_t kNearProbes = 4;

@@ -1,63 +1,63 @@
 #include "select/residuals.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "select/positive_definite.h"
+#include "select/gaussian_process.h"
 
 namespace gemmtune {
 namespace {
 
-// The variance of a residual that no other size shares, over that which like sizes do.
+// The variance of a residual that no other size shares, over that which similar sizes do.
 constexpr float kUnsharedVariance = 0.1F;
-// With fewer times the weights alone can follow them.
+// With fewer times the terms' weights alone can follow them.
 constexpr size_t kLeastTimes = kTermCount;
 
 }  // namespace
 
-Residuals::Lanes Residuals::covarianceOf(const Traits& traits, const Bundle& bundle) {
-  Lanes squares{};
+// A rational quadratic kernel.
+void Residuals::findCovariances(const Traits& traits, size_t first,
+                                Covariances& covariances) const {
+  for (size_t panel = first / kWidth; panel < panels_.size(); ++panel) {
+    Vector squares{};
 #pragma GCC unroll 12
-  for (size_t trait = 0; trait < std::tuple_size_v<Traits>; ++trait) {
-    const Lanes gap = traits[trait] - bundle[trait];
-    squares += gap * gap;
+    for (size_t trait = 0; trait < std::tuple_size_v<Traits>; ++trait) {
+      const Vector gap = traits[trait] - panels_[panel][trait];
+      squares += gap * gap;
+    }
+    const Vector some = 1 / (1 + squares);
+    std::memcpy(&covariances[panel * kWidth], &some, sizeof some);
   }
-  return 1 / (1 + squares);
 }
 
 Residuals::Residuals(std::span<const Residual> known) {
-  if (known.size() < kLeastTimes) return;
-  bundles_.resize((known.size() + kBundled - 1) / kBundled);
-  for (size_t i = 0; i < known.size(); ++i) {
+  const size_t count = std::min(known.size(), kMostKnown);
+  if (count < kLeastTimes) return;
+  panels_.resize((count + kWidth - 1) / kWidth);
+  std::vector<float> logarithms(count);
+  for (size_t i = 0; i < count; ++i) {
     for (size_t trait = 0; trait < known[i].traits.size(); ++trait) {
-      bundles_[i / kBundled][trait][i % kBundled] = known[i].traits[trait];
+      panels_[i / kWidth][trait][i % kWidth] = known[i].traits[trait];
     }
+    logarithms[i] = static_cast<float>(std::log(known[i].factor));
   }
-  solveForPulls(known);
-}
 
-void Residuals::solveForPulls(std::span<const Residual> known) {
-  const size_t count = known.size();
-  // A row's last bundle may reach past its end, where the next row is still to be written.
-  std::vector<float> covariance(count * count + kBundled), pulls(count);
-  for (size_t row = 0; row < count; ++row) {
-    for (size_t i = row / kBundled; i < bundles_.size(); ++i) {
-      const Lanes some = covarianceOf(known[row].traits, bundles_[i]);
-      std::memcpy(&covariance[row * count + i * kBundled], &some, sizeof some);
-    }
-    covariance[row * count + row] += kUnsharedVariance;
-    pulls[row] = static_cast<float>(std::log(known[row].factor));
+  GaussianProcess process(std::vector(count, GaussianProcess::Prior{.variance = 1}),
+                          kUnsharedVariance);
+  Covariances covariances{};
+  for (size_t i = 0; i < count; ++i) {
+    findCovariances(known[i].traits, i, covariances);
+    process.observe(i, {covariances.begin(), covariances.begin() + count});
   }
-  solvePositiveDefinite<float>(covariance, pulls);
-  pulls_.resize(bundles_.size());
-  std::memcpy(pulls_.data(), pulls.data(), count * sizeof(float));
+  process.fit(logarithms);
+  weights_ = process.weights();
 }
 
 double Residuals::factorAt(const Traits& traits) const {
-  Lanes sums{};
-  for (size_t i = 0; i < bundles_.size(); ++i)
-    sums += covarianceOf(traits, bundles_[i]) * pulls_[i];
-  return std::exp(sums[0] + sums[1] + sums[2] + sums[3]);
+  Covariances covariances;
+  findCovariances(traits, 0, covariances);
+  return std::exp(meanShift(weights_, covariances));
 }
 
 }  // namespace gemmtune

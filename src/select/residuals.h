@@ -1,5 +1,5 @@
 // What a kernel's weighted terms leave unexplained at the sizes where it was timed, carried over to
-// sizes that it meets in a like way.
+// sizes with similar traits.
 #pragma once
 
 #include <span>
@@ -14,11 +14,13 @@ struct Residual {
   double factor = 1;  // measured over predicted time
 };
 
-// A Gaussian process over the logarithms of the factors. Unlike the search's Surrogate, it is of
-// one kernel, has all its times at once, and needs no variance. So it solves once, and then answers
-// at any size with a dot product, which a program's call can afford.
+// The covariance of the factors' logarithms, and the weights that a GaussianProcess fits with it.
+// An answer then takes one dot product, which a program's call can afford.
 class Residuals {
  public:
+  // Any more are not used.
+  static constexpr size_t kMostKnown = 224;
+
   Residuals() = default;
   explicit Residuals(std::span<const Residual> known);
 
@@ -26,16 +28,18 @@ class Residuals {
   double factorAt(const Traits& traits) const;
 
  private:
-  // Sizes are kept in bundles, trait by trait, and compared a vector at a time.
-  static constexpr size_t kBundled = 4;
-  using Lanes = float __attribute__((vector_size(kBundled * sizeof(float))));
-  using Bundle = std::array<Lanes, std::tuple_size_v<Traits>>;
+  // The known sizes' traits are interleaved, so that a vector compares several sizes at once.
+  static constexpr size_t kWidth = 4;
+  static_assert(kMostKnown % kWidth == 0);
+  using Vector = float __attribute__((vector_size(kWidth * sizeof(float))));
+  using Panel = std::array<Vector, std::tuple_size_v<Traits>>;
+  using Covariances = std::array<float, kMostKnown>;
 
-  static Lanes covarianceOf(const Traits& traits, const Bundle& bundle);
-  void solveForPulls(std::span<const Residual> known);
+  // With each known size from `first` on.
+  void findCovariances(const Traits& traits, size_t first, Covariances& covariances) const;
 
-  std::vector<Bundle> bundles_;
-  std::vector<Lanes> pulls_;  // of each size, and 0 for the rest of the last bundle
+  std::vector<Panel> panels_;
+  std::vector<float> weights_;
 };
 
 }  // namespace gemmtune

@@ -1,7 +1,4 @@
-// A Gaussian process over trials. It starts from the cost model and learns its errors. It is not
-// the model of select/residuals.h, which gives one kernel's mean at any size. This one spans all
-// candidates, and chooses among a fixed pool by variance too, before the times are in. So it grows
-// a Cholesky factor a trial at a time, and limits each outlier's pull while it substitutes.
+// The search's model of every trial's time: the cost model, corrected by a GaussianProcess.
 #pragma once
 
 #include <array>
@@ -11,6 +8,7 @@
 #include <vector>
 
 #include "select/cost_model.h"
+#include "select/gaussian_process.h"
 #include "tune/plan/candidates.h"
 
 namespace gemmtune {
@@ -65,7 +63,7 @@ class Surrogate {
   Surrogate(Covariance& covariance, std::vector<Trial> pool);
 
   const std::vector<Trial>& pool() const { return pool_; }
-  bool isTaken(size_t place) const { return taken_[place]; }
+  bool isTaken(size_t place) const { return process_.isObserved(place); }
 
   // Counts the trial as tried. The variance of similar trials falls even before its time is known.
   void take(size_t place);
@@ -86,11 +84,8 @@ class Surrogate {
 
   Covariance& covariance_;
   std::vector<Trial> pool_;
-  std::vector<bool> taken_;
-  std::vector<float> means_, variances_;
-  // By taken trial: a row of their covariance's Cholesky factor, and its column for the pool.
-  std::vector<Trial> observations_;
-  std::vector<std::vector<float>> factor_, columns_;
+  GaussianProcess process_;   // its points are the pool's trials
+  std::vector<Trial> taken_;  // in order
 };
 
 }  // namespace gemmtune
