@@ -126,12 +126,20 @@ GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
                                   maxLdB, maxExtent, extension) GEMMTUNE_ADDED(maxSpanOfA))
 
-// Format 1 keeps a few fields of a GpuSchedule with the pass that multiplies.
-struct StoredPass : Pass, GpuSchedule {};
+// Format 1 keeps a few fields of the schedules with the pass that multiplies.
+struct StoredPass : Pass {
+  std::array<int, 2> cluster{1, 1};
+  int localSplit = 1;
+  bool isHopper = false;
+};
 
-// A stored recipe has the fields of both kinds of schedule, with the other kind's at its defaults.
-struct StoredRecipe : Recipe, GpuSchedule, CpuSchedule {
+struct StoredAccess : MatrixAccess, HopperOperand {};
+
+// A stored recipe has the fields of every schedule, at their defaults for those that it lacks.
+struct StoredRecipe : Recipe, GpuSchedule, CpuSchedule, DirectSchedule, HopperSchedule {
+  StoredAccess storedA, storedB, storedD;
   std::vector<StoredPass> storedPasses;
+  bool loadsDirectly = false;
 };
 
 template <typename Fields>
@@ -142,6 +150,9 @@ void visitLaunch(Fields& fields, StoredRecipe& recipe) {
   };
   GpuSchedule::forEachField(visit);
   CpuSchedule::forEachField(visit);
+  DirectSchedule::forEachField(visit);
+  HopperSchedule::forEachField(visit);
+  fields.added("loadsDirectly", recipe.loadsDirectly, false);
 }
 
 template <typename Fields>
@@ -151,7 +162,7 @@ void visitWorkspace(Fields& fields, StoredRecipe& value) {
 }
 
 // clang-format off
-GEMMTUNE_ENCODE(MatrixAccess,
+GEMMTUNE_ENCODE(StoredAccess,
                 GEMMTUNE_ORIGINAL(repacking, elementBytes, box, swizzled, byPointers)
                 GEMMTUNE_STORED_AS(isKMajor, "depthContiguous")
                 GEMMTUNE_STORED_AS(interleave, "run")
@@ -159,24 +170,42 @@ GEMMTUNE_ENCODE(MatrixAccess,
 GEMMTUNE_ENCODE(RoundedCopy, GEMMTUNE_ORIGINAL(exists, isKMajor, takesScale))
 GEMMTUNE_ENCODE(StoredPass,
                 GEMMTUNE_ORIGINAL(kind, grid, tile, sharedBytes, cluster, localSplit)
-                GEMMTUNE_STORED_AS(warpSpecialised, "inWarpGroups")
+                GEMMTUNE_STORED_AS(isHopper, "inWarpGroups")
                 GEMMTUNE_STORED_AS(threads, "lanes")
                 GEMMTUNE_SOURCE(kernel))
 GEMMTUNE_ENCODE(StoredRecipe,
-                GEMMTUNE_ORIGINAL(preconditions, a, b, d)
+                GEMMTUNE_ORIGINAL(preconditions)
+                GEMMTUNE_STORED_AS(storedA, "a")
+                GEMMTUNE_STORED_AS(storedB, "b")
+                GEMMTUNE_STORED_AS(storedD, "d")
                 GEMMTUNE_NESTED(visitLaunch, "launch")
                 GEMMTUNE_NESTED(visitWorkspace, "workspace")
                 GEMMTUNE_STORED_AS(storedPasses, "passes")
                 GEMMTUNE_ADDED(summation, roundedA, roundedB, unroundedBytes))
 // clang-format on
 
+template <typename Schedule, typename Variant>
+Schedule heldOrDefault(const Variant& variant) {
+  const auto* const held = std::get_if<Schedule>(&variant);
+  return held != nullptr ? *held : Schedule{};
+}
+
 void to_json(Encoded& out, const Recipe& recipe) {
-  GpuSchedule gpu = recipe.hasCpuTasks() ? GpuSchedule{} : recipe.gpu();
+  auto gpu = heldOrDefault<GpuSchedule>(recipe.schedule);
   gpu.splits = recipe.splits();
   gpu.reduction = recipe.reduction();
-  StoredRecipe stored{recipe, gpu, recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{}};
+  const auto hopper = heldOrDefault<HopperSchedule>(gpu.family);
+  StoredRecipe stored{recipe, gpu, heldOrDefault<CpuSchedule>(recipe.schedule),
+                      heldOrDefault<DirectSchedule>(gpu.family), hopper};
+  stored.storedA = {gpu.a, hopper.a};
+  stored.storedB = {gpu.b, hopper.b};
+  stored.storedD = {hopper.d};
+  stored.loadsDirectly = gpu.isDirect();
   for (const Pass& pass : recipe.passes) {
-    stored.storedPasses.push_back({pass, pass.kind == PassKind::Multiply ? gpu : GpuSchedule{}});
+    stored.storedPasses.push_back(
+        pass.kind == PassKind::Multiply
+            ? StoredPass{pass, hopper.cluster, gpu.localSplit, gpu.hopper() != nullptr}
+            : StoredPass{pass});
   }
   out = stored;
 }
@@ -188,22 +217,30 @@ void from_json(const Encoded& in, Recipe& recipe) {
   recipe.passes.assign(passes.begin(), passes.end());
   const auto multiply = std::ranges::find(passes, PassKind::Multiply, &Pass::kind);
   if (multiply == passes.end()) return;
-  stored.threadSplitK = stored.GpuSchedule::splits;
-  stored.cluster = multiply->cluster;
-  stored.localSplit = multiply->localSplit;
-  stored.warpSpecialised = multiply->warpSpecialised;
   if (multiply->grid == GridRule::CpuTasks) {
+    stored.threadSplitK = stored.GpuSchedule::splits;
     recipe.schedule.emplace<CpuSchedule>(stored);
-  } else {
-    recipe.schedule.emplace<GpuSchedule>(stored);
+    return;
   }
+  auto& gpu = recipe.schedule.emplace<GpuSchedule>(stored);
+  gpu.localSplit = multiply->localSplit;
+  gpu.a = static_cast<const MatrixAccess&>(stored.storedA);
+  gpu.b = static_cast<const MatrixAccess&>(stored.storedB);
+  if (stored.loadsDirectly) gpu.family.emplace<DirectSchedule>(stored);
+  if (!multiply->isHopper) return;
+  auto& hopper = gpu.family.emplace<HopperSchedule>(stored);
+  hopper.cluster = multiply->cluster;
+  hopper.a = static_cast<const HopperOperand&>(stored.storedA);
+  hopper.b = static_cast<const HopperOperand&>(stored.storedB);
+  hopper.d = static_cast<const MatrixAccess&>(stored.storedD);
 }
 
 // Stored kernels read KernelArguments by offset, and these lie in its middle. What they come
 // to need goes at its end.
 static_assert(sizeof(TileOrder) == 104 && sizeof(EpilogueOperands) == 120 &&
               sizeof(GroupOperands) == 40 && sizeof(BlockScales) == 32 &&
-              sizeof(GivenOperand) == 40);
+              sizeof(GivenOperand) == 40 && sizeof(CpuBlocking) == 56 &&
+              sizeof(HopperArguments) == 8);
 
 template <typename Type>
 std::string encode(const Type& value) {

@@ -157,6 +157,17 @@ struct TileOrder {
   int staggerStride, staggerMapping;
 };
 
+// A CPU task's part of D, the cache blocks it is worked through in, and each thread's workspace.
+struct CpuBlocking {
+  Index taskM, taskN;
+  Index blockM, blockK;
+  Index threadWorkspaceBytes, packedBOffset, sumsOffset;
+};
+
+struct HopperArguments {
+  int lastTileRow, lastTileColumn;  // No tile starts beyond this row or column of D.
+};
+
 struct KernelArguments {
   // With batches given as arrays of pointers, these four point to the arrays.
   const void* a;
@@ -188,20 +199,17 @@ struct KernelArguments {
   void* repackedA;
   void* repackedB;
   KernelStrides repackedStridesA, repackedStridesB;
-  bool tmaStoresD;  // D is aligned as TMA needs, and has a tensor map.
 
-  // A CPU task's part of D, the blocks it is worked through in, and each thread's workspace.
+  // These two belong to `hopper` and `cpu`, but stored kernels read them from one word here.
+  bool tmaStoresD;        // D is aligned as TMA needs, and has a tensor map.
   bool workspacePerTask;  // Where there are no more tasks than threads, each task has one.
-  Index taskM, taskN;
-  Index blockM, blockK;
-  Index threadWorkspaceBytes, packedBOffset, sumsOffset;
+  CpuBlocking cpu;
 
   EpilogueOperands epilogue;
 
   // How many K tiles a block prefetches into L2 before it waits for the previous kernel.
   int earlyTilesA, earlyTilesB;
-  // No tile of Hopper's starts beyond this row or column of D.
-  int lastTileRow, lastTileColumn;
+  HopperArguments hopper;
 
   // A matrix that the groups divide has a batch stride of 0, and so do its blocks' scales.
   GroupOperands groups;

@@ -57,10 +57,6 @@ struct MatrixAccess {
   bool isKMajor = false;
   std::array<int, 2> box{};  // of its tensor map, if it has one
   bool swizzled = false;     // It has the 128-byte swizzle in shared memory.
-  int interleave = 1;        // So many elements have their TF32 parts interleaved.
-  bool byPointers = false;   // Each batch has its own pointer, and there is no batch stride.
-  int shrinkStep = 0;        // If not 0, its box shrinks to the matrix's lines, rounded up to this.
-  bool isPacked = false;     // It is a 4-bit weight, mapped as words with a line for each 8 rows.
 
   auto operator<=>(const MatrixAccess&) const = default;
 };
@@ -71,6 +67,49 @@ struct MatrixAccess {
 // Fields without a row have other places in format 1, which gemm/encoding.cpp gives them.
 enum class Stored { Always, IfChanged };
 
+// What only one family needs is in a schedule of its own. They are a closed set of plain data, so
+// that a library file runs without its families' code.
+
+// The general, tiled, mma and mfma families have nothing of their own.
+struct PlainSchedule {
+  static void forEachField(auto /*row*/) {}
+  auto operator<=>(const PlainSchedule&) const = default;
+};
+
+// The direct family's fragments come straight from global memory.
+struct DirectSchedule {
+  static void forEachField(auto /*row*/) {}
+  auto operator<=>(const DirectSchedule&) const = default;
+};
+
+// What the Hopper family adds to the MatrixAccess of A or B.
+struct HopperOperand {
+  int interleave = 1;       // So many elements have their TF32 parts interleaved.
+  bool byPointers = false;  // Each batch has its own pointer, and there is no batch stride.
+  int shrinkStep = 0;       // If not 0, its box shrinks to the matrix's lines, rounded up to this.
+  bool isPacked = false;    // It is a 4-bit weight, mapped as words with a line for each 8 rows.
+
+  auto operator<=>(const HopperOperand&) const = default;
+};
+
+// A producer warp loads, and consumer warp groups multiply. select/hopper_launch.h plans the
+// launch.
+struct HopperSchedule {
+  std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
+  int countersPerTile = 1;           // of arrivals: one for each consumer of a cluster
+  int stages = 0;                    // between the producer and the consumers
+  bool pingPong = false;             // Two teams of consumers take tiles in turn.
+  HopperOperand a, b;
+  MatrixAccess d;  // It has a box if TMA may store it.
+
+  static void forEachField(auto row) {
+    using enum Stored;
+    row(&HopperSchedule::stages, "stages", IfChanged);
+    row(&HopperSchedule::pingPong, "pingPong", IfChanged);
+  }
+  auto operator<=>(const HopperSchedule&) const = default;
+};
+
 // How a grid of blocks divides the tiles of D. The general kernel has one on a CPU too.
 struct GpuSchedule {
   // Split-K and Stream-K.
@@ -79,17 +118,11 @@ struct GpuSchedule {
   SplitKReduction reduction = SplitKReduction::None;
   bool adaptive = false;  // SecondKernel replaces LastArrival where it would be faster.
   int streamK = 0;        // Tensile's modes 1 to 3
-  int countersPerTile = 1;
 
   // The grid, and its blocks.
-  int blocksPerSm = 0;               // of a persistent kernel, or 0 for a block per tile
-  int minBlocksPerSm = 1;            // as in __launch_bounds__
-  std::array<int, 2> cluster{1, 1};  // blocks along M and N that take adjacent tiles together
-  int localSplit = 1;            // parts of a block that each take a share of K for the whole tile
-  bool loadsDirectly = false;    // Fragments come straight from global memory.
-  bool warpSpecialised = false;  // A producer warp loads, and consumer warp groups multiply.
-  bool pingPong = false;         // Two teams of consumers take tiles in turn.
-  int stages = 0;                // between the producer and the consumers
+  int blocksPerSm = 0;     // of a persistent kernel, or 0 for a block per tile
+  int minBlocksPerSm = 1;  // as in __launch_bounds__
+  int localSplit = 1;      // parts of a block that each take a share of K for the whole tile
 
   // Programmatic dependent launch (PDL), which lets a kernel start while the one before it ends.
   bool usePdl = false;
@@ -103,12 +136,14 @@ struct GpuSchedule {
   int staggerStride = 1;  // in K tiles
   int staggerMapping = 0;
 
-  MatrixAccess a, b, d;
+  MatrixAccess a, b;
 
   // The groups for which the grid has slots, as in kernels/common/group_scheduler.cuh, and what a
   // group's first tile starts at a multiple of.
   Grouping slots = Grouping::None;
   int slotAlignment = 1;
+
+  std::variant<PlainSchedule, DirectSchedule, HopperSchedule> family;
 
   static void forEachField(auto row) {
     using enum Stored;
@@ -119,9 +154,6 @@ struct GpuSchedule {
     row(&GpuSchedule::streamK, "streamK", Always);
     row(&GpuSchedule::blocksPerSm, "groupsPerUnit", Always);
     row(&GpuSchedule::minBlocksPerSm, "leastResident", Always);
-    row(&GpuSchedule::loadsDirectly, "loadsDirectly", IfChanged);
-    row(&GpuSchedule::pingPong, "pingPong", IfChanged);
-    row(&GpuSchedule::stages, "stages", IfChanged);
     row(&GpuSchedule::usePdl, "overlaps", Always);
     row(&GpuSchedule::firstPassWaits, "firstPassWaits", IfChanged);
     row(&GpuSchedule::sharedBytesToSpread, "sharedBytesToSpread", Always);
@@ -135,7 +167,12 @@ struct GpuSchedule {
     row(&GpuSchedule::slots, "slots", IfChanged);
     row(&GpuSchedule::slotAlignment, "slotAlignment", IfChanged);
   }
-  int clusterSize() const { return cluster[0] * cluster[1]; }
+  bool isDirect() const { return std::holds_alternative<DirectSchedule>(family); }
+  // Null for any other family.
+  const HopperSchedule* hopper() const { return std::get_if<HopperSchedule>(&family); }
+  // The blocks along M and N that take adjacent tiles together.
+  std::array<int, 2> cluster() const { return hopper() ? hopper()->cluster : std::array{1, 1}; }
+  int clusterSize() const { return cluster()[0] * cluster()[1]; }
   auto operator<=>(const GpuSchedule&) const = default;
 };
 

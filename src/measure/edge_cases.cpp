@@ -164,8 +164,8 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
   // A CPU's tasks get the cases of a plain grid too.
   const GpuSchedule launch =
       recipe.hasCpuTasks() ? GpuSchedule{.splits = recipe.splits()} : recipe.gpu();
-  const int64_t m = int64_t{pass.tile[0]} * launch.cluster[0];
-  const int64_t n = int64_t{pass.tile[1]} * launch.cluster[1];
+  const int64_t m = int64_t{pass.tile[0]} * launch.cluster()[0];
+  const int64_t n = int64_t{pass.tile[1]} * launch.cluster()[1];
   const int64_t tileK = pass.tile[2];
   const int64_t k = tileK * tilesKFor(launch);
   const int64_t rasterGroup = std::min(std::abs(launch.rasterGroupSize), 16) + 2;
@@ -194,8 +194,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     const int64_t resident = units * std::max(launch.blocksPerSm, 1) / launch.clusterSize();
     edges.push_back({m + vector, n, 5 * tileK, resident + 7, Aligned, 2, 0});
     // An aligned C then takes turns with D in the staging area.
-    if (launch.warpSpecialised)
-      edges.push_back({m, n, 2 * tileK, resident + 7, Aligned, 1, -1, true});
+    if (launch.hopper()) edges.push_back({m, n, 2 * tileK, resident + 7, Aligned, 1, -1, true});
     edges.push_back({m - 1, n - 1, 2 * tileK, resident + 7, Awkward, 1, 0});
     edges.push_back({m - 1, n + 1, 7 * tileK - 1, resident / 2 + 3, Awkward, 1, -1});
     edges.push_back({2 * m + 1, n + 1, tileK * (resident / 2 + 1), 1, Aligned, 1, 1});

@@ -47,13 +47,12 @@ double residentBlocksOf(const Recipe& recipe, const Target& target, double wante
 }
 
 double repackingTimeOf(const Recipe& recipe, const Shape& shape) {
-  const auto bytes = [&](const MatrixAccess& access, const Strides& strides, int64_t rows) {
-    const KernelStrides placed{strides.element, strides.ld, strides.batch};
-    return static_cast<double>(
-        repackingOf(access, {nullptr, placed, rows, shape.k, shape.batch}).bytes);
+  const auto placed = [&](const Strides& strides, int64_t rows) {
+    return PlacedMatrix{
+        nullptr, {strides.element, strides.ld, strides.batch}, rows, shape.k, shape.batch};
   };
-  const double copied =
-      bytes(recipe.gpu().a, shape.a, shape.m) + bytes(recipe.gpu().b, shape.b, shape.n);
+  const auto [a, b] = repackingOf(recipe.gpu(), placed(shape.a, shape.m), placed(shape.b, shape.n));
+  const double copied = static_cast<double>(a.bytes) + static_cast<double>(b.bytes);
   return copied == 0 ? 0 : 2 + 2.5 * copied / kGpuMemoryBytes;
 }
 
@@ -98,7 +97,7 @@ Cost directCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
 
 Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
                const DeviceInfo& device) {
-  if (recipe.gpu().loadsDirectly) return directCostOf(type, recipe, shape, device);
+  if (recipe.gpu().isDirect()) return directCostOf(type, recipe, shape, device);
   const Pass& pass = recipe.multiply();
   const double rows = pass.tile[0], columns = pass.tile[1];
   const double accumsPerThread = rows * columns * recipe.gpu().localSplit / pass.threads;
@@ -158,7 +157,7 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   const CpuSchedule schedule = recipe.hasCpuTasks() ? recipe.cpu() : CpuSchedule{};
   const CpuTasks tasks = recipe.hasCpuTasks()
                              ? planCpuTasks(recipe, shape, device.units)
-                             : CpuTasks{pass.tile[0], pass.tile[1], pass.tile[0], shape.k};
+                             : CpuTasks{{pass.tile[0], pass.tile[1], pass.tile[0], shape.k}};
   const int threads = schedule.threadsOf(device.units);
   const double rows = tasks.taskM, columns = tasks.taskN, depth = 1.0 * shape.k / tasks.splits;
   const double share = 1.0 * ceilDiv(shape.m, tasks.taskM) * ceilDiv(shape.n, tasks.taskN) *
@@ -183,15 +182,15 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.output = cost.tiles * rows * columns * cost.tilesK * 4 / kCpuCacheBytes;
   if (isAmx(recipe.preconditions.extension)) {
     // It multiplies no less than half a tile. Split fp32 takes six products of three parts.
-    const double padded = 1.0 * roundUp(std::min(tasks.taskM, shape.m), pass.tile[0] / 2) *
-                          roundUp(std::min(tasks.taskN, shape.n), pass.tile[1] / 2);
+    const double padded = 1.0 * roundUp(std::min<int64_t>(tasks.taskM, shape.m), pass.tile[0] / 2) *
+                          roundUp(std::min<int64_t>(tasks.taskN, shape.n), pass.tile[1] / 2);
     const double products = type.a.multiplied == DataType::TF32x3 ? 6 : 1;
     cost.arithmetic =
         cost.tiles * padded * depth / pass.tile[2] * products / kAmxSumsPerMicrosecond;
     const auto reads = [](bool packed, int64_t length) { return (packed ? 1.25 : 1) * length; };
     cost.cacheTraffic = cost.tiles * depth * bytesOf(type.a.stored) / kCpuCacheBytes *
-                        (reads(schedule.packedA, std::min(tasks.taskM, shape.m)) +
-                         reads(schedule.packedB, std::min(tasks.taskN, shape.n)));
+                        (reads(schedule.packedA, std::min<int64_t>(tasks.taskM, shape.m)) +
+                         reads(schedule.packedB, std::min<int64_t>(tasks.taskN, shape.n)));
     cost.output = cost.tiles * padded * cost.tilesK * 4 / kCpuCacheBytes;
   }
   cost.fixed = kCpuLaunch;

@@ -184,7 +184,7 @@ Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shap
 }
 
 const Terms& usualWeightsOf(const Recipe& recipe) {
-  return !recipe.hasCpuTasks() && recipe.gpu().warpSpecialised ? kWarpGroupWeights : kPlainWeights;
+  return !recipe.hasCpuTasks() && recipe.gpu().hopper() ? kWarpGroupWeights : kPlainWeights;
 }
 
 double microsecondsOf(const Terms& terms, const Terms& weights, Terms* shares) {

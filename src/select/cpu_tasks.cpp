@@ -48,7 +48,8 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
                          : split < 0 ? parts
                                      : std::min<int64_t>(split, parts);
 
-  CpuTasks tasks{.splits = static_cast<int>(splits)};
+  CpuTasks tasks{};
+  tasks.splits = static_cast<int>(splits);
   tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, splits, tileK);
   tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
   // A kernel that packs blocks of A keeps sums only if there is another block of K.

@@ -11,11 +11,7 @@ namespace gemmtune {
 inline constexpr double kLeastFlopsPerThread = 1 << 17;
 
 // How a product is cut up for CPU threads. No task waits for another.
-struct CpuTasks {
-  int64_t taskM, taskN;
-  int64_t blockM, blockK;
-  int64_t packedBOffset, sumsOffset;
-  int64_t threadWorkspaceBytes;
+struct CpuTasks : CpuBlocking {
   int64_t parts = 0;  // of D, in all batches; if tasks walk the groups, of M
   int splits = 1;     // tasks that share the K of each
 };

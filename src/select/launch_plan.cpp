@@ -7,6 +7,7 @@
 
 #include "base/rounding.h"
 #include "select/cpu_tasks.h"
+#include "select/hopper_launch.h"
 #include "select/matrix_access.h"
 #include "select/tile_schedule.h"
 
@@ -38,18 +39,6 @@ KernelStrides forKernel(const Strides& strides) {
 
 Shape sizesOf(const KernelArguments& arguments) {
   return {arguments.m, arguments.n, arguments.batch, arguments.k};
-}
-
-PlacedMatrix placedA(const KernelArguments& arguments) {
-  return {arguments.a, arguments.stridesA, arguments.m, arguments.k, arguments.batch};
-}
-
-PlacedMatrix placedB(const KernelArguments& arguments) {
-  return {arguments.b, arguments.stridesB, arguments.n, arguments.k, arguments.batch};
-}
-
-PlacedMatrix placedD(const KernelArguments& arguments) {
-  return {arguments.d, arguments.stridesD, arguments.m, arguments.n, arguments.batch};
 }
 
 KernelArguments argumentsOfCall(const Call& call) {
@@ -106,13 +95,7 @@ int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   const int threads = recipe.cpu().threadsOf(units);
   const CpuTasks tasks = planCpuTasks(recipe, sizesOf(arguments), threads);
   copyUnchangedFields(recipe.cpu(), arguments);
-  arguments.taskM = tasks.taskM;
-  arguments.taskN = tasks.taskN;
-  arguments.blockM = tasks.blockM;
-  arguments.blockK = tasks.blockK;
-  arguments.threadWorkspaceBytes = tasks.threadWorkspaceBytes;
-  arguments.packedBOffset = tasks.packedBOffset;
-  arguments.sumsOffset = tasks.sumsOffset;
+  arguments.cpu = static_cast<const CpuBlocking&>(tasks);
   const int64_t blocks = tasks.parts * tasks.splits;
   arguments.workspacePerTask = blocks <= threads;
   int64_t used = std::min<int64_t>(blocks, threads) * tasks.threadWorkspaceBytes;
@@ -138,25 +121,6 @@ int64_t planForCpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   return used;
 }
 
-// TMA takes several times as long over a line outside a matrix as over one inside. So the last
-// tiles of K-major operands move back to end with D, if two blocks may then store the same values
-// to the same place.
-void limitTileStarts(const Recipe& recipe, KernelArguments& arguments) {
-  using enum SplitKReduction;
-  constexpr Index kAlignedElements = 8;
-  const SplitKReduction reduction = arguments.reduction;
-  const bool repeatable = arguments.c == nullptr && arguments.order.staggerCount.value == 1 &&
-                          (reduction == None || reduction == Cluster || reduction == SecondKernel);
-  const auto lastOf = [&](Index side, int tile, bool allowed) {
-    const bool moves = repeatable && allowed && side >= tile;
-    return static_cast<int>(moves ? std::min<Index>(side - tile, INT32_MAX) : INT32_MAX);
-  };
-  const auto& tile = recipe.multiply().tile;
-  const bool staysAligned = arguments.m % kAlignedElements == 0;
-  arguments.lastTileRow = lastOf(arguments.m, tile[0], recipe.gpu().a.isKMajor && staysAligned);
-  arguments.lastTileColumn = lastOf(arguments.n, tile[1], recipe.gpu().b.isKMajor);
-}
-
 int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) {
   const Shape covered = slotsOf(recipe, sizesOf(arguments));
   const TileSchedule schedule = scheduleTiles(recipe, covered, units);
@@ -169,7 +133,10 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.streamKFirst = recipe.gpu().streamK != 3;
   arguments.order = tileOrderOf(recipe, covered, schedule.splits);
   // The general kernel's grid loops, and it has no parameters.
-  if (recipe.multiply().grid == GridRule::Tiles) copyUnchangedFields(recipe.gpu(), arguments);
+  if (recipe.multiply().grid == GridRule::Tiles) {
+    copyUnchangedFields(recipe.gpu(), arguments);
+    std::visit([&](const auto& own) { copyUnchangedFields(own, arguments); }, recipe.gpu().family);
+  }
 
   int64_t used = schedule.partialBytes;
   const auto take = [&](int64_t bytes) -> void* {
@@ -180,19 +147,14 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
                                           : static_cast<char*>(arguments.workspace) + start;
   };
   arguments.counters = static_cast<int*>(take(schedule.counters * int64_t{sizeof(int)}));
-  const Repacked a = repackingOf(recipe.gpu().a, placedA(arguments));
-  const Repacked b = repackingOf(recipe.gpu().b, placedB(arguments));
+  const auto [a, b] = repackingOf(recipe.gpu(), placedA(arguments), placedB(arguments));
   arguments.repackedA = take(a.bytes);
   arguments.repackedB = take(b.bytes);
   arguments.repackedStridesA = a.strides;
   arguments.repackedStridesB = b.strides;
   arguments.earlyTilesA = a.bytes == 0 ? earlyTilesOf(recipe, recipe.gpu().a, 0) : 0;
   arguments.earlyTilesB = b.bytes == 0 ? earlyTilesOf(recipe, recipe.gpu().b, 1) : 0;
-  // A TMA store is not trusted to stop at an edge that lies within a 16-byte vector.
-  arguments.tmaStoresD = recipe.gpu().d.box[0] != 0 &&
-                         isAligned(recipe.gpu().d, placedD(arguments)) &&
-                         arguments.m * recipe.gpu().d.elementBytes % kAlignedBytes == 0;
-  limitTileStarts(recipe, arguments);
+  planHopperStores(recipe, arguments);
   return used;
 }
 
@@ -352,9 +314,10 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
   Grid& grid = launch.grid;
   if (isEmpty(sizesOf(arguments))) return launch;
   if (pass.grid == GridRule::CpuTasks) {
-    grid.blocks = recipe.cpu().walksGroups
-                      ? ceilDiv(arguments.m, arguments.taskM)
-                      : partsOf(arguments, arguments.taskM, arguments.taskN) * arguments.splits;
+    grid.blocks =
+        recipe.cpu().walksGroups
+            ? ceilDiv(arguments.m, arguments.cpu.taskM)
+            : partsOf(arguments, arguments.cpu.taskM, arguments.cpu.taskN) * arguments.splits;
     grid.threadLimit = recipe.cpu().threadLimit;
   } else if (pass.grid != GridRule::Tiles) {
     grid.blocks = std::min(busyBlocksOf(pass, arguments), units * kLoopingBlocksPerSm);
@@ -364,11 +327,12 @@ Launch launchOf(const Recipe& recipe, const Pass& pass, const KernelArguments& a
     grid.cluster = schedule.cluster;
     grid.minSharedBytes = sharedBytesThatSpread(recipe.gpu(), schedule.blocks, units);
     useRepackedOperands(launch.arguments);
-    const int depth = pass.tile[2];
-    grid.maps = {
-        mapOf(recipe.gpu().a, placedA(launch.arguments), depth),
-        mapOf(recipe.gpu().b, placedB(launch.arguments), depth),
-        arguments.tmaStoresD ? mapOf(recipe.gpu().d, placedD(arguments), depth) : TensorMap{}};
+    const GpuSchedule& gpu = recipe.gpu();
+    const int tileK = pass.tile[2];
+    grid.maps = gpu.hopper()
+                    ? hopperMapsOf(gpu, launch.arguments, tileK)
+                    : std::array{mapOf(gpu.a, placedA(launch.arguments), tileK),
+                                 mapOf(gpu.b, placedB(launch.arguments), tileK), TensorMap{}};
   }
   return launch;
 }

@@ -13,8 +13,6 @@ constexpr int64_t kLongestStrideBytes = (int64_t{1} << 40) - 1;
 
 // Along a line, and the number of lines.
 std::array<int64_t, 2> extentsOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
-  if (access.isPacked)
-    return {roundUp(matrix.depth, kPackedDepth), ceilDiv(matrix.rows, kPackedRows)};
   if (access.isKMajor) return {matrix.depth, matrix.rows};
   return {matrix.rows, matrix.depth};
 }
@@ -37,9 +35,18 @@ Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
   if (access.repacking == Repacking::Never || (!always && isAligned(access, matrix))) return {};
   const auto [length, lines] = extentsOf(access, matrix);
   const int64_t ld = roundUp(length, kCacheLineBytes / access.elementBytes);
-  const bool shared = !access.byPointers && matrix.strides.batch == 0;
+  const bool shared = !matrix.byPointers && matrix.strides.batch == 0;
   return {{1, ld, shared ? 0 : ld * lines},
           ld * lines * (shared ? 1 : matrix.batches) * access.elementBytes};
+}
+
+std::array<Repacked, 2> repackingOf(const GpuSchedule& schedule, PlacedMatrix a, PlacedMatrix b) {
+  // Only Hopper's kernels repack batches that are given as pointers.
+  if (const HopperSchedule* const hopper = schedule.hopper()) {
+    a.byPointers = hopper->a.byPointers;
+    b.byPointers = hopper->b.byPointers;
+  }
+  return {repackingOf(schedule.a, a), repackingOf(schedule.b, b)};
 }
 
 TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int tileK) {
@@ -49,16 +56,11 @@ TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int tile
   const int64_t lineBytes = matrix.strides.ld * access.elementBytes;
   // The other 128 bytes are then the same block's next K tile. Elsewhere they cost up to 10%.
   const bool promotesTo256Bytes = access.isKMajor && tileK * access.elementBytes <= kCacheLineBytes;
-  // A packed weight's strides count 4-bit elements, of which a word has 8.
-  const int64_t batchBytes = matrix.strides.batch / (access.isPacked ? 8 : 1) * access.elementBytes;
-  std::array box = access.box;
-  if (access.shrinkStep != 0)
-    box[1] = static_cast<int>(std::min<int64_t>(box[1], roundUp(lines, access.shrinkStep)));
   return {matrix.address,
           access.elementBytes,
-          {roundUp(length, access.interleave), lines, single ? 1 : matrix.batches},
-          {lineBytes, single ? lineBytes : batchBytes},
-          box,
+          {length, lines, single ? 1 : matrix.batches},
+          {lineBytes, single ? lineBytes : matrix.strides.batch * access.elementBytes},
+          access.box,
           access.swizzled,
           promotesTo256Bytes};
 }

@@ -11,7 +11,20 @@ struct PlacedMatrix {
   const void* address;
   KernelStrides strides;
   int64_t rows, depth, batches;
+  bool byPointers = false;  // Each batch has its own pointer, and there is no batch stride.
 };
+
+inline PlacedMatrix placedA(const KernelArguments& arguments) {
+  return {arguments.a, arguments.stridesA, arguments.m, arguments.k, arguments.batch};
+}
+
+inline PlacedMatrix placedB(const KernelArguments& arguments) {
+  return {arguments.b, arguments.stridesB, arguments.n, arguments.k, arguments.batch};
+}
+
+inline PlacedMatrix placedD(const KernelArguments& arguments) {
+  return {arguments.d, arguments.stridesD, arguments.m, arguments.n, arguments.batch};
+}
 
 bool isAligned(const MatrixAccess& access, const PlacedMatrix& matrix);
 
@@ -21,6 +34,8 @@ struct Repacked {
 };
 
 Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix);
+// Of both operands.
+std::array<Repacked, 2> repackingOf(const GpuSchedule& schedule, PlacedMatrix a, PlacedMatrix b);
 
 // The matrix must be aligned. One that all batches share is mapped as a single batch.
 TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int tileK);

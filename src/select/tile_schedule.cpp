@@ -38,8 +38,8 @@ int staggerCountOf(const GpuSchedule& launch, int64_t tilesPerSplit) {
 
 double tileCountOf(const Recipe& recipe, const Shape& shape) {
   const Pass& pass = recipe.multiply();
-  return static_cast<double>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster[0])) *
-         static_cast<double>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster[1])) *
+  return static_cast<double>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster()[0])) *
+         static_cast<double>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster()[1])) *
          static_cast<double>(shape.batch);
 }
 
@@ -94,8 +94,8 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) 
                            : launch.reduction;
   const int elementBytes = recipe.accumulatorBytes;
   if (schedule.reduction == SplitKReduction::LastArrival) {
-    schedule.counters =
-        (launch.streamK != 0 ? schedule.streamKTiles : tiles) * launch.countersPerTile;
+    const int perTile = launch.hopper() ? launch.hopper()->countersPerTile : 1;
+    schedule.counters = (launch.streamK != 0 ? schedule.streamKTiles : tiles) * perTile;
   }
   if (schedule.reduction == SplitKReduction::LastArrival && launch.streamK != 0) {
     // A block shares its first tile and its last one, at most.
@@ -122,9 +122,9 @@ TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits) {
   const Pass& pass = recipe.multiply();
   if (pass.grid != GridRule::Tiles || tileCountOf(recipe, shape) > INT32_MAX) return {};
   const auto tilesM =
-      static_cast<unsigned>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster[0]));
+      static_cast<unsigned>(ceilDiv(shape.m, pass.tile[0] * recipe.gpu().cluster()[0]));
   const auto tilesN =
-      static_cast<unsigned>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster[1]));
+      static_cast<unsigned>(ceilDiv(shape.n, pass.tile[1] * recipe.gpu().cluster()[1]));
   const auto tilesK = static_cast<unsigned>(tilesKOf(recipe, shape.k));
   const bool alongM = launch.rasterGroupSize > 0;
   const unsigned across = alongM ? tilesN : tilesM;

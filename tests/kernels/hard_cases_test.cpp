@@ -71,7 +71,7 @@ class Ordeal {
   // Warp groups bring an aligned C through their staging area, by turns with D.
   void alignedC() const {
     const Pass& pass = sample_.recipe.multiply();
-    if (sample_.recipe.hasCpuTasks() || !sample_.recipe.gpu().warpSpecialised) return;
+    if (sample_.recipe.hasCpuTasks() || !sample_.recipe.gpu().hopper()) return;
     expectRight(dense(264, 261, 1, 9), Fit::Exact);
     expectRight(dense(136, 75, 2, 0));
     expectRight(dense(136, 75, 2, 9, {.alpha = 0, .beta = 2}));

@@ -178,9 +178,11 @@ RecordedLibrary readRecordedLibrary(DataType number) {
       }
       Pass& pass = recipe.passes.emplace_back();
       GpuSchedule& launch = recipe.gpu();
-      in >> pass.tile[0] >> pass.tile[1] >> pass.tile[2] >> launch.cluster[0] >>
-          launch.cluster[1] >> pass.threads >> pass.sharedBytes >> launch.blocksPerSm >>
-          launch.splits >> launch.splitsToFill >> launch.minBlocksPerSm >> launch.localSplit;
+      std::array<int, 2> cluster{};
+      in >> pass.tile[0] >> pass.tile[1] >> pass.tile[2] >> cluster[0] >> cluster[1] >>
+          pass.threads >> pass.sharedBytes >> launch.blocksPerSm >> launch.splits >>
+          launch.splitsToFill >> launch.minBlocksPerSm >> launch.localSplit;
+      if (isHopper) launch.family = HopperSchedule{.cluster = cluster};
       if (launch.splits > 1) {
         launch.reduction = launch.splitsToFill > 0 || !isHopper ? SplitKReduction::SecondKernel
                                                                 : SplitKReduction::Cluster;

@@ -33,8 +33,12 @@ std::string objection(const Recipe& recipe, const Shape& shape) {
 TEST_CASE("the arguments stay where stored kernels read them") {
   CHECK(offsetof(KernelArguments, reduction) == 200);
   CHECK(offsetof(KernelArguments, repackedA) == 352);
+  CHECK(offsetof(KernelArguments, tmaStoresD) == 416);
+  CHECK(offsetof(KernelArguments, workspacePerTask) == 417);
+  CHECK(offsetof(KernelArguments, cpu) == 424);
   CHECK(offsetof(KernelArguments, epilogue) == 480);
   CHECK(offsetof(KernelArguments, earlyTilesA) == 600);
+  CHECK(offsetof(KernelArguments, hopper) == 608);
 }
 
 TEST_CASE("a schedule's rows carry its fields to the kernel's arguments") {
@@ -148,7 +152,7 @@ TEST_CASE("an edge tile moves inside D only where storing its values twice does 
     const float c = 0;
     const KernelArguments plan =
         argumentsFor(recipe, {.shape = shapeWith(m, n, 1, 4096), .c = &c, .beta = beta}, 132);
-    return std::pair{plan.lastTileRow, plan.lastTileColumn};
+    return std::pair{plan.hopper.lastTileRow, plan.hopper.lastTileColumn};
   };
   constexpr std::pair kStays{INT32_MAX, INT32_MAX};
   CHECK(lastTile(104, 21) == std::pair{40, 5});
@@ -180,19 +184,21 @@ TEST_CASE("CPU tasks cover D in whole register tiles, and what they pack fits th
     CAPTURE(trial, describe(shape), threads);
 
     const KernelArguments plan = argumentsFor(recipe, {shape}, threads);
-    REQUIRE((plan.taskM > 0 && plan.taskN > 0 && plan.blockM > 0 && plan.blockK > 0));
-    REQUIRE((plan.taskM % tileM == 0 && plan.blockM % tileM == 0 && plan.taskN % tileN == 0));
+    REQUIRE(
+        (plan.cpu.taskM > 0 && plan.cpu.taskN > 0 && plan.cpu.blockM > 0 && plan.cpu.blockK > 0));
+    REQUIRE((plan.cpu.taskM % tileM == 0 && plan.cpu.blockM % tileM == 0 &&
+             plan.cpu.taskN % tileN == 0));
     REQUIRE(groupsOf(recipe, 0, {shape}, threads) ==
-            ceilDiv(shape.m, plan.taskM) * ceilDiv(shape.n, plan.taskN) * shape.batch);
-    REQUIRE(plan.packedBOffset >= plan.blockM * (plan.blockK + 1) * 4);
-    REQUIRE(plan.sumsOffset >= plan.packedBOffset + plan.taskN * plan.blockK * 2);
-    const bool sumsWait = recipe.cpu().sums && shape.k > plan.blockK;
-    const int64_t sumBytes = plan.threadWorkspaceBytes - plan.sumsOffset;
-    REQUIRE(sumBytes >= (sumsWait ? plan.taskM * plan.taskN * 4 : 0));
+            ceilDiv(shape.m, plan.cpu.taskM) * ceilDiv(shape.n, plan.cpu.taskN) * shape.batch);
+    REQUIRE(plan.cpu.packedBOffset >= plan.cpu.blockM * (plan.cpu.blockK + 1) * 4);
+    REQUIRE(plan.cpu.sumsOffset >= plan.cpu.packedBOffset + plan.cpu.taskN * plan.cpu.blockK * 2);
+    const bool sumsWait = recipe.cpu().sums && shape.k > plan.cpu.blockK;
+    const int64_t sumBytes = plan.cpu.threadWorkspaceBytes - plan.cpu.sumsOffset;
+    REQUIRE(sumBytes >= (sumsWait ? plan.cpu.taskM * plan.cpu.taskN * 4 : 0));
     REQUIRE(sumBytes <= (sumsWait ? 10 << 20 : 0));
     const int64_t inUse = plan.workspacePerTask ? groupsOf(recipe, 0, {shape}, threads) : threads;
     REQUIRE(inUse <= threads);
-    REQUIRE(workspaceBytes(recipe, {shape}, threads) == inUse * plan.threadWorkspaceBytes);
+    REQUIRE(workspaceBytes(recipe, {shape}, threads) == inUse * plan.cpu.threadWorkspaceBytes);
   }
 }
 
@@ -216,12 +222,13 @@ TEST_CASE("CPU threads share K only where it is long and each task has a workspa
                       .passes = {{.grid = GridRule::CpuTasks, .tile = {16, 4, 8}}}};
   const auto splitsFor = [&](const Shape& shape, int threads) {
     const KernelArguments plan = argumentsFor(recipe, {shape}, threads);
-    CHECK(plan.threadWorkspaceBytes - plan.sumsOffset >= plan.taskM * plan.taskN * 4);
+    CHECK(plan.cpu.threadWorkspaceBytes - plan.cpu.sumsOffset >=
+          plan.cpu.taskM * plan.cpu.taskN * 4);
     if (plan.splits > 1) {
       CHECK(groupsOf(recipe, 0, {shape}, threads) == plan.counterCount * plan.splits);
       CHECK(plan.workspacePerTask);
       CHECK(workspaceBytes(recipe, {shape}, threads) >=
-            plan.counterCount * (plan.splits * plan.threadWorkspaceBytes + 4));
+            plan.counterCount * (plan.splits * plan.cpu.threadWorkspaceBytes + 4));
     }
     return plan.splits;
   };

@@ -49,13 +49,16 @@ TEST_CASE("a repacked matrix has lines of whole cache lines, and a shared batch 
 }
 
 TEST_CASE("a batch stride of 0 means one copy, unless the batches are given by pointers") {
-  MatrixAccess access{Repacking::Always, 4, true};
+  const MatrixAccess access{Repacking::Always, 4, true};
   const Repacked turned = repackingOf(access, placed({1, 104, 0}));
   CHECK(turned.strides.ld == 64);
   CHECK(turned.bytes == 64 * 100 * 4);
 
-  access.byPointers = true;
-  CHECK(repackingOf(access, placed({1, 104, 0})).bytes == 3 * 64 * 100 * 4);
+  const GpuSchedule schedule{
+      .a = access, .b = access, .family = HopperSchedule{.a = {.byPointers = true}}};
+  const auto [a, b] = repackingOf(schedule, placed({1, 104, 0}), placed({1, 104, 0}));
+  CHECK(a.bytes == 3 * 64 * 100 * 4);
+  CHECK(b.bytes == turned.bytes);
 }
 
 TEST_CASE("a tensor map has the matrix's lines, and no batch stride of 0") {

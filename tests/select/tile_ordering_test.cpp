@@ -24,8 +24,9 @@ TEST_CASE("a divisor's multiplier gives the quotient of anything below 2^31") {
 }
 
 TEST_CASE("the last band of tiles is as wide as what is left") {
-  Recipe recipe{.schedule = GpuSchedule{.cluster = {2, 1}, .rasterGroupSize = 4},
-                .passes = {{.tile = {64, 32, 16}}}};
+  Recipe recipe{
+      .schedule = GpuSchedule{.rasterGroupSize = 4, .family = HopperSchedule{.cluster = {2, 1}}},
+      .passes = {{.tile = {64, 32, 16}}}};
   const Shape shape = denseShape({}, 300, 320, 5, 100);
   const TileOrder alongM = tileOrderOf(recipe, shape, 2);
   CHECK(alongM.items == 3 * 10 * 5 * 2);

@@ -13,8 +13,8 @@ namespace {
 
 constexpr int kUnits = 132;
 
-Recipe recipeWith(GpuSchedule schedule) {
-  schedule.countersPerTile = 2;
+Recipe recipeWith(GpuSchedule schedule, std::array<int, 2> cluster = {1, 1}) {
+  schedule.family = HopperSchedule{.cluster = cluster, .countersPerTile = 2};
   return {.schedule = schedule, .accumulatorBytes = 4, .passes = {{.tile = {64, 32, 16}}}};
 }
 
@@ -100,8 +100,8 @@ TEST_CASE("Stream-K deals out all tiles, or the last two waves, and every block 
 
 TEST_CASE("persistent groups come in whole clusters, and no more than there is work for") {
   CHECK(shared(recipeWith({.blocksPerSm = 2}), 1000, 4).blocks == 2 * kUnits);
-  CHECK(shared(recipeWith({.blocksPerSm = 1, .cluster = {4, 2}}), 1000, 4).blocks == 128);
-  const TileSchedule few = shared(recipeWith({.blocksPerSm = 1, .cluster = {4, 2}}), 9, 4);
+  CHECK(shared(recipeWith({.blocksPerSm = 1}, {4, 2}), 1000, 4).blocks == 128);
+  const TileSchedule few = shared(recipeWith({.blocksPerSm = 1}, {4, 2}), 9, 4);
   CHECK(few.blocks == 3 * 8);
   CHECK(few.cluster == 8);
   const Recipe clustered =

@@ -5,6 +5,7 @@
 
 #include "gemm/case.h"
 #include "gemm/json_fields.h"
+#include "gemm/recipe.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
@@ -36,6 +37,21 @@ TEST_CASE("an unknown name is refused, and never read as another") {
   std::string text = encode(Case{});
   text.replace(text.find("strided"), 7, "grouped");
   CHECK_THROWS_AS(decode<Case>(text), NewerFile);
+}
+
+TEST_CASE("a recipe comes back with its family's own schedule") {
+  const HopperSchedule hopper{.cluster = {2, 1},
+                              .countersPerTile = 4,
+                              .stages = 5,
+                              .pingPong = true,
+                              .a = {.shrinkStep = 1, .isPacked = true},
+                              .b = {.interleave = 8, .byPointers = true},
+                              .d = {.elementBytes = 2, .box = {64, 32}}};
+  for (const GpuSchedule& schedule :
+       {GpuSchedule{}, GpuSchedule{.family = DirectSchedule{}}, GpuSchedule{.family = hopper}}) {
+    const Recipe recipe{.schedule = schedule, .passes = {{.kind = PassKind::Zero}, {}}};
+    CHECK(decode<Recipe>(encode(recipe)) == recipe);
+  }
 }
 
 TEST_CASE("doubles are encoded as text, beside code that uses JSON's own numbers") {

@@ -156,8 +156,8 @@ std::set<std::string> pathsOf(const Case& subject, const Recipe& recipe, int uni
   const bool bulk = arguments.tmaStoresD && subject.inputs.beta == 0 && reduction == "unsplit";
   add(bulk, "TMA stores");
   add(bulk && persists, "TMA stores of several tiles");
-  add(schedule.cluster > 1 && (launch.cluster[0] == 1 || shape.m > pass.tile[0]) &&
-          (launch.cluster[1] == 1 || shape.n > pass.tile[1]) &&
+  add(schedule.cluster > 1 && (launch.cluster()[0] == 1 || shape.m > pass.tile[0]) &&
+          (launch.cluster()[1] == 1 || shape.n > pass.tile[1]) &&
           launch.reduction != SplitKReduction::Cluster,
       "multicast");
   add(shape.d.ld < shape.d.element, "row-major D");

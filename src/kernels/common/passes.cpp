@@ -40,12 +40,13 @@ int stagingBytesOf(const MatrixAccess& access, const OperandType& operand) {
 }
 
 Pass repackingPass(const GpuSchedule& schedule, const ProblemType& type, const Target& target) {
+  const HopperSchedule* const hopper = schedule.hopper();
   return {.kind = PassKind::Repack,
           .kernel = KernelText("common/repack.cuh", type)
                         .constants({{"kThreads", kRepackThreads},
                                     {"kSide", kRepackSide},
-                                    {"kSplitsA", schedule.a.interleave > 1},
-                                    {"kSplitsB", schedule.b.interleave > 1},
+                                    {"kSplitsA", hopper && hopper->a.interleave > 1},
+                                    {"kSplitsB", hopper && hopper->b.interleave > 1},
                                     {"kIsKMajorA", schedule.a.isKMajor},
                                     {"kIsKMajorB", schedule.b.isKMajor}})
                         .instantiate("Repack", kRepackThreads, 1, earlyEntry(target)),

@@ -33,13 +33,13 @@ class Blocked {
   static void run(const KernelArguments& arguments, ThreadId id) {
     const Task task(arguments, partAt(arguments, id.block), id);
     TaskEpilogue epilogue(arguments, task.batch, task.firstRow, task.column,
-                          task.workspace + arguments.sumsOffset);
+                          task.workspace + arguments.cpu.sumsOffset);
     // With no K at all, one empty block still leaves beta C in D.
-    for (Index k = 0; k == 0 || k < arguments.k; k += arguments.blockK) {
+    for (Index k = 0; k == 0 || k < arguments.k; k += arguments.cpu.blockK) {
       const CacheBlock first = task.blockAt(task.firstRow, k);
       epilogue.startBlock(k == 0, k + first.depth == arguments.k);
       if constexpr (!kPacksByPanel) task.packB(0, task.columns, first);
-      for (Index row = task.firstRow; row < task.endRow; row += arguments.blockM) {
+      for (Index row = task.firstRow; row < task.endRow; row += arguments.cpu.blockM) {
         addBlock(task, task.blockAt(row, k), epilogue);
       }
     }

@@ -32,7 +32,7 @@ class SharedPackingOf {
                                         const Copy& copy) {
     constexpr Index kHeight = ceilDiv(IsKMajor ? 64 : 256, PanelRows) * PanelRows;
     const Index alongRows = ceilDiv(rows, kHeight);
-    const Index alongK = ceilDiv(arguments.k, arguments.blockK);
+    const Index alongK = ceilDiv(arguments.k, arguments.cpu.blockK);
     const Index inBatch = alongRows * alongK;
     const Index pieces = inBatch * arguments.batch;
     const Index end = pieces * (id.block + 1) / id.blocks;
@@ -41,8 +41,9 @@ class SharedPackingOf {
       const Task task(arguments, {0, arguments.m, 0, arguments.n, batch}, id);
       for (; piece < minOf(end, (batch + 1) * inBatch); ++piece) {
         const Index row = (IsKMajor ? piece / alongK : piece) % alongRows * kHeight;
-        const Index k = (IsKMajor ? piece : piece / alongRows) % alongK * arguments.blockK;
-        copy(task, {row, minOf(kHeight, rows - row), k, minOf(arguments.blockK, arguments.k - k)});
+        const Index k = (IsKMajor ? piece : piece / alongRows) % alongK * arguments.cpu.blockK;
+        copy(task,
+             {row, minOf(kHeight, rows - row), k, minOf(arguments.cpu.blockK, arguments.k - k)});
       }
     }
   }

@@ -43,13 +43,13 @@ class StreamedLoops {
       runAny(arguments, partAt(arguments, id.block / arguments.splits), id);
     } else {
       // A task has its rows of every group, so all have the same work whatever the routing is.
-      const Index firstRow = id.block * arguments.taskM;
-      const Index endRow = minOf(firstRow + arguments.taskM, arguments.m);
+      const Index firstRow = id.block * arguments.cpu.taskM;
+      const Index endRow = minOf(firstRow + arguments.cpu.taskM, arguments.m);
       GroupRange range{};
       for (Index group = 0; group < arguments.batch; ++group) {
         range = rangeOfGroup(arguments, group, range.end);
-        for (Index column = range.first; column < range.end; column += arguments.taskN) {
-          const Index columns = minOf(arguments.taskN, range.end - column);
+        for (Index column = range.first; column < range.end; column += arguments.cpu.taskN) {
+          const Index columns = minOf(arguments.cpu.taskN, range.end - column);
           runAny(arguments, {firstRow, endRow, column, columns, group}, id);
         }
       }
@@ -63,7 +63,7 @@ class StreamedLoops {
   };
 
   static GEMMTUNE_INLINE Accum* sumsOf(const Kernel& kernel) {
-    return reinterpret_cast<Accum*>(kernel.workspace + kernel.arguments.sumsOffset);
+    return reinterpret_cast<Accum*>(kernel.workspace + kernel.arguments.cpu.sumsOffset);
   }
 
   static GEMMTUNE_INLINE void runAny(const KernelArguments& arguments, const Part& part,
@@ -88,7 +88,7 @@ class StreamedLoops {
     if (splits > 1) {
       int* const arrivals = arguments.counters + id.block / splits;
       if (__atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) != splits) return;
-      const Index apart = arguments.threadWorkspaceBytes / sizeof(Accum);
+      const Index apart = arguments.cpu.threadWorkspaceBytes / sizeof(Accum);
       finishSplits(kernel, sumsOf(kernel) - split * apart, apart, finisher);
     }
     finisher.finish();
@@ -97,7 +97,7 @@ class StreamedLoops {
   // Half of the part's rows are gates, and half are their up projections. K is not split.
   static GEMMTUNE_INLINE void runHalves(const KernelArguments& arguments, const Part& part,
                                         ThreadId id) {
-    const Index apart = arguments.taskM / 2 / kMr * (arguments.taskN / kNr) * kSums;
+    const Index apart = arguments.cpu.taskM / 2 / kMr * (arguments.cpu.taskN / kNr) * kSums;
     Finisher finisher(arguments, part.batch);
     GEMMTUNE_NO_UNROLL
     for (int half = 1; half >= 0; --half) {
@@ -123,13 +123,13 @@ class StreamedLoops {
   static GEMMTUNE_INLINE void addShareOfK(Kernel& kernel, Index split, bool finishes, Accum* sums,
                                           Finisher& finisher) {
     const KernelArguments& arguments = kernel.arguments;
-    const Index blocks = ceilDiv(arguments.k, arguments.blockK);
-    const Index firstK = blocks * split / arguments.splits * arguments.blockK;
+    const Index blocks = ceilDiv(arguments.k, arguments.cpu.blockK);
+    const Index firstK = blocks * split / arguments.splits * arguments.cpu.blockK;
     const Index endK =
-        minOf(blocks * (split + 1) / arguments.splits * arguments.blockK, arguments.k);
+        minOf(blocks * (split + 1) / arguments.splits * arguments.cpu.blockK, arguments.k);
     // With no K at all, one empty block still gives sums.
-    for (Index k = firstK; k == firstK || k < endK; k += arguments.blockK) {
-      const Index depth = minOf(arguments.blockK, endK - k);
+    for (Index k = firstK; k == firstK || k < endK; k += arguments.cpu.blockK) {
+      const Index depth = minOf(arguments.cpu.blockK, endK - k);
       const bool isLast = k + depth == endK;
       addBlockOfK(kernel, {k, depth, endK - k - depth, k > firstK, finishes && isLast}, sums,
                   finisher);
@@ -144,15 +144,15 @@ class StreamedLoops {
                                           Finisher& finisher) {
     const KernelArguments& arguments = kernel.arguments;
     const auto blockAt = [&](Index row, Index k, Index depth) {
-      return CacheBlock{row, minOf(arguments.blockM, kernel.endRow - row), k, depth};
+      return CacheBlock{row, minOf(arguments.cpu.blockM, kernel.endRow - row), k, depth};
     };
     const CacheBlock first = blockAt(kernel.firstRow, along.k, along.depth);
-    const CacheBlock firstOfNext =
-        blockAt(kernel.firstRow, along.k + along.depth, minOf(arguments.blockK, along.depthAfter));
+    const CacheBlock firstOfNext = blockAt(kernel.firstRow, along.k + along.depth,
+                                           minOf(arguments.cpu.blockK, along.depthAfter));
     kernel.startK(first);
     const Index turnsPerPanel = panelsOfB(kernel) * Kernel::turnsIn(along.depth);
 
-    for (Index row = kernel.firstRow; row < kernel.endRow; row += arguments.blockM) {
+    for (Index row = kernel.firstRow; row < kernel.endRow; row += arguments.cpu.blockM) {
       const CacheBlock block = blockAt(row, along.k, along.depth);
       const Index end = row + block.rows;
       const CacheBlock next =

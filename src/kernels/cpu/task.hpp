@@ -24,13 +24,13 @@ struct Part {
 // Parts are numbered by halving the longer side of D again and again. So any run of numbers lies
 // close together, and the threads that share a cache or a NUMA node read little of A and B.
 GEMMTUNE_INLINE Part partAt(const KernelArguments& arguments, Index number) {
-  Index tasksM = ceilDiv(arguments.m, arguments.taskM);
-  Index tasksN = ceilDiv(arguments.n, arguments.taskN);
+  Index tasksM = ceilDiv(arguments.m, arguments.cpu.taskM);
+  Index tasksN = ceilDiv(arguments.n, arguments.cpu.taskN);
   const Index batch = number / (tasksM * tasksN);
   number %= tasksM * tasksN;
   Index row = 0, column = 0;
   while (tasksM > 1 && tasksN > 1) {
-    const bool cutsM = tasksM * arguments.taskM > tasksN * arguments.taskN;
+    const bool cutsM = tasksM * arguments.cpu.taskM > tasksN * arguments.cpu.taskN;
     Index& tasks = cutsM ? tasksM : tasksN;
     const Index half = tasks / 2;
     if (const Index inHalf = half * (cutsM ? tasksN : tasksM); number < inHalf) {
@@ -42,10 +42,10 @@ GEMMTUNE_INLINE Part partAt(const KernelArguments& arguments, Index number) {
     }
   }
   (tasksM > 1 ? row : column) += number;
-  row *= arguments.taskM;
-  column *= arguments.taskN;
-  return {row, minOf(row + arguments.taskM, arguments.m), column,
-          minOf(arguments.taskN, arguments.n - column), batch};
+  row *= arguments.cpu.taskM;
+  column *= arguments.cpu.taskN;
+  return {row, minOf(row + arguments.cpu.taskM, arguments.m), column,
+          minOf(arguments.cpu.taskN, arguments.n - column), batch};
 }
 
 // A cache block of A, at most MC x KC, or one panel of it.
@@ -116,13 +116,13 @@ struct CpuTask {
         columns(part.columns),
         batch(part.batch),
         workspace(static_cast<char*>(given.workspace) +
-                  (given.workspacePerTask ? id.block : id.worker) * given.threadWorkspaceBytes),
+                  (given.workspacePerTask ? id.block : id.worker) * given.cpu.threadWorkspaceBytes),
         a(given, batch),
         b(given, batch) {}
 
   GEMMTUNE_INLINE CacheBlock blockAt(Index row, Index k) const {
-    return {row, minOf(arguments.blockM, endRow - row), k,
-            minOf(arguments.blockK, arguments.k - k)};
+    return {row, minOf(arguments.cpu.blockM, endRow - row), k,
+            minOf(arguments.cpu.blockK, arguments.k - k)};
   }
 
   // `j` counts the task's columns.
@@ -143,7 +143,7 @@ struct CpuTask {
   }
   GEMMTUNE_INLINE char* packingOfB(Index k) const {
     return kSharesB ? shared(arguments.repackedB, arguments.repackedStridesB, k)
-                    : workspace + arguments.packedBOffset;
+                    : workspace + arguments.cpu.packedBOffset;
   }
 
   const KernelArguments& arguments;
@@ -154,7 +154,8 @@ struct CpuTask {
 
  private:
   GEMMTUNE_INLINE char* shared(void* packed, const KernelStrides& strides, Index k) const {
-    return static_cast<char*>(packed) + batch * strides.batch + k / arguments.blockK * strides.ld;
+    return static_cast<char*>(packed) + batch * strides.batch +
+           k / arguments.cpu.blockK * strides.ld;
   }
 };
 

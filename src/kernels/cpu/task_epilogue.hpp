@@ -227,7 +227,7 @@ class BufferedEpilogue {
       : arguments_(arguments),
         finisher_(arguments, batch),
         buffer_(static_cast<Accum*>(buffer)),
-        origin_(firstRow * kNr + firstColumn * arguments.taskM) {}
+        origin_(firstRow * kNr + firstColumn * arguments.cpu.taskM) {}
 
   GEMMTUNE_INLINE void startBlock(bool first, bool last) {
     first_ = first;
@@ -260,7 +260,7 @@ class BufferedEpilogue {
 
  private:
   GEMMTUNE_INLINE Accum* waiting(const RegisterTile& tile) const {
-    return buffer_ + (tile.row * kNr + tile.column * arguments_.taskM - origin_);
+    return buffer_ + (tile.row * kNr + tile.column * arguments_.cpu.taskM - origin_);
   }
 
   const KernelArguments& arguments_;

@@ -92,9 +92,9 @@ std::variant<Recipe, Rejection> buildDirect(const Parameters& given, const Probl
   }
   const Repacking repacking = inVectors ? Repacking::IfMisaligned : Repacking::Never;
   recipe.gpu() = {.localSplit = static_cast<int>(warps[2]),
-                  .loadsDirectly = true,
                   .a = {repacking, bytes, operands[0].isKMajor},
-                  .b = {repacking, bytes, operands[1].isKMajor}};
+                  .b = {repacking, bytes, operands[1].isKMajor},
+                  .family = DirectSchedule{}};
 
   const auto narrow = [](int64_t value) { return static_cast<int>(value); };
   const int threads = narrow(allWarps * kDirectWarpSize);

@@ -155,14 +155,14 @@ class Hopper {
   // blocks of scales or its gates.
   GEMMTUNE_INLINE int rowOf(const HopperTile& work) const {
     const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
-    return BlocksOfA::kRows > 1 || kIsGated ? row : minOf(row, arguments_.lastTileRow);
+    return BlocksOfA::kRows > 1 || kIsGated ? row : minOf(row, arguments_.hopper.lastTileRow);
   }
   GEMMTUNE_INLINE int columnOf(const HopperTile& work) const {
     const int column = (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
     if constexpr (kGroupsLimit<false>) return column + rangeOf(work).first;
     if constexpr (BlocksOfB::kRows > 1) return column;
     const bool warming = kWarmsEpilogue && work.tileN == arguments_.order.tilesN;
-    return warming ? column : minOf(column, arguments_.lastTileColumn);
+    return warming ? column : minOf(column, arguments_.hopper.lastTileColumn);
   }
 
   // The steps of the last K tile that are multiplied, or none if it is taken like any other. Past

@@ -45,7 +45,7 @@ int stepDepthOf(const ProblemType& type) { return kWgmmaKBytes / bytesOf(type.a.
 // wgmma can read an MN-major operand only if it is 16-bit and in whole boxes of 64. Any other is
 // repacked K-major, unless it comes through registers. So is one whose boxes may start `atAnyRow`,
 // since TMA needs them aligned along a line.
-MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int perWarpGroup,
+HopperAccess accessOf(const OperandType& operand, const ProblemType& type, int perWarpGroup,
                       int warpGroups, int multicast, bool inRegisters, bool shrinksAlongK,
                       bool atAnyRow) {
   const int tile = perWarpGroup * warpGroups;
@@ -66,14 +66,12 @@ MatrixAccess accessOf(const OperandType& operand, const ProblemType& type, int p
   const int shrinkStep = isKMajor                   ? (boxes == 1 ? 1 : 0)
                          : shrinksAlongK && !sliced ? stepDepthOf(type)
                                                     : 0;
-  return {usable ? Repacking::IfMisaligned : Repacking::Always,
-          bytes,
-          isKMajor,
-          {kSwizzleBytes / bytes, sliced ? rows / multicast : rows},
-          true,
-          inParts ? stepDepthOf(type) : 1,
-          byPointers,
-          shrinkStep};
+  return {{usable ? Repacking::IfMisaligned : Repacking::Always,
+           bytes,
+           isKMajor,
+           {kSwizzleBytes / bytes, sliced ? rows / multicast : rows},
+           true},
+          {inParts ? stepDepthOf(type) : 1, byPointers, shrinkStep}};
 }
 
 // Gives the largest multiple of 8 that divides `columns` and is no more than `most`.
@@ -326,22 +324,26 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
 
   const bool inHalves = type.epilogue.gate == GateLayout::Halves;
 
-  Recipe recipe{.preconditions = parameters.asserted()};
-  GpuSchedule& schedule = recipe.gpu();
-  schedule = {.countersPerTile = geometry.consumers() * geometry.cluster[0] * geometry.cluster[1],
-              .cluster = geometry.cluster,
-              .warpSpecialised = true,
-              .a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
-                            geometry.cluster[1], geometry.aInRegisters, shrinksAlongK, inHalves),
-              .b = accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN,
-                            geometry.cluster[0], geometry.bInRegisters, shrinksAlongK,
-                            type.grouping == Grouping::RaggedN)};
+  HopperAccess a = accessOf(operandA(type), type, geometry.rows, geometry.warpGroupsM,
+                            geometry.cluster[1], geometry.aInRegisters, shrinksAlongK, inHalves);
+  const HopperAccess b =
+      accessOf(operandB(type), type, geometry.columns, geometry.warpGroupsN, geometry.cluster[0],
+               geometry.bInRegisters, shrinksAlongK, type.grouping == Grouping::RaggedN);
   if (geometry.widens) {
-    schedule.a = accessOfWidenedWeight(type, geometry.tileM());
+    a = accessOfWidenedWeight(type, geometry.tileM());
   } else if (inHalves) {
-    schedule.a.box[1] = kRowsOfGateBox;
-    schedule.a.shrinkStep = 0;
+    a.box[1] = kRowsOfGateBox;
+    a.shrinkStep = 0;
   }
+  Recipe recipe{.preconditions = parameters.asserted(), .schedule = GpuSchedule{.a = a, .b = b}};
+  GpuSchedule& schedule = recipe.gpu();
+  auto& hopper = schedule.family.emplace<HopperSchedule>(HopperSchedule{
+      .cluster = geometry.cluster,
+      .countersPerTile = geometry.consumers() * geometry.cluster[0] * geometry.cluster[1],
+      .stages = shared.stages,
+      .pingPong = geometry.teams > 1,
+      .a = a,
+      .b = b});
   recipe.preconditions.maxExtent = kLongestMappedExtent;
   // D leaves through at least two slots, each for a subtile of 64 rows by some columns.
   const int outputBytes = geometry.outputBytes;
@@ -352,9 +354,9 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   const int stagedSubtiles = shared.stagingBytes / (subtileColumns * columnBytes);
   const bool usesSubtiles = geometry.mayUseSubtiles && stagedSubtiles >= 2;
   if (usesSubtiles) {
-    schedule.d = {.elementBytes = outputBytes,
-                  .box = {kSwizzleBytes / outputBytes, boxColumns},
-                  .swizzled = true};
+    hopper.d = {.elementBytes = outputBytes,
+                .box = {kSwizzleBytes / outputBytes, boxColumns},
+                .swizzled = true};
   }
   // Each staged column has 4 accumulators of padding.
   const int mostPerRound = geometry.swapsAB ? shared.stagingBytes / (kWgmmaM * 4) - 4
@@ -388,7 +390,7 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
   if (geometry.widens) text.constants({{"kWeightBits", geometry.weightBits}});
   if (geometry.scaleBytes > 0)
     text.constants({{"kScalesOffset", scalesOffset}, {"kScaleBytes", geometry.scaleBytes}});
-  const auto describeSide = [&](std::string_view name, const MatrixAccess& access, int perWarpGroup,
+  const auto describeSide = [&](std::string_view name, const HopperAccess& access, int perWarpGroup,
                                 int warpGroups, int clusterSize, int layers) {
     text.constants(
         {{"kPerWarpGroup", perWarpGroup},
@@ -402,9 +404,9 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
          {"kShrinks", access.shrinkStep != 0}},
         name);
   };
-  describeSide("A", schedule.a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
+  describeSide("A", a, geometry.rows, geometry.warpGroupsM, geometry.cluster[0],
                geometry.layersOfA());
-  describeSide("B", schedule.b, geometry.columns, geometry.warpGroupsN, geometry.cluster[1],
+  describeSide("B", b, geometry.columns, geometry.warpGroupsN, geometry.cluster[1],
                geometry.layersOfB());
   describeSplitting(text, parameters);
 
@@ -414,13 +416,11 @@ std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType
                     .threads = geometry.threads(),
                     .sharedBytes = sharedBytes}};
   const int persistent = parameters.integer("PersistentKernel");
-  schedule.pingPong = geometry.teams > 1;
-  schedule.stages = shared.stages;
   schedule.blocksPerSm = persistent < 0 ? geometry.blocksPerSm : persistent;
   // The repack pass only aligns an 8-bit weight that is widened later, and leaves a packed one.
   ProblemType asStaged = type;
-  if (geometry.widens) asStaged.a.multiplied = schedule.a.isPacked ? type.b.stored : type.a.stored;
-  if (schedule.a.isPacked) asStaged.a.stored = type.b.stored;
+  if (geometry.widens) asStaged.a.multiplied = a.isPacked ? type.b.stored : type.a.stored;
+  if (a.isPacked) asStaged.a.stored = type.b.stored;
   addOrderAndSplitting(recipe, parameters, asStaged, target);
   addHopperFeatures(recipe, type);
   return recipe;

@@ -45,17 +45,15 @@ bool scalesBestWhenSwapped(const ProblemType& type) {
          !sharesScales(type.b) && !type.hasEpilogue();
 }
 
-MatrixAccess accessOfWidenedWeight(const ProblemType& type, int tileM) {
+HopperAccess accessOfWidenedWeight(const ProblemType& type, int tileM) {
   const int rows = hasGateInHalves(type) ? kRowsOfGateBox
                    : tileM > kLongestBox ? kRowsOfWgmma
                                          : tileM;
   if (isPacked(type.a.stored)) {
-    return {.elementBytes = 4,
-            .isKMajor = true,
-            .box = {kPackedDepth, rows / kPackedRows},
-            .isPacked = true};
+    return {{.elementBytes = 4, .isKMajor = true, .box = {kPackedDepth, rows / kPackedRows}},
+            {.isPacked = true}};
   }
-  return {Repacking::IfMisaligned, 1, true, {kScaleChunkK, rows}, true};
+  return {{Repacking::IfMisaligned, 1, true, {kScaleChunkK, rows}, true}};
 }
 
 int stagedScaleBytes(const ParameterReader& parameters, const ProblemType& type, int tileK) {

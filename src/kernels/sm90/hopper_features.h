@@ -23,7 +23,9 @@ bool scalesBestWhenSwapped(const ProblemType& type);
 // Under a gate in halves, a box has this many rows: the gates of one wgmma, or their projections.
 constexpr int kRowsOfGateBox = 32;
 
-MatrixAccess accessOfWidenedWeight(const ProblemType& type, int tileM);
+struct HopperAccess : MatrixAccess, HopperOperand {};
+
+HopperAccess accessOfWidenedWeight(const ProblemType& type, int tileM);
 
 // Of one stage, as hopper_scales.cuh lays them out.
 int stagedScaleBytes(const ParameterReader& parameters, const ProblemType& type, int tileK);

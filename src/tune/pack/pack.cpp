@@ -36,7 +36,8 @@ std::string measuredDeviceOf(const std::vector<LogicFile>& sources, const Target
 // A block of release 0.1's Hopper clusters could end before its partner. Those recipes have no
 // count of stages.
 bool mayFault(const Recipe& recipe) {
-  return !recipe.hasCpuTasks() && recipe.gpu().clusterSize() > 1 && recipe.gpu().stages == 0;
+  return !recipe.hasCpuTasks() && recipe.gpu().clusterSize() > 1 &&
+         recipe.gpu().hopper()->stages == 0;
 }
 
 // Finds the kernels that a logic file's solutions were measured with.

@@ -32,7 +32,7 @@ Side sideTooShort(const Recipe& recipe, const Shape& crop, const Shape& full,
   const CpuTasks part = planCpuTasks(recipe, crop, device.units);
   const CpuTasks whole = planCpuTasks(recipe, full, device.units);
   const double shareOfK = 1.0 * part.blockK / whole.blockK;
-  const auto judge = [&](int64_t CpuTasks::* length, Side side, int bytes,
+  const auto judge = [&](Index CpuTasks::* length, Side side, int bytes,
                          std::pair<double, double> cache) -> Side {
     const double atFull = 1.0 * (whole.*length) * whole.blockK * bytes;
     const double share = 1.0 * (part.*length) / (whole.*length);

@@ -9,19 +9,19 @@
 namespace gemmtune {
 namespace {
 
-double bytesPerElement(const MatrixAccess& access) {
-  return access.isPacked ? 0.5 : access.elementBytes;
+double bytesPerElement(const MatrixAccess& access, const HopperOperand& operand) {
+  return operand.isPacked ? 0.5 : access.elementBytes;
 }
 
 // The bytes of an operand's tile that a workgroup asks L2 for. Lines that start off its 128 bytes
 // take more requests.
-double requestedBytesOf(const MatrixAccess& access, const Strides& strides, double rows,
-                        double depth) {
+double requestedBytesOf(const MatrixAccess& access, double width, const Strides& strides,
+                        double rows, double depth) {
   constexpr double kMisaligned = 4.5;
   const bool inPlace = access.repacking != Repacking::Always &&
                        strides.ld * access.elementBytes % kAlignedBytes == 0;
   const bool offLines = inPlace && strides.ld * access.elementBytes % 128 != 0;
-  return rows * depth * bytesPerElement(access) * (offLines ? kMisaligned : 1);
+  return rows * depth * width * (offLines ? kMisaligned : 1);
 }
 
 // Its rates are fitted to 17,000 times of 16-bit kernels at 283 sizes, between kernels on an H200.
@@ -34,6 +34,8 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   constexpr double kMemoryBytes = 4.7e6;
   const Pass& pass = recipe.multiply();
   const GpuSchedule& gpu = recipe.gpu();
+  const HopperSchedule& hopper = *gpu.hopper();
+  const double widthA = bytesPerElement(gpu.a, hopper.a), widthB = bytesPerElement(gpu.b, hopper.b);
   Shape shape = typicalBatchOf(type, given);
   // Each tile along N of each group then counts as a batch.
   if (gpu.slots != Grouping::None) {
@@ -55,35 +57,35 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   cost.arithmetic = cost.tiles * 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (64 + width) / (2 * width);
   // A scale for each of wgmma's columns slows the promotion. Only unswapped operands have subtiles.
-  if (type.b.blocks.exists() && gpu.d.box[1] != 0) cost.arithmetic *= 1.3;
+  if (type.b.blocks.exists() && hopper.d.box[1] != 0) cost.arithmetic *= 1.3;
   const double consumers = std::max(std::ceil(pass.threads / 128.0) - 1, 1.0);
-  if (bytesPerElement(gpu.a) < bytesOf(type.a.multiplied)) {
+  if (widthA < bytesOf(type.a.multiplied)) {
     const double warpGroups = consumers * std::min<double>(resident, cost.tiles);
     cost.arithmetic = std::hypot(
         cost.arithmetic, cost.tiles * rows * depth / kWidenedPerUnit * (1 + 1 / warpGroups));
   }
   const double read = std::min<double>(depth, shape.k);
-  const double ofA = blocks *
-                     requestedBytesOf(gpu.a, shape.a, std::min<double>(rows, shape.m), read) /
-                     gpu.cluster[1];
-  const double ofB = blocks *
-                     requestedBytesOf(gpu.b, shape.b, std::min<double>(columns, shape.n), read) /
-                     gpu.cluster[0];
-  const double staged = depth * (rows * bytesPerElement(gpu.a) + columns * gpu.b.elementBytes);
+  const double ofA =
+      blocks * requestedBytesOf(gpu.a, widthA, shape.a, std::min<double>(rows, shape.m), read) /
+      hopper.cluster[1];
+  const double ofB =
+      blocks * requestedBytesOf(gpu.b, widthB, shape.b, std::min<double>(columns, shape.n), read) /
+      hopper.cluster[0];
+  const double staged = depth * (rows * widthA + columns * gpu.b.elementBytes);
   cost.cacheTraffic = std::hypot(cost.tiles * staged / kSharedBytesPerUnit, (ofA + ofB) / kL2Bytes);
   cost.memoryTraffic = operandBytesOf(type, given) / kMemoryBytes;
   // Few stages leave few loads in flight.
-  cost.latency = rounds * cost.tilesK * std::max(0.095, 0.54 / std::max(gpu.stages - 1, 1));
+  cost.latency = rounds * cost.tilesK * std::max(0.095, 0.54 / std::max(hopper.stages - 1, 1));
   // Requests for the same few lines of a small operand queue at the same few slices of L2.
-  const double inFlight = std::min<double>(read, gpu.stages * pass.tile[2]) * schedule.splits;
-  const auto queueing = [&](double requested, double side, const MatrixAccess& access) {
-    return 0.0012 * requested / (side * inFlight * bytesPerElement(access) + 2048);
+  const double inFlight = std::min<double>(read, hopper.stages * pass.tile[2]) * schedule.splits;
+  const auto queueing = [&](double requested, double side, double elementBytes) {
+    return 0.0012 * requested / (side * inFlight * elementBytes + 2048);
   };
 
   // D leaves by TMA a subtile at a time, each behind a barrier, or else from registers.
   const double bytes = rows * columns * bytesOf(type.output);
-  const double perConsumer = bytes / consumers * (gpu.pingPong ? 2 : 1);
-  const bool bySubtiles = gpu.d.box[1] != 0;
+  const double perConsumer = bytes / consumers * (hopper.pingPong ? 2 : 1);
+  const bool bySubtiles = hopper.d.box[1] != 0;
   double epilogue = 0.25 + (bySubtiles ? perConsumer / 3.7e4 : 0);
   if (!bySubtiles && schedule.reduction != SplitKReduction::Cluster) {
     epilogue += cost.tiles / rounds * bytes / 2.3e4;
@@ -91,16 +93,16 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   if (type.epilogue.activation || type.isGated())
     epilogue += cost.tiles / rounds * rows * columns / 2e4;
   // With PingPong, all but the last epilogue run beside the other team's main loop.
-  cost.output = (gpu.pingPong ? 1.2 : rounds) * epilogue;
-  if (gpu.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (rounds - 1) * epilogue);
+  cost.output = (hopper.pingPong ? 1.2 : rounds) * epilogue;
+  if (hopper.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (rounds - 1) * epilogue);
   if (schedule.reduction == SplitKReduction::Cluster) {
     cost.reduction = 0.14 + cost.tiles * rows * columns / 3800;
   } else if (schedule.reduction != SplitKReduction::None) {
     cost.reduction -= 1.1;
   }
   cost.fixed = 2.1 + cost.repacking + (schedule.cluster > 1 ? 0.24 : 0) +
-               queueing(ofA, std::min<double>(shape.m, rows * device.units), gpu.a) +
-               queueing(ofB, std::min<double>(shape.n, columns * device.units), gpu.b);
+               queueing(ofA, std::min<double>(shape.m, rows * device.units), widthA) +
+               queueing(ofB, std::min<double>(shape.n, columns * device.units), widthB);
 }
 
 }  // namespace
@@ -110,11 +112,11 @@ Cost searchCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
   constexpr double kMmaOverWgmma = 0.6;
   Cost cost = costOf(type, recipe, shape, device);
   if (flopsOf(shape) == 0 || device.target.computeCapability != 90) return cost;
-  if (recipe.gpu().warpSpecialised) {
+  if (recipe.gpu().hopper()) {
     costWarpGroups(cost, type, recipe, shape, device);
   } else if (gpuFlopsPerUnit(type.a.multiplied) > gpuFlopsPerUnit(DataType::F32)) {
     cost.arithmetic /= kMmaOverWgmma;
-  } else if (type.a.stored == DataType::F32 && !recipe.gpu().loadsDirectly) {
+  } else if (type.a.stored == DataType::F32 && !recipe.gpu().isDirect()) {
     // Multiply-adds run slower on an operand that has K contiguous, which a repacking avoids.
     constexpr double kKMajorA = 1.09, kKMajorB = 1.055;
     const GpuSchedule& gpu = recipe.gpu();
