@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "measure/comparison.h"
+#include "measure/cpu_load.h"
 #include "measure/device_lock.h"
 #include "nightly/device_use.h"
 #include "nightly/slowdowns.h"

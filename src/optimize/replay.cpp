@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shared_library.h"
+#include "measure/cpu_load.h"
 #include "measure/probes.h"
-#include "optimize/core_waits.h"
 #include "optimize/replayer.h"
 #include "optimize/saved_calls.h"
 #include "runtime/api/options.h"
@@ -89,13 +89,21 @@ std::string lineOf(const Replayed& replayed) {
   return fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-Replayed judgedAmongOthers(Replayer& replayer, const ProgramCall& call) {
-  const CoreWaits waits;
-  const Judgement judgement = replayer.judgeCall(call);
+// A verdict whose threads often waited for a core is taken again, unless other work has crowded
+// both this call and the last.
+Replayed judgedAmongOthers(Replayer& replayer, const ProgramCall& call, bool lastWasCrowded) {
   // With more threads than cores, the program's own wait for one another.
   const CallSample& sample = call.recorded.sample;
   const bool hadOwnCores = !call.onGpu() && sample.threads <= sample.units;
-  return {judgement.times, judgement.wins, "", hadOwnCores && waits.wereLong()};
+  for (bool isSecondTry = false;; isSecondTry = true) {
+    const CoreWaits waits;
+    const Judgement judgement = replayer.judgeCall(call);
+    Replayed replayed{judgement.times, judgement.wins};
+    if (!hadOwnCores || !waits.wereLong()) return replayed;
+    separateThreads();
+    if (isSecondTry || lastWasCrowded) replayed.crowded = waits.areExplainedByOthers();
+    if (isSecondTry || replayed.crowded) return replayed;
+  }
 }
 
 }  // namespace
@@ -149,10 +157,7 @@ void serveReplays(DeviceId device, const std::filesystem::path& folder,
         replayer = (call.onGpu() ? openGpuReplayer : openCpuReplayer)(
             {device, recorded, folder / kReplayedLibrary, readFile(folder / kReplayProbes)});
       }
-      const bool wasCrowded = replayed.crowded;
-      replayed = judgedAmongOthers(*replayer, call);
-      // Other work may soon end, and the system soon moves threads that start on one core.
-      if (replayed.crowded && !wasCrowded) replayed = judgedAmongOthers(*replayer, call);
+      replayed = judgedAmongOthers(*replayer, call, replayed.crowded);
       answer(lineOf(replayed));
     } catch (const Error& error) {
       answer(lineOf({.failure = error.what()}));

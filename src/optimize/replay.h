@@ -18,7 +18,7 @@ struct Replayed {
   SamplePair times;
   bool wins = false;
   std::string failure;   // why there are no times, if there are none
-  bool crowded = false;  // the CPU's threads often had to wait for a core
+  bool crowded = false;  // other work often kept the CPU's threads from a core
 };
 
 // `library` has a winning verdict for each call, which names the solution to time. The calls are

@@ -1,9 +1,7 @@
 #include "optimize/optimizer.h"
 
-#include "base/files.h"
 #include "device/host.h"
 #include "optimize/calls.h"
-#include "optimize/core_waits.h"
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
@@ -37,21 +35,6 @@ TEST_CASE("a call in TF32 math mode stays stock, whatever is allowed") {
   CHECK_FALSE(outcome.served);
   CHECK(outcome.remark == "our TF32 is less exact than the vendor's");
   CHECK_FALSE(exists(folder / "x.gtlib"));
-}
-
-TEST_CASE("a busy CPU shows in how long threads wait for a core") {
-  const std::filesystem::path threads = newFolder();
-  const auto report = [&](const char* thread, const char* text) {
-    create_directories(threads / thread);
-    replaceFile(threads / thread / "schedstat", text);
-  };
-  report("1", "5 9000000000000000 3\n");
-  const CoreWaits waits(threads);
-  report("1", "9000000000000000 9000000000000000 4\n");
-  CHECK_FALSE(waits.wereLong());
-  report("2", "5 9000000000000000 1\n");
-  CHECK(waits.wereLong());
-  CHECK_FALSE(CoreWaits(threads / "absent").wereLong());
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 #include "base/cores.h"
 #include "base/files.h"
+#include "measure/cpu_load.h"
 #include "measure/device_lock.h"
-#include "nightly/device_use.h"
 #include "support/catch.h"
 
 namespace gemmtune::test {
