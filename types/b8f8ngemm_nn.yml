@@ -1,5 +1,4 @@
 # FNUZ bf8 times fp8 to fp32, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

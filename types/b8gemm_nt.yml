@@ -1,5 +1,4 @@
 # OCP bf8 to fp32, B transposed. Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 # MacDataTypeA is a key of TensileLite 5, the dialect in which F8 and B8 mean the OCP formats.
 BenchmarkProblems:
   -

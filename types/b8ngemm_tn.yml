@@ -1,5 +1,4 @@
 # FNUZ bf8 to fp32, A transposed. Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # bf16 experts with a gate, whose rows are the first half of each weight.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # The gradient of bf16 experts' weights, with ragged groups of tokens along K.
 # Sizes are [M, N, experts, all the experts' K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

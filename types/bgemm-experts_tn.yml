@@ -1,6 +1,5 @@
 # bf16 experts, with ragged groups of tokens.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # bf16 with a gate, whose rows are the first half of the weight.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # bf16 with fp32 arithmetic, B transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # bf16 to fp32, A transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # Complex fp32, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

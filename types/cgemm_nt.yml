@@ -1,5 +1,4 @@
 # Complex fp32, B transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # Complex fp32, both operands transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # fp64 throughout, both operands transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

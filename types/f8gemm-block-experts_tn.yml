@@ -1,6 +1,5 @@
 # OCP fp8 experts to bf16, with scales per 128 x 128 of a weight and per 128 of a token.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # OCP fp8 experts to bf16, with block scales and a count of live tokens for each.
 # Sizes are [M, an expert's expected tokens, experts, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # OCP fp8 to bf16, with scales per 128 x 128 of the weight and per 128 of a token.
 # Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

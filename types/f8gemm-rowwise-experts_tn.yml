@@ -1,6 +1,5 @@
 # OCP fp8 experts to bf16, with a scale for each output and for each token.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: f8gemm sgemm
 # MacDataTypeA is a key of TensileLite 5, the dialect in which F8 means the OCP format.
 BenchmarkProblems:
   -

@@ -1,6 +1,5 @@
 # OCP fp8 to bf16, with a scale for each output and for each token.
 # Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 # MacDataTypeA is a key of TensileLite 5, the dialect in which F8 means the OCP format.
 BenchmarkProblems:
   -

@@ -1,5 +1,4 @@
 # fp16 with A stored as OCP fp8, A transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 # MacDataTypeA is a key of TensileLite 5, the dialect in which F8 and B8 mean the OCP formats.
 BenchmarkProblems:
   -

@@ -1,5 +1,4 @@
 # fp16 with fp32 arithmetic, both operands transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

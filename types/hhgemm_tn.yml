@@ -1,5 +1,4 @@
 # fp16 with fp16 scalars (Tensile's hgemm), A transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

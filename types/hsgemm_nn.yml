@@ -1,5 +1,4 @@
 # fp16 to fp32, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # fp16 to fp32, both operands transposed. Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # Packs of four int8 along K to int32 (Tensile's igemm), A transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

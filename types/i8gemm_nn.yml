@@ -1,5 +1,4 @@
 # int8 to int8, which saturates, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: igemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

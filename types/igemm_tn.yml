@@ -1,5 +1,4 @@
 # int8 to int32, A transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

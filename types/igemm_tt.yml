@@ -1,5 +1,4 @@
 # int8 to int32, both operands transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # MXFP8 to bf16: OCP fp8, with a power of two for each 32 of K.
 # Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # MXFP4 experts under bf16, with a bias and an interleaved gate, as in gpt-oss.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

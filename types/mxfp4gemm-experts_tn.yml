@@ -1,6 +1,5 @@
 # MXFP4 experts under bf16.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

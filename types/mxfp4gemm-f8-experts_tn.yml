@@ -1,6 +1,5 @@
 # MXFP4 experts times MXFP8, to bf16, with ragged groups of tokens.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

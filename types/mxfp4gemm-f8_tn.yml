@@ -1,6 +1,5 @@
 # An MXFP4 weight times MXFP8, to bf16.
 # Sizes are [M, N, batch, K].
-# SPACES: f8gemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

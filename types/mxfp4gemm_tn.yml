@@ -1,6 +1,5 @@
 # An MXFP4 weight under bf16.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,6 +1,5 @@
 # An NVFP4 weight under bf16, with the scale of its whole tensor.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # fp32 with batches given as arrays of pointers, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

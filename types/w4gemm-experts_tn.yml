@@ -1,6 +1,5 @@
 # int4 experts with a scale per 128, under bf16.
 # Sizes are [M, all the experts' columns, experts, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

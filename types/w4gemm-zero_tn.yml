@@ -1,6 +1,5 @@
 # An int4 weight with a scale and a zero point per 128, under fp16, as from GPTQ or AWQ.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

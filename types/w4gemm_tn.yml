@@ -1,6 +1,5 @@
 # An int4 weight with a scale per 128, under bf16.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

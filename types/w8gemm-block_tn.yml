@@ -1,6 +1,5 @@
 # An OCP fp8 weight with scales per 128 x 128, under bf16.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

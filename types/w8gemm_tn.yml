@@ -1,6 +1,5 @@
 # An OCP fp8 weight with a scale for each output, under bf16.
 # Sizes are [M, N, batch, K].
-# SPACES: hgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

@@ -1,5 +1,4 @@
 # fp32 multiplied as TF32, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

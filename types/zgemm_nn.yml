@@ -1,5 +1,4 @@
 # Complex fp64, neither operand transposed. Sizes are [M, N, batch, K].
-# SPACES: cgemm sgemm
 BenchmarkProblems:
   -
     - OperationType: GEMM

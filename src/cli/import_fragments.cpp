@@ -12,7 +12,6 @@
 #include "formats/config/tensile_type.h"
 #include "formats/logs/config_text.h"
 #include "formats/logs/words.h"
-#include "tune/plan/builtin_spaces.h"
 
 namespace gemmtune {
 namespace {
@@ -78,8 +77,7 @@ std::string findOrAddType(const ProblemType& type, const std::string& layout,
     std::string name = serial == 1 ? usual : fmt::format("{}-{}", usual, serial);
     const fs::path file = workspace / "types" / fmt::format("{}_{}.yml", name, layout);
     if (!files.contains(file) && !exists(file)) {
-      files[file] = fmt::format("# {}.\n# SPACES: {} sgemm\n{}", describe(logs::Kind{type}),
-                                ownerOfSpaces(type), logs::typeText(type));
+      files[file] = fmt::format("# {}.\n{}", describe(logs::Kind{type}), logs::typeText(type));
     }
     const std::string text = files.contains(file) ? files[file] : readFile(file);
     if (readConfigText(file, text).problems.front().type == type) return name;

@@ -69,14 +69,16 @@ test_a_new_level_needs_only_its_files() {
   is_absent sgemm_nn_deepbench_large.yaml
 }
 
-test_a_type_with_no_spaces_searches_those_of_sgemm() {
-  cp types/sgemm_nn.yml types/my_type_nn.yml
+test_a_type_file_may_name_the_types_whose_spaces_it_searches() {
+  { echo '# SPACES: absent dgemm' && cat types/hgemm_nn.yml; } > types/my_type_nn.yml
+  succeeds make_without_tuning my_type_nn_deepbench_large.yaml ARCH=sm_90
+  searches solutions/cuda/dgemm_large_explore_5.yml
   succeeds make_without_tuning my_type_nn_deepbench_large.yaml
   searches solutions/cpu/sgemm_large_explore_5.yml
   says 'there is no my_type_large_explore_5.yml'
 }
 
-test_a_type_file_may_name_the_types_whose_spaces_it_searches() {
+test_a_type_with_no_spaces_searches_those_that_suit_its_data_type() {
   succeeds make_without_tuning bgemm_tn_deepbench_large.yaml ARCH=sm_90
   searches solutions/cuda/hgemm_large_explore_5.yml
   succeeds make_without_tuning bgemm_tn_deepbench_large.yaml

@@ -41,9 +41,9 @@ Group builtinGroup(const ProblemType& type, Backend backend, const std::string& 
   Axis& choices = group.axes.front();
   SpaceFolders shipped{{fmt::format("{}/", nameOf(backend))},
                        [](const std::string& path) { return embeddedSpaces().contains(path); }};
-  const std::vector<std::string> owners{std::string(ownerOfSpaces(type)), kFallbackOwner};
   for (const char* kind : {"large", "skinny"}) {
-    const Group space = readSpace(shipped.findAtLevel(owners, kind, level).value());
+    const Group space =
+        readSpace(shipped.findAtLevel(typesWithSpacesFor(type), kind, level).value());
     if (space.proposalLevel) group.proposalLevel = space.proposalLevel;
     if (space.parameterNames.empty()) continue;
     const Axis listed = flatten(space.axes);
@@ -61,10 +61,6 @@ void replaceSpace(Group& group, const Group& builtin) {
 }
 
 }  // namespace
-
-std::string_view ownerOfSpaces(const ProblemType& type) {
-  return traitsOf(type.a.multiplied).spaces;
-}
 
 void resolveSpaces(Config& config, const DeviceInfo& device,
                    const std::optional<std::string>& level) {

@@ -13,9 +13,6 @@ namespace gemmtune {
 // The shipped fragments, by path below solutions/.
 const std::map<std::string_view, std::string_view>& embeddedSpaces();
 
-// The type whose spaces suit this one best. types/ says the same to make.
-std::string_view ownerOfSpaces(const ProblemType& type);
-
 // Gives every group the shipped large and skinny spaces in place of its own. `level` is quick, 3,
 // 5 or 7. Without one, the config's BuiltinSolutions decides, for the groups that name no
 // parameter.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "formats/config/read_config.h"
 #include "formats/logs/words.h"
 #include "formats/yaml/source.h"
 
@@ -13,6 +14,9 @@ namespace gemmtune {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Every back end has spaces for it.
+constexpr const char* kFallbackType = "sgemm";
 
 std::string levelSuffixOf(const std::string& level) {
   return level == "quick" ? level : "explore_" + level;
@@ -32,6 +36,18 @@ std::vector<std::string> wordsOfComments(const fs::path& fragment, std::string_v
       words.emplace_back(word);
   }
   return words;
+}
+
+std::vector<std::string> typesNamedOrSuited(const fs::path& typeFile) {
+  if (auto named = wordsOfComments(typeFile, "SPACES:"); !named.empty()) return named;
+  try {
+    const Config config = readConfig(typeFile);
+    if (!config.problems.empty()) return typesWithSpacesFor(config.problems.front().type);
+  } catch (const InputError&) {
+    // It may need its header. If it is wrong, that is said when the fragments are joined.
+    return {};
+  }
+  return {};
 }
 
 // A name that says neither large nor skinny stands for both.
@@ -92,18 +108,18 @@ class SpaceChooser {
   }
 
   std::string atLevel(const std::string& kind, const std::string& level) {
-    std::vector<std::string> owners = wordsOfComments(request_.typeFile, "SPACES:");
-    owners.insert(owners.begin(), type_);
-    if (const auto file = folders_.findAtLevel(owners, kind, level)) return *file;
+    std::vector<std::string> types = typesNamedOrSuited(request_.typeFile);
+    types.insert(types.begin(), type_);
+    if (const auto file = folders_.findAtLevel(types, kind, level)) return *file;
     const std::string own = fmt::format("{}_{}_{}.yml", type_, kind, levelSuffixOf(level));
-    const auto fallback = folders_.findAtLevel({kFallbackOwner}, kind, level);
+    const auto fallback = folders_.findAtLevel({kFallbackType}, kind, level);
     if (!fallback) {
       const std::vector<std::string>& paths = folders_.paths;
       throw InputError("there is no {} space at level {}: {} is in none of {}, {} and {}", kind,
                        level, own, paths[0], paths[1], paths[2]);
     }
     folders_.notices.push_back(
-        fmt::format("there is no {}, so {}'s space is searched", own, kFallbackOwner));
+        fmt::format("there is no {}, so {}'s space is searched", own, kFallbackType));
     return *fallback;
   }
 
@@ -113,6 +129,10 @@ class SpaceChooser {
 };
 
 }  // namespace
+
+std::vector<std::string> typesWithSpacesFor(const ProblemType& type) {
+  return {std::string(traitsOf(type.a.multiplied).spaces), kFallbackType};
+}
 
 std::optional<std::string> SpaceFolders::find(const std::vector<std::string>& names) {
   std::optional<std::string> found;
@@ -132,14 +152,14 @@ std::optional<std::string> SpaceFolders::find(const std::vector<std::string>& na
   return found;
 }
 
-std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::string>& owners,
+std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::string>& types,
                                                      const std::string& kind,
                                                      const std::string& level) {
   const std::string suffix = levelSuffixOf(level);
-  for (const std::string& owner : owners) {
+  for (const std::string& type : types) {
     // A name with no kind serves both kinds. None is shipped, so whoever added one wants it first.
     if (auto file = find(
-            {fmt::format("{}_{}", owner, suffix), fmt::format("{}_{}_{}", owner, kind, suffix)})) {
+            {fmt::format("{}_{}", type, suffix), fmt::format("{}_{}_{}", type, kind, suffix)})) {
       return file;
     }
   }

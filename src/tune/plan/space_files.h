@@ -8,11 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "gemm/problem_type.h"
+
 namespace gemmtune {
 
 inline constexpr const char* kDefaultLevel = "5";
-// Its spaces serve every type that has none.
-inline constexpr const char* kFallbackOwner = "sgemm";
+
+// The names in solutions/, such as hgemm, whose spaces suit the type, the best first.
+std::vector<std::string> typesWithSpacesFor(const ProblemType& type);
 
 // The folders of solutions/ that are searched, on the disk or in the program.
 struct SpaceFolders {
@@ -23,7 +26,7 @@ struct SpaceFolders {
   // The first name that has a file, in the first folder that has it.
   std::optional<std::string> find(const std::vector<std::string>& names);
   // That of the first type that has one. `kind` is large or skinny.
-  std::optional<std::string> findAtLevel(const std::vector<std::string>& owners,
+  std::optional<std::string> findAtLevel(const std::vector<std::string>& types,
                                          const std::string& kind, const std::string& level);
 };
 
