@@ -54,10 +54,10 @@ void grow(PackedProblem& problem, size_t solutions, const std::vector<Shape>& sh
     copy.recipe.passes.front().kernel += std::to_string(problem.solutions.size());
   }
   problem.entries.clear();
-  for (size_t offer = 0; problem.entries.size() < kEntries; offer = (offer + 1) % solutions) {
-    if (problem.solutions[offer].general) continue;
+  for (size_t next = 0; problem.entries.size() < kEntries; next = (next + 1) % solutions) {
+    if (problem.solutions[next].general) continue;
     const Shape& shape = shapes[problem.entries.size()];
-    problem.entries.push_back({shape, offer, 3 + flopsOf(shape) * 1e-7});
+    problem.entries.push_back({shape, next, 3 + flopsOf(shape) * 1e-7});
   }
 }
 

@@ -21,7 +21,7 @@ LoadedRecipe loadedDirectly(const PackedLibrary& library, const Case& subject, D
   for (const PackedProblem& problem : library.problems) {
     const auto entry = std::ranges::find(problem.entries, subject.shape, &TunedSize::shape);
     if (problem.type != subject.type || entry == problem.entries.end()) continue;
-    const PackedSolution& solution = problem.solutions[entry->offer];
+    const PackedSolution& solution = problem.solutions[entry->solution];
     return {device, solution.recipe, solution.binaries};
   }
   throw Error("the library has no entry for {}", describe(subject.shape));

@@ -96,39 +96,39 @@ double lossOf(size_t chosen, const std::vector<double>& once,
 // Gives the text of the dump.
 std::string measureProblem(const PackedProblem& problem, Device& device, Bench& bench,
                            uint64_t seed) {
-  std::vector<Solution> offers;
+  std::vector<Solution> choosable;
   std::vector<LoadedRecipe> loaded;
   std::string dump = fmt::format("problem {}\n", problem.operation);
   for (const PackedSolution& solution : problem.solutions) {
     if (!solution.verified) throw Error("{} is unverified", solution.name);
-    offers.push_back(solution);
+    choosable.push_back(solution);
     loaded.emplace_back(device, solution.recipe, solution.binaries);
     dump += fmt::format("solution {}\n", solution.name);
   }
-  const Chooser chooser(problem.type, offers, problem.entries, device.info());
+  const Chooser chooser(problem.type, choosable, problem.entries, device.info());
   fmt::print("{:<10}{:<26}{:>12}{:>11}{:>10}{:>8}\n", "kind", "size", "predicted us", "chosen us",
              "best us", "loss %");
   std::vector<double> losses;
   for (const Shape& shape : untunedShapes(problem, device.info(), seed)) {
     const Case subject{problem.type, shape};
     const Choice choice = chooser.choose({shape}).value();
-    std::vector<double> once(offers.size(), INFINITY);
-    for (size_t i = 0; i < offers.size(); ++i) {
+    std::vector<double> once(choosable.size(), INFINITY);
+    for (size_t i = 0; i < choosable.size(); ++i) {
       // The general kernel would take longer than all the others together.
-      if (problem.solutions[i].general && i != choice.offer) continue;
-      if (whyNotServed(offers[i].recipe, shape, device.info())) continue;
+      if (problem.solutions[i].general && i != choice.solution) continue;
+      if (whyNotServed(choosable[i].recipe, shape, device.info())) continue;
       once[i] = bench.sample(loaded[i], subject, {}, SampleKind::Rough);
     }
     const char* kind = kKinds[losses.size() % kKinds.size()].name;
-    losses.push_back(100 * lossOf(choice.offer, once, [&](size_t solution) {
+    losses.push_back(100 * lossOf(choice.solution, once, [&](size_t solution) {
                        return bench.sample(loaded[solution], subject, {}, SampleKind::Careful);
                      }));
     bench.forget();
     fmt::print("{:<10}{:<26}{:>12.1f}{:>11.1f}{:>10.1f}{:>8.1f}\n", kind, describe(shape),
-               choice.microseconds, once[choice.offer], std::ranges::min(once), losses.back());
+               choice.microseconds, once[choice.solution], std::ranges::min(once), losses.back());
     std::fflush(stdout);
     dump += fmt::format("size {} {} {} {} chosen {} times {:.4g}\n", shape.m, shape.n, shape.batch,
-                        shape.k, choice.offer, fmt::join(once, " "));
+                        shape.k, choice.solution, fmt::join(once, " "));
   }
   std::ranges::sort(losses);
   fmt::print(

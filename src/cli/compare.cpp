@@ -37,7 +37,7 @@ struct CompareOptions {
 
 struct ComparedSize {
   Winner winner;
-  Contender contender;
+  Implementation implementation;
 };
 
 struct Row {
@@ -65,7 +65,7 @@ std::vector<ComparedSize> tunedSizesOf(const FinishedRun& run, WorkerClient& wor
   std::vector<ComparedSize> sizes;
   sizes.reserve(run.winners.size());
   for (const Winner& winner : run.winners) {
-    sizes.push_back({winner, contenderOf(winner.recipe, kernels)});
+    sizes.push_back({winner, implementationOf(winner.recipe, kernels)});
   }
   return sizes;
 }
@@ -99,7 +99,7 @@ std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const Compar
         if (!choice) throw Error("no solution serves {}", describe(subject.shape));
         // An earlier run into the folder may have tuned this count.
         if (choice->entry) continue;
-        const PackedSolution& solution = problem.solutions[choice->offer];
+        const PackedSolution& solution = problem.solutions[choice->solution];
         sizes.push_back({{solution.name, solution.recipe, subject, choice->microseconds},
                          unpacked(solution, scratch)});
       }
@@ -152,13 +152,13 @@ std::vector<Row> compareAll(const std::vector<ComparedSize>& sizes, const Timing
   std::vector<Row> rows;
   TimeLeft timeLeft(work);
   size_t position = 0;
-  for (const auto& [winner, contender] : sizes) {
+  for (const auto& [winner, implementation] : sizes) {
     const Shape& shape = winner.subject.shape;
     const auto status =
         fmt::format("comparing size {} of {}, {}", ++position, sizes.size(), describe(shape));
     console.working(status, timeLeft.seconds());
-    Row row{winner.subject, compareWithPeers(worker, contender, winner.microseconds, winner.subject,
-                                             timing, peers)};
+    Row row{winner.subject, compareWithPeers(worker, implementation, winner.microseconds,
+                                             winner.subject, timing, peers)};
     row.comparison.bestPeer += label;
     for (std::string& peer : row.comparison.peers) peer += label;
     timeLeft.advance(workOf(winner));

@@ -8,7 +8,7 @@
 #include "cli/named_output.h"
 #include "report/table.h"
 #include "tune/output/timing_method.h"
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 #include "tune/pack/pack.h"
 #include "tune/pack/verify.h"
 

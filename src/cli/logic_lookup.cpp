@@ -8,7 +8,7 @@
 #include "formats/logic/tensile_keys.h"
 #include "gemm/features.h"
 #include "select/launch_plan.h"
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 
 namespace gemmtune {
 namespace {
@@ -76,12 +76,12 @@ class Lookup {
       : logic_(readOnlyLogic(options.logic)),
         device_(deviceToChooseFor(logic_, options)),
         call_{askedShape(logic_.problem.type, options)},
-        offers_(offersOf(logic_, device_.target)),
+        built_(buildLogic(logic_, device_.target)),
         workspaceLimit_(options.workspaceBytes),
-        ranking_(Chooser(logic_.problem.type, offers_.offers, offers_.entries, device_)
+        ranking_(Chooser(logic_.problem.type, built_.solutions, built_.entries, device_)
                      .rank(call_, workspaceLimit_)) {
     Console console;
-    console.notices(offers_.notices);
+    console.notices(built_.notices);
     if (ranking_.empty()) {
       throw Error(
           "no solution serves {}{}", describe(call_.shape),
@@ -111,18 +111,18 @@ class Lookup {
   }
 
  private:
-  const LogicRow& rowOf(size_t entry) const { return logic_.rows[offers_.rows[entry]]; }
+  const LogicRow& rowOf(size_t entry) const { return logic_.rows[built_.rows[entry]]; }
 
   // Whether the time is that of this very call, with these kernels.
   bool isMeasured(const Choice& choice) const {
-    return choice.entry && offers_.entries[*choice.entry].microseconds > 0 &&
+    return choice.entry && built_.entries[*choice.entry].microseconds > 0 &&
            rowOf(*choice.entry).shape == call_.shape;
   }
 
   std::string choiceText(const Choice& choice) const {
-    const std::optional<size_t> solution = offers_.solutions[choice.offer];
+    const std::optional<size_t> solution = built_.positions[choice.solution];
     std::string text = fmt::format("{}: {}", solution ? std::to_string(*solution) : "built in",
-                                   escapeControls(offers_.offers[choice.offer].name));
+                                   escapeControls(built_.solutions[choice.solution].name));
     if (choice.microseconds > 0) {
       text += fmt::format(", {:.1f} us {}", choice.microseconds,
                           isMeasured(choice) ? "measured" : "predicted");
@@ -134,9 +134,9 @@ class Lookup {
   }
 
   Json choiceJson(const Choice& choice) const {
-    const std::optional<size_t> solution = offers_.solutions[choice.offer];
+    const std::optional<size_t> solution = built_.positions[choice.solution];
     Json json{{"solution", solution ? Json(*solution) : Json()},
-              {"name", offers_.offers[choice.offer].name},
+              {"name", built_.solutions[choice.solution].name},
               {"row", choice.entry ? rowJson(logic_, rowOf(*choice.entry)) : Json()},
               {"workspace", choice.workspaceBytes}};
     if (choice.microseconds > 0) {
@@ -155,7 +155,7 @@ class Lookup {
     if (const auto broken = whyNotServed(recipe, call_.shape, device_)) {
       return fmt::format("does not serve this call: {}", *broken);
     }
-    if (recipe.summation != offers_.offers[ranking_.front().offer].recipe.summation) {
+    if (recipe.summation != built_.solutions[ranking_.front().solution].recipe.summation) {
       return "would give other bits than the rest of this batch-invariant logic";
     }
     const int64_t bytes = workspaceBytes(recipe, call_, device_.units);
@@ -166,7 +166,7 @@ class Lookup {
   std::string why() const {
     if (const std::optional<size_t> entry = ranking_.front().entry) {
       const LogicRow& row = rowOf(*entry);
-      std::string text = fmt::format("row {} was tuned at this size", offers_.rows[*entry]);
+      std::string text = fmt::format("row {} was tuned at this size", built_.rows[*entry]);
       if (row.shape != call_.shape) text += ", with other strides";
       if (!speedIsGflops(logic_, row)) return text;
       return fmt::format("{}; {} ran at {} GFLOP/s", text,
@@ -190,7 +190,7 @@ class Lookup {
   Logic logic_;
   DeviceInfo device_;
   Call call_;
-  LogicOffers offers_;
+  BuiltLogic built_;
   int64_t workspaceLimit_;
   std::vector<Choice> ranking_;
 };

@@ -9,7 +9,7 @@
 #include "formats/logic/to_config.h"
 #include "select/launch_plan.h"
 #include "tune/output/output_folder.h"
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 
 namespace gemmtune {
 namespace {
@@ -32,10 +32,10 @@ struct LogicRetuneOptions {
 // The config must allow it, or a winner could not run again.
 int64_t mostWorkspaceOf(const Logic& logic) {
   if (logic.fromTensile) return 0;
-  const LogicOffers offers = offersOf(logic, targetOf(logic));
+  const BuiltLogic built = buildLogic(logic, targetOf(logic));
   int64_t most = 0;
-  for (const TunedSize& entry : offers.entries) {
-    most = std::max(most, workspaceBytes(offers.offers[entry.offer].recipe, Call{entry.shape},
+  for (const TunedSize& entry : built.entries) {
+    most = std::max(most, workspaceBytes(built.solutions[entry.solution].recipe, Call{entry.shape},
                                          std::max(logic.units, 1)));
   }
   return most;

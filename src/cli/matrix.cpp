@@ -38,10 +38,10 @@ CellOutcome checkCell(const MatrixCell& cell, const Recipe& recipe, const Compil
   for (const Pass& pass : recipe.passes) {
     if (const auto& failure = kernels.at(pass.kernel).failure) return {CellVerdict::Fail, *failure};
   }
-  const Contender contender = contenderOf(recipe, kernels);
+  const Implementation implementation = implementationOf(recipe, kernels);
   for (const Case& subject : casesOf(cell)) {
     for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-      const Measurement result = worker.check(contender, subject, inputs);
+      const Measurement result = worker.check(implementation, subject, inputs);
       if (result.ok()) continue;
       return {CellVerdict::Fail, fmt::format("{} at {}: {}", nameOf(result.status),
                                              describe(subject.shape), result.reason)};

@@ -12,10 +12,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/program_tables.h"
-#include "optimize/agenda.h"
 #include "optimize/library_update.h"
 #include "optimize/optimizer.h"
 #include "optimize/saved_calls.h"
+#include "optimize/size_order.h"
 
 namespace gemmtune {
 namespace {

@@ -15,8 +15,8 @@ struct SignTest {
 // By chance they are passed with 0.78%, 0.37% and 0.53%.
 constexpr std::array kSignTests{SignTest{7, 0}, SignTest{15, 2}, SignTest{31, 8}};
 
-// So many of a rematch's fastest samples must be the reference's, each by kLeastSlowdown. Without
-// that margin, chance would do it once in a million times.
+// So many of a paired timing's fastest samples must be the reference's, each by kLeastSlowdown.
+// Without that margin, chance would do it once in a million times.
 constexpr int kLeastLead = 20;
 constexpr int kLeastRounds = 2;
 constexpr int kMostRounds = 12;
@@ -55,13 +55,13 @@ Judgement judge(const std::function<SamplePair()>& takePair, double margin) {
   return judgement;
 }
 
-void Rematch::add(const Measurement& winner, const Measurement& reference) {
+void PairedTiming::add(const Measurement& winner, const Measurement& reference) {
   winner_.insert(winner_.end(), winner.samples.begin(), winner.samples.end());
   reference_.insert(reference_.end(), reference.samples.begin(), reference.samples.end());
   ++rounds_;
 }
 
-Rematch::Verdict Rematch::verdict() const {
+PairedTiming::Verdict PairedTiming::verdict() const {
   if (rounds_ == 0) return Verdict::Open;
   const double bar = winnersBest() / (1 + kLeastSlowdown);
   const auto lead = std::ranges::count_if(reference_, [&](double us) { return us < bar; });
@@ -70,14 +70,14 @@ Rematch::Verdict Rematch::verdict() const {
   return isLevel || rounds_ >= kMostRounds ? Verdict::NotShown : Verdict::Open;
 }
 
-bool Rematch::winnerKeptUp() const {
+bool PairedTiming::winnerKeptUp() const {
   Measurement ratios;
   std::ranges::transform(winner_, reference_, std::back_inserter(ratios.samples), std::divides());
   return ratios.median() <= 1;
 }
 
-double Rematch::winnersBest() const { return std::ranges::min(winner_); }
+double PairedTiming::winnersBest() const { return std::ranges::min(winner_); }
 
-double Rematch::referencesBest() const { return std::ranges::min(reference_); }
+double PairedTiming::referencesBest() const { return std::ranges::min(reference_); }
 
 }  // namespace gemmtune

@@ -63,7 +63,7 @@ Judgement judge(const std::function<SamplePair()>& takePair, double margin);
 // Tonight's winner against the size's reference kernels, timed in alternation on a CPU. Load only
 // adds time, and it meets both alike. So if the winner were no slower, the fastest samples would
 // belong to either as if by the toss of a coin, however busy the machine.
-class Rematch {
+class PairedTiming {
  public:
   enum class Verdict { Open, NotShown, Slower };
 

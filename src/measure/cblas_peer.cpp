@@ -24,8 +24,8 @@ constexpr int kPlain = 111;
 constexpr int kTransposed = 112;
 constexpr int kConjugateTransposed = 113;
 
-// 16-bit floats are the `Factor` of functions whose other numbers are fp32.
-template <typename Element, typename Factor = Element>
+// 16-bit floats are the `Input` of functions whose other numbers are fp32.
+template <typename Element, typename Input = Element>
 class CblasGemm : public CpuAlgorithm {
  public:
   CblasGemm(const SharedLibrary& library, const char* name, const ProblemType& type)
@@ -47,7 +47,7 @@ class CblasGemm : public CpuAlgorithm {
   static constexpr bool kReal = std::is_floating_point_v<Element>;
   using Scalar = std::conditional_t<kReal, Element, const Element*>;
   using Function = void(int order, int turnA, int turnB, int m, int n, int k, Scalar alpha,
-                        const Factor* a, int lda, const Factor* b, int ldb, Scalar beta, Element* c,
+                        const Input* a, int lda, const Input* b, int ldb, Scalar beta, Element* c,
                         int ldc);
 
   static int turnOf(bool transposed, bool conjugated) {
@@ -69,8 +69,8 @@ class CblasGemm : public CpuAlgorithm {
       }
       gemm_(kColumnMajor, turnA_, turnB_, static_cast<int>(shape.m), static_cast<int>(shape.n),
             static_cast<int>(shape.k), alpha,
-            static_cast<const Factor*>(call.a) + batch * shape.a.batch, ld(shape.a),
-            static_cast<const Factor*>(call.b) + batch * shape.b.batch, ld(shape.b), beta, d,
+            static_cast<const Input*>(call.a) + batch * shape.a.batch, ld(shape.a),
+            static_cast<const Input*>(call.b) + batch * shape.b.batch, ld(shape.b), beta, d,
             ld(shape.d));
     }
   }

@@ -11,9 +11,9 @@ constexpr size_t kShortlist = 3;
 constexpr int kShortlistSamples = 2;
 
 // The first choice, and then the others from the fastest on.
-std::vector<Contender> inOrderOfPromise(WorkerClient& worker,
-                                        const std::vector<Contender>& algorithms,
-                                        const Case& subject, const TimingDemands& demands) {
+std::vector<Implementation> fastestFirst(WorkerClient& worker,
+                                         const std::vector<Implementation>& algorithms,
+                                         const Case& subject, const TimingDemands& demands) {
   if (algorithms.size() <= kShortlist + 1) return algorithms;
   const auto times =
       worker.time(algorithms, subject, demands, kShortlistSamples, SampleKind::Rough);
@@ -23,7 +23,7 @@ std::vector<Contender> inOrderOfPromise(WorkerClient& worker,
   }
   std::ranges::sort(others, {},
                     [&](size_t index) { return std::ranges::min(times[index].samples); });
-  std::vector<Contender> kept{algorithms.front()};
+  std::vector<Implementation> kept{algorithms.front()};
   for (const size_t index : others) kept.push_back(algorithms[index]);
   return kept;
 }
@@ -46,7 +46,7 @@ Case onEqualTerms(Case subject, Backend backend) {
 
 }  // namespace
 
-Comparison compareWithPeers(WorkerClient& worker, const Contender& winner, double microseconds,
+Comparison compareWithPeers(WorkerClient& worker, const Implementation& winner, double microseconds,
                             const Case& tuned, const TimingDemands& demands,
                             const std::vector<std::string>& libraries) {
   const Case subject = onEqualTerms(tuned, worker.device().backend);
@@ -56,16 +56,17 @@ Comparison compareWithPeers(WorkerClient& worker, const Contender& winner, doubl
     peers.push_back(worker.algorithmsOf(library, subject));
 
   Comparison comparison;
-  std::vector<Contender> contenders{winner};
+  std::vector<Implementation> implementations{winner};
   std::vector<std::string> names{""};
   for (const PeerAlgorithms& peer : peers) {
     comparison.peers.push_back(peer.name);
-    const size_t enough = contenders.size() + 1 + kShortlist;
-    for (const Contender& algorithm : inOrderOfPromise(worker, peer.algorithms, subject, demands)) {
-      if (contenders.size() == enough) break;
+    const size_t enough = implementations.size() + 1 + kShortlist;
+    for (const Implementation& algorithm :
+         fastestFirst(worker, peer.algorithms, subject, demands)) {
+      if (implementations.size() == enough) break;
       const Measurement verdict = worker.check(algorithm, subject, CheckInputs::Random);
       if (verdict.ok()) {
-        contenders.push_back(algorithm);
+        implementations.push_back(algorithm);
         names.push_back(peer.name);
       } else {
         comparison.notices.push_back(fmt::format("{} is left out at {} ({}: {})", peer.name,
@@ -77,12 +78,12 @@ Comparison compareWithPeers(WorkerClient& worker, const Contender& winner, doubl
   requireOk(worker.check(winner, subject, CheckInputs::Random), subject);
 
   const int samples = microseconds > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples;
-  const auto times = worker.time(contenders, subject, demands, samples, SampleKind::Careful);
+  const auto times = worker.time(implementations, subject, demands, samples, SampleKind::Careful);
   comparison.ours = times.front();
   requireOk(comparison.ours, subject);
   for (size_t index = 1; index < times.size(); ++index) {
     if (!times[index].ok()) continue;
-    if (index == 1 && contenders[index].algorithm == 0) comparison.firstChoice = times[index];
+    if (index == 1 && implementations[index].algorithm == 0) comparison.firstChoice = times[index];
     if (!comparison.best || times[index].median() < comparison.best->median()) {
       comparison.best = times[index];
       comparison.bestPeer = names[index];

@@ -36,7 +36,7 @@ struct Comparison {
 // Times a winner and the peers in alternation, on the same buffers, after checking each of them.
 // `microseconds` is what the winner is known to take. Throws WinnerFailed, or Error if a peer
 // cannot be used.
-Comparison compareWithPeers(WorkerClient& worker, const Contender& winner, double microseconds,
+Comparison compareWithPeers(WorkerClient& worker, const Implementation& winner, double microseconds,
                             const Case& tuned, const TimingDemands& demands,
                             const std::vector<std::string>& libraries);
 

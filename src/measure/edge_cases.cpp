@@ -190,7 +190,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
       {0, n, k, 1, Dense, 1, 1},
   };
   if (launch.streamK != 0 || launch.blocksPerSm > 0) {
-    // Groups take several tiles each, and streamed tiles are cut in uneven places.
+    // Persistent blocks take several tiles each, and Stream-K tiles are cut in uneven places.
     const int64_t resident = units * std::max(launch.blocksPerSm, 1) / launch.clusterSize();
     edges.push_back({m + vector, n, 5 * tileK, resident + 7, Aligned, 2, 0});
     // An aligned C then takes turns with D in the staging area.

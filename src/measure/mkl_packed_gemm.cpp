@@ -14,8 +14,8 @@ namespace mkl {
 constexpr int kColumnMajor = 102, kPlain = 111, kTransposed = 112, kPacked = 151, kMatrixA = 161;
 }
 
-// Alpha goes into the packed A, unless the `Factor` is a 16-bit float.
-template <typename Real, typename Factor = Real>
+// Alpha goes into the packed A, unless the `Input` is a 16-bit float.
+template <typename Real, typename Input = Real>
 class MklPackedGemm : public CpuAlgorithm {
  public:
   MklPackedGemm(const SharedLibrary& library, const std::string& name, const Case& subject)
@@ -38,7 +38,7 @@ class MklPackedGemm : public CpuAlgorithm {
     for (int64_t batch = 0; batch < call.shape.batch; ++batch) {
       const auto packWith = [&](auto... alpha) {
         pack_(mkl::kColumnMajor, mkl::kMatrixA, mkl::kTransposed, m_, n_, k_, alpha...,
-              static_cast<const Factor*>(call.a) + batch * strides.batch,
+              static_cast<const Input*>(call.a) + batch * strides.batch,
               static_cast<int>(strides.ld), static_cast<char*>(packed) + batch * bytesEach_);
       };
       if constexpr (kPacksAlpha) {
@@ -58,12 +58,11 @@ class MklPackedGemm : public CpuAlgorithm {
         std::copy_n(c + column * shape.c.ld, shape.m, d + column * shape.d.ld);
       }
       const auto computeWith = [&](auto... alpha) {
-        compute_(mkl::kColumnMajor, mkl::kPacked, turnB_, m_, n_, k_, alpha...,
-                 static_cast<const char*>(call.a) + batch * bytesEach_,
-                 static_cast<int>(shape.a.ld),
-                 static_cast<const Factor*>(call.b) + batch * shape.b.batch,
-                 static_cast<int>(shape.b.ld), static_cast<Real>(call.beta), d,
-                 static_cast<int>(shape.d.ld));
+        compute_(
+            mkl::kColumnMajor, mkl::kPacked, turnB_, m_, n_, k_, alpha...,
+            static_cast<const char*>(call.a) + batch * bytesEach_, static_cast<int>(shape.a.ld),
+            static_cast<const Input*>(call.b) + batch * shape.b.batch, static_cast<int>(shape.b.ld),
+            static_cast<Real>(call.beta), d, static_cast<int>(shape.d.ld));
       };
       if constexpr (kPacksAlpha) {
         computeWith();
@@ -74,13 +73,13 @@ class MklPackedGemm : public CpuAlgorithm {
   }
 
  private:
-  static constexpr bool kPacksAlpha = std::is_same_v<Real, Factor>;
+  static constexpr bool kPacksAlpha = std::is_same_v<Real, Input>;
   template <typename... Alpha>
   using PackWith = void(int order, int matrix, int turn, int m, int n, int k, Alpha...,
-                        const Factor* a, int lda, void* packed);
+                        const Input* a, int lda, void* packed);
   template <typename... Alpha>
   using ComputeWith = void(int order, int turnA, int turnB, int m, int n, int k, Alpha...,
-                           const void* a, int lda, const Factor* b, int ldb, Real beta, Real* c,
+                           const void* a, int lda, const Input* b, int ldb, Real beta, Real* c,
                            int ldc);
   using Pack = std::conditional_t<kPacksAlpha, PackWith<Real>, PackWith<>>;
   using Compute = std::conditional_t<kPacksAlpha, ComputeWith<>, ComputeWith<Real>>;

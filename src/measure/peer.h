@@ -1,4 +1,4 @@
-// Vendor libraries, as yardsticks. No solution ever calls one.
+// Vendor libraries, as baselines. No solution ever calls one.
 #pragma once
 
 #include <memory>

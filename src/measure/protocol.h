@@ -11,7 +11,7 @@
 namespace gemmtune {
 
 // What is checked or timed: a compiled recipe, or one algorithm of a vendor's library.
-struct Contender {
+struct Implementation {
   std::string key;
   std::string recipe;  // encoded; empty for a peer
   std::vector<std::string> binaries;
@@ -24,12 +24,12 @@ struct Request {
 
   Action action = Action::Check;
   std::string probes;  // their binary's path
-  Contender contender;
+  Implementation implementation;
   Case subject;
   CheckInputs inputs = CheckInputs::Integers;
   TimingDemands demands;
   SampleKind sampleKind = SampleKind::Careful;
-  Contender reference;  // whose bits the contender must give
+  Implementation reference;  // whose bits the implementation must give
 };
 
 // A worker's first reply, unasked, has its DeviceInfo as the text.

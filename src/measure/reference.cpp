@@ -39,7 +39,7 @@ Extents extentsOf(const Case& subject) {
 
 // A part of the real product: all of it, a group, or what lies in no group.
 struct Piece {
-  Stretch rows, columns, depth, batches;
+  IndexRange rows, columns, depth, batches;
   bool pastEnds = false;
 };
 
@@ -81,12 +81,12 @@ Extents blockOf(const Extents& whole, const ReferenceTiling& tiling, const Limit
   return {rows, columns, depth, std::clamp<int64_t>(batches, 1, whole.batches)};
 }
 
-std::vector<Stretch> stretchesOf(Stretch whole, int64_t most) {
-  std::vector<Stretch> stretches;
+std::vector<IndexRange> rangesOf(IndexRange whole, int64_t most) {
+  std::vector<IndexRange> ranges;
   for (int64_t done = 0; done < whole.count; done += most) {
-    stretches.push_back({whole.first + done, std::min<int64_t>(most, whole.count - done)});
+    ranges.push_back({whole.first + done, std::min<int64_t>(most, whole.count - done)});
   }
-  return stretches;
+  return ranges;
 }
 
 int64_t upperHalfOf(const Case& subject) {
@@ -176,9 +176,9 @@ Finding Reference::judge(const Operands& operands, LineSums* lineSums) {
   judging.lineSums = lineSums;
   judging.finding = probes_.newFinding();
 
-  const auto sumOver = [&](Stretch allDepth) {
+  const auto sumOver = [&](IndexRange allDepth) {
     device_.setBytes(sums, 0, a.rows.count * b.rows.count * a.batches.count * kBytes);
-    for (const Stretch depth : stretchesOf(allDepth, block.depth)) {
+    for (const IndexRange depth : rangesOf(allDepth, block.depth)) {
       a.depth = b.depth = depth;
       probes_.decode(a);
       probes_.decode(b);
@@ -188,11 +188,11 @@ Finding Reference::judge(const Operands& operands, LineSums* lineSums) {
   };
   for (const Piece& piece : piecesOf(whole, operands)) {
     judging.pastEnds = piece.pastEnds;
-    for (const Stretch batches : stretchesOf(piece.batches, block.batches)) {
+    for (const IndexRange batches : rangesOf(piece.batches, block.batches)) {
       judging.batches = a.batches = b.batches = batches;
-      for (const Stretch columns : stretchesOf(piece.columns, block.columns)) {
+      for (const IndexRange columns : rangesOf(piece.columns, block.columns)) {
         judging.columns = b.rows = columns;
-        for (const Stretch rows : stretchesOf(piece.rows, block.rows)) {
+        for (const IndexRange rows : rangesOf(piece.rows, block.rows)) {
           judging.rows = a.rows = rows;
           if (!piece.pastEnds) sumOver(piece.depth);
           probes_.judge(judging);

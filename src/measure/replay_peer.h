@@ -1,4 +1,4 @@
-// A program's own call of a GPU vendor's library, made again as the yardstick for taking it.
+// A program's own call of a GPU vendor's library, made again as the baseline for its verdict.
 #pragma once
 
 #include <memory>

@@ -215,9 +215,9 @@ class RocblasPeer : public Peer {
 };
 
 // For each case, the first of several libraries that computes it.
-class FirstAble : public Peer {
+class PeerWithFallbacks : public Peer {
  public:
-  explicit FirstAble(std::vector<std::unique_ptr<Peer>> peers) : peers_(std::move(peers)) {}
+  explicit PeerWithFallbacks(std::vector<std::unique_ptr<Peer>> peers) : peers_(std::move(peers)) {}
 
   std::string name() const override { return latest_->name(); }
 
@@ -268,7 +268,7 @@ std::unique_ptr<Peer> openRocmPeer(const std::string& library, const Device& dev
     }
   }
   if (peers.empty()) throw Error("neither hipBLASLt nor rocBLAS can be used: {}", reason);
-  return std::make_unique<FirstAble>(std::move(peers));
+  return std::make_unique<PeerWithFallbacks>(std::move(peers));
 }
 
 }  // namespace gemmtune

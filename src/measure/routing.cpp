@@ -47,7 +47,7 @@ std::vector<double> oddsOf(GroupLengths lengths, int64_t groups, std::mt19937_64
   return odds;
 }
 
-void spoil(std::vector<int32_t>& groups) {
+void makeInvalid(std::vector<int32_t>& groups) {
   for (size_t group = 0; group < groups.size(); ++group) {
     int32_t& number = groups[group];
     if (group % 4 == 0) number = group % 8 == 0 ? -5 : INT32_MIN;
@@ -99,13 +99,13 @@ std::vector<int32_t> drawGroups(const Case& subject, int64_t routing) {
     end = masked ? std::min(length, side * kCapacityFactor) : end + length;
     groups.push_back(static_cast<int32_t>(std::min<int64_t>(end, INT32_MAX)));
   }
-  if (lengths == Invalid) spoil(groups);
+  if (lengths == Invalid) makeInvalid(groups);
   return groups;
 }
 
-std::vector<Stretch> rangesOf(const std::vector<int32_t>& groups, const Case& subject) {
+std::vector<IndexRange> rangesOf(const std::vector<int32_t>& groups, const Case& subject) {
   const int64_t side = groupedSideOf(subject);
-  std::vector<Stretch> ranges;
+  std::vector<IndexRange> ranges;
   int64_t first = 0;
   for (const int64_t number : groups) {
     ranges.push_back({first, std::clamp(number, first, side) - first});

@@ -21,6 +21,6 @@ int64_t routingCountOf(const Case& subject, int64_t rotationBytes);
 std::vector<int32_t> drawGroups(const Case& subject, int64_t routing);
 
 // What each group covers of the side that they divide or mask. The case has its capacity.
-std::vector<Stretch> rangesOf(const std::vector<int32_t>& groups, const Case& subject);
+std::vector<IndexRange> rangesOf(const std::vector<int32_t>& groups, const Case& subject);
 
 }  // namespace gemmtune

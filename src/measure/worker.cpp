@@ -56,12 +56,12 @@ class Session {
       bench_->forget();
       recipes_.clear();
     }
-    const Contender& contender = request.contender;
+    const Implementation& implementation = request.implementation;
     switch (request.action) {
       case Request::Action::Check:
         return verdict(bench_->check(gemmFor(request), request.subject, request.inputs));
       case Request::Action::CheckEdges:
-        return verdict(bench_->checkEdges(gemmFor(request), decode<Recipe>(contender.recipe),
+        return verdict(bench_->checkEdges(gemmFor(request), decode<Recipe>(implementation.recipe),
                                           request.subject.type));
       case Request::Action::CheckBits:
         return verdict(
@@ -97,19 +97,21 @@ class Session {
   }
 
   const Gemm& gemmFor(const Request& request) {
-    const Contender& contender = request.contender;
-    if (contender.recipe.empty()) return *libraryFor(request).algorithms.at(contender.algorithm);
-    return loaded(contender);
+    const Implementation& implementation = request.implementation;
+    if (implementation.recipe.empty())
+      return *libraryFor(request).algorithms.at(implementation.algorithm);
+    return loaded(implementation);
   }
 
-  const Gemm& loaded(const Contender& contender) {
-    if (const auto known = recipes_.find(contender.key); known != recipes_.end()) {
+  const Gemm& loaded(const Implementation& implementation) {
+    if (const auto known = recipes_.find(implementation.key); known != recipes_.end()) {
       return known->second;
     }
     std::vector<std::string> binaries;
-    binaries.reserve(contender.binaries.size());
-    for (const std::string& path : contender.binaries) binaries.push_back(readBinary(path));
-    return recipes_.try_emplace(contender.key, *device_, decode<Recipe>(contender.recipe), binaries)
+    binaries.reserve(implementation.binaries.size());
+    for (const std::string& path : implementation.binaries) binaries.push_back(readBinary(path));
+    return recipes_
+        .try_emplace(implementation.key, *device_, decode<Recipe>(implementation.recipe), binaries)
         .first->second;
   }
 
@@ -120,7 +122,7 @@ class Session {
   }
 
   const Library& libraryFor(const Request& request) {
-    const std::string& path = request.contender.peer;
+    const std::string& path = request.implementation.peer;
     Library& library = libraries_[path];
     if (!library.peer) library.peer = openPeer(path);
     if (std::string subject = encode(request.subject); subject != library.algorithmsAreFor) {

@@ -104,7 +104,7 @@ WorkerClient::Answer WorkerClient::receive(Seconds limit) {
 WorkerClient::Answer WorkerClient::ask(Request request) {
   cache();
   request.probes = probes_;
-  // An earlier contender may have damaged the worker, so a crash only counts in a new one.
+  // An earlier implementation may have damaged the worker, so a crash only counts in a new one.
   for (;;) {
     const bool newWorker = !process_;
     if (newWorker) startWorker();
@@ -114,57 +114,60 @@ WorkerClient::Answer WorkerClient::ask(Request request) {
   }
 }
 
-Measurement WorkerClient::check(const Contender& contender, const Case& subject,
+Measurement WorkerClient::check(const Implementation& implementation, const Case& subject,
                                 CheckInputs inputs) {
-  const Answer answer =
-      ask({.action = Action::Check, .contender = contender, .subject = subject, .inputs = inputs});
+  const Answer answer = ask({.action = Action::Check,
+                             .implementation = implementation,
+                             .subject = subject,
+                             .inputs = inputs});
   if (answer.status == Status::Ok && subject.type.batchInvariant && inputs == CheckInputs::Random &&
-      !contender.recipe.empty()) {
-    return checkBits(contender, withRoundingInputs(subject));
+      !implementation.recipe.empty()) {
+    return checkBits(implementation, withRoundingInputs(subject));
   }
   return {answer.status, answer.text};
 }
 
-Measurement WorkerClient::checkEdges(const Contender& contender, const ProblemType& type) {
-  const Answer answer =
-      ask({.action = Action::CheckEdges, .contender = contender, .subject = {.type = type}});
+Measurement WorkerClient::checkEdges(const Implementation& implementation,
+                                     const ProblemType& type) {
+  const Answer answer = ask(
+      {.action = Action::CheckEdges, .implementation = implementation, .subject = {.type = type}});
   if (answer.status != Status::Ok || !type.batchInvariant) return {answer.status, answer.text};
   for (const Case& subject : invarianceCasesOf(type, info_)) {
-    if (const Measurement bits = checkBits(contender, subject); !bits.ok()) {
+    if (const Measurement bits = checkBits(implementation, subject); !bits.ok()) {
       return {bits.status, fmt::format("at {}, {}", describe(subject.shape), bits.reason)};
     }
   }
   return {};
 }
 
-Measurement WorkerClient::checkBits(const Contender& contender, const Case& subject) {
+Measurement WorkerClient::checkBits(const Implementation& implementation, const Case& subject) {
   const Recipe reference =
-      referenceFor(decode<Recipe>(contender.recipe).summation, subject.type, info_.target);
+      referenceFor(decode<Recipe>(implementation.recipe).summation, subject.type, info_.target);
   CompiledKernels kernels;
   for (const Pass& pass : reference.passes)
     kernels.emplace(pass.kernel, cache().require(pass.kernel));
-  // With strides that the reference cannot take, the contender is only compared with itself.
-  const Answer answer =
-      ask({.action = Action::CheckBits,
-           .contender = contender,
-           .subject = subject,
-           .reference = whyNotServed(reference, subject.shape) ? contender
-                                                               : contenderOf(reference, kernels)});
+  // With strides that the reference cannot take, the implementation is only compared with itself.
+  const Answer answer = ask({.action = Action::CheckBits,
+                             .implementation = implementation,
+                             .subject = subject,
+                             .reference = whyNotServed(reference, subject.shape)
+                                              ? implementation
+                                              : implementationOf(reference, kernels)});
   return {answer.status, answer.text};
 }
 
-std::vector<Measurement> WorkerClient::time(const std::vector<Contender>& contenders,
+std::vector<Measurement> WorkerClient::time(const std::vector<Implementation>& implementations,
                                             const Case& subject, const TimingDemands& demands,
                                             int64_t samples, SampleKind kind) {
-  std::vector<Measurement> measurements(contenders.size());
+  std::vector<Measurement> measurements(implementations.size());
   for (int64_t round = 0; round < std::max(samples, demands.samples); ++round) {
-    for (size_t turn = 0; turn < contenders.size(); ++turn) {
-      // Each round starts one further on, so that nobody always follows the same rival.
-      const size_t index = (turn + round) % contenders.size();
+    for (size_t turn = 0; turn < implementations.size(); ++turn) {
+      // Each round starts one further on, so that none is always timed after the same one.
+      const size_t index = (turn + round) % implementations.size();
       Measurement& measurement = measurements[index];
       if (!measurement.ok()) continue;
       const Answer answer = ask({.action = Action::Sample,
-                                 .contender = contenders[index],
+                                 .implementation = implementations[index],
                                  .subject = subject,
                                  .demands = demands,
                                  .sampleKind = kind});
@@ -184,7 +187,7 @@ PeerAlgorithms WorkerClient::algorithmsOf(const std::string& library, const Case
   const std::string path =
       library.empty() && device_.backend == Backend::Cpu ? "libopenblas.so.0" : library;
   const Answer answer =
-      ask({.action = Action::ListAlgorithms, .contender = {.peer = path}, .subject = subject});
+      ask({.action = Action::ListAlgorithms, .implementation = {.peer = path}, .subject = subject});
   if (answer.status != Status::Ok) throw Error("the peer cannot be used: {}", answer.text);
   PeerAlgorithms peer{answer.text};
   for (int algorithm = 0; algorithm < answer.number; ++algorithm) {
@@ -193,16 +196,16 @@ PeerAlgorithms WorkerClient::algorithmsOf(const std::string& library, const Case
   return peer;
 }
 
-Contender contenderOf(const Recipe& recipe, const CompiledKernels& kernels) {
-  Contender contender{.recipe = encode(recipe)};
-  std::string identity = contender.recipe;
+Implementation implementationOf(const Recipe& recipe, const CompiledKernels& kernels) {
+  Implementation implementation{.recipe = encode(recipe)};
+  std::string identity = implementation.recipe;
   for (const Pass& pass : recipe.passes) {
     const CompiledKernel& kernel = kernels.at(pass.kernel);
     identity += kernel.binary.filename();
-    contender.binaries.push_back(kernel.binary);
+    implementation.binaries.push_back(kernel.binary);
   }
-  contender.key = hashOf(identity);
-  return contender;
+  implementation.key = hashOf(identity);
+  return implementation;
 }
 
 }  // namespace gemmtune

@@ -21,12 +21,12 @@ struct WorkerOptions {
 
 struct PeerAlgorithms {
   std::string name;
-  std::vector<Contender> algorithms;
+  std::vector<Implementation> algorithms;
 };
 
 // A device as the parent process sees it. The work is done in a worker process, which is replaced
-// after a fault; a contender's fault is its result. Functions throw OutOfMemory if a case does not
-// fit, and Error if the device cannot be used.
+// after a fault; an implementation's fault is its result. Functions throw OutOfMemory if a case
+// does not fit, and Error if the device cannot be used.
 class WorkerClient {
  public:
   WorkerClient(DeviceId device, WorkerOptions options);
@@ -39,11 +39,12 @@ class WorkerClient {
   const KernelCache& cache();
 
   // For a batch-invariant type, these two also compare bits: the first with random inputs.
-  Measurement check(const Contender& contender, const Case& subject, CheckInputs inputs);
-  Measurement checkEdges(const Contender& contender, const ProblemType& type);
-  // Takes `samples` of each contender, in alternation.
-  std::vector<Measurement> time(const std::vector<Contender>& contenders, const Case& subject,
-                                const TimingDemands& demands, int64_t samples, SampleKind kind);
+  Measurement check(const Implementation& implementation, const Case& subject, CheckInputs inputs);
+  Measurement checkEdges(const Implementation& implementation, const ProblemType& type);
+  // Takes `samples` of each implementation, in alternation.
+  std::vector<Measurement> time(const std::vector<Implementation>& implementations,
+                                const Case& subject, const TimingDemands& demands, int64_t samples,
+                                SampleKind kind);
   // An empty `library` is the device's usual peer.
   PeerAlgorithms algorithmsOf(const std::string& library, const Case& subject);
 
@@ -57,7 +58,7 @@ class WorkerClient {
   DeviceInfo startWorker();
   Answer receive(Seconds limit);
   Answer ask(Request request);
-  Measurement checkBits(const Contender& contender, const Case& subject);
+  Measurement checkBits(const Implementation& implementation, const Case& subject);
 
   DeviceId device_;
   WorkerOptions options_;
@@ -68,6 +69,6 @@ class WorkerClient {
 };
 
 // A recipe whose kernels all compiled, ready for a WorkerClient.
-Contender contenderOf(const Recipe& recipe, const CompiledKernels& kernels);
+Implementation implementationOf(const Recipe& recipe, const CompiledKernels& kernels);
 
 }  // namespace gemmtune

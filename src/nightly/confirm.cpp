@@ -35,7 +35,7 @@ void requireOk(const TunedShard& tuned, const TimedSize& size, const Measurement
   throw Error("{} failed when timed again: {}", tuned.winners.at(size.key).name, time.reason);
 }
 
-Measurement timeWinner(const TunedShard& tuned, const TimedSize& size, const Contender& winner,
+Measurement timeWinner(const TunedShard& tuned, const TimedSize& size, const Implementation& winner,
                        WorkerClient& worker) {
   const int samples = size.us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples;
   const Case& subject = tuned.winners.at(size.key).subject;
@@ -56,7 +56,7 @@ class CpuJudge {
     if (changed.empty() && suspects().empty()) return;
 
     const auto lock = lockDeviceWithin(tuned_.info, tuned_.timeLeft());
-    if (!lock) return excuse("another gemmtune had the cores");
+    if (!lock) return noteUnconfirmed("another gemmtune had the cores");
     // Load may have swollen the earlier times, so a change is tried even if it seems no slower.
     std::ranges::stable_sort(changed, std::greater(), [](const TimedSize* size) {
       return size->earlierUs > 0 ? size->us / size->earlierUs : 0;
@@ -64,7 +64,8 @@ class CpuJudge {
     const Seconds forComparing = std::isinf(tuned_.end.count()) ? Seconds() : tuned_.timeLeft() / 2;
     for (TimedSize* size : changed) {
       const Seconds reserve = size->unconfirmed ? Seconds() : forComparing;
-      holdRematch(*size, size == changed.front() && size->unconfirmed ? -kOvertime : reserve);
+      timeBesideReference(*size,
+                          size == changed.front() && size->unconfirmed ? -kOvertime : reserve);
     }
     if (!suspects().empty()) timeWhileIdle();
   }
@@ -78,7 +79,7 @@ class CpuJudge {
     return sizes;
   }
 
-  void excuse(const std::string& why) {
+  void noteUnconfirmed(const std::string& why) {
     if (const size_t count = suspects().size(); count > 0) {
       outcome_.unconfirmed.push_back(
           fmt::format("{} size(s) took longer than on earlier nights, but {}", count, why));
@@ -90,7 +91,7 @@ class CpuJudge {
     WorkerClient worker(tuned_.device, tuned_.workers);
     std::vector<TimedSize*> changed;
     for (TimedSize& size : outcome_.sizes) {
-      const Contender& winner = winners_[size.key] = tuned_.contenderAt(size, worker);
+      const Implementation& winner = winners_[size.key] = tuned_.implementationAt(size, worker);
       auto [kept, isNew] = fingerprints_.try_emplace(winner.key);
       if (isNew) kept->second = keepKernels(winner, tuned_.output);
       size.referenceKernels = kept->second;
@@ -113,16 +114,16 @@ class CpuJudge {
   }
 
   // A worker takes binaries as files. Nothing if the earlier night does not have them.
-  const std::optional<Contender>& unpacked(const std::string& fingerprint) {
+  const std::optional<Implementation>& unpacked(const std::string& fingerprint) {
     const auto [entry, isNew] = references_.try_emplace(fingerprint);
     const auto kept = isNew ? findKeptKernels(fingerprint, earlier_.output) : std::nullopt;
     if (!kept) return entry->second;
     if (!folder_) folder_.emplace();
-    Contender contender{.key = fingerprint, .recipe = kept->recipe};
+    Implementation implementation{.key = fingerprint, .recipe = kept->recipe};
     for (const std::string& binary : kept->binaries) {
-      replaceFile(contender.binaries.emplace_back(folder_->path() / hashOf(binary)), binary);
+      replaceFile(implementation.binaries.emplace_back(folder_->path() / hashOf(binary)), binary);
     }
-    return entry->second = std::move(contender);
+    return entry->second = std::move(implementation);
   }
 
   bool hasTimeFor(const TimedSize& size, int samples, Seconds reserve) const {
@@ -130,10 +131,10 @@ class CpuJudge {
   }
 
   // Until it is decided, the reference stays, and so the next night tries again.
-  void holdRematch(TimedSize& size, Seconds reserve) {
-    const Contender& winner = winners_.at(size.key);
-    Rematch rematch;
-    while (rematch.verdict() == Rematch::Verdict::Open) {
+  void timeBesideReference(TimedSize& size, Seconds reserve) {
+    const Implementation& winner = winners_.at(size.key);
+    PairedTiming paired;
+    while (paired.verdict() == PairedTiming::Verdict::Open) {
       if (!hasTimeFor(size, 2 * kFinalSamples, reserve)) return;
       // A new worker has new buffers, which may suit either of the two.
       const std::vector<Measurement> times =
@@ -145,21 +146,22 @@ class CpuJudge {
         size.referenceKernels = fingerprints_.at(winner.key);
         return;
       }
-      rematch.add(times[0], times[1]);
+      paired.add(times[0], times[1]);
     }
-    size.slower = rematch.verdict() == Rematch::Verdict::Slower;
-    if (size.slower || rematch.winnerKeptUp()) size.referenceKernels = fingerprints_.at(winner.key);
+    size.slower = paired.verdict() == PairedTiming::Verdict::Slower;
+    if (size.slower || paired.winnerKeptUp()) size.referenceKernels = fingerprints_.at(winner.key);
     if (!size.slower) return;
     size.unconfirmed = false;
-    size.us = rematch.winnersBest();
-    size.earlierUs = rematch.referencesBest();
+    size.us = paired.winnersBest();
+    size.earlierUs = paired.referencesBest();
   }
 
   bool wasIdleSince(const CpuAccount& start) {
     const double taken = coresTakenByOthers(start, CpuAccount::now());
     if (taken <= kIdleCores) return true;
-    excuse(std::isinf(taken) ? "the system does not tell how busy the CPU is"
-                             : fmt::format("other work had {:.1f} of the host's cores", taken));
+    noteUnconfirmed(std::isinf(taken)
+                        ? "the system does not tell how busy the CPU is"
+                        : fmt::format("other work had {:.1f} of the host's cores", taken));
     return false;
   }
 
@@ -184,8 +186,8 @@ class CpuJudge {
       size->slower = std::ranges::count(open, size) > 0;
       size->unconfirmed = !size->slower && isSlowerWhenIdle(*size, us, false, earlier_.history);
     }
-    excuse(timedAll ? "other guests of this virtual machine's host can cause that"
-                    : "the budget left no time to confirm that");
+    noteUnconfirmed(timedAll ? "other guests of this virtual machine's host can cause that"
+                             : "the budget left no time to confirm that");
   }
 
   // The first round leaves out those that it and the others have no time for. A round is long
@@ -216,9 +218,9 @@ class CpuJudge {
   const TunedShard& tuned_;
   const EarlierResults& earlier_;
   Outcome& outcome_;
-  std::map<std::string, Contender> winners_;                    // by size
-  std::map<std::string, std::string> fingerprints_;             // of the winners, by their keys
-  std::map<std::string, std::optional<Contender>> references_;  // by fingerprint
+  std::map<std::string, Implementation> winners_;    // by size
+  std::map<std::string, std::string> fingerprints_;  // of the winners, by their keys
+  std::map<std::string, std::optional<Implementation>> references_;  // by fingerprint
   std::optional<std::vector<Logic>> earlierLogic_;
   std::optional<TemporaryFolder> folder_;
 };
@@ -235,7 +237,8 @@ void timeSuspectsAgain(const TunedShard& tuned, const History& history, Outcome&
       postponed.insert(size.key);
       continue;
     }
-    reconsider(size, timeWinner(tuned, size, tuned.contenderAt(size, worker), worker), history);
+    reconsider(size, timeWinner(tuned, size, tuned.implementationAt(size, worker), worker),
+               history);
     confirmed = confirmed || size.slower;
   }
   outcome.unfinished += static_cast<int>(std::erase_if(

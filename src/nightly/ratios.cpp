@@ -18,9 +18,9 @@ namespace {
 
 // About how long a comparison's launches take. Peers are often slower, and have several algorithms.
 Seconds launchTimeOf(const TimedSize& size) {
-  constexpr int kContenders = 4;
+  constexpr int kImplementations = 4;
   const int launches = 2 + (size.us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples);
-  return Seconds(1e-6 * size.us * kContenders * launches);
+  return Seconds(1e-6 * size.us * kImplementations * launches);
 }
 
 }  // namespace
@@ -62,10 +62,10 @@ void compareWinners(const TunedShard& tuned, const std::vector<std::string>& pee
     }
     const Seconds start = secondsSoFar();
     const Winner& winner = tuned.winners.at(size->key);
-    const Contender contender = tuned.contenderAt(*size, worker);
+    const Implementation implementation = tuned.implementationAt(*size, worker);
     try {
       Comparison times =
-          compareWithPeers(worker, contender, size->us, winner.subject, tuned.timing, peers);
+          compareWithPeers(worker, implementation, size->us, winner.subject, tuned.timing, peers);
       if (!times.best) {
         ++leftOut["no peer computes them"];
         continue;
@@ -81,7 +81,7 @@ void compareWinners(const TunedShard& tuned, const std::vector<std::string>& pee
     } catch (const WinnerFailed& error) {
       outcome.failures.emplace_back(error.what());
       if (error.status == Status::Wrong) {
-        outcome.wrongIncumbents.push_back(fingerprintOf(contender));
+        outcome.wrongIncumbents.push_back(fingerprintOf(implementation));
         // Unlike the logic, the tuner's library cannot have it taken out.
         remove(tuned.output / kLibraryFile);
       }

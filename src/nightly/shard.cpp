@@ -204,9 +204,9 @@ bool TunedShard::isBusy(OtherUse use, Seconds patience, Outcome& outcome) const 
   return words.has_value();
 }
 
-Contender TunedShard::contenderAt(const TimedSize& size, WorkerClient& worker) const {
+Implementation TunedShard::implementationAt(const TimedSize& size, WorkerClient& worker) const {
   const Winner& winner = winners.at(size.key);
-  return contenderOf(winner.recipe, compileWinners({&winner, 1}, worker));
+  return implementationOf(winner.recipe, compileWinners({&winner, 1}, worker));
 }
 
 void runShard(const Night& night, int shard, Observer& observer) {

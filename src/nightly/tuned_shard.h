@@ -31,7 +31,7 @@ struct TunedShard {
   // Waits for that use of a GPU to end. If it does not, says so in the outcome.
   bool isBusy(OtherUse use, Seconds patience, Outcome& outcome) const;
   // Throws Error if the size's winner does not compile.
-  Contender contenderAt(const TimedSize& size, WorkerClient& worker) const;
+  Implementation implementationAt(const TimedSize& size, WorkerClient& worker) const;
 };
 
 // On a steady clock.

@@ -150,7 +150,7 @@ class CpuReplayer : public Replayer {
     SamplePair pair{.vendor = INFINITY};
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       // A busy machine's time slices would fall in step with the samples, and always stop one side.
-      std::this_thread::sleep_for(std::chrono::microseconds(dice_() % 1000));
+      std::this_thread::sleep_for(std::chrono::microseconds(random_() % 1000));
       pair.vendor = std::min(pair.vendor, time(vendor, calls, step));
       const bool isLong = pair.vendor > kLongCallMicroseconds;
       if (!isLong) pair.vendor = std::min(pair.vendor, time(vendor, calls, step));
@@ -188,7 +188,7 @@ class CpuReplayer : public Replayer {
   int64_t turn_ = 0;
   size_t skewOfA_ = 0, skewOfB_ = 0;  // in bytes
   double discount_ = 0;               // off the vendor's microseconds
-  std::mt19937_64 dice_{std::random_device()()};
+  std::mt19937_64 random_{std::random_device()()};
   std::optional<Recording> recording_;
   std::map<std::string, uint64_t> passedOn_;
   void* vendor_ = nullptr;

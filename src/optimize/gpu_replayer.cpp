@@ -17,7 +17,7 @@ class RuledGemm : public Gemm {
 
   void run(const Call& call) const override {
     Translation translation{need_, call};
-    library_.run(*routing_.kernelTable, routing_.offer, translation);
+    library_.run(*routing_.kernelTable, routing_.solution, translation);
   }
 
  private:

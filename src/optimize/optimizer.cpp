@@ -12,9 +12,9 @@
 #include "formats/logs/config_text.h"
 #include "measure/device_lock.h"
 #include "measure/operands.h"
-#include "optimize/agenda.h"
 #include "optimize/library_update.h"
 #include "optimize/replay.h"
+#include "optimize/size_order.h"
 #include "runtime/api/refusal.h"
 #include "runtime/shim/settings.h"
 
@@ -109,7 +109,7 @@ std::optional<std::string> Optimizer::whyLeftAlone(const ProgramCall& call) {
 void Optimizer::withdrawTf32x3() {
   for (auto& [name, device] : devices_) {
     std::set<CallName> withdrawn;
-    for (const std::vector<ProgramCall>* calls : {&calls_, &agenda_}) {
+    for (const std::vector<ProgramCall>* calls : {&calls_, &queue_}) {
       for (const ProgramCall& call : *calls) {
         for (const Verdict* verdict : verdictsOn(call, device.library)) {
           if (usesTf32x3(*verdict, device.library)) withdrawn.emplace(call.key, verdict->shape);
@@ -140,12 +140,11 @@ bool Optimizer::lacksVerdict(const ProgramCall& call) const {
 size_t Optimizer::sizesLeft() const {
   // It may be stopped while it still looks for the devices.
   if (devices_.empty()) return calls_.size();
-  return std::ranges::count_if(agenda_,
-                               [&](const ProgramCall& call) { return lacksVerdict(call); });
+  return std::ranges::count_if(queue_, [&](const ProgramCall& call) { return lacksVerdict(call); });
 }
 
-bool Optimizer::isOnAgenda(const ProgramCall& call) const {
-  return std::ranges::any_of(agenda_, [&](const ProgramCall& one) { return isSame(one, call); });
+bool Optimizer::isQueued(const ProgramCall& call) const {
+  return std::ranges::any_of(queue_, [&](const ProgramCall& one) { return isSame(one, call); });
 }
 
 // They follow the rungs that calls need, and precede the other rungs and the repeated verdicts.
@@ -158,16 +157,16 @@ void Optimizer::addCallsInOpenGaps() {
       }
     }
     std::vector<ProgramCall> added = callsInOpenGaps(calls, device.library);
-    std::erase_if(added, [&](const ProgramCall& call) { return isOnAgenda(call); });
+    std::erase_if(added, [&](const ProgramCall& call) { return isQueued(call); });
     const auto place = std::ranges::find_if(
-        agenda_, [&](const ProgramCall& call) { return call.weight == 0 || !lacksVerdict(call); });
-    agenda_.insert(place, added.begin(), added.end());
+        queue_, [&](const ProgramCall& call) { return call.weight == 0 || !lacksVerdict(call); });
+    queue_.insert(place, added.begin(), added.end());
     sizesInAll_ += added.size();
   }
 }
 
 // Sizes that an earlier run has judged come last, and are done again if there is time.
-void Optimizer::drawUpAgenda() {
+void Optimizer::fillQueue() {
   for (const ProgramCall& call : calls_) {
     if (call.recorded.sample.reason.data() == std::string_view(kProgramAutotunes)) {
       autotuned_.emplace(call.key, call.subject.shape);
@@ -182,23 +181,23 @@ void Optimizer::drawUpAgenda() {
     }
   }
   const Permissions permissions = request_.permissions;
-  agenda_ = agendaOf(open, permissions.batchInvariant);
+  queue_ = sizesToTune(open, permissions.batchInvariant);
   for (const ProgramCall& call : open) {
     const bool hasOwnVerdict = verdictsOn(call, devices_.at(call.deviceName()).library).size() == 1;
-    if (hasOwnVerdict && !isOnAgenda(call)) agenda_.push_back(call);
+    if (hasOwnVerdict && !isQueued(call)) queue_.push_back(call);
   }
   const auto mayBeTripled = [&](const ProgramCall& call) {
     return typesFor(call, permissions, devices_.at(call.deviceName()).info.target).size() > 1;
   };
   if (!permissions.tf32x3) {
     withdrawTf32x3();
-  } else if (!agenda_.empty() && std::ranges::none_of(agenda_, mayBeTripled)) {
+  } else if (!queue_.empty() && std::ranges::none_of(queue_, mayBeTripled)) {
     observer_.notice(
         "--allow tf32x3 changes no call: it is for fp32 on NVIDIA GPUs from sm_80, unless the "
         "program asks for pedantic arithmetic");
   }
-  sizesInAll_ = agenda_.size();
-  std::ranges::stable_partition(agenda_,
+  sizesInAll_ = queue_.size();
+  std::ranges::stable_partition(queue_,
                                 [&](const ProgramCall& call) { return lacksVerdict(call); });
   addCallsInOpenGaps();
 }
@@ -210,9 +209,9 @@ std::vector<ProgramCall> Optimizer::nextRound(size_t most) const {
     return std::tie(sample.deviceName, sample.units, sample.threads, sample.workspaceBytes);
   };
   std::vector<ProgramCall> round;
-  for (size_t index = 0; index < std::min(agenda_.size(), 2 * most) && round.size() < most;
+  for (size_t index = 0; index < std::min(queue_.size(), 2 * most) && round.size() < most;
        ++index) {
-    if (setupOf(agenda_[index]) == setupOf(agenda_.front())) round.push_back(agenda_[index]);
+    if (setupOf(queue_[index]) == setupOf(queue_.front())) round.push_back(queue_[index]);
   }
   return round;
 }
@@ -225,8 +224,8 @@ Moment Optimizer::tuningDeadline(const std::vector<ProgramCall>& round, double l
     for (const ProgramCall& call : calls) weight += call.weight;
     return weight;
   };
-  const double byCount = static_cast<double>(round.size()) / static_cast<double>(agenda_.size());
-  const double whole = weightOfAll(agenda_);
+  const double byCount = static_cast<double>(round.size()) / static_cast<double>(queue_.size());
+  const double whole = weightOfAll(queue_);
   const double share = whole > 0 ? (weightOfAll(round) / whole + byCount) / 2 : byCount;
   double judging = kSecondsAroundJudging;
   for (const ProgramCall& call : round) judging += secondsToJudge(call);
@@ -235,60 +234,60 @@ Moment Optimizer::tuningDeadline(const std::vector<ProgramCall>& round, double l
   return momentIn(seconds - std::min(judging, seconds / 2));
 }
 
-void Optimizer::strikeOff(const ProgramCall& call, const std::string& failure) {
+void Optimizer::dequeue(const ProgramCall& call, const std::string& failure) {
   if (!failure.empty()) {
     failures_[{call.key, call.subject.shape}] = failure;
     observer_.notice(fmt::format("{} {} stays stock: {}", describeTypeOf(call.subject),
                                  describe(call.subject.shape), failure));
   }
-  std::erase_if(agenda_, [&](const ProgramCall& other) { return isSame(other, call); });
+  std::erase_if(queue_, [&](const ProgramCall& other) { return isSame(other, call); });
 }
 
 std::string Optimizer::sizesDoneText() const {
-  return fmt::format("{} of {} sizes done; ", sizesInAll_ - agenda_.size(), sizesInAll_);
+  return fmt::format("{} of {} sizes done; ", sizesInAll_ - queue_.size(), sizesInAll_);
 }
 
 void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device,
                            Observer& progress) {
   PackedLibrary& library = tuned.library;
-  std::vector<ProgramCall> contested;
+  std::vector<ProgramCall> toReplay;
   std::vector<Verdict> winners;
-  Verdicts earned;
+  Verdicts verdicts;
   for (size_t index = 0; index < round.size(); ++index) {
     const ProgramCall& call = round[index];
-    if (!tuned.failures[index].empty()) strikeOff(call, tuned.failures[index]);
+    if (!tuned.failures[index].empty()) dequeue(call, tuned.failures[index]);
     if (!tuned.winners[index]) continue;
     Verdict winner = *tuned.winners[index];
     const PackedProblem& problem = library.problems.at(winner.problem);
     const PackedSolution& solution = problem.solutions.at(winner.solution);
     if (!solution.verified) {
-      strikeOff(call, "its winner failed a check");
+      dequeue(call, "its winner failed a check");
     } else if (solution.general && !problem.type.batchInvariant) {
-      earned[call.key].push_back(winner);
-      strikeOff(call, "");
+      verdicts[call.key].push_back(winner);
+      dequeue(call, "");
     } else {
       winner.wins = 1;
       library.verdicts[call.key].push_back(winner);
-      contested.push_back(call);
+      toReplay.push_back(call);
       winners.push_back(winner);
     }
   }
 
-  TimeLeft timeLeft(static_cast<double>(contested.size()));
+  TimeLeft timeLeft(static_cast<double>(toReplay.size()));
   const auto done = [&](size_t index, const Replayed& replayed) {
     timeLeft.advance(1);
-    const ProgramCall& call = contested[index];
+    const ProgramCall& call = toReplay[index];
     // A batch-invariant kernel serves whatever the times are.
     const Verdict& winner = winners[index];
     const bool invariant = library.problems.at(winner.problem).type.batchInvariant;
     if (!replayed.failure.empty() && !invariant) {
-      return strikeOff(call, "it cannot be timed as the program calls it: " + replayed.failure);
+      return dequeue(call, "it cannot be timed as the program calls it: " + replayed.failure);
     }
     const auto [vendor, ours] = replayed.times;
     if (replayed.crowded) ++sizesCrowded_;
-    earned[call.key].push_back(
+    verdicts[call.key].push_back(
         {winner.shape, winner.problem, winner.solution, vendor, ours, replayed.wins ? 1 : 0});
-    strikeOff(call, "");
+    dequeue(call, "");
     const std::string text =
         fmt::format("{} {}: {:.1f} us, and {} {:.1f} us", describeTypeOf(call.subject),
                     describe(winner.shape), ours, call.recorded.vendor.function, vendor);
@@ -298,11 +297,11 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
   std::exception_ptr stop;
   try {
     const Deadline deadline(deadline_);
-    if (!contested.empty()) replayCalls(contested, library, *worker_, request_.worker.engine, done);
+    if (!toReplay.empty()) replayCalls(toReplay, library, *worker_, request_.worker.engine, done);
   } catch (const std::exception&) {
     stop = std::current_exception();
   }
-  library.verdicts = std::move(earned);
+  library.verdicts = std::move(verdicts);
   if (!library.verdicts.empty()) {
     device.library =
         updateLibrary(device.file, [&](PackedLibrary& whole) { addVerdicts(whole, library); });
@@ -310,7 +309,7 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
   if (stop) std::rethrow_exception(stop);
 }
 
-void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSeconds,
+void Optimizer::tuneRound(const std::vector<ProgramCall>& round, double leastSeconds,
                           Results& results) {
   const ProgramCall& first = round.front();
   DeviceWork& device = devices_.at(first.deviceName());
@@ -323,7 +322,7 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
 
   RoundProgress progress(
       observer_, [this] { return sizesDoneText(); },
-      static_cast<double>(agenda_.size()) / static_cast<double>(round.size()), deadline_);
+      static_cast<double>(queue_.size()) / static_cast<double>(round.size()), deadline_);
   std::optional<Tuned> tuned;
   {
     const int units = first.recorded.sample.units;
@@ -341,18 +340,18 @@ void Optimizer::playRound(const std::vector<ProgramCall>& round, double leastSec
 
 void Optimizer::run() {
   devices_ = devicesOf(calls_, request_.library, request_.worker, observer_);
-  drawUpAgenda();
-  if (agenda_.empty()) return;
+  fillQueue();
+  if (queue_.empty()) return;
   create_directories(optimizeStoreFile().parent_path());
   Results results(optimizeStoreFile());
   double leastSeconds = kLeastRoundSeconds;
   try {
-    for (size_t most = kFirstRoundSizes; !agenda_.empty() && secondsUntil(deadline_) > 0;) {
-      const size_t before = agenda_.size();
+    for (size_t most = kFirstRoundSizes; !queue_.empty() && secondsUntil(deadline_) > 0;) {
+      const size_t before = queue_.size();
       const std::vector<ProgramCall> round = nextRound(most);
       const bool isLast = leastSeconds >= secondsUntil(deadline_);
-      playRound(round, leastSeconds, results);
-      const size_t finished = before - agenda_.size();
+      tuneRound(round, leastSeconds, results);
+      const size_t finished = before - queue_.size();
       addCallsInOpenGaps();
       if (finished == 0 && isLast) break;
       if (finished == 0) leastSeconds *= 2;

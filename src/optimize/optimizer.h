@@ -43,23 +43,23 @@ class Optimizer {
   std::optional<std::string> whyLeftAlone(const ProgramCall& call);
   void withdrawTf32x3();
   bool lacksVerdict(const ProgramCall& call) const;
-  bool isOnAgenda(const ProgramCall& call) const;
+  bool isQueued(const ProgramCall& call) const;
   void addCallsInOpenGaps();
-  void drawUpAgenda();
+  void fillQueue();
   std::vector<ProgramCall> nextRound(size_t most) const;
   Moment tuningDeadline(const std::vector<ProgramCall>& round, double leastSeconds) const;
-  void playRound(const std::vector<ProgramCall>& round, double leastSeconds, Results& results);
+  void tuneRound(const std::vector<ProgramCall>& round, double leastSeconds, Results& results);
   std::string sizesDoneText() const;
   void judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, DeviceWork& device,
                   Observer& progress);
-  void strikeOff(const ProgramCall& call, const std::string& failure);
+  void dequeue(const ProgramCall& call, const std::string& failure);
 
   OptimizeRequest request_;
   std::vector<ProgramCall> calls_;
   Observer& observer_;
   Moment deadline_;
   DevicesByName devices_;
-  std::vector<ProgramCall> agenda_;  // what is yet to be done
+  std::vector<ProgramCall> queue_;  // what is yet to be done
   size_t sizesInAll_ = 0;
   size_t sizesCrowded_ = 0;
   std::map<CallName, std::string> failures_;

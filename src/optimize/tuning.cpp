@@ -5,7 +5,7 @@
 #include "formats/config/read_config.h"
 #include "formats/logs/config_text.h"
 #include "gemm/activation.h"
-#include "optimize/agenda.h"
+#include "optimize/size_order.h"
 #include "runtime/shim/settings.h"
 #include "tune/output/destination.h"
 #include "tune/plan/space_files.h"
@@ -58,10 +58,10 @@ std::optional<Verdict> winnerAmong(const std::vector<ProblemType>& types, const 
   for (const PackedProblem& problem : library.problems) {
     const auto entry = std::ranges::find(problem.entries, shape, &TunedSize::shape);
     if (std::ranges::count(types, problem.type) == 0 || entry == problem.entries.end()) continue;
-    const std::pair rank{problem.solutions[entry->offer].general, entry->microseconds};
+    const std::pair rank{problem.solutions[entry->solution].general, entry->microseconds};
     if (winner && best <= rank) continue;
     best = rank;
-    winner = {shape, &problem - library.problems.data(), static_cast<int64_t>(entry->offer)};
+    winner = {shape, &problem - library.problems.data(), static_cast<int64_t>(entry->solution)};
   }
   return winner;
 }
@@ -101,7 +101,7 @@ Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Mom
                 WorkerClient& worker, Results& results, const PackedLibrary& known,
                 Observer& observer) {
   const DeviceInfo& device = worker.info();
-  const auto placeInLine = [&](const ProblemType& type, const Shape& shape) {
+  const auto sizeOrder = [&](const ProblemType& type, const Shape& shape) {
     const auto call = std::ranges::find_if(calls, [&](const ProgramCall& one) {
       return one.subject.shape == shape &&
              std::ranges::count(typesFor(one, permissions, device.target), type) > 0;
@@ -115,7 +115,7 @@ Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Mom
       .destination = &destination,
       // A program's results must not change from run to run, as they would with atomic sums.
       .admits = [](const Solution& candidate) { return repeatsItsBits(candidate.recipe); },
-      .placeInLine = placeInLine};
+      .sizeOrder = sizeOrder};
   const TuneResult result = tune({.budgetSeconds = secondsUntil(deadline)}, observer, hooks);
 
   Tuned tuned{destination.takeLibrary()};

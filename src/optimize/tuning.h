@@ -24,7 +24,7 @@ std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissio
 
 struct Tuned {
   PackedLibrary library;
-  // For each call: its winner, in a verdict that is yet to be earned; or why it has none; or
+  // For each call: its winner, in a verdict that has no times yet; or why it has none; or
   // neither, if the deadline came first.
   std::vector<std::optional<Verdict>> winners;
   std::vector<std::string> failures;

@@ -11,8 +11,9 @@
 namespace gemmtune {
 namespace {
 
-// Of more offers than this only a shortlist is predicted, so that the cost of a choice is bounded.
-constexpr size_t kMostOffersInFull = 32;
+// Of more solutions than this only a shortlist is predicted, so that the cost of a choice is
+// bounded.
+constexpr size_t kMostSolutionsInFull = 32;
 constexpr size_t kShortlistLength = 20;
 // Of those, the few that come near enough to the fastest have their predictions corrected.
 constexpr size_t kFinalists = 5;
@@ -23,40 +24,40 @@ auto entryKeyOf(const Shape& shape) { return std::tie(shape.m, shape.n, shape.ba
 }  // namespace
 
 struct Chooser::Tables {
-  Tables(const ProblemType& problemType, std::vector<Solution> allOffers,
+  Tables(const ProblemType& problemType, std::vector<Solution> allSolutions,
          std::vector<TunedSize> allEntries, DeviceInfo deviceInfo)
       : type(problemType),
-        offers(std::move(allOffers)),
+        solutions(std::move(allSolutions)),
         entries(std::move(allEntries)),
         device(std::move(deviceInfo)),
         entriesBySize(entries.size()) {
     std::iota(entriesBySize.begin(), entriesBySize.end(), 0);
     std::ranges::stable_sort(entriesBySize, {},
                              [&](size_t entry) { return entryKeyOf(entries[entry].shape); });
-    for (size_t offer = 0; offer < offers.size(); ++offer) {
-      summation = offers[offer].recipe.summation;
-      if (!isGeneral(offer)) break;
+    for (size_t solution = 0; solution < solutions.size(); ++solution) {
+      summation = solutions[solution].recipe.summation;
+      if (!isGeneral(solution)) break;
     }
   }
 
-  bool serves(size_t offer, const Call& call, int64_t workspaceLimit) const {
-    const Recipe& recipe = offers[offer].recipe;
+  bool serves(size_t solution, const Call& call, int64_t workspaceLimit) const {
+    const Recipe& recipe = solutions[solution].recipe;
     return recipe.summation == summation && !whyNotServed(recipe, call.shape, device) &&
            (workspaceLimit == INT64_MAX ||
             workspaceBytes(recipe, call, device.units) <= workspaceLimit);
   }
 
-  bool isGeneral(size_t offer) const {
-    return offers[offer].recipe.multiply().grid == GridRule::TileLoop;
+  bool isGeneral(size_t solution) const {
+    return solutions[solution].recipe.multiply().grid == GridRule::TileLoop;
   }
 
   auto orderOf(const Choice& choice) const {
-    return std::tuple{isGeneral(choice.offer), choice.microseconds, choice.offer};
+    return std::tuple{isGeneral(choice.solution), choice.microseconds, choice.solution};
   }
 
-  Choice predicted(size_t offer, const Shape& shape) const {
-    return {offer, std::nullopt,
-            predictor.roughMicroseconds(offer, shape) * predictor.correction(offer, shape)};
+  Choice predicted(size_t solution, const Shape& shape) const {
+    return {solution, std::nullopt,
+            predictor.roughMicroseconds(solution, shape) * predictor.correction(solution, shape)};
   }
 
   // Of those with the call's sizes, the first with the most strides in common.
@@ -67,14 +68,14 @@ struct Chooser::Tables {
     for (const size_t index :
          std::ranges::equal_range(entriesBySize, entryKeyOf(shape), {},
                                   [&](size_t entry) { return entryKeyOf(entries[entry].shape); })) {
-      const auto& [tuned, offer, microseconds] = entries[index];
+      const auto& [tuned, solution, microseconds] = entries[index];
       const auto alike =
           static_cast<int>(std::ranges::count(std::array{tuned.a == shape.a, tuned.b == shape.b,
                                                          tuned.c == shape.c, tuned.d == shape.d},
                                               true));
-      if (alike <= mostAlike || !serves(offer, call, workspaceLimit)) continue;
+      if (alike <= mostAlike || !serves(solution, call, workspaceLimit)) continue;
       mostAlike = alike;
-      choice = Choice{offer, index, microseconds};
+      choice = Choice{solution, index, microseconds};
     }
     return choice;
   }
@@ -83,7 +84,7 @@ struct Chooser::Tables {
   std::vector<Choice> nearbyWinners(const Call& call, int64_t workspaceLimit) const {
     std::vector<Choice> choices = interpolator.choicesAt(call.shape);
     std::erase_if(choices, [&](const Choice& choice) {
-      return isGeneral(choice.offer) || !serves(choice.offer, call, workspaceLimit);
+      return isGeneral(choice.solution) || !serves(choice.solution, call, workspaceLimit);
     });
     return choices;
   }
@@ -94,21 +95,21 @@ struct Chooser::Tables {
     return std::ranges::min(choices, {}, &Choice::microseconds);
   }
 
-  // Every offer that serves the call or, of many, those that do best at the nearest probe sizes.
+  // Every solution that serves the call or, of many, those that do best at the nearest probe sizes.
   std::vector<size_t> shortlist(const Call& call, int64_t workspaceLimit) const {
     std::vector<size_t> listed;
-    listed.reserve(kMostOffersInFull);
-    std::vector<bool> seen(offers.size());
-    const auto consider = [&](size_t offer) {
-      if (!seen[offer] && serves(offer, call, workspaceLimit)) listed.push_back(offer);
-      seen[offer] = true;
+    listed.reserve(kMostSolutionsInFull);
+    std::vector<bool> seen(solutions.size());
+    const auto consider = [&](size_t solution) {
+      if (!seen[solution] && serves(solution, call, workspaceLimit)) listed.push_back(solution);
+      seen[solution] = true;
     };
-    if (offers.size() <= kMostOffersInFull) {
-      for (size_t offer = 0; offer < offers.size(); ++offer) consider(offer);
+    if (solutions.size() <= kMostSolutionsInFull) {
+      for (size_t solution = 0; solution < solutions.size(); ++solution) consider(solution);
       return listed;
     }
     const auto rankings = predictor.rankingsNear(call.shape);
-    for (size_t place = 0; place < offers.size() && listed.size() < kShortlistLength; ++place) {
+    for (size_t place = 0; place < solutions.size() && listed.size() < kShortlistLength; ++place) {
       for (const std::vector<size_t>* ranking : rankings) consider((*ranking)[place]);
     }
     return listed;
@@ -116,9 +117,10 @@ struct Chooser::Tables {
 
   std::optional<Choice> byPrediction(const Call& call, int64_t workspaceLimit) const {
     std::vector<Choice> choices;
-    choices.reserve(kMostOffersInFull);
-    for (const size_t offer : shortlist(call, workspaceLimit)) {
-      choices.push_back({offer, std::nullopt, predictor.roughMicroseconds(offer, call.shape)});
+    choices.reserve(kMostSolutionsInFull);
+    for (const size_t solution : shortlist(call, workspaceLimit)) {
+      choices.push_back(
+          {solution, std::nullopt, predictor.roughMicroseconds(solution, call.shape)});
     }
     if (choices.empty()) return std::nullopt;
     const auto order = [&](const Choice& choice) { return orderOf(choice); };
@@ -127,36 +129,36 @@ struct Chooser::Tables {
     choices.erase(end, choices.end());
     const double bound = choices.front().microseconds * kNearEnough;
     std::erase_if(choices, [&](const Choice& choice) { return choice.microseconds > bound; });
-    for (Choice& one : choices) one.microseconds *= predictor.correction(one.offer, call.shape);
+    for (Choice& one : choices) one.microseconds *= predictor.correction(one.solution, call.shape);
     return std::ranges::min(choices, {}, order);
   }
 
   Choice withWorkspace(Choice choice, const Call& call) const {
-    choice.workspaceBytes = workspaceBytes(offers[choice.offer].recipe, call, device.units);
+    choice.workspaceBytes = workspaceBytes(solutions[choice.solution].recipe, call, device.units);
     return choice;
   }
 
   ProblemType type;
-  std::vector<Solution> offers;
+  std::vector<Solution> solutions;
   std::vector<TunedSize> entries;
   DeviceInfo device;
   std::vector<size_t> entriesBySize;
   // That of the fast kernels. A general kernel with another would give other bits.
   Summation summation = Summation::Any;
-  Predictor predictor{type, offers, entries, device};
-  Interpolator interpolator{type, offers, entries, device};
+  Predictor predictor{type, solutions, entries, device};
+  Interpolator interpolator{type, solutions, entries, device};
 };
 
-Chooser::Chooser(const ProblemType& type, std::vector<Solution> offers,
+Chooser::Chooser(const ProblemType& type, std::vector<Solution> solutions,
                  std::vector<TunedSize> entries, const DeviceInfo& device)
-    : tables_(std::make_shared<Tables>(type, std::move(offers), std::move(entries), device)) {}
+    : tables_(std::make_shared<Tables>(type, std::move(solutions), std::move(entries), device)) {}
 
 std::optional<Choice> Chooser::choose(const Call& call, int64_t workspaceLimit) const {
   if (call.expectedColumns > 0 && call.expectedColumns < call.shape.n) {
     Call expected = call;
     expected.shape.n = call.expectedColumns;
     const auto choice = choose(expected, workspaceLimit);
-    if (choice && tables_->serves(choice->offer, call, workspaceLimit))
+    if (choice && tables_->serves(choice->solution, call, workspaceLimit))
       return tables_->withWorkspace(*choice, call);
   }
   std::optional<Choice> choice = tables_->byEntry(call, workspaceLimit);
@@ -166,7 +168,7 @@ std::optional<Choice> Chooser::choose(const Call& call, int64_t workspaceLimit) 
   return tables_->withWorkspace(*choice, call);
 }
 
-const Solution& Chooser::offer(size_t position) const { return tables_->offers[position]; }
+const Solution& Chooser::solution(size_t position) const { return tables_->solutions[position]; }
 
 bool Chooser::hasEntryWith(int64_t m, int64_t k) const {
   return std::ranges::any_of(tables_->entries, [&](const TunedSize& entry) {
@@ -180,11 +182,11 @@ std::vector<Choice> Chooser::rank(const Call& call, int64_t workspaceLimit) cons
   std::vector<Choice> choices{*first};
   const std::vector<Choice> nearby =
       first->betweenRungs ? tables_->nearbyWinners(call, workspaceLimit) : std::vector<Choice>();
-  for (size_t offer = 0; offer < tables_->offers.size(); ++offer) {
-    if (offer == first->offer || !tables_->serves(offer, call, workspaceLimit)) continue;
-    const auto near = std::ranges::find(nearby, offer, &Choice::offer);
+  for (size_t solution = 0; solution < tables_->solutions.size(); ++solution) {
+    if (solution == first->solution || !tables_->serves(solution, call, workspaceLimit)) continue;
+    const auto near = std::ranges::find(nearby, solution, &Choice::solution);
     choices.push_back(tables_->withWorkspace(
-        near != nearby.end() ? *near : tables_->predicted(offer, call.shape), call));
+        near != nearby.end() ? *near : tables_->predicted(solution, call.shape), call));
   }
   std::ranges::sort(choices.begin() + 1, choices.end(), {}, [&](const Choice& choice) {
     return std::pair(!choice.betweenRungs, tables_->orderOf(choice));

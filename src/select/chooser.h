@@ -14,12 +14,12 @@ namespace gemmtune {
 
 struct TunedSize {
   Shape shape;
-  size_t offer = 0;
+  size_t solution = 0;
   double microseconds = 0;  // 0 if not known
 };
 
 struct Choice {
-  size_t offer = 0;
+  size_t solution = 0;
   std::optional<size_t> entry;  // the tuned size with this M, N, batch and K, if it was chosen so
   double microseconds = 0;      // that entry's, or else predicted
   int64_t workspaceBytes = 0;
@@ -29,15 +29,15 @@ struct Choice {
 // Immutable, so threads may share it. Of a call it reads the shape, and how A, B and D are aligned.
 class Chooser {
  public:
-  Chooser(const ProblemType& type, std::vector<Solution> offers, std::vector<TunedSize> entries,
+  Chooser(const ProblemType& type, std::vector<Solution> solutions, std::vector<TunedSize> entries,
           const DeviceInfo& device);
 
-  // Nothing if no offer serves the call within that much workspace.
+  // Nothing if no solution serves the call within that much workspace.
   std::optional<Choice> choose(const Call& call, int64_t workspaceLimit = INT64_MAX) const;
-  // Every offer that serves it. The first is what choose() gives; the rest are in order of time,
+  // Every solution that serves it. The first is what choose() gives; the rest are in order of time,
   // with the winners of nearby rungs ahead of all others.
   std::vector<Choice> rank(const Call& call, int64_t workspaceLimit = INT64_MAX) const;
-  const Solution& offer(size_t position) const;
+  const Solution& solution(size_t position) const;
   // At any N.
   bool hasEntryWith(int64_t m, int64_t k) const;
 

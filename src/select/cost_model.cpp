@@ -75,8 +75,8 @@ Cost directCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
   cost.evenness = share / cost.tiles;
   cost.tilesK = ceilDiv(tilesKOf(recipe, shape.k), splits);
   const double registers = isF32 ? perWarp / 4 + 70 : perWarp / 8 + 40;
-  cost.rounds = std::ceil(cost.tiles * pass.threads * registers / kRegistersPerUnit);
-  cost.threadsAtOnce = cost.tiles / cost.rounds * pass.threads;
+  cost.waves = std::ceil(cost.tiles * pass.threads * registers / kRegistersPerUnit);
+  cost.threadsAtOnce = cost.tiles / cost.waves * pass.threads;
   const double sides = std::min<double>(rows, shape.m) + std::min<double>(columns, shape.n);
   cost.cacheTraffic = cost.tiles * sides * depth * bytesOf(type.a.stored) * (inVectors ? 1 : 4) *
                       std::pow(warps / warpsK, 0.25) / 5.6e4;
@@ -85,7 +85,7 @@ Cost directCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
   if (isF32)
     cost.arithmetic *= (1.5 + 30 / std::sqrt(perWarp)) * cost.tilesK * pass.tile[2] / depth;
   if (splits > 1) cost.reduction = 1.2;
-  cost.latency = 0.63 * cost.rounds * cost.tilesK;
+  cost.latency = 0.63 * cost.waves * cost.tilesK;
   cost.output =
       cost.tiles * (0.04 + (warpsK > 1 ? 0.02 * warpsK : 0) +
                     rows * columns * bytesOf(type.output) * (1 + 9 / std::sqrt(perWarp)) / 6e4);
@@ -115,7 +115,7 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.threadsAtOnce = std::clamp(cost.tiles, 1.0, resident) * pass.threads;
   const double waves = streams ? cost.tiles / resident : std::ceil(cost.tiles / resident);
   const double depth = cost.tiles * cost.tilesK * pass.tile[2];
-  // A thread with few sums reads more for each, and few threads cannot hide their reads.
+  // A thread with few accumulators reads more for each, and few threads cannot hide their reads.
   cost.arithmetic = 2 * rows * columns * depth / gpuFlopsPerUnit(type.a.multiplied) *
                     (1 + 3.85 / std::sqrt(accumsPerThread)) * (1 + 28.5 / cost.threadsAtOnce);
   // The rates were fitted with A's width for both, which is too far off beside a packed weight.
@@ -138,15 +138,15 @@ Cost gpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.fixed = kGpuLaunch + cost.repacking;
   if (recipe.gpu().blocksPerSm == 0) {
     const double places = recipe.gpu().minBlocksPerSm > 1 ? recipe.gpu().minBlocksPerSm : resident;
-    cost.rounds = std::ceil(share / places);
+    cost.waves = std::ceil(share / places);
     if (2 * share > places && recipe.gpu().sharedBytesToSpread == 0) {
-      cost.bunchedTiles = cost.rounds * places - cost.tiles;
+      cost.extraTiles = cost.waves * places - cost.tiles;
     }
-    const auto takesOneRound = [&](double factor) {
+    const auto takesOneWave = [&](double factor) {
       return cost.tiles <= residentBlocksOf(recipe, device.target, registers * factor);
     };
-    cost.hangsOnRegisters = recipe.gpu().minBlocksPerSm == 1 &&
-                            takesOneRound(kRegisterDoubt) != takesOneRound(1 / kRegisterDoubt);
+    cost.dependsOnRegisters = recipe.gpu().minBlocksPerSm == 1 &&
+                              takesOneWave(kRegisterDoubt) != takesOneWave(1 / kRegisterDoubt);
   }
   return cost;
 }

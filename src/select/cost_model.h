@@ -25,11 +25,12 @@ struct Cost {
   double tilesK = 1;
   double threadsAtOnce = 1;
   double evenness = 1;  // the average unit's tiles over its own
-  // Groups go to the first free places, so a part-empty round can fill some units and leave others.
-  double bunchedTiles = 0;  // that it would then have more
-  double rounds = 1;
-  // Whether one round is enough depends on how many registers the compiler happens to take.
-  bool hangsOnRegisters = false;
+  // Thread blocks go to the first free slots, so a partial wave can fill some units and leave
+  // others.
+  double extraTiles = 0;  // that the busiest unit then has
+  double waves = 1;
+  // Whether one wave is enough depends on how many registers the compiler happens to take.
+  bool dependsOnRegisters = false;
 
   double microseconds() const;
 };

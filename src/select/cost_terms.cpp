@@ -13,9 +13,9 @@ namespace {
 enum Term : size_t {
   Arithmetic,
   RaggedArithmetic,  // beside reads of single elements
-  BunchedFirstRound,
-  BunchedSecondRound,
-  BunchedLaterRound,
+  UnevenFirstWave,
+  UnevenSecondWave,
+  UnevenLaterWave,
   MemoryTraffic,
   Latency,
   // The busiest unit's reads from the cache.
@@ -28,9 +28,9 @@ enum Term : size_t {
   EdgeOfA,  // the last tile of a row or column
   EdgeOfB,
   // All units share the cache's bandwidth.
-  CrowdedReads,
-  CrowdedMisalignedA,
-  CrowdedMisalignedB,
+  ContendedReads,
+  ContendedMisalignedA,
+  ContendedMisalignedB,
   // Many units ask for the same few lines.
   SharedA,
   SharedMisalignedA,
@@ -53,8 +53,8 @@ enum Term : size_t {
 static_assert(TermCount == kTermCount);
 
 // Where each resource's terms start. Those of one resource add up, and the resources overlap.
-constexpr std::array kResources{Arithmetic,   MemoryTraffic, Latency, ReadsOfA,
-                                CrowdedReads, SharedA,       Output};
+constexpr std::array kResources{Arithmetic,     MemoryTraffic, Latency, ReadsOfA,
+                                ContendedReads, SharedA,       Output};
 
 // In the order of Term. They suit an H100: fp16 kernels of warp groups, and tiled fp32 ones.
 constexpr Terms kWarpGroupWeights{0.54, 0.11, 0.05, 0.05, 0.05, 0.95, 1.03, 0.84, 0.71,
@@ -94,16 +94,16 @@ void addGpuTerms(Terms& terms, const Cost& cost, const ProblemType& type, const 
   const double d = misalignmentOf(shape.d, type.output, {});
   terms[ReadsOfA] = perRow * rowsRead;
   terms[ReadsOfB] = perRow * columnsRead;
-  terms[CrowdedReads] = cost.cacheTraffic * cost.evenness;
+  terms[ContendedReads] = cost.cacheTraffic * cost.evenness;
   terms[MisalignedA] = terms[ReadsOfA] * a;
   terms[MisalignedB] = terms[ReadsOfB] * b;
-  terms[CrowdedMisalignedA] = terms[MisalignedA] * cost.evenness;
-  terms[CrowdedMisalignedB] = terms[MisalignedB] * cost.evenness;
+  terms[ContendedMisalignedA] = terms[MisalignedA] * cost.evenness;
+  terms[ContendedMisalignedB] = terms[MisalignedB] * cost.evenness;
   terms[RaggedArithmetic] = std::max(a, b) > 1 ? cost.arithmetic : 0;
-  const Term bunched = cost.rounds == 1   ? BunchedFirstRound
-                       : cost.rounds == 2 ? BunchedSecondRound
-                                          : BunchedLaterRound;
-  terms[bunched] = cost.arithmetic * cost.bunchedTiles / cost.tiles;
+  const Term uneven = cost.waves == 1   ? UnevenFirstWave
+                      : cost.waves == 2 ? UnevenSecondWave
+                                        : UnevenLaterWave;
+  terms[uneven] = cost.arithmetic * cost.extraTiles / cost.tiles;
   terms[PaddingOfA] = perRow * (rows - rowsRead);
   terms[PaddingOfB] = perRow * (columns - columnsRead);
 

@@ -13,7 +13,7 @@ namespace gemmtune {
 inline constexpr size_t kTermCount = 33;
 using Terms = std::array<double, kTermCount>;
 
-// How a kernel meets a size. Each is scaled so that a difference of 1 makes two sizes half alike.
+// The features of a kernel at a size. Each is scaled so that a difference of 1 halves a covariance.
 using Traits = std::array<float, 12>;
 
 // For both, the recipe must serve the shape.

@@ -11,7 +11,7 @@
 namespace gemmtune {
 namespace {
 
-// A full round of tiles is slower than a part-empty one, since units share the cache and the power.
+// A full wave of tiles is slower than a partial one, since units share the cache and the power.
 constexpr double kFullnessExponent = 0.25;
 // With a time on one side only, the model is trusted for less than it promises and for more than it
 // threatens, so that the winner of the rung above stays unless another is clearly faster.
@@ -49,22 +49,22 @@ std::vector<Ladder> laddersOfEntries(const std::vector<TunedSize>& entries) {
 
 }  // namespace
 
-Interpolator::Interpolator(const ProblemType& type, const std::vector<Solution>& offers,
+Interpolator::Interpolator(const ProblemType& type, const std::vector<Solution>& solutions,
                            const std::vector<TunedSize>& entries, const DeviceInfo& device)
     : type_(type),
-      offers_(offers),
+      solutions_(solutions),
       entries_(entries),
       device_(device),
       ladders_(laddersOfEntries(entries)) {
   if (ladders_.empty()) return;
-  for (size_t offer = 0; offer < offers.size(); ++offer) {
-    for (const auto& [m, n, batch, k, microseconds] : offers[offer].timings) {
+  for (size_t solution = 0; solution < solutions.size(); ++solution) {
+    for (const auto& [m, n, batch, k, microseconds] : solutions[solution].timings) {
       if (std::min({m, n, batch, k}) <= 0 || flopsOf({m, n, batch, k}) > kMostTimedFlops) continue;
       const Ladder* ladder = ladderOf(denseShape(type, m, n, batch, k));
       if (ladder == nullptr) continue;
       const size_t above = ladder->rungAbove(n);
       if (n != ladder->rungs[above - 1].n + 1) continue;
-      timedInGaps_.emplace(ladder->rungs[above].index, offer);
+      timedInGaps_.emplace(ladder->rungs[above].index, solution);
     }
   }
 }
@@ -79,15 +79,15 @@ const Ladder* Interpolator::ladderOf(const Shape& shape) const {
   return isOnIt ? &*found : nullptr;
 }
 
-// It steps with whole tiles and rounds of them. Only its ratios are used.
-double Interpolator::workOf(size_t offer, const Shape& shape) const {
-  const Cost cost = costOf(type_, offers_[offer].recipe, shape, device_);
+// It steps with whole tiles and waves of them. Only its ratios are used.
+double Interpolator::workOf(size_t solution, const Shape& shape) const {
+  const Cost cost = costOf(type_, solutions_[solution].recipe, shape, device_);
   return cost.microseconds() * std::pow(cost.evenness, kFullnessExponent);
 }
 
-std::optional<double> Interpolator::microsecondsOf(size_t offer, const Ladder& ladder, size_t above,
-                                                   const Shape& shape) const {
-  const Recipe& recipe = offers_[offer].recipe;
+std::optional<double> Interpolator::microsecondsOf(size_t solution, const Ladder& ladder,
+                                                   size_t above, const Shape& shape) const {
+  const Recipe& recipe = solutions_[solution].recipe;
   NearestTimes known{shape.n};
   const auto consider = [&](int64_t n, double microseconds) {
     if (n <= ladder.top.n && n > 0 && !whyNotServed(recipe, ladder.shapeAt(type_, n))) {
@@ -95,16 +95,16 @@ std::optional<double> Interpolator::microsecondsOf(size_t offer, const Ladder& l
     }
   };
   for (const auto& [n, index] : ladder.rungsNear(above)) {
-    if (entries_[index].offer == offer) consider(n, entries_[index].microseconds);
+    if (entries_[index].solution == solution) consider(n, entries_[index].microseconds);
   }
   if (ladderKeyOf(shape) ==
       ladderKeyOf(denseShape(type_, shape.m, shape.n, shape.batch, shape.k))) {
-    for (const auto& [m, n, batch, k, microseconds] : offers_[offer].timings) {
+    for (const auto& [m, n, batch, k, microseconds] : solutions_[solution].timings) {
       if (m == shape.m && k == shape.k && batch == shape.batch) consider(n, microseconds);
     }
   }
 
-  const auto workAt = [&](int64_t n) { return workOf(offer, ladder.shapeAt(type_, n)); };
+  const auto workAt = [&](int64_t n) { return workOf(solution, ladder.shapeAt(type_, n)); };
   const double work = workAt(shape.n);
   if (known.below && known.above) {
     const auto [low, lowTime] = *known.below;
@@ -129,20 +129,20 @@ std::vector<Choice> Interpolator::choicesAt(const Shape& shape) const {
   if (ladder == nullptr) return {};
   const size_t above = ladder->rungAbove(shape.n);
   std::vector<Choice> choices;
-  const auto consider = [&](size_t offer) {
-    if (std::ranges::count(choices, offer, &Choice::offer) > 0 ||
-        whyNotServed(offers_[offer].recipe, shape)) {
+  const auto consider = [&](size_t solution) {
+    if (std::ranges::count(choices, solution, &Choice::solution) > 0 ||
+        whyNotServed(solutions_[solution].recipe, shape)) {
       return;
     }
-    if (const auto time = microsecondsOf(offer, *ladder, above, shape)) {
-      choices.push_back({.offer = offer, .microseconds = *time, .betweenRungs = true});
+    if (const auto time = microsecondsOf(solution, *ladder, above, shape)) {
+      choices.push_back({.solution = solution, .microseconds = *time, .betweenRungs = true});
     }
   };
   for (const Rung& rung : ladder->rungsNear(above) | std::views::reverse) {
-    consider(entries_[rung.index].offer);
+    consider(entries_[rung.index].solution);
   }
   const auto [first, end] = timedInGaps_.equal_range(ladder->rungs[above].index);
-  for (const auto& [entry, offer] : std::ranges::subrange(first, end)) consider(offer);
+  for (const auto& [entry, solution] : std::ranges::subrange(first, end)) consider(solution);
   return choices;
 }
 

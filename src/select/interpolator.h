@@ -13,7 +13,7 @@ namespace gemmtune {
 // Immutable. The arguments must outlive it.
 class Interpolator {
  public:
-  Interpolator(const ProblemType& type, const std::vector<Solution>& offers,
+  Interpolator(const ProblemType& type, const std::vector<Solution>& solutions,
                const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
   // Each winner of the nearby rungs that serves the shape and was timed near it, the highest rung's
@@ -22,16 +22,16 @@ class Interpolator {
 
  private:
   const Ladder* ladderOf(const Shape& shape) const;
-  double workOf(size_t offer, const Shape& shape) const;
-  std::optional<double> microsecondsOf(size_t offer, const Ladder& ladder, size_t above,
+  double workOf(size_t solution, const Shape& shape) const;
+  std::optional<double> microsecondsOf(size_t solution, const Ladder& ladder, size_t above,
                                        const Shape& shape) const;
 
   const ProblemType& type_;
-  const std::vector<Solution>& offers_;
+  const std::vector<Solution>& solutions_;
   const std::vector<TunedSize>& entries_;
   const DeviceInfo& device_;
   std::vector<Ladder> ladders_;
-  // The offers that were timed where a gap begins, by the entry of the rung above it.
+  // The solutions that were timed where a gap begins, by the entry of the rung above it.
   std::multimap<size_t, size_t> timedInGaps_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kMostTimesToFit = Residuals::kMostKnown;
 constexpr size_t kMostTimesToScale = 8;
-constexpr size_t kMostLandmarks = 40;
+constexpr size_t kMostRankedProbes = 40;
 constexpr size_t kNearProbes = 4;
 constexpr int kMostAlike = 2;
 
@@ -24,7 +24,7 @@ bool isUsableTime(const Shape& shape, double microseconds) {
 }
 
 // K and the batch say less about which kernel suits than M and N do.
-std::array<double, 4> placeOf(const Shape& shape) {
+std::array<double, 4> coordinatesOf(const Shape& shape) {
   const auto scale = [](int64_t side) { return std::log2(static_cast<double>(side) + 8); };
   return {scale(shape.m), scale(shape.n), 0.7 * scale(shape.k), 0.7 * scale(8 * shape.batch)};
 }
@@ -34,28 +34,29 @@ bool hasSizesOf(const Timing& timing, const Shape& shape) {
          timing.k == shape.k;
 }
 
-// Offers that cut a product up in the same way get the same number.
-std::vector<size_t> cutsOf(const std::vector<Solution>& offers) {
+// Solutions with the same tile and split of K get the same number.
+std::vector<size_t> tilingsOf(const std::vector<Solution>& solutions) {
   std::map<std::tuple<std::array<int, 3>, int, int>, size_t> numbers;
-  std::vector<size_t> cuts;
-  for (const Solution& offer : offers) {
-    const Recipe& recipe = offer.recipe;
-    const std::tuple cut{recipe.multiply().tile, recipe.splits(),
-                         recipe.hasCpuTasks() ? 0 : recipe.gpu().streamK};
-    cuts.push_back(numbers.try_emplace(cut, numbers.size()).first->second);
+  std::vector<size_t> tilings;
+  for (const Solution& solution : solutions) {
+    const Recipe& recipe = solution.recipe;
+    const std::tuple tiling{recipe.multiply().tile, recipe.splits(),
+                            recipe.hasCpuTasks() ? 0 : recipe.gpu().streamK};
+    tilings.push_back(numbers.try_emplace(tiling, numbers.size()).first->second);
   }
-  return cuts;
+  return tilings;
 }
 
-// A cut that suits a probe may not suit a size near it, so its variants must leave room for others.
+// A tiling that suits a probe may not suit a size near it, so its variants must leave room for
+// others.
 std::vector<size_t> variedRanking(const std::vector<double>& times,
-                                  const std::vector<size_t>& cuts) {
+                                  const std::vector<size_t>& tilings) {
   std::vector<size_t> byTime(times.size()), ranking, variants;
   std::iota(byTime.begin(), byTime.end(), 0);
-  std::ranges::stable_sort(byTime, {}, [&](size_t offer) { return times[offer]; });
-  std::vector<int> alike(cuts.size());
-  for (const size_t offer : byTime) {
-    (++alike[cuts[offer]] <= kMostAlike ? ranking : variants).push_back(offer);
+  std::ranges::stable_sort(byTime, {}, [&](size_t solution) { return times[solution]; });
+  std::vector<int> alike(tilings.size());
+  for (const size_t solution : byTime) {
+    (++alike[tilings[solution]] <= kMostAlike ? ranking : variants).push_back(solution);
   }
   ranking.insert(ranking.end(), variants.begin(), variants.end());
   return ranking;
@@ -63,22 +64,22 @@ std::vector<size_t> variedRanking(const std::vector<double>& times,
 
 }  // namespace
 
-Predictor::Predictor(const ProblemType& type, const std::vector<Solution>& offers,
+Predictor::Predictor(const ProblemType& type, const std::vector<Solution>& solutions,
                      const std::vector<TunedSize>& entries, const DeviceInfo& device)
     : type_(type),
-      offers_(offers),
+      solutions_(solutions),
       device_(device),
       clusteredDevice_(device),
-      models_(offers.size()) {
-  // A cluster stays within one bank of units, and banks differ in size. An H100 fills 120 of 132.
+      models_(solutions.size()) {
+  // A cluster stays within one GPC, and GPCs differ in their SMs. An H100 fills 120 of 132.
   clusteredDevice_.units -= device.units / 11;
   for (const TunedSize& entry : entries) {
-    if (entry.microseconds > 0) models_.at(entry.offer).entries.push_back(&entry);
+    if (entry.microseconds > 0) models_.at(entry.solution).entries.push_back(&entry);
   }
   double logarithms = 0, count = 0;
-  for (size_t offer = 0; offer < offers.size(); ++offer) {
-    const std::vector<TimedTerms> timed = timesOf(offer, 1);
-    logarithms += std::log(slownessOf(timed, usualWeightsOf(offers[offer].recipe)));
+  for (size_t solution = 0; solution < solutions.size(); ++solution) {
+    const std::vector<TimedTerms> timed = timesOf(solution, 1);
+    logarithms += std::log(slownessOf(timed, usualWeightsOf(solutions[solution].recipe)));
     count += static_cast<double>(timed.size());
   }
   if (count > 0) usualSlowness_ = std::exp(logarithms / count);
@@ -94,20 +95,20 @@ Terms Predictor::termsAt(const Recipe& recipe, const Shape& shape) const {
 }
 
 // Spread evenly over its timings or, if it has none, its entries.
-std::vector<TimedTerms> Predictor::timesOf(size_t offer, size_t most) const {
-  const Recipe& recipe = offers_[offer].recipe;
-  const std::vector<Timing>& timings = offers_[offer].timings;
+std::vector<TimedTerms> Predictor::timesOf(size_t solution, size_t most) const {
+  const Recipe& recipe = solutions_[solution].recipe;
+  const std::vector<Timing>& timings = solutions_[solution].timings;
   std::vector<TimedTerms> timed;
   const auto add = [&](const Shape& shape, double microseconds) {
     if (!isUsableTime(shape, microseconds) || whyNotServed(recipe, shape)) return;
     timed.push_back({shape, termsAt(recipe, shape), microseconds});
   };
-  const size_t known = timings.empty() ? models_[offer].entries.size() : timings.size();
+  const size_t known = timings.empty() ? models_[solution].entries.size() : timings.size();
   const size_t taken = std::min(known, most);
   timed.reserve(taken);
   for (size_t i = 0; i < taken; ++i) {
     if (timings.empty()) {
-      const TunedSize& entry = *models_[offer].entries[i * known / taken];
+      const TunedSize& entry = *models_[solution].entries[i * known / taken];
       add(entry.shape, entry.microseconds);
     } else if (const auto& [m, n, batch, k, time] = timings[i * known / taken];
                isUsableTime({m, n, batch, k}, time)) {
@@ -117,11 +118,11 @@ std::vector<TimedTerms> Predictor::timesOf(size_t offer, size_t most) const {
   return timed;
 }
 
-// A prediction only has to be right where its offer might win.
+// A prediction only has to be right where its solution might win.
 double Predictor::relevanceOf(const TimedTerms& timed) const {
   std::call_once(compared_, [&] {
-    for (const Solution& offer : offers_) {
-      for (const auto& [m, n, batch, k, time] : offer.timings) {
+    for (const Solution& solution : solutions_) {
+      for (const auto& [m, n, batch, k, time] : solution.timings) {
         if (!isUsableTime({m, n, batch, k}, time)) continue;
         double& least = leastTimes_.try_emplace({m, n, batch, k}, time).first->second;
         least = std::min(least, time);
@@ -133,86 +134,88 @@ double Predictor::relevanceOf(const TimedTerms& timed) const {
   return least == leastTimes_.end() ? 1 : least->second / timed.microseconds;
 }
 
-Terms Predictor::fit(size_t offer) const {
-  Terms weights = usualWeightsOf(offers_[offer].recipe);
-  std::vector<TimedTerms> timed = timesOf(offer, kMostTimesToFit);
+Terms Predictor::fit(size_t solution) const {
+  Terms weights = usualWeightsOf(solutions_[solution].recipe);
+  std::vector<TimedTerms> timed = timesOf(solution, kMostTimesToFit);
   for (TimedTerms& one : timed) one.relevance = relevanceOf(one);
   if (!timed.empty()) return fittedWeights(timed, weights);
   for (double& weight : weights) weight *= usualSlowness_;
   return weights;
 }
 
-const Terms& Predictor::weightsOf(size_t offer) const {
-  Model& model = models_[offer];
-  std::call_once(model.fitted, [&] { model.weights = fit(offer); });
+const Terms& Predictor::weightsOf(size_t solution) const {
+  Model& model = models_[solution];
+  std::call_once(model.fitted, [&] { model.weights = fit(solution); });
   return model.weights;
 }
 
-double Predictor::roughMicroseconds(size_t offer, const Shape& shape) const {
-  return microsecondsOf(termsAt(offers_[offer].recipe, shape), weightsOf(offer));
+double Predictor::roughMicroseconds(size_t solution, const Shape& shape) const {
+  return microsecondsOf(termsAt(solutions_[solution].recipe, shape), weightsOf(solution));
 }
 
-Residuals Predictor::residualsOf(size_t offer) const {
-  const Recipe& recipe = offers_[offer].recipe;
+Residuals Predictor::residualsOf(size_t solution) const {
+  const Recipe& recipe = solutions_[solution].recipe;
   std::vector<Residual> known;
-  for (const auto& [shape, terms, microseconds, relevance] : timesOf(offer, kMostTimesToFit)) {
+  for (const auto& [shape, terms, microseconds, relevance] : timesOf(solution, kMostTimesToFit)) {
     known.push_back({traitsOf(type_, recipe, shape, deviceFor(recipe)),
-                     microseconds / microsecondsOf(terms, weightsOf(offer))});
+                     microseconds / microsecondsOf(terms, weightsOf(solution))});
   }
   return Residuals(known);
 }
 
-double Predictor::correction(size_t offer, const Shape& shape) const {
+double Predictor::correction(size_t solution, const Shape& shape) const {
   // The traits are a GPU's, and a CPU has too few probes.
   if (device_.target.backend == Backend::Cpu) return 1;
-  Model& model = models_[offer];
-  std::call_once(model.refined, [&] { model.residuals = residualsOf(offer); });
-  const Recipe& recipe = offers_[offer].recipe;
+  Model& model = models_[solution];
+  std::call_once(model.refined, [&] { model.residuals = residualsOf(solution); });
+  const Recipe& recipe = solutions_[solution].recipe;
   return model.residuals.factorAt(traitsOf(type_, recipe, shape, deviceFor(recipe)));
 }
 
-double Predictor::slownessOfOffer(size_t offer) const {
-  const std::vector<TimedTerms> timed = timesOf(offer, kMostTimesToScale);
-  return timed.empty() ? usualSlowness_ : slownessOf(timed, usualWeightsOf(offers_[offer].recipe));
+double Predictor::slownessOfSolution(size_t solution) const {
+  const std::vector<TimedTerms> timed = timesOf(solution, kMostTimesToScale);
+  return timed.empty() ? usualSlowness_
+                       : slownessOf(timed, usualWeightsOf(solutions_[solution].recipe));
 }
 
-// Without fitting, which would take long for hundreds of offers.
+// Without fitting, which would take long for hundreds of solutions.
 void Predictor::rankAtProbes() const {
-  std::vector<double> slowness(offers_.size()), times(offers_.size());
-  for (size_t offer = 0; offer < offers_.size(); ++offer) slowness[offer] = slownessOfOffer(offer);
-  const std::vector<size_t> cuts = cutsOf(offers_);
+  std::vector<double> slowness(solutions_.size()), times(solutions_.size());
+  for (size_t solution = 0; solution < solutions_.size(); ++solution)
+    slowness[solution] = slownessOfSolution(solution);
+  const std::vector<size_t> tilings = tilingsOf(solutions_);
   std::vector<Shape> probes = probeShapes(type_, device_);
-  probes.resize(std::min(probes.size(), kMostLandmarks));
+  probes.resize(std::min(probes.size(), kMostRankedProbes));
   for (const Shape& probe : probes) {
-    for (size_t offer = 0; offer < offers_.size(); ++offer) {
-      const Recipe& recipe = offers_[offer].recipe;
-      const std::vector<Timing>& timings = offers_[offer].timings;
+    for (size_t solution = 0; solution < solutions_.size(); ++solution) {
+      const Recipe& recipe = solutions_[solution].recipe;
+      const std::vector<Timing>& timings = solutions_[solution].timings;
       const auto timing = std::ranges::find_if(timings, [&](const Timing& one) {
         return hasSizesOf(one, probe) && isUsableTime(probe, one.microseconds);
       });
-      times[offer] =
+      times[solution] =
           timing != timings.end()
               ? timing->microseconds
-              : slowness[offer] * microsecondsOf(termsAt(recipe, probe), usualWeightsOf(recipe));
+              : slowness[solution] * microsecondsOf(termsAt(recipe, probe), usualWeightsOf(recipe));
     }
-    landmarks_.push_back({placeOf(probe), variedRanking(times, cuts)});
+    probeRankings_.push_back({coordinatesOf(probe), variedRanking(times, tilings)});
   }
 }
 
 std::vector<const std::vector<size_t>*> Predictor::rankingsNear(const Shape& shape) const {
   std::call_once(ranked_, [&] { rankAtProbes(); });
-  const std::array<double, 4> place = placeOf(shape);
-  std::vector<std::pair<double, size_t>> distances(landmarks_.size());
-  for (size_t i = 0; i < landmarks_.size(); ++i) {
+  const std::array<double, 4> coordinates = coordinatesOf(shape);
+  std::vector<std::pair<double, size_t>> distances(probeRankings_.size());
+  for (size_t i = 0; i < probeRankings_.size(); ++i) {
     distances[i].second = i;
-    for (size_t axis = 0; axis < place.size(); ++axis) {
-      distances[i].first += std::pow(place[axis] - landmarks_[i].place[axis], 2);
+    for (size_t axis = 0; axis < coordinates.size(); ++axis) {
+      distances[i].first += std::pow(coordinates[axis] - probeRankings_[i].coordinates[axis], 2);
     }
   }
   std::vector<const std::vector<size_t>*> rankings(std::min(kNearProbes, distances.size()));
   std::ranges::partial_sort(distances, distances.begin() + std::ssize(rankings));
   for (size_t i = 0; i < rankings.size(); ++i) {
-    rankings[i] = &landmarks_[distances[i].second].ranking;
+    rankings[i] = &probeRankings_[distances[i].second].ranking;
   }
   return rankings;
 }

@@ -15,14 +15,14 @@ namespace gemmtune {
 // calls. The arguments must outlive it.
 class Predictor {
  public:
-  Predictor(const ProblemType& type, const std::vector<Solution>& offers,
+  Predictor(const ProblemType& type, const std::vector<Solution>& solutions,
             const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
-  // For both, the offer must serve the shape. Its time is their product; the second costs more.
-  double roughMicroseconds(size_t offer, const Shape& shape) const;
-  double correction(size_t offer, const Shape& shape) const;
+  // For both, the solution must serve the shape. Its time is their product; the second costs more.
+  double roughMicroseconds(size_t solution, const Shape& shape) const;
+  double correction(size_t solution, const Shape& shape) const;
 
-  // All offers, the most promising first, at each of the few probe sizes that are most like the
+  // All solutions, the most promising first, at each of the few probe sizes that are most like the
   // shape.
   std::vector<const std::vector<size_t>*> rankingsNear(const Shape& shape) const;
 
@@ -34,31 +34,31 @@ class Predictor {
     std::once_flag refined;
     Residuals residuals;
   };
-  struct Landmark {
-    std::array<double, 4> place{};
+  struct ProbeRanking {
+    std::array<double, 4> coordinates{};
     std::vector<size_t> ranking;
   };
 
-  std::vector<TimedTerms> timesOf(size_t offer, size_t most) const;
+  std::vector<TimedTerms> timesOf(size_t solution, size_t most) const;
   const DeviceInfo& deviceFor(const Recipe& recipe) const;
   Terms termsAt(const Recipe& recipe, const Shape& shape) const;
   double relevanceOf(const TimedTerms& timed) const;
-  Terms fit(size_t offer) const;
-  const Terms& weightsOf(size_t offer) const;
-  Residuals residualsOf(size_t offer) const;
-  double slownessOfOffer(size_t offer) const;
+  Terms fit(size_t solution) const;
+  const Terms& weightsOf(size_t solution) const;
+  Residuals residualsOf(size_t solution) const;
+  double slownessOfSolution(size_t solution) const;
   void rankAtProbes() const;
 
   const ProblemType& type_;
-  const std::vector<Solution>& offers_;
+  const std::vector<Solution>& solutions_;
   const DeviceInfo& device_;
-  DeviceInfo clusteredDevice_;  // with the units that clusters of more than two groups can fill
+  DeviceInfo clusteredDevice_;  // with the units that clusters of more than two blocks can fill
   mutable std::vector<Model> models_;
-  double usualSlowness_ = 1;  // for offers with no time, so that they compare with the others
+  double usualSlowness_ = 1;  // for solutions with no time, so that they compare with the others
   mutable std::once_flag compared_;
-  mutable std::map<std::array<int64_t, 4>, double> leastTimes_;  // of any offer, by sizes
+  mutable std::map<std::array<int64_t, 4>, double> leastTimes_;  // of any solution, by sizes
   mutable std::once_flag ranked_;
-  mutable std::vector<Landmark> landmarks_;
+  mutable std::vector<ProbeRanking> probeRankings_;
 };
 
 }  // namespace gemmtune

@@ -14,10 +14,10 @@ namespace {
 constexpr size_t kRunnersUp = 2;
 
 // Times by recipe key. They compare with each other, and with no others.
-using Field = std::map<std::string, Measurement>;
+using RoundTimes = std::map<std::string, Measurement>;
 
 // The race in which a winner got its time.
-struct Victory {
+struct WinningRound {
   std::string setting, stage, recipeKey;
 };
 
@@ -43,7 +43,7 @@ class RunReader {
     if (detail == Detail::Everything) {
       readFailures();
       for (size_t index = 0; index < run_.sizes.size(); ++index) {
-        if (victories_[index]) readRivals(run_.sizes[index], *victories_[index]);
+        if (winningRounds_[index]) readOtherCandidates(run_.sizes[index], *winningRounds_[index]);
       }
     }
     return std::move(run_);
@@ -66,15 +66,15 @@ class RunReader {
       if (!row[5].empty()) {
         size.comparison = {row[4], {.samples = samplesIn(row[5])}, {.samples = samplesIn(row[6])}};
       }
-      victories_.push_back(findVictory(size, row[1]));
+      winningRounds_.push_back(findWinningRound(size, row[1]));
     }
   }
 
   // A recipe may have run in several finals, and under several settings. Its time tells which.
-  std::optional<Victory> findVictory(SizeRecord& size, const std::string& recipe) {
+  std::optional<WinningRound> findWinningRound(SizeRecord& size, const std::string& recipe) {
     const double recorded = size.time.median();
     double leastError = INFINITY;
-    std::optional<Victory> victory;
+    std::optional<WinningRound> winning;
     for (const Database::Row& row : database_.run(
              "SELECT setting, stage, key, microseconds,"
              " (SELECT method FROM settings s WHERE s.key = setting) FROM measurements m"
@@ -85,20 +85,20 @@ class RunReader {
       const Measurement time{.samples = samplesIn(row[3])};
       if (const double error = std::abs(time.median() - recorded); error < leastError) {
         leastError = error;
-        victory = {row[0], row[1], row[2]};
+        winning = {row[0], row[1], row[2]};
         size.time = time;
         size.method = row[4];
         size.kernelsKey = row[2];
         size.racedCropped = row[1].starts_with("confirm");
       }
     }
-    return victory;
+    return winning;
   }
 
   bool concernsRun(const std::string& setting, const ProblemType& type) const {
     const auto hasType = [&](const auto& size) { return size.subject.type == type; };
     if (run_.sizes.empty()) return std::ranges::any_of(run_.untuned, hasType);
-    return std::ranges::any_of(victories_,
+    return std::ranges::any_of(winningRounds_,
                                [&](const auto& won) { return won && won->setting == setting; }) &&
            (std::ranges::any_of(run_.sizes, hasType) || std::ranges::any_of(run_.untuned, hasType));
   }
@@ -121,54 +121,55 @@ class RunReader {
     }
   }
 
-  void readRivals(SizeRecord& size, const Victory& victory) {
-    const Solution& stored = *candidateOf(victory.recipeKey);
+  void readOtherCandidates(SizeRecord& size, const WinningRound& winning) {
+    const Solution& stored = *candidateOf(winning.recipeKey);
     size.winner.family = stored.family;
     size.winner.parameters = stored.parameters;
     if (size.racedCropped) return;
-    std::map<std::string, Field> stages;
+    std::map<std::string, RoundTimes> stages;
     for (const Database::Row& row : database_.run(
              "SELECT stage, recipe, microseconds FROM measurements"
              " WHERE setting = ? AND subject = ? AND status = 'ok' AND microseconds != ''",
-             {victory.setting, size.caseHash})) {
-      if (row[1] != victory.recipeKey && failed_.contains(row[1])) continue;
+             {winning.setting, size.caseHash})) {
+      if (row[1] != winning.recipeKey && failed_.contains(row[1])) continue;
       stages[row[0]][row[1]].samples = samplesIn(row[2]);
     }
     for (const auto& [key, time] : stages["screen"]) {
       size.screened.push_back({candidateOf(key), time.median()});
     }
 
-    Field heat;
-    for (const auto& [stage, field] : stages) {
-      const bool ranInIt = stage.starts_with("heat ") && field.contains(victory.recipeKey);
-      if (ranInIt && field.size() > heat.size()) heat = field;
+    RoundTimes heat;
+    for (const auto& [stage, times] : stages) {
+      const bool ranInIt = stage.starts_with("heat ") && times.contains(winning.recipeKey);
+      if (ranInIt && times.size() > heat.size()) heat = times;
     }
-    Field known = stages["screen"];
-    const auto screen = known.find(victory.recipeKey);
+    RoundTimes known = stages["screen"];
+    const auto screen = known.find(winning.recipeKey);
     const double winnersTime = (screen != known.end() ? screen->second : size.time).median();
-    for (const Field* field : {&stages[victory.stage], &heat}) {
-      if (field->size() < 2 || !field->contains(victory.recipeKey)) continue;
-      const double scale = winnersTime / field->at(victory.recipeKey).median();
-      for (const auto& [key, time] : *field) {
+    for (const RoundTimes* times : {&stages[winning.stage], &heat}) {
+      if (times->size() < 2 || !times->contains(winning.recipeKey)) continue;
+      const double scale = winnersTime / times->at(winning.recipeKey).median();
+      for (const auto& [key, time] : *times) {
         if (!known.emplace(key, time).second) continue;
         size.screened.push_back({candidateOf(key), scale * time.median()});
       }
     }
-    addRunnersUp(size, victory, stages[victory.stage], Round::Final);
-    addRunnersUp(size, victory, heat, Round::Heat);
-    addRunnersUp(size, victory, stages["screen"], Round::Screen);
+    addRunnersUp(size, winning, stages[winning.stage], Round::Final);
+    addRunnersUp(size, winning, heat, Round::Heat);
+    addRunnersUp(size, winning, stages["screen"], Round::Screen);
   }
 
-  void addRunnersUp(SizeRecord& size, const Victory& victory, const Field& field, Round round) {
-    if (size.runnersUp.size() == kRunnersUp || !field.contains(victory.recipeKey)) return;
+  void addRunnersUp(SizeRecord& size, const WinningRound& winning, const RoundTimes& times,
+                    Round round) {
+    if (size.runnersUp.size() == kRunnersUp || !times.contains(winning.recipeKey)) return;
     std::set<std::pair<double, std::string>> ranking;
-    for (const auto& [key, time] : field) {
-      if (key != victory.recipeKey) ranking.emplace(time.median(), key);
+    for (const auto& [key, time] : times) {
+      if (key != winning.recipeKey) ranking.emplace(time.median(), key);
     }
     for (const auto& [median, key] : ranking) {
       const auto candidate = candidateOf(key);
       if (std::ranges::count(size.runnersUp, candidate, &RunnerUp::candidate) > 0) continue;
-      size.runnersUp.push_back({candidate, round, field.at(key), field.at(victory.recipeKey)});
+      size.runnersUp.push_back({candidate, round, times.at(key), times.at(winning.recipeKey)});
       if (size.runnersUp.size() == kRunnersUp) return;
     }
   }
@@ -187,7 +188,7 @@ class RunReader {
 
   Database database_;
   RunRecord run_;
-  std::vector<std::optional<Victory>> victories_;  // one per size of the run
+  std::vector<std::optional<WinningRound>> winningRounds_;  // one per size of the run
   std::set<std::string> failed_;
   std::map<std::string, std::shared_ptr<const Solution>> candidates_;
 };

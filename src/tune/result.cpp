@@ -24,10 +24,11 @@ std::set<std::string> wrongIncumbentsOf(const ProblemResult& result) {
 }
 
 IncumbentRow incumbentRowOf(const Incumbent& incumbent, const ProblemPlan& plan,
-                            const Standings& standings, const std::string& method) {
+                            const RaceResult& raceResult, const std::string& method) {
   IncumbentRow row{plan.candidates[incumbent.candidate].name,
-                   standings.winner == incumbent.candidate};
-  if (const auto time = standings.times.find(incumbent.candidate); time != standings.times.end()) {
+                   raceResult.winner == incumbent.candidate};
+  if (const auto time = raceResult.times.find(incumbent.candidate);
+      time != raceResult.times.end()) {
     row.time = {time->second.median(), time->second.spread()};
   }
   if (incumbent.source != nullptr &&
@@ -42,19 +43,19 @@ ResultRow resultRowOf(const SizeResult& size, const ProblemResult& result,
                       const TimingDemands& timing) {
   const ProblemPlan& plan = *result.plan;
   const Shape& shape = size.subject.shape;
-  const Standings& standings = size.standings;
+  const RaceResult& raceResult = size.raceResult;
   ResultRow row{.subject = size.subject,
-                .checked = standings.checked.size(),
+                .checked = raceResult.checked.size(),
                 .skipped = size.skipped,
                 .finished = size.finished,
                 .kept = result.kept.contains(shape),
-                .won = standings.winner.has_value()};
-  if (standings.winner) {
-    const Measurement& time = standings.times.at(*standings.winner);
-    row.solution = plan.candidates[*standings.winner].name;
+                .won = raceResult.winner.has_value()};
+  if (raceResult.winner) {
+    const Measurement& time = raceResult.times.at(*raceResult.winner);
+    row.solution = plan.candidates[*raceResult.winner].name;
     row.time = {time.median(), time.spread()};
     if (const auto found = plan.incumbents.find(shape); found != plan.incumbents.end()) {
-      row.incumbent = incumbentRowOf(found->second, plan, standings,
+      row.incumbent = incumbentRowOf(found->second, plan, raceResult,
                                      timingMethodOf(size.subject.inputs, timing));
     }
   } else if (row.kept) {

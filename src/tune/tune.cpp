@@ -149,7 +149,7 @@ TuneResult tuneOnOneDevice(const TuneOptions& options, const TuneHooks& hooks, O
   FolderDestination folder(options.output);
   Destination& destination = hooks.destination != nullptr ? *hooks.destination : folder;
   SweepOptions sweeping = sweepOptionsOf(options, destination, observer);
-  sweeping.placeInLine = hooks.placeInLine;
+  sweeping.sizeOrder = hooks.sizeOrder;
   Config config = hooks.config ? *hooks.config : readConfig(options.config, options.reading);
   if (!hooks.config) observer.notices(config.notices);
   const std::vector<LogicFile> earlier = readEarlierLogic(options.earlierLogic);
@@ -183,7 +183,7 @@ TuneResult tuneOnOneDevice(const TuneOptions& options, const TuneHooks& hooks, O
 TuneResult tune(const TuneOptions& options, Observer& observer, const TuneHooks& hooks) {
   const bool hasShards = options.device.isList();
   if (hasShards && (hooks.config || hooks.worker != nullptr || hooks.destination != nullptr ||
-                    hooks.admits || hooks.placeInLine)) {
+                    hooks.admits || hooks.sizeOrder)) {
     throw Error("a tuning on several devices runs in other processes, which cannot call hooks");
   }
   try {

@@ -43,7 +43,7 @@ struct TuneHooks {
   Destination* destination = nullptr;
   // Which of the spaces' candidates may be tried.
   std::function<bool(const Solution&)> admits;
-  SizeOrder placeInLine;
+  SizeOrder sizeOrder;
 };
 
 // Plans, sweeps and publishes, or resumes from what the store has. Throws Interrupted, or Error if

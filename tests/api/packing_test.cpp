@@ -18,7 +18,7 @@ struct TunedFolder {
   explicit TunedFolder(int64_t packB = 1, double gflops = 2) {
     const Sample sample =
         sampleOf(blockedFamily(), {{"PackB", packB}}, {}, hostPlatform().target());
-    contender = contenderOf(sample.recipe, hostPlatform().compile({sample}));
+    implementation = implementationOf(sample.recipe, hostPlatform().compile({sample}));
     const DeviceInfo& device = hostPlatform().device().info();
     logic = {.scheduleName = "host",
              .architecture = device.target.architecture,
@@ -29,7 +29,7 @@ struct TunedFolder {
                              {},
                              fmt::format("PackB{}", packB),
                              {{64, 64, 1, 64, 9}}},
-                            keepKernels(contender, out)}},
+                            keepKernels(implementation, out)}},
              .rows = {{denseShape({}, 20, 10, 1, 30), 0, gflops}}};
     save();
   }
@@ -48,7 +48,7 @@ struct TunedFolder {
   fs::path out = newFolder();
   fs::path file = out / "3_LibraryLogic" / "host.yaml";
   fs::path library = out / "host.gtlib";
-  Contender contender;
+  Implementation implementation;
   Logic logic;
   Outcome outcome;
 };
@@ -62,11 +62,11 @@ void expectFailure(const Command& arguments, int status, const std::string& word
 TEST_CASE("a library holds the binaries that were measured, the timings and a general kernel") {
   TunedFolder tuned;
   // Bytes that no compiler would give again.
-  const std::string marked = readFile(tuned.contender.binaries[0]) + "measured";
-  Contender contender = tuned.contender;
-  contender.binaries[0] = newFile(hashOf(marked), marked);
-  tuned.logic.solutions[0].fingerprint = keepKernels(contender, tuned.out);
-  CHECK(tuned.logic.solutions[0].fingerprint == fingerprintOf(contender));
+  const std::string marked = readFile(tuned.implementation.binaries[0]) + "measured";
+  Implementation implementation = tuned.implementation;
+  implementation.binaries[0] = newFile(hashOf(marked), marked);
+  tuned.logic.solutions[0].fingerprint = keepKernels(implementation, tuned.out);
+  CHECK(tuned.logic.solutions[0].fingerprint == fingerprintOf(implementation));
   tuned.save();
 
   const PackedProblem problem = tuned.packed();
@@ -87,10 +87,11 @@ TEST_CASE("a library holds the binaries that were measured, the timings and a ge
   const fs::path elsewhere = newFolder();
   CHECK(copyKeptKernels(tuned.logic, newFolder(), elsewhere) == 1);
   CHECK(copyKeptKernels(tuned.logic, tuned.out, elsewhere) == 0);
-  CHECK(findKeptKernels(fingerprintOf(contender), elsewhere)->binaries[0] == marked);
+  CHECK(findKeptKernels(fingerprintOf(implementation), elsewhere)->binaries[0] == marked);
 
   // Damaged, it is compiled anew, and is then checked anew.
-  replaceFile(tuned.out / kKeptKernelsFolder / (fingerprintOf(contender) + ".kernels"), "damaged");
+  replaceFile(tuned.out / kKeptKernelsFolder / (fingerprintOf(implementation) + ".kernels"),
+              "damaged");
   const PackedSolution rebuilt = tuned.packed().solutions[0];
   CHECK((rebuilt.verified && rebuilt.binaries[0] != marked));
 }
@@ -98,15 +99,15 @@ TEST_CASE("a library holds the binaries that were measured, the timings and a ge
 TEST_CASE("merged logic keeps the binaries that were measured") {
   const TunedFolder slower(0, 1);
   TunedFolder faster;
-  const std::string marked = readFile(faster.contender.binaries[0]) + "measured";
-  faster.contender.binaries[0] = newFile(hashOf(marked), marked);
-  faster.logic.solutions[0].fingerprint = keepKernels(faster.contender, faster.out);
+  const std::string marked = readFile(faster.implementation.binaries[0]) + "measured";
+  faster.implementation.binaries[0] = newFile(hashOf(marked), marked);
+  faster.logic.solutions[0].fingerprint = keepKernels(faster.implementation, faster.out);
   faster.save();
   for (const fs::path& merged : {newFolder(), newFolder() / "both.yaml", slower.out}) {
     REQUIRE(runEngine({"logic", "merge", slower.out, faster.out, merged}).status == 0);
     REQUIRE(runEngine({"library", merged, "-o", faster.library}).status == 0);
     const PackedProblem problem = LibraryFile(faster.library).whole().problems.at(0);
-    const PackedSolution& winner = problem.solutions.at(problem.entries.at(0).offer);
+    const PackedSolution& winner = problem.solutions.at(problem.entries.at(0).solution);
     CHECK((winner.verified && winner.binaries[0] == marked));
   }
 }
@@ -139,8 +140,9 @@ TEST_CASE("kept binaries that no stored verdict names are checked while packing"
   for (Pass& pass : idle.recipe.passes) {
     pass.kernel = R"(extern "C" __attribute__((visibility("default"))) void gemmtune_kernel() {})";
   }
-  tuned.contender.binaries = contenderOf(idle.recipe, hostPlatform().compile({idle})).binaries;
-  tuned.logic.solutions[0].fingerprint = keepKernels(tuned.contender, tuned.out);
+  tuned.implementation.binaries =
+      implementationOf(idle.recipe, hostPlatform().compile({idle})).binaries;
+  tuned.logic.solutions[0].fingerprint = keepKernels(tuned.implementation, tuned.out);
   tuned.save();
   expectFailure({"library", tuned.out, "-o", tuned.library}, 1, "1 solution(s) failed");
   CHECK_FALSE(LibraryFile(tuned.library).problem(0).solutions[0].verified);
@@ -170,7 +172,7 @@ TEST_CASE("--verify finds a wrong kernel, and programs then leave it alone") {
     pass.kernel = R"(extern "C" __attribute__((visibility("default"))) void gemmtune_kernel() {})";
   }
   library.problems[0].solutions[0].binaries =
-      kernelsOf(contenderOf(idle.recipe, platform.compile({idle}))).binaries;
+      kernelsOf(implementationOf(idle.recipe, platform.compile({idle}))).binaries;
   const auto file = fileOf(library);
   expectFailure({"library", "--verify", file}, 1, "s0: at ");
   const ApiGemm gemm(openLibrary(file), {});
@@ -183,7 +185,7 @@ TEST_CASE("logic files of one type are joined, and the faster entry stays") {
   const PackedProblem problem = slow.packed({fast.out});
   CHECK(problem.solutions.size() == 3);
   REQUIRE(problem.entries.size() == 1);
-  CHECK(problem.solutions[problem.entries[0].offer].name == "PackB0");
+  CHECK(problem.solutions[problem.entries[0].solution].name == "PackB0");
 }
 
 TEST_CASE("times of different methods are not compared when logic files are joined") {
@@ -197,9 +199,9 @@ TEST_CASE("times of different methods are not compared when logic files are join
   const PackedProblem problem = first.packed({second.out});
   CHECK_THAT(first.outcome.err, containing("2 row(s) were not timed as"));
   REQUIRE(problem.entries.size() == 2);
-  CHECK(problem.solutions[problem.entries[0].offer].name == "PackB1");
+  CHECK(problem.solutions[problem.entries[0].solution].name == "PackB1");
   CHECK(problem.entries[1].microseconds == 0);
-  CHECK(problem.solutions[problem.entries[1].offer].timings.empty());
+  CHECK(problem.solutions[problem.entries[1].solution].timings.empty());
 }
 
 TEST_CASE("for another target, no speed is kept") {

@@ -30,7 +30,7 @@ void requireRightProducts(const Platform& platform, const std::filesystem::path&
       subject.shape = shape;
       INFO(textOf(problem.type) << ", " << textOf(subject));
       const Trial trial(platform, gemm, subject, Fit::Margins);
-      CHECK(gemm.choose(trial.call()).solution == problem.solutions.at(entry.offer).name);
+      CHECK(gemm.choose(trial.call()).solution == problem.solutions.at(entry.solution).name);
       CHECK_NO_FAULT(faultIn(platform, gemm, subject, Fit::Margins));
       ++entries;
     }

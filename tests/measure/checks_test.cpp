@@ -90,7 +90,7 @@ Recipe generalRecipe(const WorkerClient& worker, const ProblemType& type,
   return recipe;
 }
 
-std::vector<Contender> compiled(WorkerClient& worker, const std::vector<Recipe>& recipes) {
+std::vector<Implementation> compiled(WorkerClient& worker, const std::vector<Recipe>& recipes) {
   std::set<std::string> sources;
   for (const Recipe& recipe : recipes) {
     for (const Pass& pass : recipe.passes) sources.insert(pass.kernel);
@@ -99,10 +99,10 @@ std::vector<Contender> compiled(WorkerClient& worker, const std::vector<Recipe>&
   for (const auto& [source, kernel] : kernels) {
     if (kernel.failure) throw Error("{}\n{}", *kernel.failure, source);
   }
-  std::vector<Contender> contenders;
-  contenders.reserve(recipes.size());
-  for (const Recipe& recipe : recipes) contenders.push_back(contenderOf(recipe, kernels));
-  return contenders;
+  std::vector<Implementation> implementations;
+  implementations.reserve(recipes.size());
+  for (const Recipe& recipe : recipes) implementations.push_back(implementationOf(recipe, kernels));
+  return implementations;
 }
 
 void passRightKernels(DeviceId device) {
@@ -111,17 +111,17 @@ void passRightKernels(DeviceId device) {
   std::vector<Recipe> recipes;
   recipes.reserve(types.size());
   for (const ProblemType& type : types) recipes.push_back(generalRecipe(worker, type));
-  const std::vector<Contender> contenders = compiled(worker, recipes);
+  const std::vector<Implementation> implementations = compiled(worker, recipes);
   // Past the reference's blocks along each side, and large enough for checksums.
   const int64_t side = device.backend == Backend::Cpu ? 1601 : 4201;
   for (size_t index = 0; index < types.size(); ++index) {
     const ProblemType& type = types[index];
     INFO("type " << index << ": " << nameOf(type.a.stored) << " to " << nameOf(type.output));
-    CHECK_NO_FAULT(worker.checkEdges(contenders[index], type).reason);
+    CHECK_NO_FAULT(worker.checkEdges(implementations[index], type).reason);
     for (const Case& subject : {caseOf(type, side, 7, 2, 801), caseOf(type, 5, side, 3, 9),
                                 caseOf(type, 3, 2, 1, 70001)}) {
       for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-        CHECK_NO_FAULT(worker.check(contenders[index], subject, inputs).reason);
+        CHECK_NO_FAULT(worker.check(implementations[index], subject, inputs).reason);
       }
     }
   }
@@ -135,11 +135,11 @@ void failFlawsInNarrowTypes(DeviceId device) {
     std::vector<Recipe> recipes;
     recipes.reserve(flaws.size());
     for (const std::string& flaw : flaws) recipes.push_back(generalRecipe(worker, type, flaw));
-    const std::vector<Contender> contenders = compiled(worker, recipes);
+    const std::vector<Implementation> implementations = compiled(worker, recipes);
     for (size_t index = 0; index < flaws.size(); ++index) {
       CAPTURE(nameOf(type.output), flaws[index]);
-      const Measurement verdict =
-          worker.check(contenders[index], caseOf(type, 65, 40, 1, 8193), CheckInputs::Integers);
+      const Measurement verdict = worker.check(
+          implementations[index], caseOf(type, 65, 40, 1, 8193), CheckInputs::Integers);
       CHECK(verdict.status == Status::Wrong);
       CHECK_THAT(verdict.reason, containing("D["));
     }
@@ -172,10 +172,10 @@ void failFlawedEpilogues(DeviceId device) {
   std::vector<Recipe> recipes;
   recipes.reserve(flaws.size());
   for (const auto& flaw : flaws) recipes.push_back(flaw.first);
-  const std::vector<Contender> contenders = compiled(worker, recipes);
+  const std::vector<Implementation> implementations = compiled(worker, recipes);
   for (size_t index = 0; index < flaws.size(); ++index) {
     CAPTURE(index);
-    const Measurement verdict = worker.checkEdges(contenders[index], type);
+    const Measurement verdict = worker.checkEdges(implementations[index], type);
     CHECK(verdict.status == Status::Wrong);
     CHECK_THAT(verdict.reason, containing(flaws[index].second));
   }
@@ -225,8 +225,9 @@ TEST_CASE("random inputs hold no fp16 denormal, which some devices take as zero"
         const int size = static_cast<const unsigned short*>(call.a)[i] & 0x7FFF;
         if (size > 0 && size < 0x400) call.alpha = 0;
       })");
-  const Contender contender = compiled(worker, {intolerant}).front();
-  CHECK_NO_FAULT(worker.check(contender, caseOf(type, 64, 1, 1, 4096), CheckInputs::Random).reason);
+  const Implementation implementation = compiled(worker, {intolerant}).front();
+  CHECK_NO_FAULT(
+      worker.check(implementation, caseOf(type, 64, 1, 1, 4096), CheckInputs::Random).reason);
 }
 
 TEST_CASE("narrow outputs hide no flaw on CUDA", "[gpu]") {

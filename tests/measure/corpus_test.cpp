@@ -91,7 +91,8 @@ void checkEveryType(DeviceId device) {
         const auto& failure = kernels.at(pass.kernel).failure;
         if (failure) verdict = {Status::NotCompiled, *failure};
       }
-      if (verdict.ok()) verdict = worker.checkEdges(contenderOf(candidate.recipe, kernels), type);
+      if (verdict.ok())
+        verdict = worker.checkEdges(implementationOf(candidate.recipe, kernels), type);
       INFO(where << ", " << candidate.family << ": " << verdict.reason);
       CHECK(verdict.ok());
       ++outcomes[fmt::format("{} {}", candidate.family, nameOf(verdict.status))];

@@ -14,7 +14,7 @@ Case expertsAt(int64_t rows, Grouping grouping = Grouping::RaggedN) {
 
 std::vector<int64_t> lengthsIn(const Case& subject, int64_t routing) {
   std::vector<int64_t> lengths;
-  for (const Stretch range : rangesOf(drawGroups(subject, routing), withCapacity(subject)))
+  for (const IndexRange range : rangesOf(drawGroups(subject, routing), withCapacity(subject)))
     lengths.push_back(range.count);
   return lengths;
 }

@@ -76,7 +76,7 @@ TEST_CASE("a crash counts only in a new worker, and a wrong result ends the work
   CHECK(damaged.check({}, kCube, CheckInputs::Random).reason == "first");
 }
 
-TEST_CASE("a worker that is killed, or a binary that changes, is no fault of the contender's") {
+TEST_CASE("a worker that is killed, or a binary that changes, is no fault of the kernel's") {
   const std::string hello = toLine(Reply{.text = encode(DeviceInfo{Target::named("plain")})});
   WorkerClient killed(
       {}, {newScript(fmt::format("printf '%s\\n' '{}'; read -r _; kill -9 $$", hello))});
@@ -85,7 +85,7 @@ TEST_CASE("a worker that is killed, or a binary that changes, is no fault of the
   CHECK_THROWS_WITH(timeOnce(robbed), "it is gone");
 }
 
-TEST_CASE("lack of memory is no fault of the contender's") {
+TEST_CASE("lack of memory is no fault of the kernel's") {
   WorkerClient worker = workerReplying({{Reply::Outcome::OutOfMemory, "full"}, {.number = 1001}});
   CHECK_THROWS_AS(timeOnce(worker), OutOfMemory);
   CHECK(timeOnce(worker).ok());

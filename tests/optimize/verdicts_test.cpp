@@ -124,7 +124,7 @@ TEST_CASE("a library keeps the better of two wins, and a solution's latest verdi
     REQUIRE(library.verdicts.at("key").size() == 2);
     const Verdict& kept = library.verdicts.at("key").back();
     const PackedProblem& problem = library.problems.at(kept.problem);
-    CHECK(std::cmp_equal(problem.entries.back().offer, kept.solution));
+    CHECK(std::cmp_equal(problem.entries.back().solution, kept.solution));
     return problem.solutions.at(kept.solution).binaries.front() +
            (kept.wins != 0 ? " wins" : " loses");
   };

@@ -22,7 +22,7 @@ constexpr size_t kTimedAgain = 20;
 constexpr int kCarefulSamples = 3;
 constexpr int kScoringSamples = 7;
 
-void timeBestAgain(WorkerClient& worker, const std::vector<Contender>& contenders,
+void timeBestAgain(WorkerClient& worker, const std::vector<Implementation>& implementations,
                    const Case& subject, const std::vector<double>& screens,
                    std::vector<std::string>& cells) {
   std::vector<size_t> ids(screens.size());
@@ -30,8 +30,8 @@ void timeBestAgain(WorkerClient& worker, const std::vector<Contender>& contender
   std::erase_if(ids, [&](size_t id) { return std::isinf(screens[id]); });
   std::ranges::sort(ids, {}, [&](size_t id) { return screens[id]; });
   ids.resize(std::min(ids.size(), kTimedAgain));
-  std::vector<Contender> best(ids.size());
-  std::ranges::transform(ids, best.begin(), [&](size_t id) { return contenders[id]; });
+  std::vector<Implementation> best(ids.size());
+  std::ranges::transform(ids, best.begin(), [&](size_t id) { return implementations[id]; });
   for (const int samples : {kCarefulSamples, kScoringSamples}) {
     const auto times = worker.time(best, subject, {}, samples, SampleKind::Careful);
     for (size_t place = 0; place < ids.size(); ++place) {
@@ -53,10 +53,10 @@ void record(const WorkerOptions& options, DeviceId device, const char* configFil
     for (const Pass& pass : candidate.recipe.passes) sources.insert(pass.kernel);
   }
   const CompiledKernels kernels = worker.cache().compile(sources);
-  std::vector<Contender> contenders;
+  std::vector<Implementation> implementations;
   std::vector<std::string> lines;
   for (const Solution& candidate : searched) {
-    contenders.push_back(contenderOf(candidate.recipe, kernels));
+    implementations.push_back(implementationOf(candidate.recipe, kernels));
     lines.push_back(hashOf(candidate.name).substr(0, 8));
   }
 
@@ -67,12 +67,13 @@ void record(const WorkerOptions& options, DeviceId device, const char* configFil
     std::vector<std::string> cells(searched.size(), "-");
     for (size_t id = 0; id < searched.size(); ++id) {
       if (whyNotServed(searched[id].recipe, shape, worker.info())) continue;
-      const Measurement time = worker.time({contenders[id]}, subject, {}, 1, SampleKind::Rough)[0];
+      const Measurement time =
+          worker.time({implementations[id]}, subject, {}, 1, SampleKind::Rough)[0];
       if (!time.ok()) continue;
       screens[id] = time.median();
       cells[id] = fmt::format("{:.4g}", screens[id]);
     }
-    timeBestAgain(worker, contenders, subject, screens, cells);
+    timeBestAgain(worker, implementations, subject, screens, cells);
     for (size_t id = 0; id < searched.size(); ++id) lines[id] += ' ' + cells[id];
     DeviceInfo info = worker.info();
     info.uniqueId.clear();

@@ -239,7 +239,7 @@ TEST_CASE("a released loser keeps its times if the winners are the same bytes, b
   CompiledSources sources(worker, observer);
   CandidateKernels kernels(problem.candidates, problem.problem->type, sources, results, "");
   CHECK(kernels.find(key).has_value() == sameBytes);
-  CHECK((kernels.contender(0).key == key) == sameBytes);
+  CHECK((kernels.implementation(0).key == key) == sameBytes);
   CHECK(rowsAt("screen") > 0);
   CHECK((rowsAt("exact check") == 0) == sameBytes);
 }

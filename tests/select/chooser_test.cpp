@@ -17,7 +17,7 @@ namespace {
 const DeviceInfo kH100{.target = Target::named("sm_90"), .units = 132};
 const DeviceInfo kEightCores{.target = Target::named("avx2"), .units = 8};
 
-Solution tiledOffer(int rows, int columns, int splits = 1) {
+Solution tiledSolution(int rows, int columns, int splits = 1) {
   return {
       .recipe = {.schedule = GpuSchedule{.splits = splits,
                                          .reduction = splits > 1 ? SplitKReduction::SecondKernel
@@ -26,15 +26,15 @@ Solution tiledOffer(int rows, int columns, int splits = 1) {
                  .passes = {{.tile = {rows, columns, 16}, .threads = 128, .sharedBytes = 32768}}}};
 }
 
-Solution generalOffer() {
+Solution generalSolution() {
   return {
       .recipe = {.passes = {{.grid = GridRule::TileLoop, .tile = {16, 16, 1}, .threads = 256}}}};
 }
 
 Call callOfSize(int64_t m, int64_t n, int64_t k) { return {denseShape({}, m, n, 1, k)}; }
 
-size_t chosenOffer(const Chooser& chooser, const Call& call, int64_t limit = INT64_MAX) {
-  return chooser.choose(call, limit).value().offer;
+size_t chosenSolution(const Chooser& chooser, const Call& call, int64_t limit = INT64_MAX) {
+  return chooser.choose(call, limit).value().solution;
 }
 
 TEST_CASE("an entry is matched by its sizes, and among several by its strides") {
@@ -42,57 +42,57 @@ TEST_CASE("an entry is matched by its sizes, and among several by its strides") 
   Call padded = dense, wider = dense;
   padded.shape.a.ld = 520;
   wider.shape.b.ld = 1024;
-  const Chooser chooser({}, {tiledOffer(128, 128), tiledOffer(64, 64), tiledOffer(16, 16)},
+  const Chooser chooser({}, {tiledSolution(128, 128), tiledSolution(64, 64), tiledSolution(16, 16)},
                         {{padded.shape, 2, 90}, {dense.shape, 0, 70}}, kH100);
   CHECK(chooser.choose(padded)->entry == 0);
   CHECK(chooser.choose(padded)->microseconds == 90);
   CHECK(chooser.choose(dense)->entry == 1);
   CHECK(chooser.choose(wider)->entry == 1);
-  CHECK(chosenOffer(chooser, padded) == 2);
+  CHECK(chosenSolution(chooser, padded) == 2);
   CHECK(!chooser.choose(callOfSize(512, 512, 513))->entry);
 }
 
 TEST_CASE("neither an entry nor a prediction overrides a precondition or the workspace") {
-  std::vector offers{tiledOffer(64, 64, 32), tiledOffer(64, 64), generalOffer()};
-  offers[0].recipe.preconditions = {.multipleOfK = 16, .unitElementStrides = true};
-  offers[1].recipe.preconditions.multipleOfM = 2;
+  std::vector solutions{tiledSolution(64, 64, 32), tiledSolution(64, 64), generalSolution()};
+  solutions[0].recipe.preconditions = {.multipleOfK = 16, .unitElementStrides = true};
+  solutions[1].recipe.preconditions.multipleOfM = 2;
   // Not even a good time puts the general kernel ahead.
-  offers[2].timings = {{64, 64, 1, 60000, 0.001}};
-  offers[0].timings = {{64, 64, 1, 60000, 200}};
-  offers[1].timings = {{64, 64, 1, 60000, 3000}};
+  solutions[2].timings = {{64, 64, 1, 60000, 0.001}};
+  solutions[0].timings = {{64, 64, 1, 60000, 200}};
+  solutions[1].timings = {{64, 64, 1, 60000, 3000}};
   Call tuned = callOfSize(64, 64, 65536);
-  const Chooser chooser({}, offers, {{tuned.shape, 0, 20}}, kH100);
+  const Chooser chooser({}, solutions, {{tuned.shape, 0, 20}}, kH100);
 
   const Choice split = chooser.choose(tuned).value();
   CHECK(split.workspaceBytes == 32 * 64 * 64 * 4);
-  CHECK(chosenOffer(chooser, tuned, split.workspaceBytes) == 0);
-  CHECK(chosenOffer(chooser, tuned, split.workspaceBytes - 1) == 1);
+  CHECK(chosenSolution(chooser, tuned, split.workspaceBytes) == 0);
+  CHECK(chosenSolution(chooser, tuned, split.workspaceBytes - 1) == 1);
   tuned.shape.a.element = 2;
-  CHECK(chosenOffer(chooser, tuned) == 1);
-  CHECK(chosenOffer(chooser, callOfSize(64, 64, 32768)) == 0);
-  CHECK(chosenOffer(chooser, callOfSize(64, 64, 32769)) == 1);
-  CHECK(chosenOffer(chooser, callOfSize(63, 64, 32769)) == 2);
-  CHECK(!Chooser({}, {offers[1]}, {}, kH100).choose(callOfSize(63, 64, 64)));
+  CHECK(chosenSolution(chooser, tuned) == 1);
+  CHECK(chosenSolution(chooser, callOfSize(64, 64, 32768)) == 0);
+  CHECK(chosenSolution(chooser, callOfSize(64, 64, 32769)) == 1);
+  CHECK(chosenSolution(chooser, callOfSize(63, 64, 32769)) == 2);
+  CHECK(!Chooser({}, {solutions[1]}, {}, kH100).choose(callOfSize(63, 64, 64)));
   CHECK(Chooser({}, {}, {}, kH100).rank(tuned).empty());
 }
 
 TEST_CASE("with no times the model alone suits the tile to the size, among hundreds too") {
-  std::vector offers{generalOffer(), tiledOffer(128, 128), tiledOffer(32, 8),
-                     tiledOffer(64, 64, 32)};
-  offers.resize(GENERATE(4, 300), tiledOffer(16, 256));
-  std::ranges::reverse(offers);
-  const size_t last = offers.size() - 1;
-  const Chooser chooser({}, offers, {}, kH100);
-  CHECK(chosenOffer(chooser, callOfSize(4096, 4096, 4096)) == last - 1);
-  CHECK(chosenOffer(chooser, callOfSize(16384, 8, 256)) == last - 2);
-  CHECK(chosenOffer(chooser, callOfSize(128, 128, 100000)) == last - 3);
+  std::vector solutions{generalSolution(), tiledSolution(128, 128), tiledSolution(32, 8),
+                        tiledSolution(64, 64, 32)};
+  solutions.resize(GENERATE(4, 300), tiledSolution(16, 256));
+  std::ranges::reverse(solutions);
+  const size_t last = solutions.size() - 1;
+  const Chooser chooser({}, solutions, {}, kH100);
+  CHECK(chosenSolution(chooser, callOfSize(4096, 4096, 4096)) == last - 1);
+  CHECK(chosenSolution(chooser, callOfSize(16384, 8, 256)) == last - 2);
+  CHECK(chosenSolution(chooser, callOfSize(128, 128, 100000)) == last - 3);
 
   for (const Call& call : {callOfSize(700, 30, 900), callOfSize(64, 64, 0), callOfSize(0, 9, 9)}) {
     const std::vector<Choice> ranking = chooser.rank(call);
-    REQUIRE(ranking.size() == offers.size());
-    CHECK(ranking.front().offer == chosenOffer(chooser, call));
+    REQUIRE(ranking.size() == solutions.size());
+    CHECK(ranking.front().solution == chosenSolution(chooser, call));
     CHECK(std::isfinite(ranking.front().microseconds));
-    CHECK(ranking.back().offer == last);
+    CHECK(ranking.back().solution == last);
     CHECK(
         std::ranges::is_sorted(ranking.begin() + 1, ranking.end() - 1, {}, &Choice::microseconds));
   }
@@ -101,18 +101,18 @@ TEST_CASE("with no times the model alone suits the tile to the size, among hundr
 TEST_CASE("timings, or else entries, tell apart kernels that the model cannot") {
   const bool cpu = GENERATE(false, true);
   const DeviceInfo& device = cpu ? kEightCores : kH100;
-  Solution offer = tiledOffer(cpu ? 16 : 64, cpu ? 6 : 64);
+  Solution solution = tiledSolution(cpu ? 16 : 64, cpu ? 6 : 64);
   if (cpu) {
-    offer.recipe.passes[0].grid = GridRule::CpuTasks;
-    offer.recipe.schedule = CpuSchedule{.cacheBlock = {128, 2048, 256}};
+    solution.recipe.passes[0].grid = GridRule::CpuTasks;
+    solution.recipe.schedule = CpuSchedule{.cacheBlock = {128, 2048, 256}};
   }
   // One is slow to start, and the other slow to multiply.
   const auto timeOf = [&](size_t which, const Shape& shape) {
-    Cost cost = costOf({}, offer.recipe, shape, device);
+    Cost cost = costOf({}, solution.recipe, shape, device);
     (which == 0 ? cost.fixed : cost.arithmetic) *= 2;
     return 3 * cost.microseconds();
   };
-  std::vector timed(2, offer);
+  std::vector timed(2, solution);
   std::vector<TunedSize> entries;
   for (const Shape& probe : probeShapes({}, device)) {
     for (size_t which = 0; which < 2; ++which) {
@@ -125,9 +125,9 @@ TEST_CASE("timings, or else entries, tell apart kernels that the model cannot") 
                           {{64, 64, 1, 64, NAN}, {64, 64, 1, 64, 0}, {-1, 64, 1, 64, 5}});
   const Call large = callOfSize(2000, 2000, 2000);
   for (const Chooser& chooser :
-       {Chooser({}, timed, {}, device), Chooser({}, {offer, offer}, entries, device)}) {
-    CHECK(chosenOffer(chooser, large) == 0);
-    CHECK(chosenOffer(chooser, callOfSize(8, 4, 8)) == 1);
+       {Chooser({}, timed, {}, device), Chooser({}, {solution, solution}, entries, device)}) {
+    CHECK(chosenSolution(chooser, large) == 0);
+    CHECK(chosenSolution(chooser, callOfSize(8, 4, 8)) == 1);
     CHECK(std::abs(chooser.choose(large)->microseconds / timeOf(0, large.shape) - 1) < 0.1);
   }
 }
@@ -141,25 +141,25 @@ TEST_CASE("probe sizes are distinct, few, and batched only if the type is") {
 }
 
 TEST_CASE("a slowdown that no term explains is foreseen at like sizes") {
-  std::vector offers(2, tiledOffer(64, 64));
+  std::vector solutions(2, tiledSolution(64, 64));
   for (const Shape& probe : probeShapes({}, kH100)) {
-    const double time = costOf({}, offers[0].recipe, probe, kH100).microseconds();
+    const double time = costOf({}, solutions[0].recipe, probe, kH100).microseconds();
     const bool suffers = probe.k > 1000 && probe.k < 3000;
-    offers[0].timings.push_back(
+    solutions[0].timings.push_back(
         {probe.m, probe.n, probe.batch, probe.k, time * (suffers ? 1.4 : 1)});
-    offers[1].timings.push_back({probe.m, probe.n, probe.batch, probe.k, time * 1.2});
+    solutions[1].timings.push_back({probe.m, probe.n, probe.batch, probe.k, time * 1.2});
   }
-  const Chooser chooser({}, offers, {}, kH100);
-  CHECK(chosenOffer(chooser, callOfSize(1408, 1152, 256)) == 0);
-  CHECK(chosenOffer(chooser, callOfSize(1408, 1152, 1792)) == 1);
-  CHECK(chosenOffer(chooser, callOfSize(1408, 1152, 8192)) == 0);
+  const Chooser chooser({}, solutions, {}, kH100);
+  CHECK(chosenSolution(chooser, callOfSize(1408, 1152, 256)) == 0);
+  CHECK(chosenSolution(chooser, callOfSize(1408, 1152, 1792)) == 1);
+  CHECK(chosenSolution(chooser, callOfSize(1408, 1152, 8192)) == 0);
 }
 
 struct RecordedLibrary {
   ProblemType type;
-  std::vector<Solution> offers;
+  std::vector<Solution> solutions;
   std::vector<Shape> shapes;
-  std::vector<std::vector<double>> times;  // by shape and offer
+  std::vector<std::vector<double>> times;  // by shape and solution
 };
 
 RecordedLibrary readRecordedLibrary(DataType number) {
@@ -187,36 +187,37 @@ RecordedLibrary readRecordedLibrary(DataType number) {
         launch.reduction = launch.splitsToFill > 0 || !isHopper ? SplitKReduction::SecondKernel
                                                                 : SplitKReduction::Cluster;
       }
-      library.offers.push_back({.recipe = recipe});
+      library.solutions.push_back({.recipe = recipe});
     } else if (int64_t m = 0, n = 0, batch = 0, k = 0;
                kind == "size" && in >> m >> n >> batch >> k) {
       library.shapes.push_back(denseShape(library.type, m, n, batch, k));
-      for (double& time : library.times.emplace_back(library.offers.size())) in >> time;
+      for (double& time : library.times.emplace_back(library.solutions.size())) in >> time;
     }
   }
   return library;
 }
 
 TEST_CASE("on an H100's recorded times, sizes that were held out lose little") {
-  auto [type, offers, shapes, times] = readRecordedLibrary(GENERATE(DataType::F16, DataType::F32));
+  auto [type, solutions, shapes, times] =
+      readRecordedLibrary(GENERATE(DataType::F16, DataType::F32));
   REQUIRE(shapes.size() >= 193);
   const size_t known = shapes.size() - 100;
   for (size_t size = 0; size < known; ++size) {
     const Shape& shape = shapes[size];
-    for (size_t offer = 0; offer < offers.size(); ++offer) {
-      offers[offer].timings.push_back({shape.m, shape.n, shape.batch, shape.k, times[size][offer]});
+    for (size_t id = 0; id < solutions.size(); ++id) {
+      solutions[id].timings.push_back({shape.m, shape.n, shape.batch, shape.k, times[size][id]});
     }
   }
-  const Chooser chooser(type, offers, {}, kH100), another(type, offers, {}, kH100);
+  const Chooser chooser(type, solutions, {}, kH100), another(type, solutions, {}, kH100);
   another.rank({shapes.back()});
   std::vector<double> losses;
   for (size_t size = known; size < shapes.size(); ++size) {
-    const size_t offer = chosenOffer(chooser, {shapes[size]});
-    CHECK(chosenOffer(another, {shapes[size]}) == offer);
-    losses.push_back(times[size][offer] / std::ranges::min(times[size]) - 1);
+    const size_t solution = chosenSolution(chooser, {shapes[size]});
+    CHECK(chosenSolution(another, {shapes[size]}) == solution);
+    losses.push_back(times[size][solution] / std::ranges::min(times[size]) - 1);
   }
   std::ranges::sort(losses);
-  fmt::print("{} solutions: median loss {:.1f}%, 90th percentile {:.1f}%\n", offers.size(),
+  fmt::print("{} solutions: median loss {:.1f}%, 90th percentile {:.1f}%\n", solutions.size(),
              100 * losses[49], 100 * losses[89]);
   CHECK(losses[49] <= 0.03);
   CHECK(losses[89] <= 0.12);

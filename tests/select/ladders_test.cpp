@@ -12,7 +12,7 @@ const DeviceInfo kLadderDevice{.target = Target::named("sm_90"), .units = 132};
 
 Shape weightAt(int64_t tokens) { return denseShape({}, 8192, tokens, 1, 4096); }
 
-Solution offerOfWidth(int columns) {
+Solution solutionOfWidth(int columns) {
   return {
       .recipe = {.accumulatorBytes = 4,
                  .passes = {{.tile = {64, columns, 16}, .threads = 128, .sharedBytes = 200000}}}};
@@ -40,28 +40,28 @@ TEST_CASE("a ladder is three or more close sizes that differ only in N") {
 
 // Each rung's winner is one tile wide, so that 128 tiles fill one round.
 struct WidthLadder {
-  std::vector<Solution> offers{offerOfWidth(64), offerOfWidth(96), offerOfWidth(128),
-                               offerOfWidth(192), offerOfWidth(32)};
+  std::vector<Solution> solutions{solutionOfWidth(64), solutionOfWidth(96), solutionOfWidth(128),
+                                  solutionOfWidth(192), solutionOfWidth(32)};
   std::vector<TunedSize> entries{{weightAt(64), 0, 100},
                                  {weightAt(96), 1, 130},
                                  {weightAt(128), 2, 160},
                                  {weightAt(192), 3, 220}};
 
   Choice choose(const Shape& shape) const {
-    return Chooser({}, offers, entries, kLadderDevice).choose({shape}).value();
+    return Chooser({}, solutions, entries, kLadderDevice).choose({shape}).value();
   }
 };
 
 TEST_CASE("between rungs, the winner above serves where the one below needs another round") {
   WidthLadder ladder;
   // Times at other weights do not count.
-  ladder.offers[4].timings = {{8192, 100, 1, 2048, 1}, {4096, 100, 1, 4096, 1}};
+  ladder.solutions[4].timings = {{8192, 100, 1, 2048, 1}, {4096, 100, 1, 4096, 1}};
   for (int64_t n = 65; n < 192; ++n) {
     const TunedSize& above = *std::ranges::find_if(
         ladder.entries, [&](const TunedSize& entry) { return entry.shape.n >= n; });
     const Choice choice = ladder.choose(weightAt(n));
     INFO(n);
-    CHECK(choice.offer == above.offer);
+    CHECK(choice.solution == above.solution);
     CHECK(choice.betweenRungs == (n != above.shape.n));
     CHECK(choice.microseconds <= above.microseconds);
   }
@@ -75,25 +75,25 @@ TEST_CASE("between rungs, the winner above serves where the one below needs anot
 TEST_CASE("between rungs, times at both ends of the gap decide, and tiles place the step") {
   WidthLadder ladder;
   // The winner at 128 is wide enough for 144 tokens, and takes two rounds from there.
-  ladder.offers[2] = offerOfWidth(144);
-  ladder.offers[2].timings = {{8192, 129, 1, 4096, 161}, {8192, 192, 1, 4096, 320}};
-  ladder.offers[3].timings = {{8192, 129, 1, 4096, 210}};
+  ladder.solutions[2] = solutionOfWidth(144);
+  ladder.solutions[2].timings = {{8192, 129, 1, 4096, 161}, {8192, 192, 1, 4096, 320}};
+  ladder.solutions[3].timings = {{8192, 129, 1, 4096, 210}};
   CHECK(ladder.choose(weightAt(129)).microseconds == 161);
-  CHECK(ladder.choose(weightAt(144)).offer == 2);
-  CHECK(ladder.choose(weightAt(145)).offer == 3);
+  CHECK(ladder.choose(weightAt(144)).solution == 2);
+  CHECK(ladder.choose(weightAt(145)).solution == 3);
 
-  ladder.offers[2].recipe.preconditions.multipleOfN = 8;
-  CHECK(ladder.choose(weightAt(136)).offer == 2);
-  CHECK(ladder.choose(weightAt(137)).offer == 3);
+  ladder.solutions[2].recipe.preconditions.multipleOfN = 8;
+  CHECK(ladder.choose(weightAt(136)).solution == 2);
+  CHECK(ladder.choose(weightAt(137)).solution == 3);
 }
 
 TEST_CASE("between rungs, a winner from elsewhere competes if it was timed in the gap") {
   WidthLadder ladder;
-  ladder.offers[4] = offerOfWidth(160);
-  ladder.offers[4].timings = {{8192, 129, 1, 4096, 190}, {8192, 192, 1, 4096, 380}};
-  CHECK(ladder.choose(weightAt(128)).offer == 2);
-  CHECK(ladder.choose(weightAt(160)).offer == 4);
-  CHECK(ladder.choose(weightAt(161)).offer == 3);
+  ladder.solutions[4] = solutionOfWidth(160);
+  ladder.solutions[4].timings = {{8192, 129, 1, 4096, 190}, {8192, 192, 1, 4096, 380}};
+  CHECK(ladder.choose(weightAt(128)).solution == 2);
+  CHECK(ladder.choose(weightAt(160)).solution == 4);
+  CHECK(ladder.choose(weightAt(161)).solution == 3);
 }
 
 TEST_CASE("a ladder with no times, as in Tensile's logic, is left to the prediction") {

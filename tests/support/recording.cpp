@@ -41,19 +41,19 @@ Recording::Recording(const std::string& path) : config_(readConfig(path + ".yaml
   for (const auto& [shape, cells] : cells_) {
     SearchTask& task =
         tasks_.emplace_back(SearchTask{caseOf(problem.problem->type, group, shape, {})});
-    for (const auto& [id, cell] : cells) task.entrants.push_back(id);
+    for (const auto& [id, cell] : cells) task.candidates.push_back(id);
   }
 }
 
 size_t Recording::trials() const {
   size_t count = 0;
-  for (const SearchTask& task : tasks_) count += task.entrants.size();
+  for (const SearchTask& task : tasks_) count += task.candidates.size();
   return count;
 }
 
 size_t Recording::kernels() const {
   std::set<std::string_view> sources;
-  for (const size_t id : tasks_.front().entrants) {
+  for (const size_t id : tasks_.front().candidates) {
     sources.insert(candidates()[id].recipe.multiply().kernel);
   }
   return sources.size();

@@ -24,7 +24,7 @@ TEST_CASE("a kernel that is wrong only between rungs wins none of them") {
   REQUIRE(result.failures.contains(0));
   CHECK(result.failures.at(0).measurement.status == Status::Wrong);
   CHECK(result.failures.at(0).shape.value().n % 8 != 0);
-  for (const SizeResult& size : result.sizes) CHECK_FALSE(size.standings.winner);
+  for (const SizeResult& size : result.sizes) CHECK_FALSE(size.raceResult.winner);
 }
 
 // Candidate i takes 100 + |N - 32 - 8i| microseconds, and so wins rung i.
@@ -55,7 +55,7 @@ TEST_CASE("the winners near a gap are timed at its ends, and the library's choic
   for (size_t id = 0; id < 4; ++id) {
     // The finals ran at half the pace.
     result.sizes.push_back({.subject = {{}, denseShape({}, 64, 32 + 8 * id, 1, 64)},
-                            .standings = {id, {{id, {.samples = {200}}}}}});
+                            .raceResult = {id, {{id, {.samples = {200}}}}}});
   }
   RungMeasurer measurer;
   const Settings settings;
@@ -83,7 +83,7 @@ TEST_CASE("the winner of another weight is timed in a gap that its tile fits") {
         .accumulatorBytes = 4,
         .passes = {{.tile = {64, n, 16}, .threads = 128, .sharedBytes = 200000}}};
     result.sizes.push_back({.subject = {{}, denseShape({}, 8192, n, 1, id < 4 ? 4096 : 4104)},
-                            .standings = {id, {{id, {.samples = {1.0 * n}}}}}});
+                            .raceResult = {id, {{id, {.samples = {1.0 * n}}}}}});
   }
   RungMeasurer measurer;
   const Settings settings;

@@ -57,7 +57,7 @@ Winners searchAtRandom(const Recording& recording, size_t measurements, uint64_t
   Winners winners;
   for (const SearchTask& task : recording.tasks()) {
     CandidateIds drawn;
-    std::ranges::sample(task.entrants, std::back_inserter(drawn),
+    std::ranges::sample(task.candidates, std::back_inserter(drawn),
                         static_cast<int>(measurements / recording.tasks().size() + 1), random);
     winners[task.subject.shape] = std::ranges::max(
         drawn, {}, [&](size_t id) { return recording.speedOf(task.subject.shape, id); });
@@ -84,7 +84,7 @@ Speeds speedsOf(const Recording& recording, const Winners& winners) {
 Speeds replayWithSeeds(const std::string& name) {
   const uint64_t seeds = isExhaustive() ? 10 : 2;
   const Recording& recording = recordingNamed(name);
-  REQUIRE(recording.tasks().front().entrants.size() >= 1000);
+  REQUIRE(recording.tasks().front().candidates.size() >= 1000);
   REQUIRE(recording.kernels() >= 500);
   Speeds guided;
   double random = 1;
@@ -144,7 +144,7 @@ TEST_CASE("a guided search that is stopped goes on, and one that is done measure
     CHECK(device.measurements <= stop + 1);
   }
   const Winners winners = searchWithGuidance(recording, device, tasks);
-  CHECK(device.measurements <= tasks.size() * tasks[0].entrants.size() / 20);
+  CHECK(device.measurements <= tasks.size() * tasks[0].candidates.size() / 20);
   const size_t before = device.measurements;
   CHECK(searchWithGuidance(recording, device, tasks) == winners);
   CHECK(device.measurements - before <= 3 * tasks.size());
@@ -190,13 +190,14 @@ TEST_CASE("guided search spends more on a size with more calls, and tries first 
   };
   const ScreeningTimes even = screensAtFirstSize(1);
   tasks[0].first = {
-      *std::ranges::find_if_not(tasks[0].entrants, [&](size_t id) { return even.contains(id); })};
+      *std::ranges::find_if_not(tasks[0].candidates, [&](size_t id) { return even.contains(id); })};
   const ScreeningTimes favoured = screensAtFirstSize(1000);
   CHECK(favoured.size() > even.size() * 5 / 4);
   CHECK(favoured.contains(tasks[0].first[0]));
 }
 
-TEST_CASE("a guided search of many sizes looks at the entrants of only a few before it measures") {
+TEST_CASE(
+    "a guided search of many sizes looks at the candidates of only a few before it measures") {
   const Recording& recording = recordingNamed("fp16");
   const SearchTask& only = recording.tasks().at(3);
   size_t made = 0;

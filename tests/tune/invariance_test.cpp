@@ -133,7 +133,7 @@ TEST_CASE("a candidate that is right within rounding, but not batch-invariant, f
   CHECK_THAT(result.failures.at(1).measurement.reason, containing("other bits from the reference"));
   CHECK_THAT(result.failures.at(2).measurement.reason,
              containing("other bits in a call with N = 1"));
-  CHECK(result.sizes.front().standings.winner == 0);
+  CHECK(result.sizes.front().raceResult.winner == 0);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct SecondRun {
   }
 
   static void win(SizeResult& size, size_t id, double microseconds) {
-    size.standings = {id, {{id, {.samples = {microseconds}}}}, {id}};
+    size.raceResult = {id, {{id, {.samples = {microseconds}}}}, {id}};
     size.finished = true;
   }
 

@@ -9,7 +9,7 @@
 #include "select/tile_schedule.h"
 #include "support/catch.h"
 #include "tune/plan/builtin_spaces.h"
-#include "tune/sweep/entries.h"
+#include "tune/sweep/problem_sizes.h"
 
 namespace gemmtune::test {
 namespace {
@@ -27,13 +27,14 @@ struct ProposedPlan {
     plan = makePlan(config, device.target);
   }
 
-  std::vector<Solution> entrantsAt(size_t size) const {
-    std::vector<Solution> entrants;
+  std::vector<Solution> candidatesAt(size_t size) const {
+    std::vector<Solution> candidates;
     const ProblemPlan& problem = plan.problems.at(0);
-    for (const size_t id : Entries(problem, config.settings, device).admit(size).race.entrants) {
-      entrants.push_back(problem.candidates[id]);
+    for (const size_t id :
+         ProblemSizes(problem, config.settings, device).eligibleAt(size).race.candidates) {
+      candidates.push_back(problem.candidates[id]);
     }
-    return entrants;
+    return candidates;
   }
 
   DeviceInfo device;
@@ -44,10 +45,10 @@ struct ProposedPlan {
 TEST_CASE("a small size on many cores is also tried with fewer threads") {
   const auto limitsOn = [](int units) {
     std::set<int> limits;
-    for (const auto& entrant :
+    for (const auto& candidate :
          ProposedPlan("avx512", "ProposeSolutions: 3", "Exact: [64, 32, 1, 64]", units)
-             .entrantsAt(0)) {
-      if (entrant.recipe.hasCpuTasks()) limits.insert(entrant.recipe.cpu().threadLimit);
+             .candidatesAt(0)) {
+      if (candidate.recipe.hasCpuTasks()) limits.insert(candidate.recipe.cpu().threadLimit);
     }
     return limits;
   };
@@ -61,7 +62,7 @@ TEST_CASE("proposals hold tiles that fit the size and fill the device") {
                               "Exact: [5120, 168, 1, 2048], Exact: [128, 24, 1, 9000]", units);
   const auto fills = [&](size_t size, double share) {
     const Shape& shape = proposed.config.problems[0].groups[0].sizes[size];
-    return std::ranges::any_of(proposed.entrantsAt(size), [&](const Solution& candidate) {
+    return std::ranges::any_of(proposed.candidatesAt(size), [&](const Solution& candidate) {
       const Recipe& recipe = candidate.recipe;
       const TileSchedule schedule = scheduleTiles(recipe, shape, units);
       const double area = 1.0 * recipe.multiply().tile[0] * recipe.multiply().tile[1];
@@ -71,16 +72,16 @@ TEST_CASE("proposals hold tiles that fit the size and fill the device") {
   CHECK(fills(0, 0.85));
   // Only a split of K can occupy more than six of the units.
   CHECK(fills(1, 0.3));
-  CHECK(proposed.entrantsAt(0).size() >= 32);
-  CHECK(proposed.entrantsAt(0).size() <= 40);
-  CHECK(proposed.plan.problems[0].general() > proposed.entrantsAt(0).size());
+  CHECK(proposed.candidatesAt(0).size() >= 32);
+  CHECK(proposed.candidatesAt(0).size() <= 40);
+  CHECK(proposed.plan.problems[0].general() > proposed.candidatesAt(0).size());
 }
 
 TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of them") {
   const ProposedPlan proposed(GENERATE("avx2", "avx512", "neon", "plain"), "ProposeSolutions: 5",
                               "Exact: [4096, 3, 1, 4096], Exact: [4096, 6000, 1, 4096]", 8);
   const auto anyAt = [&](size_t size, const auto& holds) {
-    return std::ranges::any_of(proposed.entrantsAt(size), holds, &Solution::recipe);
+    return std::ranges::any_of(proposed.candidatesAt(size), holds, &Solution::recipe);
   };
   CHECK(anyAt(0, [](const Recipe& recipe) {
     return recipe.multiply().tile[1] == 3 && !recipe.cpu().packedA && recipe.splits() > 1;
@@ -89,15 +90,15 @@ TEST_CASE("a CPU's proposals waste no columns, and stream A only past few of the
   CHECK(proposed.plan.problems[0].rejections.empty());
 
   const ProposedPlan wide("avx2", "ProposeSolutions: 5", "Exact: [4096, 6000, 1, 4096]", 8);
-  CHECK(wide.entrantsAt(0).size() >= 8);
-  for (const Solution& candidate : wide.entrantsAt(0)) CHECK(candidate.recipe.cpu().packedA);
+  CHECK(wide.candidatesAt(0).size() >= 8);
+  for (const Solution& candidate : wide.candidatesAt(0)) CHECK(candidate.recipe.cpu().packedA);
 }
 
 TEST_CASE("one token's shortlist has a dot kernel that reads one row at a time") {
   const ProposedPlan proposed(GENERATE("avx2", "avx512"), "ProposeSolutions: 5",
                               "Exact: [8960, 1, 1, 1536], Exact: [8960, 4, 1, 1536]",
                               GENERATE(2, 16));
-  CHECK(std::ranges::any_of(proposed.entrantsAt(0), [](const Solution& candidate) {
+  CHECK(std::ranges::any_of(proposed.candidatesAt(0), [](const Solution& candidate) {
     return candidate.family == "dot" && candidate.parameters.at("DotTile") == Value(IntList{1, 1});
   }));
 }
@@ -106,19 +107,19 @@ TEST_CASE("a group's own space is searched as written, beside its proposals") {
   const ProposedPlan proposed(GENERATE("sm_90", "sm_86", "gfx942", "avx2"),
                               "ProposeSolutions: quick, ForkParameters: [ThreadTile: [[1, 3]]]",
                               "Exact: [512, 512, 1, 512]");
-  const auto entrants = proposed.entrantsAt(0);
+  const auto candidates = proposed.candidatesAt(0);
   CHECK(proposed.config.problems[0].groups.size() == 2);
-  CHECK(entrants.size() > 1);
-  CHECK(entrants.at(0).parameters.at("ThreadTile") == Value(IntList{1, 3}));
+  CHECK(candidates.size() > 1);
+  CHECK(candidates.at(0).parameters.at("ThreadTile") == Value(IntList{1, 3}));
 }
 
 TEST_CASE("empty and impossible sizes get proposals or none, and no failure") {
   const ProposedPlan proposed("sm_90", "ProposeSolutions: quick",
                               "Exact: [0, 8, 1, 8], Exact: [8, 8, 1, 0], "
                               "Exact: [1099511627776, 1099511627776, 1, 1]");
-  CHECK_FALSE(proposed.entrantsAt(0).empty());
-  CHECK_FALSE(proposed.entrantsAt(1).empty());
-  CHECK(proposed.entrantsAt(2).empty());
+  CHECK_FALSE(proposed.candidatesAt(0).empty());
+  CHECK_FALSE(proposed.candidatesAt(1).empty());
+  CHECK(proposed.candidatesAt(2).empty());
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class FakeMeasurer : public Measurer {
 
   Race race(const Case& subject = kSmall) const {
     Race race{CandidateIds(times_.size()), subject};
-    std::iota(race.entrants.begin(), race.entrants.end(), 0);
+    std::iota(race.candidates.begin(), race.candidates.end(), 0);
     return race;
   }
 
@@ -75,10 +75,10 @@ class FakeMeasurer : public Measurer {
 TEST_CASE("the fastest wins, and the clearly slow are dropped after one sample") {
   FakeMeasurer device({500, 101, 100, 200});
   Failures failures;
-  const Standings standings = runRace(device, device.race(), failures);
-  CHECK(standings.winner == 2);
-  CHECK(standings.times.at(2).median() == 100);
-  CHECK(standings.times.at(0).median() == 500);
+  const RaceResult raceResult = runRace(device, device.race(), failures);
+  CHECK(raceResult.winner == 2);
+  CHECK(raceResult.times.at(2).median() == 100);
+  CHECK(raceResult.times.at(0).median() == 500);
   CHECK(device.samplesOf.at(0) == 1);
   CHECK(device.samplesOf.at(1) > 1);
   CHECK(device.checked == std::set<size_t>{2});
@@ -107,18 +107,18 @@ TEST_CASE("an incumbent is always timed again, and gives way only to a clear gai
   Race race = device.race();
   race.incumbent = 1;
   Failures failures;
-  const Standings standings = runRace(device, race, failures);
-  CHECK(standings.winner == winner);
-  CHECK(standings.times.at(1).samples.size() == 7);
+  const RaceResult raceResult = runRace(device, race, failures);
+  CHECK(raceResult.winner == winner);
+  CHECK(raceResult.times.at(1).samples.size() == 7);
 }
 
-TEST_CASE("checking without timing checks every entrant") {
+TEST_CASE("checking without timing checks every candidate") {
   FakeMeasurer device({10, 20, 30});
   device.wrongAtEdges = {1};
   Failures failures;
-  const Standings standings = checkEntrants(device, device.race(), failures);
-  CHECK(standings.checked == CandidateIds{0, 2});
-  CHECK_FALSE(standings.winner);
+  const RaceResult raceResult = checkCandidates(device, device.race(), failures);
+  CHECK(raceResult.checked == CandidateIds{0, 2});
+  CHECK_FALSE(raceResult.winner);
   CHECK(device.samples == 0);
 }
 
@@ -161,10 +161,10 @@ TEST_CASE("a race on a crop reports and checks only the full size") {
   Race race = device.race(kLarge);
   race.cropped = kSmall;
   Failures failures;
-  const Standings standings = runRace(device, race, failures);
-  CHECK(standings.winner == 1);
-  REQUIRE(standings.times.size() == 1);
-  CHECK(standings.times.at(1).median() == 101 * flopsOf(kLarge.shape) / flopsOf(kSmall.shape));
+  const RaceResult raceResult = runRace(device, race, failures);
+  CHECK(raceResult.winner == 1);
+  REQUIRE(raceResult.times.size() == 1);
+  CHECK(raceResult.times.at(1).median() == 101 * flopsOf(kLarge.shape) / flopsOf(kSmall.shape));
   CHECK_FALSE(device.timedLarge.contains(2));
 }
 

@@ -47,11 +47,11 @@ void requireFailure(const ProblemResult& result, size_t id, const Flaw& flaw) {
 
 void requireWinner(const ProblemResult& result, size_t id) {
   REQUIRE_FALSE(result.sizes.empty());
-  for (const SizeResult& size : result.sizes) CHECK(size.standings.winner == id);
+  for (const SizeResult& size : result.sizes) CHECK(size.raceResult.winner == id);
 }
 
 void requireNoWinner(const SizeResult& size) {
-  CHECK_FALSE(size.standings.winner);
+  CHECK_FALSE(size.raceResult.winner);
   CHECK(size.skipped == "every candidate failed");
 }
 
@@ -109,7 +109,7 @@ TEST_CASE("under a deadline, sizes take the places in line that they are given")
   Planting planting({});
   planting.options.deadline = momentIn(kHung.count());
   const int sign = GENERATE(1, -1);
-  planting.options.placeInLine = [&](const ProblemType& /*type*/, const Shape& shape) {
+  planting.options.sizeOrder = [&](const ProblemType& /*type*/, const Shape& shape) {
     return static_cast<double>(sign * shape.m);
   };
   const ProblemResult result =
@@ -143,7 +143,7 @@ TEST_CASE("no flawed kernel wins a guided search, first or resumed") {
   // With no right rival each comes to lead, whatever the times are.
   const ProblemResult first = planting.sweep(flaws, tiny);
   CHECK(first.failures.size() == 3);
-  for (const SizeResult& size : first.sizes) CHECK_FALSE(size.standings.winner);
+  for (const SizeResult& size : first.sizes) CHECK_FALSE(size.raceResult.winner);
 
   flaws.emplace_back(kRightAndSlow);
   const ProblemResult resumed = planting.sweep(flaws, tiny);
@@ -177,8 +177,8 @@ TEST_CASE("a candidate stays out of sizes where it needs too much workspace") {
   const ProblemResult result =
       planting.sweep({""}, {.globals = "MaxWorkspaceSize: 1000",
                             .sizes = "Exact: [4, 4, 1, 32], Exact: [32, 32, 1, 32]"});
-  CHECK(result.sizes.at(0).standings.winner == 0);
-  CHECK(result.sizes.at(1).standings.winner == result.plan->general());
+  CHECK(result.sizes.at(0).raceResult.winner == 0);
+  CHECK(result.sizes.at(1).raceResult.winner == result.plan->general());
   CHECK_THAT(planting.notices, containing("MaxWorkspaceSize"));
 }
 

@@ -29,14 +29,14 @@ bool isWithin(double fraction, double before, double after) {
 }  // namespace
 
 std::vector<LogicPair> pairUp(const std::vector<Logic>& before, const std::vector<Logic>& after) {
-  using Covariance = std::tuple<bool, bool, ptrdiff_t>;
-  std::multimap<Covariance, LogicPair, std::greater<>> possible;
+  using Similarity = std::tuple<bool, bool, ptrdiff_t>;
+  std::multimap<Similarity, LogicPair, std::greater<>> possible;
   for (const Logic& one : before) {
     for (const Logic& other : after) {
       if (one.problem.type != other.problem.type || one.unsupported != other.unsupported) continue;
       const auto shared =
           std::ranges::count(matchRows(one, other), true, &std::optional<size_t>::has_value);
-      possible.emplace(Covariance{isSameDevice(one, other), isSameTable(one, other), shared},
+      possible.emplace(Similarity{isSameDevice(one, other), isSameTable(one, other), shared},
                        LogicPair{&one, &other});
     }
   }
@@ -44,7 +44,7 @@ std::vector<LogicPair> pairUp(const std::vector<Logic>& before, const std::vecto
   pairs.reserve(before.size());
   for (const Logic& one : before) pairs.push_back({&one});
   std::set<const Logic*> taken;
-  for (const auto& [covariance, pair] : possible) {
+  for (const auto& [similarity, pair] : possible) {
     const Logic*& partner = pairs[pair.before - before.data()].after;
     if (partner == nullptr && taken.insert(pair.after).second) partner = pair.after;
   }

@@ -89,7 +89,7 @@ struct WeighArguments {
 
 // The reference multiplies real matrices. So each part of an element is a step of their depth, and
 // a complex column of B or D is two columns.
-struct Stretch {
+struct IndexRange {
   Index first, count;
 };
 
@@ -136,7 +136,7 @@ struct DecodeArguments {
   RandomRounding rounding;
   BlockScaleView scales;
   Index upperHalf;  // If not 0, odd rows come from here on, so that each follows its gate.
-  Stretch rows, depth, batches;
+  IndexRange rows, depth, batches;
   double* panel;
 };
 

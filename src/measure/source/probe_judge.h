@@ -12,7 +12,7 @@ struct TwoParts {
 // Carries a block of sums through the epilogue, and compares it with D and E.
 struct JudgeArguments {
   const double* sums;
-  Stretch rows, columns, batches;
+  IndexRange rows, columns, batches;
   MatrixView c, d, e, scaleA, scaleB, alphaVector, bias;  // in the order of Buffer
   TwoParts alpha, beta;                                   // times the scalar scales
   double scaleD;

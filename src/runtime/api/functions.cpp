@@ -18,7 +18,7 @@
 struct gemmtune_library : gemmtune::OpenLibrary {
   using OpenLibrary::OpenLibrary;
 
-  std::optional<gemmtune::BlasThreads> lender;
+  std::optional<gemmtune::BlasThreads> blasThreads;
 };
 
 namespace gemmtune {
@@ -108,7 +108,7 @@ gemmtune_status statusOf(const Decision& decision) {
 template <typename Work>
 gemmtune_status withStream(gemmtune_library& library, void* stream, const Work& work) {
   if (library.deviceInfo().target.backend != Backend::Cpu) return work(stream);
-  CallThreads threads = library.lender ? library.lender->forThisCall() : CallThreads();
+  CallThreads threads = library.blasThreads ? library.blasThreads->forThisCall() : CallThreads();
   return work(threads.count() == library.deviceInfo().units ? threads.lent() : nullptr);
 }
 
@@ -146,10 +146,10 @@ gemmtune_status gemmtune_open(const char* path, const gemmtune_options* options,
                                        ? asOfThisRelease(options, kFirstOptionsBytes, "options")
                                        : gemmtune_options{};
     OpenOptions opening = openOptionsOf(given);
-    const std::optional<BlasThreads> lender = threadsOfFile(given.threads_of);
-    if (lender && opening.threads == 0) opening.threads = lender->forThisCall().count();
+    const std::optional<BlasThreads> blasThreads = threadsOfFile(given.threads_of);
+    if (blasThreads && opening.threads == 0) opening.threads = blasThreads->forThisCall().count();
     *library = new gemmtune_library(&required(path, "path"), opening);
-    (*library)->lender = lender;
+    (*library)->blasThreads = blasThreads;
     return GEMMTUNE_OK;
   });
 }
@@ -173,7 +173,7 @@ gemmtune_status gemmtune_choose(gemmtune_library* library, const gemmtune_call* 
       if (decision.kernelTable == nullptr) return statusOf(decision);
       const Choice& made = decision.choice;
       result = {bytes,
-                decision.kernelTable->nameOf(made.offer).c_str(),
+                decision.kernelTable->nameOf(made.solution).c_str(),
                 withAllowance(made.workspaceBytes),
                 made.microseconds,
                 made.entry ? 1 : 0,
@@ -242,7 +242,7 @@ gemmtune_status gemmtune_grouped_gemm(gemmtune_library* library, const gemmtune_
     return withStream(*library, stream, [&](void* ownStream) -> gemmtune_status {
       for (auto& [translation, decision] : groups) {
         translation.call.stream = ownStream;
-        open.run(*decision.kernelTable, decision.choice.offer, translation);
+        open.run(*decision.kernelTable, decision.choice.solution, translation);
       }
       return GEMMTUNE_OK;
     });

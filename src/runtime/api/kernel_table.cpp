@@ -49,8 +49,8 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
     : file_(file), problem_(problem), context_(context), device_(device) {
   PackedProblem packed = file.problem(problem);
   slots_ = std::vector<Slot>(packed.solutions.size());
-  std::vector<Solution> offers;
-  offerOf_.resize(packed.solutions.size());
+  std::vector<Solution> usable;
+  byPositionInFile_.resize(packed.solutions.size());
   for (size_t position = 0; position < packed.solutions.size(); ++position) {
     PackedSolution& solution = packed.solutions[position];
     if (!hasInstructionsOf(device, solution.recipe)) continue;
@@ -58,13 +58,14 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
       holdsBackUnverified_ = true;
       continue;
     }
-    slots_[offers.size()].solution = position;
-    offerOf_[position] = offers.size();
-    offers.push_back(std::move(solution));
+    slots_[usable.size()].positionInFile = position;
+    byPositionInFile_[position] = usable.size();
+    usable.push_back(std::move(solution));
   }
-  std::erase_if(packed.entries, [&](const TunedSize& entry) { return !offerOf_.at(entry.offer); });
-  for (TunedSize& entry : packed.entries) entry.offer = *offerOf_[entry.offer];
-  chooser_.emplace(packed.type, std::move(offers), std::move(packed.entries), device.info());
+  std::erase_if(packed.entries,
+                [&](const TunedSize& entry) { return !byPositionInFile_.at(entry.solution); });
+  for (TunedSize& entry : packed.entries) entry.solution = *byPositionInFile_[entry.solution];
+  chooser_.emplace(packed.type, std::move(usable), std::move(packed.entries), device.info());
 
   if (std::ranges::none_of(kEpilogueOperands, [&](const EpilogueOperand& operand) {
         return operand.op->canDoNothing && packed.type.settingOf(*operand.op) == 1;
@@ -80,22 +81,22 @@ KernelTable::KernelTable(const LibraryFile& file, size_t problem, const Context&
   });
 }
 
-const LoadedRecipe& KernelTable::loaded(size_t offer) const {
-  Slot& slot = slots_[offer];
+const LoadedRecipe& KernelTable::loaded(size_t solution) const {
+  Slot& slot = slots_[solution];
   if (slot.ready) return *slot.loaded;
   const auto lock = lockAgainstForks();
   if (slot.ready) return *slot.loaded;
   context_.despiteCapture([&] {
-    slot.loaded.emplace(device_, recipeOf(offer), file_.binaries(problem_, slot.solution));
+    slot.loaded.emplace(device_, recipeOf(solution), file_.binaries(problem_, slot.positionInFile));
   });
   slot.ready = true;
   return *slot.loaded;
 }
 
-void KernelTable::run(size_t offer, const ProblemKey& problemKey, Call& call) const {
+void KernelTable::run(size_t solution, const ProblemKey& problemKey, Call& call) const {
   const ProblemType& has = file_.types()[problem_];
   if (has.hasEpilogue()) complete(call.epilogue, has, problemKey.type, one_.get());
-  loaded(offer).run(call);
+  loaded(solution).run(call);
 }
 
 }  // namespace gemmtune

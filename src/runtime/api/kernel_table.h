@@ -19,26 +19,28 @@ class KernelTable {
   KernelTable(const LibraryFile& file, size_t problem, const Context& context, Device& device);
 
   const Chooser& chooser() const { return *chooser_; }
-  const std::string& nameOf(size_t offer) const { return chooser_->offer(offer).name; }
-  const Recipe& recipeOf(size_t offer) const { return chooser_->offer(offer).recipe; }
-  // For a solution's position in the file. Nothing if it may not run here.
-  std::optional<size_t> offerOf(size_t solution) const { return offerOf_.at(solution); }
-  bool isGeneral(size_t offer) const {
-    return recipeOf(offer).multiply().grid == GridRule::TileLoop;
+  const std::string& nameOf(size_t solution) const { return chooser_->solution(solution).name; }
+  const Recipe& recipeOf(size_t solution) const { return chooser_->solution(solution).recipe; }
+  // The number that the other functions know it by. Nothing if it may not run here.
+  std::optional<size_t> solutionAt(size_t positionInFile) const {
+    return byPositionInFile_.at(positionInFile);
+  }
+  bool isGeneral(size_t solution) const {
+    return recipeOf(solution).multiply().grid == GridRule::TileLoop;
   }
   bool holdsBackUnverified() const { return holdsBackUnverified_; }
 
   // Within the context. It completes the call's epilogue, and loads the kernels on first use.
-  void run(size_t offer, const ProblemKey& problemKey, Call& call) const;
+  void run(size_t solution, const ProblemKey& problemKey, Call& call) const;
 
  private:
   struct Slot {
-    size_t solution = 0;  // its position in the file
+    size_t positionInFile = 0;
     std::optional<LoadedRecipe> loaded;
     std::atomic<bool> ready = false;
   };
 
-  const LoadedRecipe& loaded(size_t offer) const;
+  const LoadedRecipe& loaded(size_t solution) const;
 
   const LibraryFile& file_;
   size_t problem_;
@@ -46,7 +48,7 @@ class KernelTable {
   Device& device_;
   bool holdsBackUnverified_ = false;
   std::optional<Chooser> chooser_;
-  std::vector<std::optional<size_t>> offerOf_;
+  std::vector<std::optional<size_t>> byPositionInFile_;
   mutable std::vector<Slot> slots_;
   Memory one_;  // stands in for a scalar scale that a call leaves out
 };

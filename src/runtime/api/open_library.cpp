@@ -213,7 +213,7 @@ Decision OpenLibrary::decide(const Translation& translation, int64_t workspaceLi
   if (!translation.tunedOnly || decision.kernelTable == nullptr || decision.batchInvariant)
     return decision;
   const Choice& choice = decision.choice;
-  return choice.entry && !decision.kernelTable->isGeneral(choice.offer) ? decision : notTuned_;
+  return choice.entry && !decision.kernelTable->isGeneral(choice.solution) ? decision : notTuned_;
 }
 
 bool OpenLibrary::hasInvariantWeight(const Translation& translation) {
@@ -233,9 +233,9 @@ void OpenLibrary::logIfUntuned(const Translation& translation) {
   log_->add(logged);
 }
 
-void OpenLibrary::run(const KernelTable& kernelTable, size_t offer,
+void OpenLibrary::run(const KernelTable& kernelTable, size_t solution,
                       Translation& translation) const {
-  context_->within([&] { kernelTable.run(offer, translation.problemKey, translation.call); });
+  context_->within([&] { kernelTable.run(solution, translation.problemKey, translation.call); });
 }
 
 Decision OpenLibrary::run(Translation& translation) {
@@ -243,7 +243,7 @@ Decision OpenLibrary::run(Translation& translation) {
   logIfUntuned(translation);
   Decision decision = decide(translation, translation.call.workspaceBytes);
   if (decision.kernelTable != nullptr)
-    run(*decision.kernelTable, decision.choice.offer, translation);
+    run(*decision.kernelTable, decision.choice.solution, translation);
   return decision;
 }
 

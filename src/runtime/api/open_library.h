@@ -45,7 +45,7 @@ class OpenLibrary {
   Decision decide(const Translation& translation, int64_t workspaceLimit = INT64_MAX);
   // Runs the call, with the workspace that it has, if anything serves it.
   Decision run(Translation& translation);
-  void run(const KernelTable& kernelTable, size_t offer, Translation& translation) const;
+  void run(const KernelTable& kernelTable, size_t solution, Translation& translation) const;
 
   // Whether a batch-invariant type that serves the call was tuned at its M and K.
   bool hasInvariantWeight(const Translation& translation);

@@ -53,14 +53,14 @@ Routing CallRouter::byVerdicts(const Translation& translation, const CallKind& k
   // comes first, since it takes no longer at a smaller size.
   for (const Verdict* verdict : {verdicts.back(), verdicts.front()}) {
     const KernelTable& kernelTable = library_->kernelTable(verdict->problem);
-    const auto offer = kernelTable.offerOf(verdict->solution);
-    if (!offer || whyNotServed(kernelTable.recipeOf(*offer), shape, device_)) continue;
+    const auto solution = kernelTable.solutionAt(verdict->solution);
+    if (!solution || whyNotServed(kernelTable.recipeOf(*solution), shape, device_)) continue;
     const int64_t bytes =
-        workspaceBytes(kernelTable.recipeOf(*offer), translation.call, device_.units);
+        workspaceBytes(kernelTable.recipeOf(*solution), translation.call, device_.units);
     const bool mayBorrow =
         library_->file().types().at(verdict->problem).a.multiplied == DataType::TF32x3;
     if (bytes <= workspaceLimit || (mayBorrow && bytes <= lessAllowance(kMostBorrowedBytes))) {
-      return {&kernelTable, *offer, bytes, serve_ != Serve::All};
+      return {&kernelTable, *solution, bytes, serve_ != Serve::All};
     }
   }
   return {.reason = "the kernel that won nearby cannot run it"};
@@ -87,10 +87,10 @@ Routing CallRouter::routeAnew(const Translation& translation, const CallKind& ki
                           : "the library has no kernel that was tuned for it"};
   }
   if (serve_ != Serve::All &&
-      !repeatsItsBits(decision.kernelTable->recipeOf(decision.choice.offer))) {
+      !repeatsItsBits(decision.kernelTable->recipeOf(decision.choice.solution))) {
     return {.reason = "its kernel adds atomically, so results would not repeat"};
   }
-  return {decision.kernelTable, decision.choice.offer, decision.choice.workspaceBytes,
+  return {decision.kernelTable, decision.choice.solution, decision.choice.workspaceBytes,
           serve_ != Serve::All && !decision.batchInvariant};
 }
 

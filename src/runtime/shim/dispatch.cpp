@@ -84,7 +84,7 @@ bool Dispatch::run(void* workspace, size_t bytes, void* stream) noexcept {
     return false;
   }
   try {
-    router_->library()->run(*routing_.kernelTable, routing_.offer, *translation_);
+    router_->library()->run(*routing_.kernelTable, routing_.solution, *translation_);
     ran_ = true;
   } catch (const std::exception& error) {
     complainOnce(error.what());

@@ -48,7 +48,7 @@ class KernelTable;
 // What serves a call, or else why nothing does.
 struct Routing {
   const KernelTable* kernelTable = nullptr;
-  size_t offer = 0;
+  size_t solution = 0;
   int64_t workspaceBytes = 0;
   bool onlyForSpeed = false;
   const char* reason = "";

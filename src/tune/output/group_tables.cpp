@@ -14,36 +14,36 @@ constexpr size_t kMostEmptyCells = 4'000'000;
 
 using Outcomes = std::map<Shape, const SizeResult*>;
 
-struct Takers {
+struct MeasuredIds {
   std::set<size_t> tried;
   std::set<size_t> checked;  // the winners, if the sizes were timed
   size_t cells = 0;
 };
 
-Takers takersAt(const std::vector<Shape>& shapes, const Outcomes& outcomes) {
-  Takers takers;
+MeasuredIds measuredAt(const std::vector<Shape>& shapes, const Outcomes& outcomes) {
+  MeasuredIds measured;
   for (const Shape& shape : shapes) {
     const auto outcome = outcomes.find(shape);
     if (outcome == outcomes.end()) continue;
-    const Standings& standings = outcome->second->standings;
-    for (const auto& [id, time] : standings.times) takers.tried.insert(id);
-    takers.checked.insert(standings.checked.begin(), standings.checked.end());
-    takers.cells += std::max(standings.times.size(), standings.checked.size());
+    const RaceResult& raceResult = outcome->second->raceResult;
+    for (const auto& [id, time] : raceResult.times) measured.tried.insert(id);
+    measured.checked.insert(raceResult.checked.begin(), raceResult.checked.end());
+    measured.cells += std::max(raceResult.times.size(), raceResult.checked.size());
   }
-  return takers;
+  return measured;
 }
 
-SizeTimes timesOf(const Standings& standings, const std::map<size_t, size_t>& columns,
+SizeTimes timesOf(const RaceResult& raceResult, const std::map<size_t, size_t>& columns,
                   const Failures& failures) {
   SizeTimes size;
   const auto put = [&](size_t id, double microseconds) {
     const auto column = columns.find(id);
     if (column == columns.end() || failures.contains(id)) return;
     size.times[column->second] = microseconds;
-    if (standings.winner == id) size.winner = column->second;
+    if (raceResult.winner == id) size.winner = column->second;
   };
-  for (const size_t id : standings.checked) put(id, 0);
-  for (const auto& [id, time] : standings.times) put(id, time.median());
+  for (const size_t id : raceResult.checked) put(id, 0);
+  for (const auto& [id, time] : raceResult.times) put(id, time.median());
   return size;
 }
 
@@ -73,16 +73,16 @@ GroupTable tableOf(const GroupPlan& planned, const Outcomes& outcomes,
   std::vector<Shape>& shapes = made.group.sizes;
   std::ranges::copy_if(planned.otherShards, std::back_inserter(shapes),
                        [&](const Shape& shape) { return result.kept.contains(shape); });
-  const Takers takers = takersAt(shapes, outcomes);
+  const MeasuredIds measured = measuredAt(shapes, outcomes);
   const auto keepOnly = [](CandidateIds& ids, const std::set<size_t>& kept) {
     std::erase_if(ids, [&](size_t id) { return !kept.contains(id); });
   };
   CandidateIds ids = planned.candidates;
   if (result.guided || (result.screened < result.trials && ids.size() > kLargestExhaustiveSpace)) {
-    keepOnly(ids, takers.tried);
+    keepOnly(ids, measured.tried);
   }
-  if (shapes.size() * ids.size() > takers.cells + kMostEmptyCells) {
-    keepOnly(ids, takers.checked);
+  if (shapes.size() * ids.size() > measured.cells + kMostEmptyCells) {
+    keepOnly(ids, measured.checked);
     std::erase_if(shapes, [&](const Shape& shape) {
       return !outcomes.contains(shape) && !result.kept.contains(shape);
     });
@@ -97,13 +97,13 @@ GroupTable tableOf(const GroupPlan& planned, const Outcomes& outcomes,
   };
   std::ranges::for_each(ids, addColumn);
   // A winner may be another group's, or the general kernel.
-  for (const size_t id : takers.checked) {
-    if (takers.tried.contains(id) || id == result.plan->general()) addColumn(id);
+  for (const size_t id : measured.checked) {
+    if (measured.tried.contains(id) || id == result.plan->general()) addColumn(id);
   }
   for (const Shape& shape : shapes) {
     const auto outcome = outcomes.find(shape);
     if (outcome == outcomes.end()) continue;
-    made.table.sizes[shape] = timesOf(outcome->second->standings, columns, result.failures);
+    made.table.sizes[shape] = timesOf(outcome->second->raceResult, columns, result.failures);
   }
   addKeptRows(result, made);
   return made;
@@ -114,7 +114,7 @@ GroupTable tableOf(const GroupPlan& planned, const Outcomes& outcomes,
 std::vector<GroupTable> tablesOf(const ProblemResult& result) {
   Outcomes outcomes;
   for (const SizeResult& size : result.sizes) {
-    if (!size.standings.checked.empty()) outcomes.emplace(size.subject.shape, &size);
+    if (!size.raceResult.checked.empty()) outcomes.emplace(size.subject.shape, &size);
   }
   std::vector<GroupTable> tables;
   tables.reserve(result.plan->groups.size());

@@ -41,18 +41,19 @@ std::optional<std::string> readKept(const std::string& fingerprint, const fs::pa
 
 }  // namespace
 
-KeptKernels kernelsOf(const Contender& contender) {
-  KeptKernels kernels{contender.recipe};
-  for (const std::string& path : contender.binaries) kernels.binaries.push_back(readBinary(path));
+KeptKernels kernelsOf(const Implementation& implementation) {
+  KeptKernels kernels{implementation.recipe};
+  for (const std::string& path : implementation.binaries)
+    kernels.binaries.push_back(readBinary(path));
   return kernels;
 }
 
-std::string fingerprintOf(const Contender& contender) {
-  return hashOf(keptBytesOf(kernelsOf(contender)));
+std::string fingerprintOf(const Implementation& implementation) {
+  return hashOf(keptBytesOf(kernelsOf(implementation)));
 }
 
-std::string keepKernels(const Contender& contender, const fs::path& out) {
-  const std::string bytes = keptBytesOf(kernelsOf(contender));
+std::string keepKernels(const Implementation& implementation, const fs::path& out) {
+  const std::string bytes = keptBytesOf(kernelsOf(implementation));
   std::string fingerprint = hashOf(bytes);
   if (!readKept(fingerprint, out)) replaceFile(keptFile(fingerprint, out), bytes);
   return fingerprint;

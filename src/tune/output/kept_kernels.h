@@ -21,14 +21,14 @@ struct KeptKernels {
   std::vector<std::string> binaries;  // the bytes of each pass's
 };
 
-// Reads the contender's binaries.
-KeptKernels kernelsOf(const Contender& contender);
+// Reads the implementation's binaries.
+KeptKernels kernelsOf(const Implementation& implementation);
 
 // Of the recipe and the binaries' bytes.
-std::string fingerprintOf(const Contender& contender);
+std::string fingerprintOf(const Implementation& implementation);
 
 // Keeps them in OUT/4_Kernels/, and gives their fingerprint.
-std::string keepKernels(const Contender& contender, const std::filesystem::path& out);
+std::string keepKernels(const Implementation& implementation, const std::filesystem::path& out);
 
 // Nothing if they are absent or damaged.
 std::optional<KeptKernels> findKeptKernels(const std::string& fingerprint,

@@ -15,17 +15,17 @@ bool isSameModel(const DeviceInfo& one, const DeviceInfo& other) {
          one.units == other.units;
 }
 
-class Keeper {
+class ResultJoiner {
  public:
-  Keeper(ProblemResult& result, const Config& config, const DeviceInfo& device)
+  ResultJoiner(ProblemResult& result, const Config& config, const DeviceInfo& device)
       : result_(result),
         plan_(*result.plan),
         config_(config),
         device_(device),
         empty_(logicOf({&plan_}, config, device)) {
     for (const SizeResult& size : result.sizes) {
-      if (!size.standings.winner || size.standsIn) open_.insert(size.subject.shape);
-      if (size.standings.winner && size.standsIn) standIns_.insert(size.subject.shape);
+      if (!size.raceResult.winner || size.standsIn) open_.insert(size.subject.shape);
+      if (size.raceResult.winner && size.standsIn) standIns_.insert(size.subject.shape);
       addMethodOf(size.subject);
     }
     for (const GroupPlan& group : plan_.groups) {
@@ -48,7 +48,7 @@ class Keeper {
     const std::vector<Winner> winners =
         earlier.run ? keepWinnersOf(*earlier.run) : std::vector<Winner>();
     for (SizeResult& size : result_.sizes) {
-      if (size.standsIn && result_.kept.contains(size.subject.shape)) size.standings = {};
+      if (size.standsIn && result_.kept.contains(size.subject.shape)) size.raceResult = {};
     }
 
     joined_.logic = logicOf(result_, config_, device_);
@@ -173,7 +173,7 @@ void addEarlierWinners(Plan& plan, const FinishedRun& run, const DeviceInfo& dev
 
 JoinedResults joinWithEarlier(ProblemResult& result, const EarlierOutputs& earlier,
                               const Config& config, const DeviceInfo& device) {
-  return Keeper(result, config, device).join(earlier);
+  return ResultJoiner(result, config, device).join(earlier);
 }
 
 }  // namespace gemmtune

@@ -140,7 +140,8 @@ class Publisher {
   }
 
   void keepKernelsOf(const ProblemResult& problem, const Logic& logic) {
-    for (const auto& [id, contender] : problem.contenders) keepKernels(contender, out_);
+    for (const auto& [id, implementation] : problem.implementations)
+      keepKernels(implementation, out_);
     std::set<const LogicFile*> sources;
     for (const auto& [shape, incumbent] : problem.plan->incumbents)
       sources.insert(incumbent.source);

@@ -77,10 +77,10 @@ void carryForward(const ProblemResult& result, const SizeResult& size, const Con
 std::vector<Winner> winnersOf(const ProblemResult& result) {
   std::vector<Winner> winners;
   for (const SizeResult& size : result.sizes) {
-    if (!size.standings.winner) continue;
-    const Solution& candidate = result.plan->candidates[*size.standings.winner];
+    if (!size.raceResult.winner) continue;
+    const Solution& candidate = result.plan->candidates[*size.raceResult.winner];
     winners.push_back({candidate.name, candidate.recipe, size.subject,
-                       size.standings.times.at(*size.standings.winner).median()});
+                       size.raceResult.times.at(*size.raceResult.winner).median()});
   }
   return winners;
 }
@@ -133,7 +133,7 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
   std::map<size_t, int> versions;
   Logic carried = logic;
   for (const SizeResult& size : result.sizes) {
-    const auto& winner = size.standings.winner;
+    const auto& winner = size.raceResult.winner;
     if (!winner) {
       if (!result.kept.contains(size.subject.shape)) carryForward(result, size, config, carried);
       continue;
@@ -146,12 +146,12 @@ Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInf
       LogicSolution& named = logic.solutions.emplace_back(LogicSolution{candidate});
       if (++versions[*winner] > 1) named.name += fmt::format("_v{}", versions[*winner]);
       named.method = method;
-      if (result.contenders.contains(*winner)) {
-        named.fingerprint = fingerprintOf(result.contenders.at(*winner));
+      if (result.implementations.contains(*winner)) {
+        named.fingerprint = fingerprintOf(result.implementations.at(*winner));
       }
       if (result.timings.contains(*winner)) named.timings = result.timings.at(*winner);
     }
-    const Measurement& time = size.standings.times.at(*winner);
+    const Measurement& time = size.raceResult.times.at(*winner);
     const Shape& shape = size.subject.shape;
     logic.rows.push_back(
         {shape, entry->second, gflopsOf(size.subject.type, shape, time.median()), time.spread()});

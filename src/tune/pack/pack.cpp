@@ -10,7 +10,7 @@
 #include "select/launch_plan.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/output/timing_method.h"
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 
 namespace gemmtune {
 namespace {
@@ -109,18 +109,18 @@ struct PackDraft {
 
 PackDraft draftOf(const LogicFile& source, const Target& target, Observer& observer) {
   const Logic& logic = source.logic;
-  LogicOffers offers = offersOf(logic, target);
-  for (const std::string& notice : offers.notices) observer.notice(notice);
-  PackDraft draft{{logic.problem.type, logic.problem.operation, {}, std::move(offers.entries)}};
+  BuiltLogic built = buildLogic(logic, target);
+  for (const std::string& notice : built.notices) observer.notice(notice);
+  PackDraft draft{{logic.problem.type, logic.problem.operation, {}, std::move(built.entries)}};
   MeasuredKernels measured(source, target);
-  for (size_t index = 0; index < offers.offers.size(); ++index) {
+  for (size_t index = 0; index < built.solutions.size(); ++index) {
     PackedSolution& solution =
-        draft.problem.solutions.emplace_back(PackedSolution{std::move(offers.offers[index])});
+        draft.problem.solutions.emplace_back(PackedSolution{std::move(built.solutions[index])});
     solution.general = solution.family == generalFamily().name;
     std::string& fingerprint = draft.fingerprints.emplace_back();
     auto& method = draft.methods.emplace_back();
-    if (!offers.solutions[index] || !wasMeasuredFor(logic, target)) continue;
-    const LogicSolution& named = logic.solutions[*offers.solutions[index]];
+    if (!built.positions[index] || !wasMeasuredFor(logic, target)) continue;
+    const LogicSolution& named = logic.solutions[*built.positions[index]];
     fingerprint = named.fingerprint;
     method = named.method;
     measured.giveTo(solution, named);
@@ -153,9 +153,9 @@ void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprin
     return observer.notice(
         fmt::format("{} is left out, as it does not compile: {}", solution.name, *failure));
   }
-  const Contender contender = contenderOf(solution.recipe, kernels);
-  solution.binaries = kernelsOf(contender).binaries;
-  solution.verified = fingerprintOf(contender) == fingerprint;
+  const Implementation implementation = implementationOf(solution.recipe, kernels);
+  solution.binaries = kernelsOf(implementation).binaries;
+  solution.verified = fingerprintOf(implementation) == fingerprint;
 }
 
 // Those that this target cannot check stay as they are.
@@ -217,10 +217,10 @@ class ProblemJoiner {
     }
     size_t uncompared = 0;
     for (TunedSize entry : more.entries) {
-      const size_t own = entry.offer;
+      const size_t own = entry.solution;
       if (!positions[own]) continue;
-      entry.offer = *positions[own];
-      if (whyNotServed(joined.solutions[entry.offer].recipe, entry.shape)) continue;
+      entry.solution = *positions[own];
+      if (whyNotServed(joined.solutions[entry.solution].recipe, entry.shape)) continue;
       if (!comparable[own]) entry.microseconds = 0;
       if (!addEntry(entry, draft.methods[own]) || !comparable[own]) ++uncompared;
     }

@@ -22,23 +22,24 @@ bool cannotBeCalled(const Case& subject, const Recipe& recipe, const DeviceInfo&
 }
 
 std::optional<std::string> faultOfPacked(const PackedProblem& problem, size_t index,
-                                         const Contender& contender, WorkerClient& worker,
+                                         const Implementation& implementation, WorkerClient& worker,
                                          Observer& observer) {
   const PackedSolution& solution = problem.solutions[index];
   observer.working(fmt::format("verifying {}", solution.name), std::nullopt);
-  if (const Measurement edges = worker.checkEdges(contender, problem.type); !edges.ok()) {
+  if (const Measurement edges = worker.checkEdges(implementation, problem.type); !edges.ok()) {
     return edges.reason;
   }
   for (const TunedSize& entry : problem.entries) {
     const Case subject{
         problem.type, entry.shape, {.alpha = 2, .beta = problem.type.useBeta ? 2.0 : 0.0}};
-    if (entry.offer != index || cannotBeCalled(subject, solution.recipe, worker.info())) continue;
+    if (entry.solution != index || cannotBeCalled(subject, solution.recipe, worker.info()))
+      continue;
     throwIfInterrupted();
     const std::string size = describe(entry.shape);
     observer.working(fmt::format("verifying {} at {}", solution.name, size), std::nullopt);
     try {
       for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-        const Measurement check = worker.check(contender, subject, inputs);
+        const Measurement check = worker.check(implementation, subject, inputs);
         if (!check.ok()) return fmt::format("at {}, {}", size, check.reason);
       }
     } catch (const OutOfMemory& error) {
@@ -51,17 +52,17 @@ std::optional<std::string> faultOfPacked(const PackedProblem& problem, size_t in
 
 }  // namespace
 
-Contender unpacked(const PackedSolution& solution, const std::filesystem::path& folder) {
-  Contender contender{.recipe = encode(solution.recipe)};
-  std::string identity = contender.recipe;
+Implementation unpacked(const PackedSolution& solution, const std::filesystem::path& folder) {
+  Implementation implementation{.recipe = encode(solution.recipe)};
+  std::string identity = implementation.recipe;
   for (const std::string& binary : solution.binaries) {
     const std::string name = hashOf(binary);
     if (!exists(folder / name)) replaceFile(folder / name, binary);
-    contender.binaries.push_back(folder / name);
+    implementation.binaries.push_back(folder / name);
     identity += name;
   }
-  contender.key = hashOf(identity);
-  return contender;
+  implementation.key = hashOf(identity);
+  return implementation;
 }
 
 PackedLibrary packFor(WorkerClient& worker, const std::vector<LogicFile>& sources,

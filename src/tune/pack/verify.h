@@ -11,7 +11,7 @@
 namespace gemmtune {
 
 // A worker takes binaries as files, so these are written into the folder.
-Contender unpacked(const PackedSolution& solution, const std::filesystem::path& folder);
+Implementation unpacked(const PackedSolution& solution, const std::filesystem::path& folder);
 
 // For the worker's own device, and with its compiler.
 PackedLibrary packFor(WorkerClient& worker, const std::vector<LogicFile>& sources,

@@ -6,35 +6,35 @@
 #include <set>
 
 #include "tune/output/timing_method.h"
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 #include "tune/plan/row_index.h"
 
 namespace gemmtune {
 namespace {
 
-class Inheritance {
+class IncumbentFinder {
  public:
-  Inheritance(ProblemPlan& plan, const LogicFile& earlier, const DeviceInfo& device,
-              std::vector<std::string>& notices)
+  IncumbentFinder(ProblemPlan& plan, const LogicFile& earlier, const DeviceInfo& device,
+                  std::vector<std::string>& notices)
       : plan_(plan),
         earlier_(earlier),
         device_(device),
         notices_(notices),
         rows_(earlier.logic.rows) {}
 
-  void offerTo(GroupPlan& group) {
-    std::set<size_t> offered(group.candidates.begin(), group.candidates.end());
-    for (const Shape& shape : group.group->sizes) offerTo(group, shape, offered);
+  void addTo(GroupPlan& group) {
+    std::set<size_t> present(group.candidates.begin(), group.candidates.end());
+    for (const Shape& shape : group.group->sizes) addTo(group, shape, present);
   }
 
  private:
-  void offerTo(GroupPlan& group, const Shape& shape, std::set<size_t>& offered) {
+  void addTo(GroupPlan& group, const Shape& shape, std::set<size_t>& present) {
     const LogicRow* own = rows_.rowOf(shape);
     const LogicRow* nearest = rows_.nearestOtherThan(shape);
     for (const LogicRow* row : {own, nearest}) {
       const auto id = row != nullptr ? idOf(row->solution) : std::nullopt;
       if (!id) continue;
-      if (offered.insert(*id).second) group.candidates.push_back(*id);
+      if (present.insert(*id).second) group.candidates.push_back(*id);
       CandidateIds& first = plan_.firstCandidates[shape];
       if (std::ranges::count(first, *id) == 0) first.push_back(*id);
       if (row == own) plan_.incumbents[shape] = {*id, isFromHere() ? &earlier_ : nullptr, row};
@@ -104,8 +104,8 @@ void addIncumbents(Plan& plan, const std::vector<LogicFile>& earlier, const Devi
     for (const LogicFile& one : earlier) {
       if (one.logic.problem.type != problem.problem->type) continue;
       anyMatches = true;
-      Inheritance inheritance(problem, one, device, plan.notices);
-      for (GroupPlan& group : problem.groups) inheritance.offerTo(group);
+      IncumbentFinder finder(problem, one, device, plan.notices);
+      for (GroupPlan& group : problem.groups) finder.addTo(group);
       nameCandidates(problem.candidates, problem.problem->operation);
     }
   }

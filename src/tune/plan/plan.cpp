@@ -14,15 +14,15 @@ namespace gemmtune {
 namespace {
 
 ProblemPlan& planFor(const Problem& problem, Plan& plan) {
-  int namesakes = 0;
+  int withSameName = 0;
   for (ProblemPlan& known : plan.problems) {
     if (known.problem->operation != problem.operation) continue;
     if (known.problem->type == problem.type) return known;
-    ++namesakes;
+    ++withSameName;
   }
   return plan.problems.emplace_back(ProblemPlan{
-      &problem, namesakes == 0 ? problem.operation
-                               : fmt::format("{}_v{}", problem.operation, namesakes + 1)});
+      &problem, withSameName == 0 ? problem.operation
+                                  : fmt::format("{}_v{}", problem.operation, withSameName + 1)});
 }
 
 void addGroup(const Problem& problem, const Group& group, const Config& config,

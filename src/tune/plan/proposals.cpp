@@ -14,7 +14,7 @@
 #include "select/cpu_tasks.h"
 #include "tune/search/allowance.h"
 #include "tune/search/search_cost.h"
-#include "tune/sweep/entries.h"
+#include "tune/sweep/problem_sizes.h"
 
 namespace gemmtune {
 namespace {
@@ -136,7 +136,7 @@ class Proposer {
   }
 
   bool serves(const Recipe& recipe, const Shape& shape) const {
-    return !whyNotEntered(recipe, {type_, shape}, settings_, device_);
+    return !whyNotEligible(recipe, {type_, shape}, settings_, device_);
   }
 
   const ProblemType& type_;

@@ -26,11 +26,11 @@ std::map<const Group*, std::vector<Shape>> keepShard(Config& config, Shard shard
       for (const Shape& shape : group.sizes) sizes.emplace(-flopsOf(shape), shape);
     }
   }
-  // They are dealt there and back again.
+  // They go to shards 1 to N, then N to 1, and so on, which evens out the work.
   std::set<Shape> own;
-  int64_t dealt = 0;
+  int64_t assigned = 0;
   for (const auto& [work, shape] : sizes) {
-    const int64_t step = dealt++ % (int64_t{2} * shard.count);
+    const int64_t step = assigned++ % (int64_t{2} * shard.count);
     if (std::min(step, int64_t{2} * shard.count - 1 - step) == shard.index - 1) own.insert(shape);
   }
   const auto isOthers = [&](const Shape& shape) { return !own.contains(shape); };

@@ -38,7 +38,7 @@ void halve(SizeBlock block, const std::vector<Shape>& shapes, std::vector<SizeBl
 size_t finalistsPerSize(size_t candidates) { return candidates >= 2400 ? 6 : 3; }
 
 size_t screensPerSize(size_t candidates) {
-  // The finalists' timings, and the checks of the device's pace.
+  // The finalists' timings, and the checks of the device's speed.
   const size_t reserved = finalistsPerSize(candidates) + 2;
   return std::clamp(candidates / 20, kFewestScreens + reserved, kMostScreens + reserved) - reserved;
 }

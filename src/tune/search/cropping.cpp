@@ -87,13 +87,13 @@ bool mayBeSlow(const ProblemType& type, const Shape& shape, const DeviceInfo& de
   return flopsOf(shape) > flopsPerMicrosecond * kSlowLaunchMicroseconds;
 }
 
-std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pilots,
+std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& candidates,
                                       const Case& largest, int64_t granule) {
   if (flopsOf(largest) <= kFirstPilotFlops) return std::nullopt;
   for (double flops = kFirstPilotFlops;; flops *= 4) {
     const Case crop = cropTo(largest, flops, granule);
     double best = INFINITY;
-    for (const Measurement& time : measurer.time(pilots, crop, Effort::Heat)) {
+    for (const Measurement& time : measurer.time(candidates, crop, Effort::Heat)) {
       if (time.ok()) best = std::min(best, time.median());
     }
     if (std::isinf(best)) return std::nullopt;
@@ -103,11 +103,11 @@ std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& pi
   }
 }
 
-std::optional<Case> cropIfSlow(const Case& subject, double pace, int64_t granule) {
-  if (flopsOf(subject) / pace * 1e6 <= kSlowLaunchMicroseconds) return std::nullopt;
-  // A power of two, so that a slightly different pace gives the same crop.
+std::optional<Case> cropIfSlow(const Case& subject, double speed, int64_t granule) {
+  if (flopsOf(subject) / speed * 1e6 <= kSlowLaunchMicroseconds) return std::nullopt;
+  // A power of two, so that a slightly different speed gives the same crop.
   const Case crop =
-      cropTo(subject, std::exp2(std::round(std::log2(pace * kCroppedSeconds))), granule);
+      cropTo(subject, std::exp2(std::round(std::log2(speed * kCroppedSeconds))), granule);
   return flopsOf(crop.shape) == flopsOf(subject.shape) ? std::nullopt : std::optional(crop);
 }
 

@@ -117,7 +117,7 @@ GuidedSearch::GuidedSearch(Measurer& measurer, const std::vector<Solution>& cand
 
 Cost GuidedSearch::leastCostOf(const SearchTask& task) const {
   Cost least{.fixed = INFINITY};
-  for (const size_t id : task.entrants) {
+  for (const size_t id : task.candidates) {
     const Cost cost =
         searchCostOf(task.subject.type, candidates_[id].recipe, task.subject.shape, device_);
     least = std::ranges::min(least, cost, {}, &Cost::microseconds);
@@ -133,7 +133,7 @@ void GuidedSearch::estimateWeights() {
   double sampledByCalls = 0;
   for (const size_t task : evenlySpaced(calls.size(), kSampledTasks)) {
     const SearchTask made = tasks_.make(task);
-    if (made.entrants.empty()) continue;
+    if (made.candidates.empty()) continue;
     const Cost least = leastCostOf(made);
     sample.emplace_back(task, least, screensFor(made));
     sampled += weightOf(calls[task], least.microseconds());
@@ -163,7 +163,7 @@ void GuidedSearch::reach(const SizeBlock& block) {
     if (least_.contains(task)) continue;
     const Cost& least = least_[task] = leastCostOf(made);
     log_.open(task, made);
-    if (made.entrants.empty()) continue;
+    if (made.candidates.empty()) continue;
     covariance_.describeTask(task, made.subject.shape, least);
     weights_[task] = relativeWeightOf(task, least);
     allowances_[task] = weights_[task] * screensFor(made);
@@ -178,7 +178,7 @@ Trial GuidedSearch::trialAt(size_t task, size_t candidate) const {
 }
 
 size_t GuidedSearch::screensFor(const SearchTask& task) const {
-  return std::max(screensPerSize(task.entrants.size()),
+  return std::max(screensPerSize(task.candidates.size()),
                   screensPerShortlist(options_.shortlist, weights_.size()));
 }
 
@@ -218,7 +218,7 @@ std::vector<Pick> GuidedSearch::openingPicks(const SizeBlock& block) {
     if (picks.size() > before || !log_.ranking(task).empty()) continue;
     throwIfInterrupted();
     std::optional<std::tuple<bool, double, size_t>> best;
-    for (const size_t id : entrantsOf(task)) {
+    for (const size_t id : candidatesOf(task)) {
       if (!log_.isOpen({task, id})) continue;
       const bool costly = newKernels.size() >= options_.kernelsAtOnce && !log_.isCompiled(id) &&
                           !newKernels.contains(log_.kernelOf(id));
@@ -260,19 +260,19 @@ void GuidedSearch::update(Surrogate& surrogate) const {
 
 Surrogate GuidedSearch::surrogateFor(const SizeBlock& block, const Stop& stop) {
   const std::vector<Pick> observations = observationsFor(block);
-  std::set<size_t> proven;  // they carry over to the other sizes, whatever the model says
+  std::set<size_t> nearBest;  // they carry over to the other sizes, whatever the model says
   std::vector<Trial> pool;
   for (const Pick& observation : observations) {
     pool.push_back(trialAt(observation.task, observation.candidate));
-    if (log_.lossOf(observation) < kFinalistMargin) proven.insert(observation.candidate);
+    if (log_.lossOf(observation) < kFinalistMargin) nearBest.insert(observation.candidate);
   }
   std::uniform_real_distribution<double> jitter(0, kJitter);
   for (const size_t task : block) {
     throwIfInterrupted();
     std::vector<std::pair<double, size_t>> open;
-    for (const size_t id : entrantsOf(task)) {
+    for (const size_t id : candidatesOf(task)) {
       if (!log_.isOpen({task, id})) continue;
-      open.emplace_back(proven.contains(id) ? 0 : trialAt(task, id).prior + 4 * jitter(random_),
+      open.emplace_back(nearBest.contains(id) ? 0 : trialAt(task, id).prior + 4 * jitter(random_),
                         id);
     }
     std::ranges::sort(open);
@@ -319,11 +319,11 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
                                           size_t passes) {
   update(surrogate);
   const size_t left = screensLeft(block, passes);
-  std::map<size_t, double> owed;
+  std::map<size_t, double> shortfalls;
   double allowance = 0;
   for (const size_t task : block) {
     allowance += allowances_[task];
-    owed[task] = kGuaranteedShare * passes * allowances_[task] - log_.screens(task);
+    shortfalls[task] = kGuaranteedShare * passes * allowances_[task] - log_.screens(task);
   }
   const double rounds = options_.shortlist != 0 ? kRoundsPerShortlist : kRoundsPerPass;
   const size_t count = std::min(std::max<size_t>(allowance / rounds, kSmallestRound), left);
@@ -338,16 +338,17 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
   std::vector<bool> urgent(weights_.size());
   std::vector<Pick> picks;
   while (picks.size() < count) {
-    double debts = 0;
-    for (const auto& [task, debt] : owed) debts += std::max(debt, 0.0);
-    for (const auto& [task, debt] : owed) {
-      // A shortlist's task takes half of its due at once, while there are still kernels for it.
-      urgent[task] = (debt > 0 && debts >= left - picks.size()) ||
-                     (isShortlist && 2 * debt > kGuaranteedShare * passes * allowances_[task]);
+    double allShortfalls = 0;
+    for (const auto& [task, shortfall] : shortfalls) allShortfalls += std::max(shortfall, 0.0);
+    for (const auto& [task, shortfall] : shortfalls) {
+      // A shortlist's task takes half of its guaranteed screens at once, while there are still
+      // kernels for it.
+      urgent[task] = (shortfall > 0 && allShortfalls >= left - picks.size()) ||
+                     (isShortlist && 2 * shortfall > kGuaranteedShare * passes * allowances_[task]);
     }
     const std::optional<Pick> pick = round.next(urgent);
     if (!pick) break;
-    --owed[picks.emplace_back(*pick).task];
+    --shortfalls[picks.emplace_back(*pick).task];
   }
   // A size's operands are then made once.
   std::ranges::stable_sort(picks, {}, &Pick::task);
@@ -356,7 +357,7 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
 
 bool GuidedSearch::isAnyOpen(const SizeBlock& block) const {
   return std::ranges::any_of(block, [&](size_t task) {
-    return std::ranges::any_of(entrantsOf(task),
+    return std::ranges::any_of(candidatesOf(task),
                                [&](size_t id) { return log_.isOpen({task, id}); });
   });
 }
@@ -405,7 +406,7 @@ CandidateIds GuidedSearch::shortlist(size_t task) {
   }
   const CandidateIds ranking = log_.ranking(task);
   CandidateIds ids = ranking;
-  ids.resize(std::min(ids.size(), finalistsPerSize(entrantsOf(task).size())));
+  ids.resize(std::min(ids.size(), finalistsPerSize(candidatesOf(task).size())));
   if (ids.empty()) return ids;
   const double cut = log_.lossOf({task, ids.front()}) * kFinalistMargin;
   std::erase_if(ids, [&](size_t id) { return log_.lossOf({task, id}) > cut; });
@@ -419,24 +420,24 @@ CandidateIds GuidedSearch::shortlist(size_t task) {
   return ids;
 }
 
-Standings raceFinalists(Measurer& measurer, GuidedSearch& search, size_t task, Race race,
-                        Failures& failures) {
+RaceResult raceFinalists(Measurer& measurer, GuidedSearch& search, size_t task, Race race,
+                         Failures& failures) {
   race.screened = true;
-  Standings standings;
-  while (!standings.winner) {
-    race.entrants = search.shortlist(task);
-    if (race.entrants.empty()) return standings;
-    if (race.incumbent && std::ranges::count(race.entrants, *race.incumbent) == 0) {
-      race.entrants.push_back(*race.incumbent);
+  RaceResult raceResult;
+  while (!raceResult.winner) {
+    race.candidates = search.shortlist(task);
+    if (race.candidates.empty()) return raceResult;
+    if (race.incumbent && std::ranges::count(race.candidates, *race.incumbent) == 0) {
+      race.candidates.push_back(*race.incumbent);
     }
-    standings = runRace(measurer, race, failures);
+    raceResult = runRace(measurer, race, failures);
   }
   for (const auto& [id, screened] : search.screeningLog().of(task)) {
     if (!race.cropped && screened.time.ok() && screened.origin == ScreeningTime::Origin::Measured) {
-      standings.times.emplace(id, screened.time);
+      raceResult.times.emplace(id, screened.time);
     }
   }
-  return standings;
+  return raceResult;
 }
 
 }  // namespace gemmtune

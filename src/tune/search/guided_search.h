@@ -12,7 +12,7 @@ namespace gemmtune {
 struct GuidedSearchOptions {
   uint64_t seed = 0;
   size_t kernelsAtOnce = 16;  // that are new in one round, and compile together
-  size_t shortlist = 0;       // if the entrants are proposals
+  size_t shortlist = 0;       // if the candidates are proposals
 };
 
 // The sizes of a search. A task is made when the search reaches its size, and dropped when the
@@ -24,7 +24,7 @@ struct SearchTasks {
 };
 
 // What it does next depends only on what has been screened, so it resumes from the measurer's
-// memory. Entrants must be in ascending order.
+// memory. Candidates must be in ascending order.
 class GuidedSearch {
  public:
   using Stop = std::function<bool()>;
@@ -64,7 +64,7 @@ class GuidedSearch {
   double relativeWeightOf(size_t task, const Cost& least) const;
   void reach(const SizeBlock& block);
   bool isAnyOpen(const SizeBlock& block) const;
-  const CandidateIds& entrantsOf(size_t task) const { return atHand_.at(task).entrants; }
+  const CandidateIds& candidatesOf(size_t task) const { return atHand_.at(task).candidates; }
   Trial trialAt(size_t task, size_t candidate) const;
   size_t screensFor(const SearchTask& task) const;
   size_t screensLeft(const SizeBlock& block, size_t passes) const;
@@ -93,8 +93,9 @@ class GuidedSearch {
   std::map<size_t, size_t> kernelsOfBlock_;  // that were new there, by its first task
 };
 
-// The race among a task's finalists and the incumbent. It has no winner only if all entrants fail.
-Standings raceFinalists(Measurer& measurer, GuidedSearch& search, size_t task, Race race,
-                        Failures& failures);
+// The race among a task's finalists and the incumbent. It has no winner only if all candidates
+// fail.
+RaceResult raceFinalists(Measurer& measurer, GuidedSearch& search, size_t task, Race race,
+                         Failures& failures);
 
 }  // namespace gemmtune

@@ -8,8 +8,8 @@
 namespace gemmtune {
 namespace {
 
-// Who goes on to the next round: at most so many, within so much of the best time.
-struct Cut {
+// Which candidates go on to the next round: at most so many, within this factor of the best time.
+struct Cutoff {
   size_t most;
   double within;
 };
@@ -18,10 +18,10 @@ constexpr size_t kSmallestHeat = 6;
 constexpr size_t kLargestHeat = 16;
 constexpr double kHeatMargin = 1.3;
 constexpr double kHeatMarginOnSharedCores = 2;
-constexpr Cut kFinalCut{3, 1.05};
+constexpr Cutoff kFinalCutoff{3, 1.05};
 
-// Each one's time over the best, compared turn by turn, so that a change in the device's pace
-// spoils one turn and not the medians.
+// Each candidate's time over the best, compared sample by sample, so that a change in the device's
+// speed spoils one sample and not the medians.
 std::vector<double> relativeTimes(std::vector<Measurement> times) {
   std::vector<double> best;
   for (const Measurement& time : times) {
@@ -36,13 +36,13 @@ std::vector<double> relativeTimes(std::vector<Measurement> times) {
   return relative;
 }
 
-class Judge {
+class RaceRunner {
  public:
-  Judge(Measurer& measurer, const Race& race, Failures& failures)
+  RaceRunner(Measurer& measurer, const Race& race, Failures& failures)
       : measurer_(measurer), race_(race), failures_(failures) {}
 
-  CandidateIds survivors() const {
-    CandidateIds ids = race_.entrants;
+  CandidateIds unfailed() const {
+    CandidateIds ids = race_.candidates;
     std::erase_if(ids, [&](size_t id) { return failures_.contains(id); });
     return ids;
   }
@@ -53,25 +53,27 @@ class Judge {
   }
 
   // Nothing if the leader failed on the way; the race is then run again without it.
-  std::optional<Standings> attempt() {
-    standings_ = {};
+  std::optional<RaceResult> attempt() {
+    raceResult_ = {};
     const Case& task = race_.cropped.value_or(race_.subject);
-    CandidateIds field = survivors();
-    const size_t heat = std::clamp(field.size() / 8, kSmallestHeat, kLargestHeat);
-    if (field.size() > 1 && !race_.screened) {
+    CandidateIds remaining = unfailed();
+    const size_t heat = std::clamp(remaining.size() / 8, kSmallestHeat, kLargestHeat);
+    if (remaining.size() > 1 && !race_.screened) {
       const double margin = race_.sharedCores ? kHeatMarginOnSharedCores : kHeatMargin;
-      field = round(field, task, Effort::Screen, {heat, margin});
+      remaining = round(remaining, task, Effort::Screen, {heat, margin});
     }
-    if (field.size() > kFinalCut.most) field = round(field, task, Effort::Heat, kFinalCut);
+    if (remaining.size() > kFinalCutoff.most)
+      remaining = round(remaining, task, Effort::Heat, kFinalCutoff);
     if (race_.incumbent && !failures_.contains(*race_.incumbent) &&
-        std::ranges::count(field, *race_.incumbent) == 0) {
-      field.push_back(*race_.incumbent);
+        std::ranges::count(remaining, *race_.incumbent) == 0) {
+      remaining.push_back(*race_.incumbent);
     }
-    if (field.size() > 1 || !race_.cropped) field = round(field, task, Effort::Final, {1, 1});
-    if (field.empty() || !isRightAndTimed(field.front())) return std::nullopt;
-    standings_.winner = field.front();
-    standings_.checked = field;
-    return standings_;
+    if (remaining.size() > 1 || !race_.cropped)
+      remaining = round(remaining, task, Effort::Final, {1, 1});
+    if (remaining.empty() || !isRightAndTimed(remaining.front())) return std::nullopt;
+    raceResult_.winner = remaining.front();
+    raceResult_.checked = remaining;
+    return raceResult_;
   }
 
  private:
@@ -98,29 +100,31 @@ class Judge {
   }
 
   // The fastest first.
-  CandidateIds round(const CandidateIds& field, const Case& subject, Effort effort, Cut cut) {
-    const std::vector<Measurement> times = measurer_.time(field, subject, effort);
+  CandidateIds round(const CandidateIds& remaining, const Case& subject, Effort effort,
+                     Cutoff cutoff) {
+    const std::vector<Measurement> times = measurer_.time(remaining, subject, effort);
     const std::vector<double> relative = relativeTimes(times);
     std::vector<std::pair<double, size_t>> ranking;
-    for (size_t place = 0; place < field.size(); ++place) {
-      if (!note(field[place], times[place], subject.shape)) continue;
+    for (size_t place = 0; place < remaining.size(); ++place) {
+      if (!note(remaining[place], times[place], subject.shape)) continue;
       ranking.emplace_back(relative[place], place);
-      if (subject.shape == race_.subject.shape) standings_.times[field[place]] = times[place];
+      if (subject.shape == race_.subject.shape) raceResult_.times[remaining[place]] = times[place];
     }
     std::ranges::sort(ranking);
     for (const auto& [time, place] : ranking) {
-      if (effort != Effort::Final || field[place] != race_.incumbent) continue;
+      if (effort != Effort::Final || remaining[place] != race_.incumbent) continue;
       const auto& [bestTime, best] = ranking.front();
       const double margin = marginOf(times[place].spread(), times[best].spread(), kLeastGain);
-      if (time <= bestTime * (1 + margin)) return {field[place]};
+      if (time <= bestTime * (1 + margin)) return {remaining[place]};
     }
     CandidateIds kept;
     size_t latest = 0;
     for (const auto& [time, place] : ranking) {
-      if (time > ranking.front().first * cut.within) break;
-      // A screen has one turn. One who was only beaten earlier in it may have met a slower device.
+      if (time > ranking.front().first * cutoff.within) break;
+      // A screen has one sample of each. A candidate that only those before it beat may have run
+      // after the device slowed.
       const bool unbeatenSince = effort == Effort::Screen && place > latest;
-      if (kept.size() < cut.most || unbeatenSince) kept.push_back(field[place]);
+      if (kept.size() < cutoff.most || unbeatenSince) kept.push_back(remaining[place]);
       latest = std::max(latest, place);
     }
     return kept;
@@ -129,30 +133,30 @@ class Judge {
   Measurer& measurer_;
   const Race& race_;
   Failures& failures_;
-  Standings standings_;
+  RaceResult raceResult_;
 };
 
 }  // namespace
 
-Standings runRace(Measurer& measurer, const Race& race, Failures& failures) {
-  Judge judge(measurer, race, failures);
+RaceResult runRace(Measurer& measurer, const Race& race, Failures& failures) {
+  RaceRunner runner(measurer, race, failures);
   if (race.checkAll) {
-    for (const size_t id : judge.survivors())
-      judge.isRight(id, race.cropped.value_or(race.subject));
+    for (const size_t id : runner.unfailed())
+      runner.isRight(id, race.cropped.value_or(race.subject));
   }
-  while (!judge.survivors().empty()) {
-    if (auto standings = judge.attempt()) return *standings;
+  while (!runner.unfailed().empty()) {
+    if (auto raceResult = runner.attempt()) return *raceResult;
   }
   return {};
 }
 
-Standings checkEntrants(Measurer& measurer, const Race& race, Failures& failures) {
-  Judge judge(measurer, race, failures);
-  Standings standings;
-  for (const size_t id : judge.survivors()) {
-    if (judge.isRight(id, race.subject)) standings.checked.push_back(id);
+RaceResult checkCandidates(Measurer& measurer, const Race& race, Failures& failures) {
+  RaceRunner runner(measurer, race, failures);
+  RaceResult raceResult;
+  for (const size_t id : runner.unfailed()) {
+    if (runner.isRight(id, race.subject)) raceResult.checked.push_back(id);
   }
-  return standings;
+  return raceResult;
 }
 
 }  // namespace gemmtune

@@ -17,17 +17,17 @@ struct Failure {
 using Failures = std::map<size_t, Failure>;
 
 struct Race {
-  CandidateIds entrants;
+  CandidateIds candidates;
   Case subject;
   std::optional<Case> cropped;  // raced on instead, where a launch is slow
   bool checkAll = false;        // not only the winner
-  bool screened = false;        // the entrants are already the best of a screen
-  bool sharedCores = false;     // so the device's pace may halve or double between samples
-  // One of the entrants. It wins unless another is faster by more than the noise.
+  bool screened = false;        // the candidates are already the best of a screen
+  bool sharedCores = false;     // so the device's speed may halve or double between samples
+  // One of the candidates. It wins unless another is faster by more than the noise.
   std::optional<size_t> incumbent;
 };
 
-struct Standings {
+struct RaceResult {
   std::optional<size_t> winner;
   // Each candidate's most careful timing at the full size.
   std::map<size_t, Measurement> times;
@@ -37,9 +37,9 @@ struct Standings {
 
 // Only a candidate that passed the edge cases, and whose whole output was right at this size,
 // wins. Those that fail are added to `failures`.
-Standings runRace(Measurer& measurer, const Race& race, Failures& failures);
+RaceResult runRace(Measurer& measurer, const Race& race, Failures& failures);
 
-// Checks every entrant, and times none.
-Standings checkEntrants(Measurer& measurer, const Race& race, Failures& failures);
+// Checks every candidate, and times none.
+RaceResult checkCandidates(Measurer& measurer, const Race& race, Failures& failures);
 
 }  // namespace gemmtune

@@ -38,9 +38,9 @@ ScreeningLog::ScreeningLog(Measurer& measurer, const std::vector<Solution>& cand
 
 void ScreeningLog::open(size_t task, const SearchTask& made) {
   subjects_.emplace(task, made.subject);
-  if (made.entrants.empty()) return;
+  if (made.candidates.empty()) return;
   for (const auto& [candidate, screened] : measurer_.screened(made.subject)) {
-    if (std::ranges::binary_search(made.entrants, candidate)) enter({task, candidate}, screened);
+    if (std::ranges::binary_search(made.candidates, candidate)) enter({task, candidate}, screened);
   }
 }
 

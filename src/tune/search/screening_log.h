@@ -14,7 +14,7 @@ namespace gemmtune {
 // One size of a guided search. Tasks share a model, as in multi-task Bayesian optimisation.
 struct SearchTask {
   Case subject;
-  CandidateIds entrants;
+  CandidateIds candidates;
   CandidateIds first;  // tried before any other
 };
 

@@ -50,7 +50,7 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   if (schedule.cluster > 2 && resident == 1 && schedule.streamKTiles == 0) {
     cost.tiles = std::ceil(blocks / unitsInClusters(device.units, schedule.cluster));
   }
-  const double rounds = std::ceil(cost.tiles / resident);
+  const double waves = std::ceil(cost.tiles / resident);
   const double depth = cost.tilesK * pass.tile[2];
   // A narrow wgmma waits for its operands in shared memory.
   const double width = std::min(pass.tile[0] % 64 != 0 ? rows : columns, 64.0);
@@ -75,7 +75,7 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   cost.cacheTraffic = std::hypot(cost.tiles * staged / kSharedBytesPerUnit, (ofA + ofB) / kL2Bytes);
   cost.memoryTraffic = operandBytesOf(type, given) / kMemoryBytes;
   // Few stages leave few loads in flight.
-  cost.latency = rounds * cost.tilesK * std::max(0.095, 0.54 / std::max(hopper.stages - 1, 1));
+  cost.latency = waves * cost.tilesK * std::max(0.095, 0.54 / std::max(hopper.stages - 1, 1));
   // Requests for the same few lines of a small operand queue at the same few slices of L2.
   const double inFlight = std::min<double>(read, hopper.stages * pass.tile[2]) * schedule.splits;
   const auto queueing = [&](double requested, double side, double elementBytes) {
@@ -88,13 +88,13 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const bool bySubtiles = hopper.d.box[1] != 0;
   double epilogue = 0.25 + (bySubtiles ? perConsumer / 3.7e4 : 0);
   if (!bySubtiles && schedule.reduction != SplitKReduction::Cluster) {
-    epilogue += cost.tiles / rounds * bytes / 2.3e4;
+    epilogue += cost.tiles / waves * bytes / 2.3e4;
   }
   if (type.epilogue.activation || type.isGated())
-    epilogue += cost.tiles / rounds * rows * columns / 2e4;
-  // With PingPong, all but the last epilogue run beside the other team's main loop.
-  cost.output = (hopper.pingPong ? 1.2 : rounds) * epilogue;
-  if (hopper.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (rounds - 1) * epilogue);
+    epilogue += cost.tiles / waves * rows * columns / 2e4;
+  // With PingPong, all but the last epilogue run beside the other consumer's main loop.
+  cost.output = (hopper.pingPong ? 1.2 : waves) * epilogue;
+  if (hopper.pingPong) cost.latency = std::hypot(cost.latency, 0.75 * (waves - 1) * epilogue);
   if (schedule.reduction == SplitKReduction::Cluster) {
     cost.reduction = 0.14 + cost.tiles * rows * columns / 3800;
   } else if (schedule.reduction != SplitKReduction::None) {

@@ -83,7 +83,7 @@ Trial trialOf(size_t task, size_t candidate, const Cost& cost, const Cost& least
           static_cast<float>(std::log(time / least.microseconds())),
           {static_cast<float>(cost.arithmetic / time), octavesOf(cost.threadsAtOnce),
            octavesOf(cost.tiles), octavesOf(cost.tilesK), static_cast<float>(cost.evenness)},
-          cost.hangsOnRegisters};
+          cost.dependsOnRegisters};
 }
 
 Covariance::Covariance(const std::vector<Solution>& candidates, size_t tasks)

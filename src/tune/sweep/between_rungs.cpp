@@ -9,7 +9,7 @@
 #include "select/cost_model.h"
 #include "select/launch_plan.h"
 #include "tune/search/allowance.h"
-#include "tune/sweep/entries.h"
+#include "tune/sweep/problem_sizes.h"
 
 namespace gemmtune {
 namespace {
@@ -27,7 +27,7 @@ constexpr size_t kMostSizesConsidered = 400;
 constexpr int64_t kNarrowestGapWithOthers = 16;
 
 double winnersTimeOf(const SizeResult& size) {
-  return size.standings.times.at(size.standings.winner.value()).median();
+  return size.raceResult.times.at(size.raceResult.winner.value()).median();
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ BetweenRungs::BetweenRungs(ProblemResult& result, Measurer& measurer, const Sett
     : result_(result), measurer_(measurer), settings_(settings), device_(device) {
   std::vector<Shape> shapes;
   for (const SizeResult& size : result.sizes) {
-    if (!size.standings.winner) continue;
+    if (!size.raceResult.winner) continue;
     won_.push_back(&size);
     shapes.push_back(size.subject.shape);
   }
@@ -57,19 +57,19 @@ Case BetweenRungs::subjectAt(const Ladder& ladder, int64_t n) const {
 }
 
 // The times of those that can run there.
-std::map<size_t, double> BetweenRungs::race(CandidateIds rivals, const Case& subject) {
-  std::erase_if(rivals, [&](size_t id) {
+std::map<size_t, double> BetweenRungs::race(CandidateIds candidates, const Case& subject) {
+  std::erase_if(candidates, [&](size_t id) {
     return result_.failures.contains(id) ||
-           whyNotEntered(result_.plan->candidates[id].recipe, subject, settings_, device_);
+           whyNotEligible(result_.plan->candidates[id].recipe, subject, settings_, device_);
   });
   std::map<size_t, double> times;
-  if (rivals.size() < 2) return times;
-  const std::vector<Measurement> measured = measurer_.time(rivals, subject, Effort::Heat);
-  for (size_t place = 0; place < rivals.size(); ++place) {
+  if (candidates.size() < 2) return times;
+  const std::vector<Measurement> measured = measurer_.time(candidates, subject, Effort::Heat);
+  for (size_t place = 0; place < candidates.size(); ++place) {
     if (measured[place].ok()) {
-      times[rivals[place]] = measured[place].median();
+      times[candidates[place]] = measured[place].median();
     } else {
-      result_.failures.emplace(rivals[place], Failure{measured[place], subject.shape});
+      result_.failures.emplace(candidates[place], Failure{measured[place], subject.shape});
     }
   }
   return times;
@@ -79,7 +79,7 @@ std::map<size_t, double> BetweenRungs::race(CandidateIds rivals, const Case& sub
 double BetweenRungs::predictedAt(const Shape& shape, const SizeResult& wonSize) const {
   constexpr double kDoubtPerOctave = 0.01;
   const auto& [type, wonShape, inputs] = wonSize.subject;
-  const Recipe& recipe = result_.plan->candidates[wonSize.standings.winner.value()].recipe;
+  const Recipe& recipe = result_.plan->candidates[wonSize.raceResult.winner.value()].recipe;
   if (whyNotServed(recipe, shape)) return INFINITY;
   return winnersTimeOf(wonSize) * costOf(type, recipe, shape, device_).microseconds() /
          costOf(type, recipe, wonShape, device_).microseconds() *
@@ -87,22 +87,23 @@ double BetweenRungs::predictedAt(const Shape& shape, const SizeResult& wonSize) 
 }
 
 // The winners of the nearby rungs, and those of other sizes whose tiles fit a count in the gap.
-CandidateIds BetweenRungs::rivalsIn(const Ladder& ladder, size_t above) const {
-  CandidateIds rivals;
+CandidateIds BetweenRungs::candidatesIn(const Ladder& ladder, size_t above) const {
+  CandidateIds candidates;
   const auto add = [&](const SizeResult& size) {
-    const size_t id = size.standings.winner.value();
-    if (id != result_.plan->general() && std::ranges::count(rivals, id) == 0) rivals.push_back(id);
+    const size_t id = size.raceResult.winner.value();
+    if (id != result_.plan->general() && std::ranges::count(candidates, id) == 0)
+      candidates.push_back(id);
   };
   for (const Rung& rung : ladder.rungsNear(above)) add(sizeOf(rung));
 
   const int64_t below = ladder.rungs[above - 1].n;
   const int64_t gap = ladder.rungs[above].n - below;
-  if (gap < kNarrowestGapWithOthers || device_.target.backend == Backend::Cpu) return rivals;
+  if (gap < kNarrowestGapWithOthers || device_.target.backend == Backend::Cpu) return candidates;
   for (int64_t part = 0; part < kPartsOfGap; ++part) {
     const Shape shape = subjectAt(ladder, below + 1 + gap * part / kPartsOfGap).shape;
     std::pair<double, const SizeResult*> best{INFINITY, nullptr};
     for (const size_t place : evenlySpaced(won_.size(), kMostSizesConsidered)) {
-      if (std::ranges::count(rivals, won_[place]->standings.winner) > 0) continue;
+      if (std::ranges::count(candidates, won_[place]->raceResult.winner) > 0) continue;
       const double time = predictedAt(shape, *won_[place]);
       if (time < best.first) best = {time, won_[place]};
     }
@@ -113,22 +114,22 @@ CandidateIds BetweenRungs::rivalsIn(const Ladder& ladder, size_t above) const {
       add(*best.second);
     }
   }
-  return rivals;
+  return candidates;
 }
 
 void BetweenRungs::timeGap(const Ladder& ladder, size_t above) {
   const SizeResult& upper = sizeOf(ladder.rungs[above]);
   const int64_t first = ladder.rungs[above - 1].n + 1;
-  const CandidateIds rivals = rivalsIn(ladder, above);
+  const CandidateIds candidates = candidatesIn(ladder, above);
   const auto keep = [&](size_t id, int64_t n, double microseconds) {
     const Shape& top = ladder.top;
     result_.timings[id].push_back({top.m, n, top.batch, top.k, microseconds});
   };
-  for (const auto& [id, time] : race(rivals, subjectAt(ladder, first))) keep(id, first, time);
+  for (const auto& [id, time] : race(candidates, subjectAt(ladder, first))) keep(id, first, time);
 
   // The rung's entry has its winner's time in the final, so the others' are scaled to agree.
-  const std::map<size_t, double> times = race(rivals, upper.subject);
-  const auto winner = times.find(upper.standings.winner.value());
+  const std::map<size_t, double> times = race(candidates, upper.subject);
+  const auto winner = times.find(upper.raceResult.winner.value());
   if (winner == times.end()) return;
   for (const auto& [id, time] : times) {
     keep(id, upper.subject.shape.n, time * winnersTimeOf(upper) / winner->second);
@@ -170,20 +171,21 @@ bool BetweenRungs::passes(size_t candidate, const Case& subject) {
 size_t BetweenRungs::check(const TimingsByWinner& timings, uint64_t seed) {
   if (ladders_.empty()) return 0;
   CandidateIds ids;
-  std::vector<Solution> offers;
+  std::vector<Solution> solutions;
   std::vector<TunedSize> entries;
   entries.reserve(won_.size());
   for (const SizeResult* size : won_) {
-    const size_t id = size->standings.winner.value();
-    const size_t offer = std::ranges::find(ids, id) - ids.begin();
-    if (offer == ids.size()) {
+    const size_t id = size->raceResult.winner.value();
+    const size_t solution = std::ranges::find(ids, id) - ids.begin();
+    if (solution == ids.size()) {
       ids.push_back(id);
-      offers.push_back(result_.plan->candidates[id]);
-      if (timings.contains(id)) offers.back().timings = timings.at(id);
+      solutions.push_back(result_.plan->candidates[id]);
+      if (timings.contains(id)) solutions.back().timings = timings.at(id);
     }
-    entries.push_back({size->subject.shape, offer, winnersTimeOf(*size)});
+    entries.push_back({size->subject.shape, solution, winnersTimeOf(*size)});
   }
-  const Chooser chooser(won_.front()->subject.type, std::move(offers), std::move(entries), device_);
+  const Chooser chooser(won_.front()->subject.type, std::move(solutions), std::move(entries),
+                        device_);
 
   size_t checked = 0;
   for (const Ladder& ladder : ladders_) {
@@ -193,9 +195,9 @@ size_t BetweenRungs::check(const TimingsByWinner& timings, uint64_t seed) {
       if (checked == kMostCountsChecked) return checked;
       const Case subject = subjectAt(ladder, n);
       const std::optional<Choice> choice = chooser.choose({subject.shape});
-      if (!choice || result_.failures.contains(ids[choice->offer])) continue;
+      if (!choice || result_.failures.contains(ids[choice->solution])) continue;
       try {
-        if (passes(ids[choice->offer], subject)) ++checked;
+        if (passes(ids[choice->solution], subject)) ++checked;
       } catch (const OutOfMemory&) {
         break;
       }

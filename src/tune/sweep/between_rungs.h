@@ -32,8 +32,8 @@ class BetweenRungs {
   const SizeResult& sizeOf(const Rung& rung) const { return *won_[rung.index]; }
   Case subjectAt(const Ladder& ladder, int64_t n) const;
   double predictedAt(const Shape& shape, const SizeResult& wonSize) const;
-  CandidateIds rivalsIn(const Ladder& ladder, size_t above) const;
-  std::map<size_t, double> race(CandidateIds rivals, const Case& subject);
+  CandidateIds candidatesIn(const Ladder& ladder, size_t above) const;
+  std::map<size_t, double> race(CandidateIds candidates, const Case& subject);
   void timeGap(const Ladder& ladder, size_t above);
   bool passes(size_t candidate, const Case& subject);
 

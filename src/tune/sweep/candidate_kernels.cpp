@@ -69,7 +69,7 @@ bool CandidateKernels::winnersAreUnchanged(const std::string& family) {
   for (const auto& [recipe, fingerprints] : kept()) {
     const auto winner = std::ranges::find(candidates_, decode<Recipe>(recipe), &Solution::recipe);
     if (winner == candidates_.end() || winner->family != family) continue;
-    const std::string& key = contender(winner - candidates_.begin()).key;
+    const std::string& key = implementation(winner - candidates_.begin()).key;
     if (!results_.unboundKeysOf(winner->recipe).empty()) return false;
     anyTakenOver |= std::ranges::any_of(fingerprints, [&](const std::string& fingerprint) {
       return key != fingerprint && results_.keyOfFingerprint(fingerprint) == key;
@@ -90,26 +90,27 @@ std::string CandidateKernels::keyOf(const Solution& candidate, const Binaries& b
   const auto own = kept().find(encode(candidate.recipe));
   const bool wasKept = own != kept().end();
   if (wasKept && !own->second.contains(binaries.fingerprint)) return binaries.fingerprint;
-  const bool vouched = wasKept && own->second.size() == 1;
+  const bool wasOnlyOneKept = wasKept && own->second.size() == 1;
   const bool sameSource = std::ranges::count(unbound, binaries.source) > 0;
   const bool takesOver =
-      sameSource ||
-      (unbound.size() == 1 && (vouched || (!wasKept && winnersAreUnchanged(candidate.family))));
+      sameSource || (unbound.size() == 1 &&
+                     (wasOnlyOneKept || (!wasKept && winnersAreUnchanged(candidate.family))));
   if (!takesOver) return binaries.fingerprint;
   const std::string& key = sameSource ? binaries.source : unbound.front();
-  if (!vouched) results_.forgetVerdicts(key);
+  if (!wasOnlyOneKept) results_.forgetVerdicts(key);
   return key;
 }
 
-const Contender& CandidateKernels::contender(size_t id) {
-  if (const auto known = contenders_.find(id); known != contenders_.end()) return known->second;
+const Implementation& CandidateKernels::implementation(size_t id) {
+  if (const auto known = implementations_.find(id); known != implementations_.end())
+    return known->second;
   compile({id});
   const Solution& candidate = candidates_[id];
   CompiledKernels kernels;
   for (const Pass& pass : candidate.recipe.passes) {
     kernels.emplace(pass.kernel, sources_.kernelOf(pass.kernel));
   }
-  Contender made = contenderOf(candidate.recipe, kernels);
+  Implementation made = implementationOf(candidate.recipe, kernels);
   made.key = sourceOf(candidate.recipe);
   if (std::ranges::none_of(kernels, [](const auto& one) { return bool(one.second.failure); })) {
     const Binaries binaries{made.key, fingerprintOf(made)};
@@ -118,7 +119,7 @@ const Contender& CandidateKernels::contender(size_t id) {
   }
   results_.addRecipe(made.key, candidate);
   byKey_[made.key] = id;
-  return contenders_[id] = std::move(made);
+  return implementations_[id] = std::move(made);
 }
 
 std::optional<size_t> CandidateKernels::find(const std::string& key) {
@@ -154,7 +155,7 @@ std::optional<Measurement> CandidateKernels::whyNotCompiled(size_t id) {
     if (!failure) continue;
     Measurement outcome{Status::NotCompiled, *failure};
     const std::string anySize = results_.addCase({.type = type_});
-    results_.add({{{setting_, contender(id).key, anySize, "compile"}, outcome}});
+    results_.add({{{setting_, implementation(id).key, anySize, "compile"}, outcome}});
     return outcome;
   }
   return std::nullopt;

@@ -51,7 +51,7 @@ class CandidateKernels {
 
   const std::string& setting() const { return setting_; }
   // Compiles it if need be. Its key is that of its measurements in the store.
-  const Contender& contender(size_t id);
+  const Implementation& implementation(size_t id);
   // The candidate that a stored measurement is of, if it still compiles to the same kernels.
   std::optional<size_t> find(const std::string& key);
 
@@ -73,7 +73,7 @@ class CandidateKernels {
   CompiledSources& sources_;
   Results& results_;
   std::string setting_;
-  std::map<size_t, Contender> contenders_;
+  std::map<size_t, Implementation> implementations_;
   std::map<std::string, std::optional<size_t>> byKey_;
   std::optional<KeptFingerprints> kept_;
   std::map<std::string, bool> unchangedFamilies_;

@@ -42,8 +42,8 @@ Timing timingOf(const Shape& shape, const Measurement& time) {
 ProblemSweep::ProblemSweep(const ProblemPlan& plan, SweepContext& run)
     : plan_(plan),
       run_(run),
-      entries_(plan, run.settings, run.worker.info()),
-      entered_(entries_.size()),
+      problemSizes_(plan, run.settings, run.worker.info()),
+      hasRace_(problemSizes_.size()),
       result_{&plan},
       kernels_(plan.candidates, plan.problem->type, run.sources, run.results, run.setting),
       measurer_(run.worker, run.results, kernels_, run.settings.timing,
@@ -53,17 +53,17 @@ ProblemSweep::ProblemSweep(const ProblemPlan& plan, SweepContext& run)
       flopRate_(assumedFlopRateOf(plan.problem->type, run.worker.info())) {
   result_.sizes.reserve(sizes());
   for (size_t index = 0; index < sizes(); ++index) {
-    const std::optional<std::string> skipped = entries_.whyNotMeasured(index);
+    const std::optional<std::string> skipped = problemSizes_.whyNotMeasured(index);
     result_.sizes.push_back(
-        {.subject = entries_.subjectAt(index), .skipped = skipped.value_or("")});
-    result_.trials += skipped ? 0 : entries_.offeredAt(index);
+        {.subject = problemSizes_.subjectAt(index), .skipped = skipped.value_or("")});
+    result_.trials += skipped ? 0 : problemSizes_.mostCandidatesAt(index);
   }
   const SearchMode asked = run.options.search;
   result_.guided =
-      run.settings.timed &&
-      (asked == SearchMode::Guided ||
-       (asked == SearchMode::Auto && (entries_.longestShortlist() > kLargestExhaustiveShortlist ||
-                                      entries_.isAnyWiderThan(kLargestExhaustiveSpace))));
+      run.settings.timed && (asked == SearchMode::Guided ||
+                             (asked == SearchMode::Auto &&
+                              (problemSizes_.longestShortlist() > kLargestExhaustiveShortlist ||
+                               problemSizes_.isAnyWiderThan(kLargestExhaustiveSpace))));
 }
 
 // Under a budget even an exhaustive search takes the likeliest candidates first.
@@ -78,7 +78,7 @@ std::string ProblemSweep::describeSearch() const {
 }
 
 // A shard may have none of a group's sizes.
-std::set<size_t> ProblemSweep::candidatesOffered() const {
+std::set<size_t> ProblemSweep::candidatesOfGroups() const {
   std::set<size_t> ids;
   for (const GroupPlan& group : plan_.groups) {
     if (!group.group->sizes.empty()) ids.insert(group.candidates.begin(), group.candidates.end());
@@ -87,7 +87,7 @@ std::set<size_t> ProblemSweep::candidatesOffered() const {
 }
 
 std::set<std::string> ProblemSweep::sourcesNeededAtOnce() const {
-  std::set<size_t> ids = explores() ? std::set<size_t>() : candidatesOffered();
+  std::set<size_t> ids = explores() ? std::set<size_t>() : candidatesOfGroups();
   if (!ids.empty() || run_.options.needsGeneralKernels) ids.insert(plan_.general());
   std::set<std::string> sources;
   for (const size_t id : ids) {
@@ -102,13 +102,13 @@ void ProblemSweep::begin() {
     // An earlier course of the search may have found faults that this one would not meet.
     result_.failures = measurer_.knownFailures();
   } else {
-    for (const size_t id : candidatesOffered()) {
+    for (const size_t id : candidatesOfGroups()) {
       if (const auto failure = kernels_.whyNotCompiled(id)) result_.failures[id] = {*failure};
     }
   }
   status_ = "measuring the device's pace";
   if (run_.settings.timed) {
-    flopRate_ = entries_.startCropping(measurer_, result_.failures).value_or(flopRate_);
+    flopRate_ = problemSizes_.startCropping(measurer_, result_.failures).value_or(flopRate_);
   }
   if (explores() && run_.settings.checkEveryCandidate) {
     run_.observer.notice("under guidance or a budget, NumElementsToValidate checks only finalists");
@@ -126,29 +126,31 @@ void ProblemSweep::begin() {
 std::optional<size_t> ProblemSweep::earlierWinnerOf(const Race& race) const {
   const auto winner = plan_.earlierWinners.find(race.subject.shape);
   if (!explores() || winner == plan_.earlierWinners.end() || !winner->second) return std::nullopt;
-  return std::ranges::binary_search(race.entrants, *winner->second) ? winner->second : std::nullopt;
+  return std::ranges::binary_search(race.candidates, *winner->second) ? winner->second
+                                                                      : std::nullopt;
 }
 
-Race ProblemSweep::enter(size_t index) {
-  Admission admission = entries_.admit(index);
-  if (entered_[index] || !result_.sizes[index].skipped.empty()) return std::move(admission.race);
-  entered_[index] = true;
-  result_.trials -= entries_.offeredAt(index) - admission.race.entrants.size();
-  if (admission.race.entrants.empty() && !admission.refusals.empty()) {
+Race ProblemSweep::raceAt(size_t index) {
+  Eligibility eligibility = problemSizes_.eligibleAt(index);
+  if (hasRace_[index] || !result_.sizes[index].skipped.empty()) return std::move(eligibility.race);
+  hasRace_[index] = true;
+  result_.trials -= problemSizes_.mostCandidatesAt(index) - eligibility.race.candidates.size();
+  if (eligibility.race.candidates.empty() && !eligibility.refusals.empty()) {
     run_.observer.notice(fmt::format("no candidate serves {}, so the general kernel is used ({})",
-                                     describe(entries_.shapeAt(index)),
-                                     describeCounts(admission.refusals)));
+                                     describe(problemSizes_.shapeAt(index)),
+                                     describeCounts(eligibility.refusals)));
   }
-  return std::move(admission.race);
+  return std::move(eligibility.race);
 }
 
 SearchTask ProblemSweep::taskAt(size_t index) {
-  const Race race = enter(index);
-  SearchTask task{race.cropped.value_or(race.subject), race.entrants};
+  const Race race = raceAt(index);
+  SearchTask task{race.cropped.value_or(race.subject), race.candidates};
   const auto first = plan_.firstCandidates.find(race.subject.shape);
   if (first != plan_.firstCandidates.end()) {
-    std::ranges::copy_if(first->second, std::back_inserter(task.first),
-                         [&](size_t id) { return std::ranges::binary_search(task.entrants, id); });
+    std::ranges::copy_if(first->second, std::back_inserter(task.first), [&](size_t id) {
+      return std::ranges::binary_search(task.candidates, id);
+    });
   }
   if (const auto id = earlierWinnerOf(race); id && std::ranges::count(task.first, *id) == 0) {
     task.first.push_back(*id);
@@ -160,14 +162,14 @@ void ProblemSweep::startGuidedSearch() {
   SearchTasks tasks{.make = [this](size_t index) { return taskAt(index); }};
   std::vector<Turn> turns;
   for (size_t index = 0; index < sizes(); ++index) {
-    tasks.shapes.push_back(entries_.shapeAt(index));
-    tasks.calls.push_back(entries_.callsAt(index));
+    tasks.shapes.push_back(problemSizes_.shapeAt(index));
+    tasks.calls.push_back(problemSizes_.callsAt(index));
     turns.push_back(turnOfSize(index));
   }
   search_.emplace(measurer_, plan_.candidates, run_.worker.info(), std::move(tasks),
                   result_.failures,
                   GuidedSearchOptions{run_.options.seed, static_cast<size_t>(usableThreads()),
-                                      entries_.longestShortlist()});
+                                      problemSizes_.longestShortlist()});
   blocks_ = search_->blocks();
   for (SizeBlock& block : blocks_) {
     std::ranges::stable_sort(block, {}, [&](size_t index) { return turns[index]; });
@@ -177,12 +179,12 @@ void ProblemSweep::startGuidedSearch() {
 // Sizes that have no earlier winner come first: those with most calls, and then the quickest. The
 // others take turns by the seed, so that short runs do not always reach the same ones.
 ProblemSweep::Turn ProblemSweep::turnOfSize(size_t index) const {
-  const Shape& shape = entries_.shapeAt(index);
-  if (const auto& placeOf = run_.options.placeInLine) {
-    return {false, placeOf(plan_.problem->type, shape), 0};
+  const Shape& shape = problemSizes_.shapeAt(index);
+  if (const auto& orderOf = run_.options.sizeOrder) {
+    return {false, orderOf(plan_.problem->type, shape), 0};
   }
   if (!plan_.incumbents.contains(shape) && !plan_.earlierWinners.contains(shape)) {
-    return {false, -entries_.callsAt(index), flopsOf(shape)};
+    return {false, -problemSizes_.callsAt(index), flopsOf(shape)};
   }
   return {true, std::hash<std::string>()(fmt::format("{} {}", run_.options.seed, index)), 0};
 }
@@ -198,7 +200,7 @@ ProblemSweep::Exploration ProblemSweep::beginExploring(size_t block, size_t pass
 bool ProblemSweep::advance(Exploration& exploration) {
   if (!search_ || !exploration.search) return false;
   status_ = fmt::format("searching near {}",
-                        describe(entries_.shapeAt(exploration.search->block.front())));
+                        describe(problemSizes_.shapeAt(exploration.search->block.front())));
   unspent_ = exploration.unspent;
   const bool goesOn = search_->advance(*exploration.search);
   exploration.unspent = unspent_;
@@ -210,23 +212,23 @@ bool ProblemSweep::advance(Exploration& exploration) {
 
 // The general kernel never stands in for candidates that failed, which would pass for a tuning.
 void ProblemSweep::decide(size_t index, SizeResult& size) {
-  if (entries_.offeredAt(index) == 0 && !entries_.isLeftToGeneral(index)) {
+  if (problemSizes_.mostCandidatesAt(index) == 0 && !problemSizes_.isLeftToGeneral(index)) {
     size.skipped = "every permutation of its group is rejected";
     return;
   }
-  const auto judge = run_.settings.timed ? runRace : checkEntrants;
-  Race race = enter(index);
-  if (race.entrants.empty()) {
-    race.entrants = {plan_.general()};
-    size.standings = judge(measurer_, race, result_.failures);
-    size.standsIn = !entries_.onlyGeneralServes(index);
-    if (size.standings.checked.empty()) size.skipped = "the general kernel failed";
+  const auto judge = run_.settings.timed ? runRace : checkCandidates;
+  Race race = raceAt(index);
+  if (race.candidates.empty()) {
+    race.candidates = {plan_.general()};
+    size.raceResult = judge(measurer_, race, result_.failures);
+    size.standsIn = !problemSizes_.onlyGeneralServes(index);
+    if (size.raceResult.checked.empty()) size.skipped = "the general kernel failed";
     return;
   }
   if (!race.incumbent) race.incumbent = earlierWinnerOf(race);
-  size.standings = search_ ? raceFinalists(measurer_, *search_, index, race, result_.failures)
-                           : judge(measurer_, race, result_.failures);
-  if (size.standings.checked.empty()) size.skipped = "every candidate failed";
+  size.raceResult = search_ ? raceFinalists(measurer_, *search_, index, race, result_.failures)
+                            : judge(measurer_, race, result_.failures);
+  if (size.raceResult.checked.empty()) size.skipped = "every candidate failed";
 }
 
 void ProblemSweep::settle(size_t block) {
@@ -244,7 +246,7 @@ void ProblemSweep::settleSize(size_t index) {
   try {
     if (size.skipped.empty()) decide(index, size);
   } catch (const OutOfMemory& error) {
-    size.standings = {};
+    size.raceResult = {};
     size.skipped = error.what();
   }
   size.finished = true;
@@ -255,15 +257,15 @@ void ProblemSweep::settleSize(size_t index) {
     run_.observer.notice(
         fmt::format("{} is skipped: {}", describe(size.subject.shape), size.skipped));
   } else if (measuredAny_) {
-    const auto& winner = size.standings.winner;
+    const auto& winner = size.raceResult.winner;
     run_.observer.finished(
-        winner ? fmt::format("{}: {:.1f} us", status_, size.standings.times.at(*winner).median())
-               : fmt::format("{}: {} right", status_, size.standings.checked.size()));
+        winner ? fmt::format("{}: {:.1f} us", status_, size.raceResult.times.at(*winner).median())
+               : fmt::format("{}: {} right", status_, size.raceResult.checked.size()));
   }
 }
 
 bool ProblemSweep::hasFailedWinner(const SizeResult& size) const {
-  return size.standings.winner && result_.failures.contains(*size.standings.winner);
+  return size.raceResult.winner && result_.failures.contains(*size.raceResult.winner);
 }
 
 void ProblemSweep::replaceFailedWinners() {
@@ -279,7 +281,7 @@ void ProblemSweep::replaceFailedWinners() {
 std::set<size_t> ProblemSweep::winners() const {
   std::set<size_t> ids;
   for (const SizeResult& size : result_.sizes) {
-    if (size.standings.winner) ids.insert(*size.standings.winner);
+    if (size.raceResult.winner) ids.insert(*size.raceResult.winner);
   }
   return ids;
 }
@@ -318,7 +320,7 @@ void ProblemSweep::probe() {
   if (ids.size() < 2) return;
   status_ = "timing the winners at other sizes";
   const DeviceInfo& device = run_.worker.info();
-  Case subject = entries_.subjectAt(0);
+  Case subject = problemSizes_.subjectAt(0);
   subject.inputs.beta = usualBeta();
   std::vector<Shape> probes = probeShapes(subject.type, device);
   const size_t wanted = rungs_ > sizes() * 9 / 10
@@ -328,7 +330,7 @@ void ProblemSweep::probe() {
   for (const Shape& shape : probes) {
     subject.shape = shape;
     for (const size_t id : ids) {
-      if (whyNotEntered(plan_.candidates[id].recipe, subject, run_.settings, device)) continue;
+      if (whyNotEligible(plan_.candidates[id].recipe, subject, run_.settings, device)) continue;
       try {
         const Measurement time = measurer_.time({id}, subject, Effort::Probe).front();
         if (time.ok()) result_.timings[id].push_back(timingOf(shape, time));
@@ -342,12 +344,12 @@ void ProblemSweep::probe() {
 // A space that serves none of its sizes has not been tuned.
 void ProblemSweep::refuseOnlyStandIns() {
   const auto isOtherwiseDecided = [](const SizeResult& size) {
-    return !size.finished || (!size.standsIn && !size.standings.checked.empty());
+    return !size.finished || (!size.standsIn && !size.raceResult.checked.empty());
   };
   if (run_.options.isShard || std::ranges::any_of(result_.sizes, isOtherwiseDecided)) return;
   for (SizeResult& size : result_.sizes) {
     if (!size.standsIn) continue;
-    size.standings = {};
+    size.raceResult = {};
     size.skipped = "no candidate serves any size of this problem";
   }
 }
@@ -360,10 +362,10 @@ ProblemResult ProblemSweep::result() {
   refuseOnlyStandIns();
   for (const auto& [id, failure] : result_.failures) {
     if (failure.measurement.status != Status::Wrong) continue;
-    result_.wrongFingerprints.insert(fingerprintOf(kernels_.contender(id)));
+    result_.wrongFingerprints.insert(fingerprintOf(kernels_.implementation(id)));
   }
   const std::set<size_t> ids = winners();
-  for (const size_t id : ids) result_.contenders[id] = kernels_.contender(id);
+  for (const size_t id : ids) result_.implementations[id] = kernels_.implementation(id);
   if (ids.size() > 1) addTimingsAtTunedSizes(ids, result_.timings);
   if (!explores()) result_.screened = result_.trials;
   if (search_) result_.screened = search_->screeningLog().screensInAll();
@@ -379,7 +381,7 @@ void ProblemSweep::addTimingsAtTunedSizes(const std::set<size_t>& winners,
         shape != denseShape(size.subject.type, shape.m, shape.n, shape.batch, shape.k)) {
       continue;
     }
-    for (const auto& [id, time] : size.standings.times) {
+    for (const auto& [id, time] : size.raceResult.times) {
       if (winners.contains(id) && added[id]++ < kMostTimingsAtTunedSizes) {
         timings[id].push_back(timingOf(shape, time));
       }
@@ -407,19 +409,20 @@ double ProblemSweep::workOf(double flops, size_t launches) const {
 }
 
 double ProblemSweep::workOfScreens(size_t index) const {
-  const size_t offered = result_.sizes[index].skipped.empty() ? entries_.offeredAt(index) : 0;
+  const size_t candidates =
+      result_.sizes[index].skipped.empty() ? problemSizes_.mostCandidatesAt(index) : 0;
   // Under a budget, passes follow each other until every candidate has been tried.
   const bool isOnePass = explores() && !run_.options.deadline;
-  return workOf(entries_.racedFlopsAt(index),
-                isOnePass ? std::min(screensPerSize(offered), offered) : offered);
+  return workOf(problemSizes_.racedFlopsAt(index),
+                isOnePass ? std::min(screensPerSize(candidates), candidates) : candidates);
 }
 
 // Apart from what the guided search screens.
 double ProblemSweep::workOfRace(size_t index) const {
   if (!result_.sizes[index].skipped.empty()) return 0;
   return (explores() ? 0 : workOfScreens(index)) +
-         workOf(entries_.racedFlopsAt(index), kLaunchesAfterScreening) +
-         workOf(flopsOf(plan_.problem->type, entries_.shapeAt(index)), kLaunchesOfWinner);
+         workOf(problemSizes_.racedFlopsAt(index), kLaunchesAfterScreening) +
+         workOf(flopsOf(plan_.problem->type, problemSizes_.shapeAt(index)), kLaunchesOfWinner);
 }
 
 double ProblemSweep::work() const {

@@ -5,7 +5,7 @@
 
 #include "tune/search/guided_search.h"
 #include "tune/sweep/between_rungs.h"
-#include "tune/sweep/entries.h"
+#include "tune/sweep/problem_sizes.h"
 #include "tune/sweep/stored_measurer.h"
 #include "tune/sweep/sweep.h"
 
@@ -35,7 +35,7 @@ class ProblemSweep {
   std::set<std::string> sourcesNeededAtOnce() const;
   void begin();
 
-  size_t sizes() const { return entries_.size(); }
+  size_t sizes() const { return problemSizes_.size(); }
   double work() const;
   // Sizes that are searched together.
   size_t blocks() const { return blocks_.size(); }
@@ -68,9 +68,9 @@ class ProblemSweep {
  private:
   bool explores() const;
   Turn turnOfSize(size_t index) const;
-  std::set<size_t> candidatesOffered() const;
+  std::set<size_t> candidatesOfGroups() const;
   std::optional<size_t> earlierWinnerOf(const Race& race) const;
-  Race enter(size_t index);
+  Race raceAt(size_t index);
   SearchTask taskAt(size_t index);
   void startGuidedSearch();
   void decide(size_t index, SizeResult& size);
@@ -88,8 +88,8 @@ class ProblemSweep {
 
   const ProblemPlan& plan_;
   SweepContext& run_;
-  Entries entries_;  // one per size of the result
-  std::vector<bool> entered_;
+  ProblemSizes problemSizes_;  // one per size of the result
+  std::vector<bool> hasRace_;
   ProblemResult result_;
   CandidateKernels kernels_;
   StoredMeasurer measurer_;

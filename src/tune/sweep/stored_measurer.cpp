@@ -38,7 +38,8 @@ std::vector<Measurement> StoredMeasurer::recall(
   throwIfInterrupted();
   const std::string caseKey = keyOf(subject);
   const auto rowOf = [&](size_t candidate, const std::string& name) {
-    return MeasurementKey{kernels_.setting(), kernels_.contender(candidate).key, caseKey, name};
+    return MeasurementKey{kernels_.setting(), kernels_.implementation(candidate).key, caseKey,
+                          name};
   };
   const auto storedAs = [&](const std::string& name) {
     std::vector<Measurement> stored;
@@ -47,7 +48,7 @@ std::vector<Measurement> StoredMeasurer::recall(
     }
     return stored;
   };
-  // A stage in which someone timed out only stands for as long as the limit does.
+  // A stage in which a candidate timed out only stands for as long as the limit does.
   const std::string limited = fmt::format("{} within {} s", stage, worker_.patience().count());
 
   std::vector<Measurement> measurements = storedAs(stage);
@@ -77,15 +78,15 @@ std::vector<Measurement> StoredMeasurer::time(const CandidateIds& candidates, co
   kernels_.compile(candidates);
   const bool rough = effort == Effort::Screen || effort == Effort::Drift || effort == Effort::Probe;
   std::vector<Measurement> measurements;
-  CandidateIds rivals;
+  CandidateIds usable;
   for (const size_t candidate : candidates) {
     const auto failure = kernels_.whyNotCompiled(candidate);
     measurements.push_back(rough && !failure ? timeRoughly(candidate, subject, effort)
                                              : failure.value_or(Measurement{}));
-    if (!failure) rivals.push_back(candidate);
+    if (!failure) usable.push_back(candidate);
   }
   if (rough) return measurements;
-  const std::vector<Measurement> times = timeCarefully(rivals, subject, effort);
+  const std::vector<Measurement> times = timeCarefully(usable, subject, effort);
   auto next = times.begin();
   for (Measurement& measurement : measurements) {
     if (measurement.ok()) measurement = *next++;
@@ -97,7 +98,7 @@ Measurement StoredMeasurer::timeRoughly(size_t candidate, const Case& subject, E
   TimingDemands once = demands_;
   once.samples = 1;
   const auto measure = [&] {
-    return worker_.time({kernels_.contender(candidate)}, subject, once, 1,
+    return worker_.time({kernels_.implementation(candidate)}, subject, once, 1,
                         effort == Effort::Probe ? SampleKind::Brief : SampleKind::Rough);
   };
   if (effort == Effort::Drift) return measure().front();
@@ -107,17 +108,17 @@ Measurement StoredMeasurer::timeRoughly(size_t candidate, const Case& subject, E
 
 std::vector<Measurement> StoredMeasurer::timeCarefully(const CandidateIds& candidates,
                                                        const Case& subject, Effort effort) {
-  // Times from a race only compare with each other, so the stage names who ran.
-  std::vector<Contender> rivals;
-  std::string field;
+  // Times from a race only compare with each other, so the stage names the candidates.
+  std::vector<Implementation> compiled;
+  std::string keys;
   for (const size_t candidate : candidates) {
-    field += rivals.emplace_back(kernels_.contender(candidate)).key;
+    keys += compiled.emplace_back(kernels_.implementation(candidate)).key;
   }
   const auto [name, samples] = effort == Effort::Heat    ? std::pair{"heat ", kHeatSamples}
                                : effort == Effort::Final ? std::pair{"final ", kFinalSamples}
                                                          : std::pair{"confirm ", kSlowSamples};
-  return recall(candidates, subject, name + hashOf(field), samples, [&, count = samples] {
-    return worker_.time(rivals, subject, demands_, count, SampleKind::Careful);
+  return recall(candidates, subject, name + hashOf(keys), samples, [&, count = samples] {
+    return worker_.time(compiled, subject, demands_, count, SampleKind::Careful);
   });
 }
 
@@ -126,22 +127,24 @@ Measurement StoredMeasurer::check(size_t candidate, const Case& subject, CheckIn
   const bool exact = inputs == CheckInputs::Integers;
   return recall({candidate}, subject, exact ? "exact check" : "rounding check", exact ? 1 : 0,
                 [&] {
-                  return std::vector{worker_.check(kernels_.contender(candidate), subject, inputs)};
+                  return std::vector{
+                      worker_.check(kernels_.implementation(candidate), subject, inputs)};
                 })
       .front();
 }
 
 Measurement StoredMeasurer::checkEdges(size_t candidate, const ProblemType& type) {
   if (const auto failure = kernels_.whyNotCompiled(candidate)) return *failure;
-  return recall(
-             {candidate}, {.type = type}, "edge cases", 1,
-             [&] { return std::vector{worker_.checkEdges(kernels_.contender(candidate), type)}; })
+  return recall({candidate}, {.type = type}, "edge cases", 1,
+                [&] {
+                  return std::vector{worker_.checkEdges(kernels_.implementation(candidate), type)};
+                })
       .front();
 }
 
 bool StoredMeasurer::stands(size_t candidate, const std::string& key, const Case& subject,
                             const std::string& stage) {
-  return kernels_.contender(candidate).key == key &&
+  return kernels_.implementation(candidate).key == key &&
          results_.find({kernels_.setting(), key, keyOf(subject), stage});
 }
 
@@ -179,7 +182,8 @@ Failures StoredMeasurer::knownFailures() {
 
 void StoredMeasurer::noteScaled(size_t candidate, const Case& subject, const Measurement& time) {
   results_.addSoon(
-      {{{kernels_.setting(), kernels_.contender(candidate).key, keyOf(subject), "scaled"}, time}});
+      {{{kernels_.setting(), kernels_.implementation(candidate).key, keyOf(subject), "scaled"},
+        time}});
 }
 
 }  // namespace gemmtune

@@ -20,70 +20,70 @@ constexpr double kReserveSecondsPerSize = 3;
 
 using Sweeps = std::vector<std::unique_ptr<ProblemSweep>>;
 
-struct Stint {
+struct ProblemBlock {
   ProblemSweep* problem;
   size_t block;
 };
 
 // Explores the blocks in order, `atOnce` of them in alternating rounds, and gives each to `finish`.
 // They share `seconds()` evenly. It returns those that have something left to try.
-std::vector<Stint> explore(const std::vector<Stint>& stints, size_t atOnce, size_t passes,
-                           const std::function<double()>& seconds,
-                           const std::function<void(const Stint&)>& finish) {
-  std::list<std::pair<Stint, ProblemSweep::Exploration>> active;
+std::vector<ProblemBlock> explore(const std::vector<ProblemBlock>& parts, size_t atOnce,
+                                  size_t passes, const std::function<double()>& seconds,
+                                  const std::function<void(const ProblemBlock&)>& finish) {
+  std::list<std::pair<ProblemBlock, ProblemSweep::Exploration>> active;
   size_t begun = 0;
   const auto beginMore = [&] {
-    for (; active.size() < atOnce && begun < stints.size(); ++begun) {
+    for (; active.size() < atOnce && begun < parts.size(); ++begun) {
       GuidedSearch::Stop stop = [] { return false; };
       if (seconds) {
-        const size_t unfinished = stints.size() - begun + active.size();
+        const size_t unfinished = parts.size() - begun + active.size();
         stop = [end = momentIn(seconds() / ceilDiv(unfinished, atOnce))] {
           return secondsUntil(end) <= 0;
         };
       }
-      const Stint& stint = stints[begun];
-      active.emplace_back(stint, stint.problem->beginExploring(stint.block, passes, stop));
+      const ProblemBlock& part = parts[begun];
+      active.emplace_back(part, part.problem->beginExploring(part.block, passes, stop));
     }
   };
 
-  std::vector<Stint> open;
+  std::vector<ProblemBlock> open;
   for (beginMore(); !active.empty(); beginMore()) {
-    const Stint stint = active.front().first;
-    if (stint.problem->advance(active.front().second)) {
+    const ProblemBlock part = active.front().first;
+    if (part.problem->advance(active.front().second)) {
       active.splice(active.end(), active, active.begin());
       continue;
     }
-    if (active.front().second.isAnyLeft()) open.push_back(stint);
+    if (active.front().second.isAnyLeft()) open.push_back(part);
     active.pop_front();
-    if (finish) finish(stint);
+    if (finish) finish(part);
   }
   return open;
 }
 
-void settle(const Stint& stint) { stint.problem->settle(stint.block); }
+void settle(const ProblemBlock& part) { part.problem->settle(part.block); }
 
 // Every size gets a winner early, so that there is logic whenever the budget ends. What time is
 // left goes to further passes, and to the finals that these change.
-void sweepWithin(Moment deadline, std::vector<Stint> stints, size_t atOnce, size_t sizes) {
-  std::ranges::stable_sort(stints, {},
-                           [](const Stint& stint) { return stint.problem->turnOf(stint.block); });
+void sweepWithin(Moment deadline, std::vector<ProblemBlock> parts, size_t atOnce, size_t sizes) {
+  std::ranges::stable_sort(
+      parts, {}, [](const ProblemBlock& part) { return part.problem->turnOf(part.block); });
   const double budget = secondsUntil(deadline);
   double finals = 0;
   explore(
-      stints, atOnce, 1, [&] { return kFirstSearchShare * secondsUntil(deadline); },
-      [&](const Stint& stint) {
+      parts, atOnce, 1, [&] { return kFirstSearchShare * secondsUntil(deadline); },
+      [&](const ProblemBlock& part) {
         finals += secondsUntil(deadline);
-        settle(stint);
+        settle(part);
         finals -= secondsUntil(deadline);
       });
 
   const double reserve =
       std::max(1.2 * finals, std::min(kLeastReserveShare * budget, kReserveSecondsPerSize * sizes));
   const auto spare = [&] { return secondsUntil(deadline) - reserve; };
-  std::vector<Stint> open = stints;
+  std::vector<ProblemBlock> open = parts;
   for (size_t passes = 1; !open.empty() && spare() > 0; ++passes)
     open = explore(open, atOnce, passes, spare, {});
-  std::ranges::for_each(stints, settle);
+  std::ranges::for_each(parts, settle);
 }
 
 void sweepAll(const Sweeps& sweeps, SweepContext& run) {
@@ -92,14 +92,14 @@ void sweepAll(const Sweeps& sweeps, SweepContext& run) {
   // Compiling never overlaps timing: on a CPU the two would share the cores.
   run.sources.compile(std::move(sources));
 
-  std::vector<Stint> stints;
+  std::vector<ProblemBlock> parts;
   double work = 0;
   for (const auto& problem : sweeps) {
     problem->begin();
     work += problem->work();
     run.sizesInAll += problem->sizes();
     for (size_t block = 0; block < problem->blocks(); ++block) {
-      stints.push_back({problem.get(), block});
+      parts.push_back({problem.get(), block});
     }
   }
   run.timeLeft = TimeLeft(work);
@@ -107,9 +107,9 @@ void sweepAll(const Sweeps& sweeps, SweepContext& run) {
   // A GPU times one block's candidates while the host compiles another's.
   const size_t atOnce = run.worker.device().backend == Backend::Cpu ? 1 : 2;
   if (run.options.deadline) {
-    sweepWithin(*run.options.deadline, stints, atOnce, run.sizesInAll);
+    sweepWithin(*run.options.deadline, parts, atOnce, run.sizesInAll);
   } else {
-    explore(stints, atOnce, 1, {}, settle);
+    explore(parts, atOnce, 1, {}, settle);
   }
   for (const auto& problem : sweeps) problem->replaceFailedWinners();
   if (!run.options.probes) return;
@@ -152,7 +152,7 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
 
 bool hasWinner(const ProblemResult& result) {
   return std::ranges::any_of(
-      result.sizes, [](const SizeResult& size) { return size.standings.winner.has_value(); });
+      result.sizes, [](const SizeResult& size) { return size.raceResult.winner.has_value(); });
 }
 
 bool failedACheck(const Failure& failure) {

@@ -32,12 +32,12 @@ struct SweepOptions {
   bool needsGeneralKernels = false;  // for a library, so they are compiled within the deadline
   bool isShard = false;              // so other runs have more sizes of the same config
   bool probes = false;               // whether winners get `timings`
-  SizeOrder placeInLine;
+  SizeOrder sizeOrder;
 };
 
 struct SizeResult {
   Case subject;
-  Standings standings;
+  RaceResult raceResult;
   std::string skipped;    // why, if it was
   bool finished = false;  // not if the deadline came first
   size_t ordinal = 0;     // its turn in the run, from 1
@@ -59,7 +59,7 @@ struct ProblemResult {
   size_t trials = 0;  // candidates times sizes
   size_t screened = 0;
   // By winner.
-  std::map<size_t, Contender> contenders;
+  std::map<size_t, Implementation> implementations;
   std::map<size_t, std::vector<Timing>> timings;
   std::set<std::string> wrongFingerprints;  // of the binaries that gave wrong results
   std::map<Shape, KeptRow> kept;            // filled in after the sweep

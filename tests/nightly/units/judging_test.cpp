@@ -49,15 +49,16 @@ TEST_CASE("a slow creep is a slowdown") {
   CHECK(isReported(history, 109, 109));
 }
 
-// Rematches under a load that comes in bursts, and slows a share of the samples up to five times.
-int slowdownsIn(int rematches, double winnersTime, double busyShare) {
+// Paired timings under a load that comes in bursts, and slows a share of the samples up to five
+// times.
+int slowdownsIn(int timings, double winnersTime, double busyShare) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution chance(0.0, 1.0);
   int found = 0;
-  for (int count = 0; count < rematches; ++count) {
-    Rematch rematch;
+  for (int count = 0; count < timings; ++count) {
+    PairedTiming paired;
     bool isBusy = chance(random) < busyShare;
-    while (rematch.verdict() == Rematch::Verdict::Open) {
+    while (paired.verdict() == PairedTiming::Verdict::Open) {
       std::array<Measurement, 2> times;
       for (int sample = 0; sample < 14; ++sample) {
         if (chance(random) < 0.5) isBusy = chance(random) < busyShare;
@@ -65,14 +66,14 @@ int slowdownsIn(int rematches, double winnersTime, double busyShare) {
         const double load = isBusy ? 4 * chance(random) : 0.02 * chance(random);
         times.at(who).samples.push_back((who == 0 ? winnersTime : 1) * (1 + load));
       }
-      rematch.add(times[0], times[1]);
+      paired.add(times[0], times[1]);
     }
-    found += rematch.verdict() == Rematch::Verdict::Slower ? 1 : 0;
+    found += paired.verdict() == PairedTiming::Verdict::Slower ? 1 : 0;
   }
   return found;
 }
 
-TEST_CASE("no load makes a rematch of equals a slowdown, and a real loss shows through it") {
+TEST_CASE("no load makes a paired timing of equals a slowdown, and a real loss shows through it") {
   for (const double busyShare : {0.0, 0.5, 0.9, 1.0}) {
     CAPTURE(busyShare);
     CHECK(slowdownsIn(1000, 1, busyShare) == 0);

@@ -1,4 +1,4 @@
-#include "tune/pack/logic_offers.h"
+#include "tune/pack/built_logic.h"
 
 #include <fmt/format.h>
 
@@ -36,7 +36,7 @@ std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const 
   return std::move(*candidate);
 }
 
-LogicOffers offersOf(const Logic& logic, const Target& target) {
+BuiltLogic buildLogic(const Logic& logic, const Target& target) {
   const Problem& problem = logic.problem;
   if (const auto features = unsupportedFeatures(problem, Group{.unsupported = logic.unsupported});
       !features.empty()) {
@@ -44,25 +44,25 @@ LogicOffers offersOf(const Logic& logic, const Target& target) {
   }
   const bool timesHold = !logic.fromTensile && plainArchitecture(logic.architecture) ==
                                                    plainArchitecture(target.architecture);
-  LogicOffers result;
+  BuiltLogic result;
   const auto add = [&](Solution candidate, std::optional<size_t> solution) {
     if (solution && timesHold) candidate.timings = logic.solutions[*solution].timings;
-    result.offers.push_back(std::move(candidate));
-    result.solutions.push_back(solution);
+    result.solutions.push_back(std::move(candidate));
+    result.positions.push_back(solution);
   };
 
-  std::map<size_t, size_t> offerOfSolution;
+  std::map<size_t, size_t> builtFrom;
   std::map<std::string, uint64_t> rejections;
   for (size_t i = 0; i < logic.solutions.size(); ++i) {
     auto built = candidateOf(logic.solutions[i], problem.type, target);
     if (const auto* rejection = std::get_if<Rejection>(&built)) {
       ++rejections[rejection->reason];
     } else {
-      offerOfSolution[i] = result.offers.size();
+      builtFrom[i] = result.solutions.size();
       add(std::get<Solution>(std::move(built)), i);
     }
   }
-  if (std::ranges::none_of(result.offers, [](const Solution& candidate) {
+  if (std::ranges::none_of(result.solutions, [](const Solution& candidate) {
         return candidate.family == generalFamily().name;
       })) {
     std::vector general{generalCandidate(problem.type, target)};
@@ -72,16 +72,16 @@ LogicOffers offersOf(const Logic& logic, const Target& target) {
 
   for (size_t i = 0; i < logic.rows.size(); ++i) {
     const LogicRow& row = logic.rows[i];
-    const auto offer = offerOfSolution.find(row.solution);
-    if (offer == offerOfSolution.end()) continue;
+    const auto built = builtFrom.find(row.solution);
+    if (built == builtFrom.end()) continue;
     result.entries.push_back(
-        {row.shape, offer->second, timesHold ? microsecondsOf(logic, row) : 0});
+        {row.shape, built->second, timesHold ? microsecondsOf(logic, row) : 0});
     result.rows.push_back(i);
   }
   if (!rejections.empty()) {
     result.notices.push_back(
         fmt::format("{}: {} of {} solutions, with {} of {} rows, cannot be built for {} ({})",
-                    problem.operation, logic.solutions.size() - offerOfSolution.size(),
+                    problem.operation, logic.solutions.size() - builtFrom.size(),
                     logic.solutions.size(), logic.rows.size() - result.rows.size(),
                     logic.rows.size(), target.architecture, describeCounts(rejections)));
   }

@@ -1,4 +1,4 @@
-#include "optimize/agenda.h"
+#include "optimize/size_order.h"
 
 #include <algorithm>
 #include <cmath>
@@ -155,7 +155,7 @@ std::vector<ProgramCall> ladderOf(const Series& series, bool fromOne) {
 
 bool multipliesAWeight(const ProgramCall& call) { return call.subject.shape.batch == 1; }
 
-std::vector<ProgramCall> agendaOf(const std::vector<ProgramCall>& calls, bool batchInvariant) {
+std::vector<ProgramCall> sizesToTune(const std::vector<ProgramCall>& calls, bool batchInvariant) {
   std::vector<Series> all = seriesOf(calls, batchInvariant);
   std::ranges::stable_sort(all, std::greater(), weightOfSeries);
   double whole = 0;

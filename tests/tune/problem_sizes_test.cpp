@@ -1,5 +1,5 @@
 // Work for one size is done when that size is reached.
-#include "tune/sweep/entries.h"
+#include "tune/sweep/problem_sizes.h"
 
 #include <fmt/core.h>
 
@@ -14,21 +14,21 @@
 namespace gemmtune::test {
 namespace {
 
-TEST_CASE("a size's entrants are those of all its groups that serve it") {
+TEST_CASE("a size's candidates are those of all its groups that serve it") {
   const TinyConfig first{.fork = "AssertSummationElementMultiple: [1, 8]",
                          .sizes = "Exact: [8, 8, 1, 8], Exact: [8, 8, 1, 5], Exact: [8, 8, 1, 5]"};
   const TinyConfig second{.fork = "PackB: [0]", .sizes = "Exact: [8, 8, 1, 5]"};
   const Config config = readConfigText("two.yaml", first.text() + second.problem());
   const DeviceInfo device{.target = Target::named("avx2"), .units = 1, .memoryBytes = 1 << 30};
   const Plan plan = makePlan(config, device.target);
-  const Entries entries(plan.problems.at(0), config.settings, device);
-  REQUIRE(entries.size() == 2);
-  CHECK(entries.admit(0).race.entrants == CandidateIds{0, 1});
-  CHECK(entries.offeredAt(1) == 3);
-  CHECK(entries.admit(1).race.entrants == CandidateIds{0, 2});
-  CHECK(entries.admit(1).refusals.at("K is not a multiple of what it asserts") == 1);
-  CHECK(entries.isAnyWiderThan(1));
-  CHECK_FALSE(entries.isAnyWiderThan(2));
+  const ProblemSizes sizes(plan.problems.at(0), config.settings, device);
+  REQUIRE(sizes.size() == 2);
+  CHECK(sizes.eligibleAt(0).race.candidates == CandidateIds{0, 1});
+  CHECK(sizes.mostCandidatesAt(1) == 3);
+  CHECK(sizes.eligibleAt(1).race.candidates == CandidateIds{0, 2});
+  CHECK(sizes.eligibleAt(1).refusals.at("K is not a multiple of what it asserts") == 1);
+  CHECK(sizes.isAnyWiderThan(1));
+  CHECK_FALSE(sizes.isAnyWiderThan(2));
 }
 
 TEST_CASE("an index of rows finds the nearest that a look at each would") {

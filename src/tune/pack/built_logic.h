@@ -16,10 +16,10 @@ namespace gemmtune {
 std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const ProblemType& type,
                                               const Target& target);
 
-struct LogicOffers {
+struct BuiltLogic {
   // One of each per solution that the target can run. The general kernel is always among them.
-  std::vector<Solution> offers;
-  std::vector<std::optional<size_t>> solutions;  // in the Logic; none for an added general kernel
+  std::vector<Solution> solutions;
+  std::vector<std::optional<size_t>> positions;  // in the Logic; none for an added general kernel
   // One of each per row of those solutions.
   std::vector<TunedSize> entries;
   std::vector<size_t> rows;  // in the Logic
@@ -29,7 +29,7 @@ struct LogicOffers {
 
 // Times are passed on only if they are those of our kernels on that architecture. Throws Error if
 // the logic's problem type is not supported.
-LogicOffers offersOf(const Logic& logic, const Target& target);
+BuiltLogic buildLogic(const Logic& logic, const Target& target);
 
 // The one that the logic is for. Throws InputError if it names none, as Tensile's fallback does.
 Target targetOf(const Logic& logic);

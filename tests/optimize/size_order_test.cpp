@@ -1,4 +1,4 @@
-#include "optimize/agenda.h"
+#include "optimize/size_order.h"
 
 #include <algorithm>
 
@@ -15,9 +15,9 @@
 namespace gemmtune::test {
 namespace {
 
-std::vector<std::string> sizesOn(const std::vector<ProgramCall>& agenda) {
-  std::vector<std::string> sizes(agenda.size());
-  std::ranges::transform(agenda, sizes.begin(),
+std::vector<std::string> sizesOn(const std::vector<ProgramCall>& queue) {
+  std::vector<std::string> sizes(queue.size());
+  std::ranges::transform(queue, sizes.begin(),
                          [](const ProgramCall& call) { return describe(call.subject.shape); });
   return sizes;
 }
@@ -25,11 +25,12 @@ std::vector<std::string> sizesOn(const std::vector<ProgramCall>& agenda) {
 }  // namespace
 
 TEST_CASE("a model's weights are tuned in the order of their time, and make no ladder") {
-  const auto agenda = agendaOf({programCall(1024, 16, 4096, 1), programCall(4096, 16, 4096, 5),
-                                programCall(14336, 16, 4096, 9), programCall(128256, 16, 4096, 3)},
-                               false);
-  CHECK(sizesOn(agenda) == std::vector<std::string>{"14336x16x4096", "4096x16x4096",
-                                                    "128256x16x4096", "1024x16x4096"});
+  const auto queue =
+      sizesToTune({programCall(1024, 16, 4096, 1), programCall(4096, 16, 4096, 5),
+                   programCall(14336, 16, 4096, 9), programCall(128256, 16, 4096, 3)},
+                  false);
+  CHECK(sizesOn(queue) == std::vector<std::string>{"14336x16x4096", "4096x16x4096",
+                                                   "128256x16x4096", "1024x16x4096"});
 }
 
 TEST_CASE("a side that varies gets a ladder that speaks for every length in its range") {
@@ -40,12 +41,12 @@ TEST_CASE("a side that varies gets a ladder that speaks for every length in its 
   };
   std::vector<ProgramCall> calls;
   for (int64_t length = 3; length < 3000; length += 11) calls.push_back(callAt(length));
-  const std::vector<ProgramCall> agenda = agendaOf(calls, false);
-  CHECK(agenda.size() < 30);
-  CHECK(agenda.front().subject.shape == callAt(333).subject.shape);
+  const std::vector<ProgramCall> queue = sizesToTune(calls, false);
+  CHECK(queue.size() < 30);
+  CHECK(queue.front().subject.shape == callAt(333).subject.shape);
 
   PackedLibrary library{.problems = {{}}};
-  for (const ProgramCall& rung : agenda) {
+  for (const ProgramCall& rung : queue) {
     // The process that replays it gets only the recorded call.
     const ProgramCall again = programCallOf(rung.recorded).value();
     CHECK(again.subject.shape == rung.subject.shape);
@@ -59,11 +60,11 @@ TEST_CASE("a side that varies gets a ladder that speaks for every length in its 
 }
 
 TEST_CASE("a few lengths of one weight are each tuned at their own size, before any other rung") {
-  const auto agenda = agendaOf(
+  const auto queue = sizesToTune(
       {programCall(96, 16, 72, 2), programCall(96, 61, 72, 1), programCall(96, 1000, 72, 900)},
       false);
-  REQUIRE(agenda.size() > 3);
-  CHECK(sizesOn({agenda.begin(), agenda.begin() + 3}) ==
+  REQUIRE(queue.size() > 3);
+  CHECK(sizesOn({queue.begin(), queue.begin() + 3}) ==
         std::vector<std::string>{"96x1000x72", "96x16x72", "96x61x72"});
 }
 
@@ -121,7 +122,7 @@ TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdict
   const int form = GENERATE(1, 2, 3, 4);
   CHECK(callAt(form, 8).key != callAt(form - 1, 8).key);
   PackedLibrary library{.problems = {{}}};
-  for (const ProgramCall& rung : agendaOf({callAt(form, 8), callAt(form, 512)}, false)) {
+  for (const ProgramCall& rung : sizesToTune({callAt(form, 8), callAt(form, 512)}, false)) {
     const ProgramCall again = programCallOf(rung.recorded).value();
     CHECK(again.subject.shape == rung.subject.shape);
     CHECK_FALSE(logs::whyUntunable(again.subject.type));
@@ -134,11 +135,11 @@ TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdict
 TEST_CASE("a long tail is left out, but no batch-invariant weight is") {
   std::vector calls{programCall(4000, 2, 4000, 1e9)};
   for (int64_t side = 10; side < 110; ++side) calls.push_back(programCall(side, 2, side + 1, 1));
-  CHECK(agendaOf(calls, false).size() == 32);
-  const std::vector<ProgramCall> agenda = agendaOf(calls, true);
-  REQUIRE(agenda.size() == 2 * calls.size());
-  CHECK(agenda.at(calls.size() - 1).subject.shape.n == 2);
-  CHECK(agenda.at(calls.size()).subject.shape.n == 1);
+  CHECK(sizesToTune(calls, false).size() == 32);
+  const std::vector<ProgramCall> queue = sizesToTune(calls, true);
+  REQUIRE(queue.size() == 2 * calls.size());
+  CHECK(queue.at(calls.size() - 1).subject.shape.n == 2);
+  CHECK(queue.at(calls.size()).subject.shape.n == 1);
 }
 
 TEST_CASE("tf32x3 is tried only where it is allowed, by the user and by the program") {

@@ -1,0 +1,67 @@
+// A problem's sizes, and which candidates are eligible at each.
+#pragma once
+
+#include "tune/plan/plan.h"
+#include "tune/search/race.h"
+
+namespace gemmtune {
+
+struct Eligibility {
+  Race race;
+  std::map<std::string, uint64_t> refusals;  // how many candidates stay out, by reason
+};
+
+// A problem's sizes, each once, in the config's order. One that several groups name is one race
+// among all their candidates. Which are eligible is worked out when it is asked for, and never
+// kept.
+class ProblemSizes {
+ public:
+  ProblemSizes(const ProblemPlan& plan, const Settings& settings, const DeviceInfo& device);
+
+  size_t size() const { return sizes_.size(); }
+  const Shape& shapeAt(size_t index) const { return *sizes_[index].shape; }
+  double callsAt(size_t index) const { return sizes_[index].calls; }
+  // No more than this many are eligible.
+  size_t mostCandidatesAt(size_t index) const { return sizes_[index].mostCandidates; }
+  Case subjectAt(size_t index) const;
+  std::optional<std::string> whyNotMeasured(size_t index) const;
+
+  // The eligible candidates, and the case that they are timed on. It takes a look at every
+  // candidate.
+  Eligibility eligibleAt(size_t index) const;
+
+  // As with strides that no family takes, whatever the space.
+  bool onlyGeneralServes(size_t index) const;
+  bool isLeftToGeneral(size_t index) const;
+
+  // 0 if no group is of proposals.
+  size_t longestShortlist() const;
+
+  // Whether more than `candidates` are eligible at some size. Of very many sizes, a sample decides.
+  bool isAnyWiderThan(size_t candidates) const;
+
+  // From now on, races whose launches would be slow are cropped. Gives the flops per second, if it
+  // measured them.
+  std::optional<double> startCropping(Measurer& measurer, const Failures& failures);
+  // About those of a launch in the size's race.
+  double racedFlopsAt(size_t index) const;
+
+ private:
+  struct Size {
+    const Shape* shape;
+    std::vector<const GroupPlan*> groups;
+    size_t mostCandidates = 0;
+    double calls = 1;
+  };
+
+  const ProblemPlan& plan_;
+  const Settings& settings_;
+  const DeviceInfo& device_;
+  std::vector<Size> sizes_;
+  std::optional<double> flopRate_;
+};
+
+std::optional<std::string_view> whyNotEligible(const Recipe& recipe, const Case& subject,
+                                               const Settings& settings, const DeviceInfo& device);
+
+}  // namespace gemmtune
