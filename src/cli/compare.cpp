@@ -100,8 +100,7 @@ std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const Compar
         // An earlier run into the folder may have tuned this count.
         if (choice->entry) continue;
         const PackedSolution& solution = problem.solutions[choice->solution];
-        sizes.push_back({{solution.name, solution.recipe, subject, choice->microseconds},
-                         unpacked(solution, scratch)});
+        sizes.push_back({{solution, subject, choice->microseconds}, unpacked(solution, scratch)});
       }
     }
   }

@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/hash.h"
 #include "measure/comparison.h"
 #include "measure/cpu_load.h"
 #include "measure/device_lock.h"
@@ -18,6 +17,7 @@
 #include "nightly/tuned_shard.h"
 #include "tune/output/kept_kernels.h"
 #include "tune/output/merge.h"
+#include "tune/pack/verify.h"
 
 namespace gemmtune {
 namespace {
@@ -96,7 +96,7 @@ class CpuJudge {
       if (isNew) kept->second = keepKernels(winner, tuned_.output);
       size.referenceKernels = kept->second;
       const std::string reference = referenceOf(size);
-      if (reference == kept->second || !unpacked(reference)) continue;
+      if (reference == kept->second || !referenceKernels(reference)) continue;
       size.referenceKernels = reference;
       changed.push_back(&size);
     }
@@ -113,17 +113,17 @@ class CpuJudge {
     return named != nullptr ? named->fingerprint : "";
   }
 
-  // A worker takes binaries as files. Nothing if the earlier night does not have them.
-  const std::optional<Implementation>& unpacked(const std::string& fingerprint) {
+  // Nothing if the earlier night does not have them, or only a later gemmtune can run them.
+  const std::optional<Implementation>& referenceKernels(const std::string& fingerprint) {
     const auto [entry, isNew] = references_.try_emplace(fingerprint);
-    const auto kept = isNew ? findKeptKernels(fingerprint, earlier_.output) : std::nullopt;
-    if (!kept) return entry->second;
-    if (!folder_) folder_.emplace();
-    Implementation implementation{.key = fingerprint, .recipe = kept->recipe};
-    for (const std::string& binary : kept->binaries) {
-      replaceFile(implementation.binaries.emplace_back(folder_->path() / hashOf(binary)), binary);
+    try {
+      const auto kept = isNew ? findKeptKernels(fingerprint, earlier_.output) : std::nullopt;
+      if (!kept) return entry->second;
+      if (!folder_) folder_.emplace();
+      return entry->second = unpacked(*kept, folder_->path());
+    } catch (const NewerFile&) {
+      return entry->second;
     }
-    return entry->second = std::move(implementation);
   }
 
   bool hasTimeFor(const TimedSize& size, int samples, Seconds reserve) const {
@@ -139,8 +139,9 @@ class CpuJudge {
       // A new worker has new buffers, which may suit either of the two.
       const std::vector<Measurement> times =
           WorkerClient(tuned_.device, tuned_.workers)
-              .time({winner, *unpacked(size.referenceKernels)}, tuned_.winners.at(size.key).subject,
-                    tuned_.timing, kFinalSamples, SampleKind::Careful);
+              .time({winner, *referenceKernels(size.referenceKernels)},
+                    tuned_.winners.at(size.key).subject, tuned_.timing, kFinalSamples,
+                    SampleKind::Careful);
       requireOk(tuned_, size, times[0]);
       if (!times[1].ok()) {
         size.referenceKernels = fingerprints_.at(winner.key);

@@ -267,8 +267,9 @@ std::optional<FinishedRun> Results::finishedRun() {
                   decode<TimingDemands>(runs[0][2])};
   for (const Database::Row& row : database_.run(
            "SELECT name, recipe, description, microseconds FROM winners ORDER BY rowid")) {
-    run.winners.push_back(
-        {row[0], decode<Recipe>(row[1]), decode<Case>(row[2]), std::stod(row[3])});
+    run.winners.push_back({{.recipe = decode<Recipe>(row[1]), .name = row[0]},
+                           decode<Case>(row[2]),
+                           std::stod(row[3])});
   }
   run.untuned = untunedIn(database_);
   run.spaces = spacesIn(database_);

@@ -33,9 +33,8 @@ struct Binaries {
   std::string fingerprint;  // of the recipe, and its kernels' bytes
 };
 
-struct Winner {
-  std::string name;
-  Recipe recipe;
+// The store keeps only the solution's name and recipe.
+struct Winner : Solution {
   Case subject;
   double microseconds = 0;
 };

@@ -59,7 +59,7 @@ ResultRow resultRowOf(const SizeResult& size, const ProblemResult& result,
                                      timingMethodOf(size.subject.inputs, timing));
     }
   } else if (row.kept) {
-    row.solution = result.kept.at(shape).name;
+    row.solution = result.kept.at(shape).solution->name;
     row.time = {result.kept.at(shape).microseconds};
   }
   if (row.time.microseconds > 0) {

@@ -172,7 +172,7 @@ TEST_CASE("--verify finds a wrong kernel, and programs then leave it alone") {
     pass.kernel = R"(extern "C" __attribute__((visibility("default"))) void gemmtune_kernel() {})";
   }
   library.problems[0].solutions[0].binaries =
-      kernelsOf(implementationOf(idle.recipe, platform.compile({idle}))).binaries;
+      binariesOf(implementationOf(idle.recipe, platform.compile({idle})));
   const auto file = fileOf(library);
   expectFailure({"library", "--verify", file}, 1, "s0: at ");
   const ApiGemm gemm(openLibrary(file), {});

@@ -122,9 +122,9 @@ fs::path standInFor(const fs::path& out, const DeviceInfo& device, std::string_v
   const std::string prelude = findToolchain(device.target, enginePath()).prelude;
   int count = 0;
   for (const auto& [recipe, fingerprints] : keptFingerprints(out)) {
-    const KeptKernels kept = findKeptKernels(*fingerprints.begin(), out).value();
+    const PackedSolution kept = findKeptKernels(*fingerprints.begin(), out).value();
     auto binary = kept.binaries.begin();
-    for (const Pass& pass : decode<Recipe>(recipe).passes) {
+    for (const Pass& pass : kept.recipe.passes) {
       const std::string stem = folder / std::to_string(++count);
       replaceFile(stem + ".cpp", withHeaders(prelude + pass.kernel));
       replaceFile(stem + ".cpp.bin", *binary++ + std::string(damage));

@@ -49,8 +49,9 @@ class StoredRun {
 
   void win(size_t id, const Case& subject, const Times& times, const char* stage = "final x") {
     time(subject, stage, times);
-    run.winners.push_back(
-        {names_[id], recipeOf(id), subject, Measurement{.samples = times.at(id)}.median()});
+    run.winners.push_back({{.recipe = recipeOf(id), .name = names_[id]},
+                           subject,
+                           Measurement{.samples = times.at(id)}.median()});
   }
 
   void finish(int day = 1) {

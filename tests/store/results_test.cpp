@@ -176,15 +176,17 @@ TEST_CASE("whatever can change a time changes its key") {
 TEST_CASE("the last finished run replaces the one before") {
   const auto file = newStore();
   CHECK_FALSE(Results(file).finishedRun());
-  const Winner winner{kAwkwardText,
-                      {.schedule = GpuSchedule{.splits = 3}, .passes = {{.kernel = kAwkwardText}}},
-                      {.shape = denseShape({}, 1, 2, 3, 4), .inputs = {.alpha = 0.1}},
-                      12.5};
-  Results(file).setFinishedRun({.winners = {{"old"}}, .untuned = {{}}, .spaces = {{}}});
+  const Winner winner{
+      {.recipe = {.schedule = GpuSchedule{.splits = 3}, .passes = {{.kernel = kAwkwardText}}},
+       .name = kAwkwardText},
+      {.shape = denseShape({}, 1, 2, 3, 4), .inputs = {.alpha = 0.1}},
+      12.5};
+  Results(file).setFinishedRun(
+      {.winners = {Winner{{.name = "old"}}}, .untuned = {{}}, .spaces = {{}}});
   Results(file).setFinishedRun({{Backend::Cuda, 1},
                                 {.name = kAwkwardText},
                                 {.warmups = 5},
-                                {{"z"}, winner},
+                                {Winner{{.name = "z"}}, winner},
                                 {{winner.subject, kAwkwardText}},
                                 {{{.a = {.transposed = true}}, 7, {{kAwkwardText, 3}}}}});
 

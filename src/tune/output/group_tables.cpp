@@ -51,8 +51,8 @@ void addKeptRows(const ProblemResult& result, GroupTable& made) {
   std::map<const Solution*, size_t> columns;
   for (const Shape& shape : made.group.sizes) {
     const auto kept = result.kept.find(shape);
-    if (kept == result.kept.end() || !kept->second.solution) continue;
-    const auto& [name, microseconds, solution] = kept->second;
+    if (kept == result.kept.end() || kept->second.solution->family.empty()) continue;
+    const auto& [solution, microseconds] = kept->second;
     const auto [column, isNew] = columns.try_emplace(solution.get());
     if (isNew) {
       column->second = std::ranges::find_if(made.solutions,
@@ -60,8 +60,8 @@ void addKeptRows(const ProblemResult& result, GroupTable& made) {
                        made.solutions.begin();
     }
     if (column->second == made.solutions.size()) {
-      made.table.solutionNames.push_back(name);
-      made.solutions.push_back({{solution->family, solution->parameters, {}, name}});
+      made.table.solutionNames.push_back(solution->name);
+      made.solutions.push_back({{solution->family, solution->parameters, {}, solution->name}});
     }
     made.table.sizes[shape] = {{{column->second, microseconds}}, column->second};
   }

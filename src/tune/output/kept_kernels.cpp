@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/files.h"
@@ -17,9 +18,9 @@ std::string keptHeading() { return fmt::format("gemmtune kernels 1, ABI {}\n", k
 
 // The heading, a line with the recipe, and each binary after a line with its length. The
 // fingerprint is the hash of these bytes, so a file's name is also its checksum.
-std::string keptBytesOf(const KeptKernels& kernels) {
-  std::string bytes = keptHeading() + kernels.recipe + '\n';
-  for (const std::string& binary : kernels.binaries) {
+std::string keptBytesOf(const Implementation& implementation) {
+  std::string bytes = keptHeading() + implementation.recipe + '\n';
+  for (const std::string& binary : binariesOf(implementation)) {
     bytes += std::to_string(binary.size()) + '\n' + binary;
   }
   return bytes;
@@ -39,46 +40,51 @@ std::optional<std::string> readKept(const std::string& fingerprint, const fs::pa
   return bytes;
 }
 
+// What follows the heading, if that is this ABI's.
+std::optional<std::istringstream> openKept(const std::string& fingerprint, const fs::path& out) {
+  const auto bytes = readKept(fingerprint, out);
+  if (!bytes || !bytes->starts_with(keptHeading())) return std::nullopt;
+  return std::istringstream(bytes->substr(keptHeading().size()));
+}
+
 }  // namespace
 
-KeptKernels kernelsOf(const Implementation& implementation) {
-  KeptKernels kernels{implementation.recipe};
-  for (const std::string& path : implementation.binaries)
-    kernels.binaries.push_back(readBinary(path));
-  return kernels;
+std::vector<std::string> binariesOf(const Implementation& implementation) {
+  std::vector<std::string> binaries(implementation.binaries.size());
+  std::ranges::transform(implementation.binaries, binaries.begin(), readBinary);
+  return binaries;
 }
 
 std::string fingerprintOf(const Implementation& implementation) {
-  return hashOf(keptBytesOf(kernelsOf(implementation)));
+  return hashOf(keptBytesOf(implementation));
 }
 
 std::string keepKernels(const Implementation& implementation, const fs::path& out) {
-  const std::string bytes = keptBytesOf(kernelsOf(implementation));
+  const std::string bytes = keptBytesOf(implementation);
   std::string fingerprint = hashOf(bytes);
   if (!readKept(fingerprint, out)) replaceFile(keptFile(fingerprint, out), bytes);
   return fingerprint;
 }
 
-std::optional<KeptKernels> findKeptKernels(const std::string& fingerprint, const fs::path& out) {
-  const auto bytes = readKept(fingerprint, out);
-  if (!bytes || !bytes->starts_with(keptHeading())) return std::nullopt;
-  std::istringstream in(bytes->substr(keptHeading().size()));
-  KeptKernels kernels;
-  std::getline(in, kernels.recipe);
-  for (std::string length; std::getline(in, length);) {
-    std::string& binary = kernels.binaries.emplace_back(std::stoull(length), '\0');
-    in.read(binary.data(), std::ssize(binary));
+std::optional<PackedSolution> findKeptKernels(const std::string& fingerprint, const fs::path& out) {
+  auto in = openKept(fingerprint, out);
+  std::string line;
+  if (!in || !std::getline(*in, line)) return std::nullopt;
+  PackedSolution solution{{.recipe = decode<Recipe>(line)}};
+  while (std::getline(*in, line)) {
+    std::string& binary = solution.binaries.emplace_back(std::stoull(line), '\0');
+    in->read(binary.data(), std::ssize(binary));
   }
-  return kernels;
+  return solution;
 }
 
 KeptFingerprints keptFingerprints(const fs::path& out) {
   KeptFingerprints fingerprints;
   std::error_code absent;
   for (const fs::path& file : fs::directory_iterator(out / kKeptKernelsFolder, absent)) {
-    if (const auto kept = findKeptKernels(file.stem(), out)) {
-      fingerprints[kept->recipe].insert(file.stem());
-    }
+    auto in = openKept(file.stem(), out);
+    if (std::string recipe; in && std::getline(*in, recipe))
+      fingerprints[recipe].insert(file.stem());
   }
   return fingerprints;
 }

@@ -11,18 +11,14 @@
 
 #include "formats/logic/logic.h"
 #include "measure/protocol.h"
+#include "runtime/library_file.h"
 
 namespace gemmtune {
 
 inline constexpr const char* kKeptKernelsFolder = "4_Kernels";
 
-struct KeptKernels {
-  std::string recipe;                 // encoded
-  std::vector<std::string> binaries;  // the bytes of each pass's
-};
-
-// Reads the implementation's binaries.
-KeptKernels kernelsOf(const Implementation& implementation);
+// The bytes of each pass's binary.
+std::vector<std::string> binariesOf(const Implementation& implementation);
 
 // Of the recipe and the binaries' bytes.
 std::string fingerprintOf(const Implementation& implementation);
@@ -30,9 +26,9 @@ std::string fingerprintOf(const Implementation& implementation);
 // Keeps them in OUT/4_Kernels/, and gives their fingerprint.
 std::string keepKernels(const Implementation& implementation, const std::filesystem::path& out);
 
-// Nothing if they are absent or damaged.
-std::optional<KeptKernels> findKeptKernels(const std::string& fingerprint,
-                                           const std::filesystem::path& out);
+// With only its recipe and binaries. Nothing if they are absent or damaged. Throws NewerFile.
+std::optional<PackedSolution> findKeptKernels(const std::string& fingerprint,
+                                              const std::filesystem::path& out);
 
 // The fingerprints that OUT keeps, by encoded recipe.
 using KeptFingerprints = std::map<std::string, std::set<std::string>>;

@@ -93,7 +93,7 @@ class ResultJoiner {
         elsewhere_.emplace(row.shape, describeDevice(logic));
       } else if (named.family != generalFamily().name || !standIns_.contains(row.shape)) {
         kept.rows.push_back(row);
-        result_.kept[row.shape] = {named.name, microsecondsOf(logic, row), solutions[row.solution]};
+        result_.kept[row.shape] = {solutions[row.solution], microsecondsOf(logic, row)};
       }
     }
     return kept;
@@ -114,7 +114,9 @@ class ResultJoiner {
       } else if (!standIns_.contains(shape) && !elsewhere_.contains(shape) &&
                  !wasWrong(winner.recipe)) {
         kept.push_back(winner);
-        if (!config_.logic) result_.kept[shape] = {winner.name, winner.microseconds};
+        if (config_.logic) continue;
+        result_.kept[shape] = {std::make_shared<Solution>(Solution{.name = winner.name}),
+                               winner.microseconds};
       }
     }
     return kept;

@@ -78,9 +78,9 @@ std::vector<Winner> winnersOf(const ProblemResult& result) {
   std::vector<Winner> winners;
   for (const SizeResult& size : result.sizes) {
     if (!size.raceResult.winner) continue;
-    const Solution& candidate = result.plan->candidates[*size.raceResult.winner];
-    winners.push_back({candidate.name, candidate.recipe, size.subject,
-                       size.raceResult.times.at(*size.raceResult.winner).median()});
+    const size_t id = *size.raceResult.winner;
+    winners.push_back(
+        {result.plan->candidates[id], size.subject, size.raceResult.times.at(id).median()});
   }
   return winners;
 }

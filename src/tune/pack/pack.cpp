@@ -53,10 +53,8 @@ class MeasuredKernels {
     const std::filesystem::path folder = weakly_canonical(absolute(source_.file)).parent_path();
     for (const std::filesystem::path& out : {folder.parent_path(), folder}) {
       auto kept = findKeptKernels(named.fingerprint, out);
-      if (!kept) continue;
-      auto recipe = decode<Recipe>(kept->recipe);
-      if (mayFault(recipe) || !isRecipeOf(recipe, named)) continue;
-      solution.recipe = std::move(recipe);
+      if (!kept || mayFault(kept->recipe) || !isRecipeOf(kept->recipe, named)) continue;
+      solution.recipe = std::move(kept->recipe);
       solution.binaries = std::move(kept->binaries);
       solution.verified = true;
       return;
@@ -102,9 +100,15 @@ class MeasuredKernels {
 // One logic's problem. Solutions that have no binaries yet are to be compiled.
 struct PackDraft {
   PackedProblem problem;
-  // Of each solution as it was measured, if it was.
-  std::vector<std::string> fingerprints;
-  std::vector<std::optional<std::string>> methods;
+  // Each solution as the logic has it, or null if it was not measured for the target.
+  std::vector<const LogicSolution*> measured;
+
+  std::string fingerprintAt(size_t index) const {
+    return measured[index] != nullptr ? measured[index]->fingerprint : "";
+  }
+  std::optional<std::string> methodAt(size_t index) const {
+    return measured[index] != nullptr ? std::optional(measured[index]->method) : std::nullopt;
+  }
 };
 
 PackDraft draftOf(const LogicFile& source, const Target& target, Observer& observer) {
@@ -112,18 +116,15 @@ PackDraft draftOf(const LogicFile& source, const Target& target, Observer& obser
   BuiltLogic built = buildLogic(logic, target);
   for (const std::string& notice : built.notices) observer.notice(notice);
   PackDraft draft{{logic.problem.type, logic.problem.operation, {}, std::move(built.entries)}};
-  MeasuredKernels measured(source, target);
+  MeasuredKernels kernels(source, target);
   for (size_t index = 0; index < built.solutions.size(); ++index) {
     PackedSolution& solution =
         draft.problem.solutions.emplace_back(PackedSolution{std::move(built.solutions[index])});
     solution.general = solution.family == generalFamily().name;
-    std::string& fingerprint = draft.fingerprints.emplace_back();
-    auto& method = draft.methods.emplace_back();
-    if (!built.positions[index] || !wasMeasuredFor(logic, target)) continue;
-    const LogicSolution& named = logic.solutions[*built.positions[index]];
-    fingerprint = named.fingerprint;
-    method = named.method;
-    measured.giveTo(solution, named);
+    const std::optional<size_t> position = built.positions[index];
+    const bool wasMeasured = position && wasMeasuredFor(logic, target);
+    draft.measured.push_back(wasMeasured ? &logic.solutions[*position] : nullptr);
+    if (wasMeasured) kernels.giveTo(solution, *draft.measured.back());
   }
   return draft;
 }
@@ -154,19 +155,19 @@ void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprin
         fmt::format("{} is left out, as it does not compile: {}", solution.name, *failure));
   }
   const Implementation implementation = implementationOf(solution.recipe, kernels);
-  solution.binaries = kernelsOf(implementation).binaries;
+  solution.binaries = binariesOf(implementation);
   solution.verified = fingerprintOf(implementation) == fingerprint;
 }
 
 // Those that this target cannot check stay as they are.
 void requireStoredVerdicts(PackDraft& draft, const LogicFile& source, const Target& target) {
   std::optional<Results> store = storeBesideLogic(source.file);
-  for (size_t index = 0; index < draft.fingerprints.size(); ++index) {
+  for (size_t index = 0; index < draft.measured.size(); ++index) {
     PackedSolution& solution = draft.problem.solutions[index];
     const std::string& extension = solution.recipe.preconditions.extension;
     if (!extension.empty() && std::ranges::count(target.extensions, extension) == 0) continue;
     // Any other key is that of rows which were taken over from release 0.1.
-    const std::string& fingerprint = draft.fingerprints[index];
+    const std::string fingerprint = draft.fingerprintAt(index);
     if (!store || store->keyOfFingerprint(fingerprint) != fingerprint) solution.verified = false;
   }
 }
@@ -206,7 +207,7 @@ class ProblemJoiner {
     std::vector<std::optional<size_t>> positions;
     std::vector<bool> comparable;
     for (PackedSolution& solution : more.solutions) {
-      const auto& method = draft.methods[positions.size()];
+      const auto method = draft.methodAt(positions.size());
       if (isFirst && method) methods_.insert(*method);
       // At sizes that were not tuned, a library compares all the times that it has.
       comparable.push_back(!method || methods_.contains(*method));
@@ -222,7 +223,7 @@ class ProblemJoiner {
       entry.solution = *positions[own];
       if (whyNotServed(joined.solutions[entry.solution].recipe, entry.shape)) continue;
       if (!comparable[own]) entry.microseconds = 0;
-      if (!addEntry(entry, draft.methods[own]) || !comparable[own]) ++uncompared;
+      if (!addEntry(entry, draft.methodAt(own)) || !comparable[own]) ++uncompared;
     }
     return uncompared;
   }
@@ -266,11 +267,11 @@ PackedLibrary pack(const std::vector<LogicFile>& sources, const Target& target,
   const CompiledKernels kernels = compileMissing(drafts, cache, observer);
   std::vector<ProblemJoiner> joiners;
   for (size_t source = 0; source < sources.size(); ++source) {
-    auto& [problem, fingerprints, methods] = drafts[source];
+    PackedProblem& problem = drafts[source].problem;
     for (size_t index = 0; index < problem.solutions.size(); ++index) {
       PackedSolution& solution = problem.solutions[index];
       if (solution.binaries.empty()) {
-        takeCompiledKernels(solution, fingerprints[index], kernels, observer);
+        takeCompiledKernels(solution, drafts[source].fingerprintAt(index), kernels, observer);
       }
     }
     if (evidence == Evidence::StoredVerdict) {

@@ -46,9 +46,8 @@ struct SizeResult {
 
 // What an earlier run into the same folder found at a size.
 struct KeptRow {
-  std::string name;
+  std::shared_ptr<const Solution> solution;  // with only its name, if the run left no logic
   double microseconds = 0;
-  std::shared_ptr<const Solution> solution;  // if it left logic
 };
 
 struct ProblemResult {
