@@ -54,7 +54,7 @@ endfunction()
 
 gemmtune_embed(compile embeddedHeaders headers.h ${CMAKE_CURRENT_SOURCE_DIR}
   kernels/*/*.cuh kernels/*/*.hpp measure/source/*.h gemm/kernel_arguments.h gemm/fill.h)
-gemmtune_embed(tune embeddedSpaces plan/builtin_spaces.h ${PROJECT_SOURCE_DIR}/solutions
+gemmtune_embed(tune embeddedSpaces plan/spaces.h ${PROJECT_SOURCE_DIR}/solutions
   */*gemm_large_*.yml */*gemm_skinny_*.yml)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

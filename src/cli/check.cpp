@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "tune/plan/builtin_spaces.h"
 #include "tune/plan/estimate.h"
 #include "tune/plan/plan.h"
 #include "tune/plan/proposals.h"
+#include "tune/plan/spaces.h"
 #include "tune/search/allowance.h"
 
 namespace gemmtune {

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "tune/plan/space_files.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune {
 namespace {

@@ -8,19 +8,19 @@
 #include "base/interrupt.h"
 #include "cli/commands.h"
 #include "gemm/speed.h"
-#include "measure/cblas_peer.h"
 #include "measure/comparison.h"
 #include "measure/cpu_load.h"
 #include "measure/cpu_peaks.h"
+#include "measure/peer.h"
 #include "report/figures.h"
 #include "report/report.h"
 #include "report/table.h"
 #include "select/chooser.h"
 #include "select/ladders.h"
 #include "store/results.h"
-#include "tune/output/timing_method.h"
 #include "tune/output/winners.h"
 #include "tune/pack/verify.h"
+#include "tune/plan/incumbents.h"
 
 namespace gemmtune {
 namespace {
@@ -49,7 +49,7 @@ struct Row {
 };
 
 FinishedRun finishedRunIn(const std::filesystem::path& folder) {
-  const auto file = folder / "results.db";
+  const auto file = storeIn(folder);
   const auto run = exists(file) ? Results(file, Access::Read).finishedRun() : std::nullopt;
   if (!run || run->winners.empty()) {
     throw InputError(
@@ -74,11 +74,9 @@ std::vector<ComparedSize> tunedSizesOf(const FinishedRun& run, WorkerClient& wor
 std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const CompareOptions& options,
                                             const std::filesystem::path& scratch,
                                             WorkerClient& worker, Observer& observer) {
-  std::vector<LogicFile> sources;
-  for (const std::filesystem::path& file : logicFilesIn(options.output)) {
-    Logic logic = readLogicWithMethods(file);
-    if (logic.deviceName == run.info.name) sources.push_back({file, std::move(logic)});
-  }
+  std::vector<LogicFile> sources = readLogicFiles({options.output});
+  std::erase_if(sources,
+                [&](const LogicFile& one) { return one.logic.deviceName != run.info.name; });
   std::vector<ComparedSize> sizes;
   for (const PackedProblem& problem : packFor(worker, sources, observer).problems) {
     const Chooser chooser(problem.type, {problem.solutions.begin(), problem.solutions.end()},
@@ -122,13 +120,13 @@ double workOf(const Winner& winner) {
 // Where the times go, for the report. They are worth printing even if they cannot be kept.
 std::optional<Results> storeFor(const std::filesystem::path& folder, const FinishedRun& run,
                                 const DeviceInfo& device, Console& console) {
-  if (device.name != run.info.name || device.units != run.info.units) {
+  if (modelOf(device) != modelOf(run.info)) {
     console.notice(fmt::format("these winners were tuned on {}, so these times are not stored",
                                describe(run.device, run.info)));
     return std::nullopt;
   }
   try {
-    return Results(folder / "results.db");
+    return Results(storeIn(folder));
   } catch (const Error& error) {
     console.notice(fmt::format("these times are not stored: {}", error.what()));
     return std::nullopt;
@@ -308,7 +306,7 @@ int compareCommand(const CompareOptions& options) {
     printTable(rows, worker);
   }
   if (store) {
-    const auto page = writeReport({options.output / "results.db"}, options.output / kReportFile);
+    const auto page = writeReport({storeIn(options.output)}, options.output / kReportFile);
     console.relay("report: " + page.string());
   }
   return 0;

@@ -13,9 +13,9 @@
 #include "kernels/family.h"
 #include "report/table.h"
 #include "tune/output/output_folder.h"
-#include "tune/plan/builtin_spaces.h"
 #include "tune/plan/plan.h"
 #include "tune/plan/proposals.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/named_output.h"
 #include "formats/yaml/parse.h"
-#include "tune/plan/space_files.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune {
 namespace {

@@ -19,7 +19,7 @@
 #include "formats/logs/words.h"
 #include "formats/model/model_config.h"
 #include "report/table.h"
-#include "tune/plan/space_files.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune {
 namespace {

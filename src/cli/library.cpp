@@ -7,10 +7,10 @@
 #include "cli/commands.h"
 #include "cli/named_output.h"
 #include "report/table.h"
-#include "tune/output/timing_method.h"
 #include "tune/pack/built_logic.h"
 #include "tune/pack/pack.h"
 #include "tune/pack/verify.h"
+#include "tune/plan/incumbents.h"
 
 namespace gemmtune {
 namespace {
@@ -31,18 +31,6 @@ struct LibraryOutcome {
   PackedLibrary library;
   std::vector<std::string> failures;
 };
-
-std::vector<LogicFile> readLogicToPack(const std::vector<fs::path>& inputs,
-                                       const fs::path& output) {
-  std::vector<LogicFile> sources;
-  for (const fs::path& input : inputs) {
-    for (const fs::path& file : logicFilesIn(input)) {
-      checkOutput(output, {&file, 1});
-      sources.push_back({file, readLogicWithMethods(file)});
-    }
-  }
-  return sources;
-}
 
 Target commonTargetOf(const std::vector<LogicFile>& sources) {
   const LogicFile& first = sources.front();
@@ -93,7 +81,8 @@ Target chooseTarget(const LibraryOptions& options, const std::vector<LogicFile>&
 
 LibraryOutcome packFromLogic(const LibraryOptions& options, Console& console) {
   if (options.output.empty()) throw InputError("-o FILE is needed, to say where the library goes");
-  const auto sources = readLogicToPack(options.inputs, options.output);
+  const auto sources = readLogicFiles(options.inputs);
+  for (const LogicFile& source : sources) checkOutput(options.output, {&source.file, 1});
   checkNamedOutput(options.output, FileKind::Library, {});
   std::optional<WorkerClient> worker;
   const Target target = chooseTarget(options, sources, worker);

@@ -35,17 +35,13 @@ struct CellOutcome {
 
 CellOutcome checkCell(const MatrixCell& cell, const Recipe& recipe, const CompiledKernels& kernels,
                       WorkerClient& worker) {
-  for (const Pass& pass : recipe.passes) {
-    if (const auto& failure = kernels.at(pass.kernel).failure) return {CellVerdict::Fail, *failure};
-  }
+  if (const auto failure = whyNotCompiled(recipe, kernels)) return {CellVerdict::Fail, *failure};
   const Implementation implementation = implementationOf(recipe, kernels);
   for (const Case& subject : casesOf(cell)) {
-    for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-      const Measurement result = worker.check(implementation, subject, inputs);
-      if (result.ok()) continue;
-      return {CellVerdict::Fail, fmt::format("{} at {}: {}", nameOf(result.status),
-                                             describe(subject.shape), result.reason)};
-    }
+    const Measurement result = worker.check(implementation, subject);
+    if (result.ok()) continue;
+    return {CellVerdict::Fail, fmt::format("{} at {}: {}", nameOf(result.status),
+                                           describe(subject.shape), result.reason)};
   }
   return {CellVerdict::Pass};
 }

@@ -145,7 +145,7 @@ void reportNights(const Night& night, Console& console) {
       std::vector<fs::path> outputs = outputsWithHistory(kept / target.name);
       outputs.push_back(kept / target.name);
       for (const fs::path& output : outputs) {
-        if (exists(output / "results.db")) stores.push_back(output / "results.db");
+        if (exists(storeIn(output))) stores.push_back(storeIn(output));
       }
     }
   }

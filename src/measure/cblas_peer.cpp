@@ -1,5 +1,3 @@
-#include "measure/cblas_peer.h"
-
 #include <fmt/core.h>
 #include <strings.h>
 
@@ -11,8 +9,6 @@
 
 #include "base/shared_library.h"
 #include "device/host.h"
-#include "measure/mkl_packed_gemm.h"
-#include "measure/onednn_peer.h"
 #include "measure/peer.h"
 
 namespace gemmtune {

@@ -1,10 +1,9 @@
-#include "measure/mkl_packed_gemm.h"
-
 #include <algorithm>
 #include <string>
 #include <type_traits>
 
 #include "base/rounding.h"
+#include "measure/peer.h"
 
 namespace gemmtune {
 namespace {

@@ -1,7 +1,5 @@
 // oneDNN's matmul primitive. It is row-major, so it computes the transpose of D: B is its source,
 // and A its weights, as in PyTorch's linear layers.
-#include "measure/onednn_peer.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "measure/peer.h"
 
 namespace gemmtune {
 namespace {

@@ -127,6 +127,11 @@ Measurement WorkerClient::check(const Implementation& implementation, const Case
   return {answer.status, answer.text};
 }
 
+Measurement WorkerClient::check(const Implementation& implementation, const Case& subject) {
+  const Measurement exact = check(implementation, subject, CheckInputs::Integers);
+  return exact.ok() ? check(implementation, subject, CheckInputs::Random) : exact;
+}
+
 Measurement WorkerClient::checkEdges(const Implementation& implementation,
                                      const ProblemType& type) {
   const Answer answer = ask(
@@ -194,6 +199,13 @@ PeerAlgorithms WorkerClient::algorithmsOf(const std::string& library, const Case
     peer.algorithms.push_back({.peer = path, .algorithm = algorithm});
   }
   return peer;
+}
+
+std::optional<std::string> whyNotCompiled(const Recipe& recipe, const CompiledKernels& kernels) {
+  for (const Pass& pass : recipe.passes) {
+    if (const auto& failure = kernels.at(pass.kernel).failure) return failure;
+  }
+  return std::nullopt;
 }
 
 Implementation implementationOf(const Recipe& recipe, const CompiledKernels& kernels) {

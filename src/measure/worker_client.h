@@ -41,6 +41,8 @@ class WorkerClient {
   // For a batch-invariant type, these two also compare bits: the first with random inputs.
   Measurement check(const Implementation& implementation, const Case& subject, CheckInputs inputs);
   Measurement checkEdges(const Implementation& implementation, const ProblemType& type);
+  // With each kind of input, up to the first that fails.
+  Measurement check(const Implementation& implementation, const Case& subject);
   // Takes `samples` of each implementation, in alternation.
   std::vector<Measurement> time(const std::vector<Implementation>& implementations,
                                 const Case& subject, const TimingDemands& demands, int64_t samples,
@@ -67,6 +69,9 @@ class WorkerClient {
   std::optional<KernelCache> cache_;
   std::string probes_;
 };
+
+// The compiler's message, if one of the recipe's kernels failed.
+std::optional<std::string> whyNotCompiled(const Recipe& recipe, const CompiledKernels& kernels);
 
 // A recipe whose kernels all compiled, ready for a WorkerClient.
 Implementation implementationOf(const Recipe& recipe, const CompiledKernels& kernels);

@@ -85,8 +85,8 @@ EarlierResults earlierTimes(const Night& night, const std::string& target,
 }
 
 std::string methodOfWinners(const fs::path& output) {
-  if (!exists(output / "results.db")) return "";
-  const auto run = readRunRecord(output / "results.db", Detail::Winners);
+  if (!exists(storeIn(output))) return "";
+  const auto run = readRunRecord(storeIn(output), Detail::Winners);
   if (!run) return "";
   // Those that were carried forward come first.
   for (const SizeRecord& size : run->sizes | std::views::reverse) {

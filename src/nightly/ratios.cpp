@@ -52,7 +52,7 @@ void compareWinners(const TunedShard& tuned, const std::vector<std::string>& pee
   const auto lock = lockDeviceWithin(tuned.info, tuned.timeLeft());
   const char* label = tuned.device.backend == Backend::Cpu ? labelOfBusyCores() : "";
   WorkerClient worker(tuned.device, tuned.workers);
-  Results results(tuned.output / "results.db");
+  Results results(storeIn(tuned.output));
   std::map<std::string, int> leftOut;  // by reason
   Seconds overhead(0);
   for (TimedSize* size : sizes) {

@@ -80,7 +80,7 @@ class TargetRun {
     if (!result.cameToEnd()) return;
     outcome_.wrongIncumbents = result.wrongIncumbents();
     outcome_.unfinished = result.unfinishedSizes();
-    const auto finished = Results(tuned_.output / "results.db", Access::Read).finishedRun();
+    const auto finished = Results(storeIn(tuned_.output), Access::Read).finishedRun();
     if (!finished) return;
     takeWinners(*finished, result);
     if (outcome_.sizes.empty()) return;
@@ -108,8 +108,8 @@ class TargetRun {
   // A shard may resume on other cores or another node, and one folder's winners have one device.
   std::optional<fs::path> setAsideOtherDevice() const {
     const fs::path& output = tuned_.output;
-    if (!exists(output / "results.db")) return std::nullopt;
-    const auto run = Results(output / "results.db", Access::Read).finishedRun();
+    if (!exists(storeIn(output))) return std::nullopt;
+    const auto run = Results(storeIn(output), Access::Read).finishedRun();
     if (!run || modelOf(run->info) == outcome_.device) return std::nullopt;
     const std::vector<fs::path> files(fs::directory_iterator(output), {});
     fs::path aside = output / "interrupted";
@@ -134,7 +134,7 @@ class TargetRun {
       const double part = kShareForTuning - (peers_.empty() ? 0 : kShareForComparing);
       options.budgetSeconds = part * share.count();
     }
-    if (earlier && exists(earlier->output / "results.db")) options.earlierRuns = {earlier->output};
+    if (earlier && exists(storeIn(earlier->output))) options.earlierRuns = {earlier->output};
     if (earlier && hasLogic(earlier->output)) {
       options.earlierLogic = {earlier->output};
     } else {

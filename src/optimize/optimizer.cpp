@@ -17,6 +17,7 @@
 #include "optimize/size_order.h"
 #include "runtime/api/refusal.h"
 #include "runtime/shim/settings.h"
+#include "tune/devices.h"
 
 namespace gemmtune {
 namespace {
@@ -315,9 +316,7 @@ void Optimizer::tuneRound(const std::vector<ProgramCall>& round, double leastSec
   DeviceWork& device = devices_.at(first.deviceName());
   // Time that is spent waiting for the device is no part of the budget.
   const Moment asked = Moment::clock::now();
-  const Descriptor lock = lockDevice(device.info, [&] {
-    observer_.notice(fmt::format("waiting for another gemmtune to leave {}", device.id.text()));
-  });
+  const Descriptor lock = waitForDevice(device.id, device.info, observer_);
   deadline_ += Moment::clock::now() - asked;
 
   RoundProgress progress(

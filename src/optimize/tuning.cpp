@@ -8,7 +8,7 @@
 #include "optimize/size_order.h"
 #include "runtime/shim/settings.h"
 #include "tune/output/destination.h"
-#include "tune/plan/space_files.h"
+#include "tune/plan/spaces.h"
 #include "tune/tune.h"
 
 namespace gemmtune {

@@ -47,9 +47,7 @@ struct Chooser::Tables {
             workspaceBytes(recipe, call, device.units) <= workspaceLimit);
   }
 
-  bool isGeneral(size_t solution) const {
-    return solutions[solution].recipe.multiply().grid == GridRule::TileLoop;
-  }
+  bool isGeneral(size_t solution) const { return isGeneralKernel(solutions[solution].recipe); }
 
   auto orderOf(const Choice& choice) const {
     return std::tuple{isGeneral(choice.solution), choice.microseconds, choice.solution};

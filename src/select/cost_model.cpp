@@ -6,6 +6,7 @@
 #include "base/rounding.h"
 #include "gemm/extensions.h"
 #include "select/cpu_tasks.h"
+#include "select/launch_plan.h"
 #include "select/matrix_access.h"
 #include "select/tile_schedule.h"
 
@@ -225,7 +226,7 @@ Cost costOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
   const int threads = recipe.hasCpuTasks() ? recipe.cpu().threadsOf(device.units) : device.units;
   cost.memoryTraffic =
       operandBytesOf(type, shape) / (cpu ? kCpuMemoryBytesPerThread * threads : kGpuMemoryBytes);
-  if (recipe.multiply().grid == GridRule::TileLoop) cost.arithmetic *= kGeneralSlowness;
+  if (isGeneralKernel(recipe)) cost.arithmetic *= kGeneralSlowness;
   return cost;
 }
 

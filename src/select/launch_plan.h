@@ -1,6 +1,7 @@
 // From a Recipe and a call to what is launched. Pure functions: no device is touched.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -10,6 +11,15 @@
 #include "gemm/recipe.h"
 
 namespace gemmtune {
+
+inline bool isGeneralKernel(const Recipe& recipe) {
+  return recipe.multiply().grid == GridRule::TileLoop;
+}
+
+inline bool hasInstructionsFor(const Target& target, const Recipe& recipe) {
+  const std::string& extension = recipe.preconditions.extension;
+  return extension.empty() || std::ranges::count(target.extensions, extension) > 0;
+}
 
 // The precondition that the shape breaks, or nothing if the recipe serves it.
 std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape);

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "select/chooser.h"
-#include "select/fitted_weights.h"
-#include "select/residuals.h"
+#include "select/timing_fit.h"
 
 namespace gemmtune {
 

@@ -17,6 +17,11 @@
 
 namespace gemmtune {
 
+// That of an output folder.
+inline std::filesystem::path storeIn(const std::filesystem::path& out) {
+  return out / "results.db";
+}
+
 // The three keys are hashes, of what the add functions were given.
 struct MeasurementKey {
   std::string setting;

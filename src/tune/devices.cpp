@@ -32,10 +32,9 @@ WorkerClient openWorker(const DeviceChoice& choice, int configIndex, Observer& o
   return {DeviceId{}, options};
 }
 
-Descriptor waitForDevice(const WorkerClient& worker, Observer& observer) {
-  return lockDevice(worker.info(), [&] {
-    observer.notice(
-        fmt::format("waiting for another gemmtune to leave {}", worker.device().text()));
+Descriptor waitForDevice(DeviceId id, const DeviceInfo& info, Observer& observer) {
+  return lockDevice(info, [&] {
+    observer.notice(fmt::format("waiting for another gemmtune to leave {}", id.text()));
   });
 }
 

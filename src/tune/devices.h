@@ -27,7 +27,10 @@ WorkerOptions workerOptions();
 WorkerClient openWorker(const DeviceChoice& choice, int configIndex, Observer& observer,
                         const WorkerOptions& options = workerOptions());
 
-Descriptor waitForDevice(const WorkerClient& worker, Observer& observer);
+Descriptor waitForDevice(DeviceId id, const DeviceInfo& info, Observer& observer);
+inline Descriptor waitForDevice(const WorkerClient& worker, Observer& observer) {
+  return waitForDevice(worker.device(), worker.info(), observer);
+}
 
 // Such as "cuda:0 (NVIDIA H100, sm_90, 132 compute units)".
 std::string describe(DeviceId id, const DeviceInfo& info);

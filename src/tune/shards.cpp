@@ -1,5 +1,4 @@
-#include "tune/shards.h"
-
+// One config on several local devices, with a shard of the sizes each.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,9 +8,9 @@
 #include "base/files.h"
 #include "report/report.h"
 #include "runtime/library_file.h"
+#include "tune/output/destination.h"
 #include "tune/output/merge.h"
-#include "tune/output/publish.h"
-#include "tune/output/timing_method.h"
+#include "tune/plan/incumbents.h"
 #include "tune/tuner_process.h"
 
 namespace gemmtune {
@@ -80,9 +79,7 @@ void mergeShards(const std::vector<fs::path>& shards, const fs::path& out, const
 
 void packMergedLogic(const fs::path& out, const std::string& device, Observer& observer,
                      TuneResult& result) {
-  std::vector<LogicFile> sources;
-  for (const fs::path& file : logicFilesIn(out))
-    sources.push_back({file, readLogicWithMethods(file)});
+  const std::vector<LogicFile> sources = readLogicFiles({out});
   WorkerClient worker(DeviceId::parse(device), workerOptions());
   const Descriptor lock = waitForDevice(worker, observer);
   replaceFile(out / kLibraryFile, packTunedLogic(sources, worker, observer, result.failures));
@@ -136,7 +133,7 @@ TuneResult tuneOnDevices(const TuneOptions& options, Observer& observer) {
   }
   mergeShards(folders, options.output, config, result);
   if (!hasLogic(options.output)) return result;
-  result.reportFile = writeReport({options.output / "results.db"}, options.output / kReportFile);
+  result.reportFile = writeReport({storeIn(options.output)}, options.output / kReportFile);
   if (config.libraryClient) packMergedLogic(options.output, devices.front(), observer, result);
   return result;
 }

@@ -9,7 +9,7 @@
 #include "tune/output/destination.h"
 #include "tune/output/winners.h"
 #include "tune/plan/incumbents.h"
-#include "tune/shards.h"
+#include "tune/tuner_process.h"
 
 namespace gemmtune {
 namespace {
@@ -88,8 +88,8 @@ SweepOptions sweepOptionsOf(const TuneOptions& options, const Destination& desti
     std::error_code absent;
     if (!is_directory(out, absent)) throw InputError("--after: {} is not a folder", out.string());
     if (equivalent(out, options.output, absent)) continue;
-    if (exists(out / "results.db")) {
-      sweeping.earlierStores.push_back(out / "results.db");
+    if (exists(storeIn(out))) {
+      sweeping.earlierStores.push_back(storeIn(out));
     } else {
       observer.notice(fmt::format("{} has no results.db to learn from", out.string()));
     }
@@ -152,7 +152,7 @@ TuneResult tuneOnOneDevice(const TuneOptions& options, const TuneHooks& hooks, O
   sweeping.sizeOrder = hooks.sizeOrder;
   Config config = hooks.config ? *hooks.config : readConfig(options.config, options.reading);
   if (!hooks.config) observer.notices(config.notices);
-  const std::vector<LogicFile> earlier = readEarlierLogic(options.earlierLogic);
+  const std::vector<LogicFile> earlier = readLogicFiles(options.earlierLogic);
   std::optional<WorkerClient> own;
   WorkerClient& worker =
       hooks.worker != nullptr ? *hooks.worker : own.emplace(workerFor(options, config, observer));
@@ -192,7 +192,7 @@ TuneResult tune(const TuneOptions& options, Observer& observer, const TuneHooks&
     if (hooks.destination != nullptr) throw;
     observer.notice(fmt::format(
         "stopped. What was measured is kept in {}; to resume, run the same command again{}",
-        (hasShards ? options.output : options.output / "results.db").string(),
+        (hasShards ? options.output : storeIn(options.output)).string(),
         options.fresh ? ", without --fresh or FRESH=1" : ""));
     throw;
   }

@@ -18,6 +18,9 @@ void forEachShard(int count, Observer& observer, const std::function<void(int, O
 TuneResult tuneInChildProcess(const TuneOptions& options, Seconds limit,
                               const std::function<void(const std::string&)>& print);
 
+// tune() for a list of devices. It merges their shards into the output folder, also if some fail.
+TuneResult tuneOnDevices(const TuneOptions& options, Observer& observer);
+
 // The child's side, which runs as `gemmtune tuner FOLDER`.
 void serveTuning(const std::filesystem::path& folder, Observer& observer);
 

@@ -9,9 +9,9 @@
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
-#include "tune/plan/builtin_spaces.h"
 #include "tune/plan/plan.h"
 #include "tune/plan/proposals.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune::test {
 namespace {

@@ -9,8 +9,8 @@
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
-#include "tune/plan/builtin_spaces.h"
 #include "tune/plan/proposals.h"
+#include "tune/plan/spaces.h"
 #include "tune/sweep/sweep.h"
 
 namespace gemmtune::test {

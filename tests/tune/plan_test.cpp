@@ -5,8 +5,8 @@
 #include "formats/config/read_config.h"
 #include "support/catch.h"
 #include "support/program.h"
-#include "tune/plan/builtin_spaces.h"
 #include "tune/plan/proposals.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune::test {
 namespace {

@@ -8,7 +8,7 @@
 #include "formats/config/read_config.h"
 #include "select/tile_schedule.h"
 #include "support/catch.h"
-#include "tune/plan/builtin_spaces.h"
+#include "tune/plan/spaces.h"
 #include "tune/sweep/problem_sizes.h"
 
 namespace gemmtune::test {

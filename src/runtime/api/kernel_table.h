@@ -25,9 +25,6 @@ class KernelTable {
   std::optional<size_t> solutionAt(size_t positionInFile) const {
     return byPositionInFile_.at(positionInFile);
   }
-  bool isGeneral(size_t solution) const {
-    return recipeOf(solution).multiply().grid == GridRule::TileLoop;
-  }
   bool holdsBackUnverified() const { return holdsBackUnverified_; }
 
   // Within the context. It completes the call's epilogue, and loads the kernels on first use.

@@ -7,6 +7,7 @@
 
 #include "device/forks.h"
 #include "runtime/api/refusal.h"
+#include "select/launch_plan.h"
 
 namespace gemmtune {
 namespace {
@@ -213,7 +214,9 @@ Decision OpenLibrary::decide(const Translation& translation, int64_t workspaceLi
   if (!translation.tunedOnly || decision.kernelTable == nullptr || decision.batchInvariant)
     return decision;
   const Choice& choice = decision.choice;
-  return choice.entry && !decision.kernelTable->isGeneral(choice.solution) ? decision : notTuned_;
+  return choice.entry && !isGeneralKernel(decision.kernelTable->recipeOf(choice.solution))
+             ? decision
+             : notTuned_;
 }
 
 bool OpenLibrary::hasInvariantWeight(const Translation& translation) {

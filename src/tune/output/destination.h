@@ -3,13 +3,26 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "runtime/library_file.h"
 #include "store/results.h"
-#include "tune/output/publish.h"
+#include "tune/sweep/sweep.h"
 
 namespace gemmtune {
+
+struct Published {
+  std::vector<std::optional<std::filesystem::path>> logic;  // by problem
+  std::optional<std::filesystem::path> library, report;
+  std::vector<std::string> notices;
+  std::vector<std::string> shortfalls;  // why the run counts as failed
+};
+
+// The bytes of the library that a LibraryClient section asks for. Why a solution failed its checks
+// is added to `failures`. The caller holds the device's lock.
+std::string packTunedLogic(const std::vector<LogicFile>& sources, WorkerClient& worker,
+                           Observer& observer, std::vector<std::string>& failures);
 
 // tune() calls these once each, in this order, and the last two under the device's lock.
 class Destination {
@@ -28,6 +41,8 @@ class Destination {
 };
 
 // A command's OUT: results.db, tables, logic, the report, and a library if the config asks for one.
+// They are joined with what earlier runs left there. Nothing is written over those if the run has
+// no winner, or would leave fewer results than OUT has for the config's sizes.
 class FolderDestination : public Destination {
  public:
   explicit FolderDestination(std::filesystem::path folder) : folder_(std::move(folder)) {}

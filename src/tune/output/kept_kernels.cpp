@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "compile/kernel_cache.h"
+#include "tune/output/output_folder.h"
 
 namespace gemmtune {
 namespace {
@@ -104,7 +105,7 @@ size_t copyKeptKernels(const Logic& logic, const fs::path& from, const fs::path&
 
 fs::path outFolderOf(const fs::path& logicFile) {
   const fs::path folder = weakly_canonical(absolute(logicFile)).parent_path();
-  return folder.filename() == "3_LibraryLogic" ? folder.parent_path() : folder;
+  return folder.filename() == kLogicFolder ? folder.parent_path() : folder;
 }
 
 }  // namespace gemmtune

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -14,6 +13,7 @@
 #include "kernels/family.h"
 #include "store/results.h"
 #include "tune/output/kept_kernels.h"
+#include "tune/plan/row_index.h"
 
 namespace gemmtune {
 namespace {
@@ -92,16 +92,16 @@ void mergeStores(const std::optional<fs::path>& earlier, const std::vector<fs::p
                  const fs::path& output) {
   std::vector<fs::path> stores;
   for (const fs::path& part : parts) {
-    if (exists(part / "results.db")) stores.push_back(part / "results.db");
+    if (exists(storeIn(part))) stores.push_back(storeIn(part));
   }
   auto run = joinedRun(stores);
-  if (earlier && exists(*earlier / "results.db")) {
-    stores.insert(stores.begin(), *earlier / "results.db");
+  if (earlier && exists(storeIn(*earlier))) {
+    stores.insert(stores.begin(), storeIn(*earlier));
     if (!run || fitsWith(stores.front(), *run)) run = joinedRun(stores);
   }
   if (stores.empty()) return;
   const auto descriptions = run ? descriptionsOf(run->info, stores) : std::set<std::string>();
-  const fs::path merged = output / "results.db";
+  const fs::path merged = storeIn(output);
   create_directories(output);
   Results results(merged);
   for (const fs::path& store : stores) {
@@ -160,15 +160,10 @@ std::vector<Logic> logicIn(const fs::path& output) {
 }
 
 const LogicSolution* solutionAt(const std::vector<Logic>& logics, const Case& subject) {
-  // Logic holds no batch strides.
-  const auto keyOf = [](const Shape& shape) {
-    return std::tie(shape.m, shape.n, shape.batch, shape.k, shape.a.ld, shape.b.ld, shape.c.ld,
-                    shape.d.ld);
-  };
   for (const Logic& logic : logics) {
     if (logic.problem.type != subject.type) continue;
     for (const LogicRow& row : logic.rows) {
-      if (keyOf(row.shape) == keyOf(subject.shape)) return &logic.solutions[row.solution];
+      if (rowKeyOf(row.shape) == rowKeyOf(subject.shape)) return &logic.solutions[row.solution];
     }
   }
   return nullptr;

@@ -55,7 +55,7 @@ std::string methodText(int version, const Inputs& inputs, const TimingDemands& d
 
 std::optional<Results> storeBesideLogic(const std::filesystem::path& file) {
   std::error_code absent;
-  const auto path = canonical(file, absent).parent_path().parent_path() / "results.db";
+  const auto path = storeIn(canonical(file, absent).parent_path().parent_path());
   if (absent || !exists(path, absent)) return std::nullopt;
   try {
     Results store(path, Access::Read);

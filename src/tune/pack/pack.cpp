@@ -147,9 +147,7 @@ CompiledKernels compileMissing(const std::vector<PackDraft>& drafts,
 
 void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprint,
                          const CompiledKernels& kernels, Observer& observer) {
-  for (const Pass& pass : solution.recipe.passes) {
-    const auto& failure = kernels.at(pass.kernel).failure;
-    if (!failure) continue;
+  if (const auto failure = whyNotCompiled(solution.recipe, kernels)) {
     if (solution.general) throw Error("{} does not compile: {}", solution.name, *failure);
     return observer.notice(
         fmt::format("{} is left out, as it does not compile: {}", solution.name, *failure));
@@ -164,8 +162,7 @@ void requireStoredVerdicts(PackDraft& draft, const LogicFile& source, const Targ
   std::optional<Results> store = storeBesideLogic(source.file);
   for (size_t index = 0; index < draft.measured.size(); ++index) {
     PackedSolution& solution = draft.problem.solutions[index];
-    const std::string& extension = solution.recipe.preconditions.extension;
-    if (!extension.empty() && std::ranges::count(target.extensions, extension) == 0) continue;
+    if (!hasInstructionsFor(target, solution.recipe)) continue;
     // Any other key is that of rows which were taken over from release 0.1.
     const std::string fingerprint = draft.fingerprintAt(index);
     if (!store || store->keyOfFingerprint(fingerprint) != fingerprint) solution.verified = false;

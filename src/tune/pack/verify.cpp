@@ -38,10 +38,8 @@ std::optional<std::string> faultOfPacked(const PackedProblem& problem, size_t in
     const std::string size = describe(entry.shape);
     observer.working(fmt::format("verifying {} at {}", solution.name, size), std::nullopt);
     try {
-      for (const CheckInputs inputs : {CheckInputs::Integers, CheckInputs::Random}) {
-        const Measurement check = worker.check(implementation, subject, inputs);
-        if (!check.ok()) return fmt::format("at {}, {}", size, check.reason);
-      }
+      const Measurement check = worker.check(implementation, subject);
+      if (!check.ok()) return fmt::format("at {}, {}", size, check.reason);
     } catch (const OutOfMemory& error) {
       observer.notice(
           fmt::format("{} is not checked at {}: {}", solution.name, size, error.what()));
@@ -80,11 +78,9 @@ std::vector<std::string> verifyLibrary(PackedLibrary& library, VerifyScope scope
       PackedSolution& solution = problem.solutions[index];
       if (scope == VerifyScope::Unverified && solution.verified) continue;
       throwIfInterrupted();
-      const std::string& extension = solution.recipe.preconditions.extension;
-      if (!extension.empty() &&
-          std::ranges::count(worker.info().target.extensions, extension) == 0) {
-        observer.notice(
-            fmt::format("{} is not checked, as this device lacks {}", solution.name, extension));
+      if (!hasInstructionsFor(worker.info().target, solution.recipe)) {
+        observer.notice(fmt::format("{} is not checked, as this device lacks {}", solution.name,
+                                    solution.recipe.preconditions.extension));
         continue;
       }
       const auto fault =

@@ -80,7 +80,7 @@ class IncumbentFinder {
 
 }  // namespace
 
-std::vector<LogicFile> readEarlierLogic(const std::vector<std::filesystem::path>& paths) {
+std::vector<LogicFile> readLogicFiles(const std::vector<std::filesystem::path>& paths) {
   std::vector<LogicFile> earlier;
   for (const std::filesystem::path& path : paths) {
     for (const auto& file : logicFilesIn(path)) {

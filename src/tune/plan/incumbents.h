@@ -6,7 +6,7 @@
 namespace gemmtune {
 
 // Files or folders. Throws InputError.
-std::vector<LogicFile> readEarlierLogic(const std::vector<std::filesystem::path>& paths);
+std::vector<LogicFile> readLogicFiles(const std::vector<std::filesystem::path>& paths);
 
 // At each size, the solution of its row becomes the incumbent, and that of the nearest other row a
 // first candidate. Of two rows for one size, the later file's counts. The plan points into

@@ -8,7 +8,7 @@
 #include "gemm/activation.h"
 #include "kernels/family.h"
 #include "kernels/scalar_types.h"
-#include "tune/plan/builtin_spaces.h"
+#include "tune/plan/spaces.h"
 
 namespace gemmtune {
 namespace {

@@ -1,14 +1,18 @@
-#include "tune/plan/space_files.h"
+#include "tune/plan/spaces.h"
 
+#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "formats/config/read_config.h"
 #include "formats/logs/words.h"
 #include "formats/yaml/source.h"
+#include "tune/plan/proposals.h"
 
 namespace gemmtune {
 namespace {
@@ -20,6 +24,56 @@ constexpr const char* kFallbackType = "sgemm";
 
 std::string levelSuffixOf(const std::string& level) {
   return level == "quick" ? level : "explore_" + level;
+}
+
+// The names in solutions/, such as hgemm, whose spaces suit the type, the best first.
+std::vector<std::string> typesWithSpacesFor(const ProblemType& type) {
+  return {std::string(traitsOf(type.a.multiplied).spaces), kFallbackType};
+}
+
+// The folders of solutions/ that are searched, on the disk or in the program.
+struct SpaceFolders {
+  std::vector<std::string> paths;  // each ends in a slash or is empty; the back end's is first
+  std::function<bool(const std::string&)> holds;
+  std::vector<std::string> notices;  // of the user's files that another one hides
+
+  // The first name that has a file, in the first folder that has it.
+  std::optional<std::string> find(const std::vector<std::string>& names);
+  // That of the first type that has one. `kind` is large or skinny.
+  std::optional<std::string> findAtLevel(const std::vector<std::string>& types,
+                                         const std::string& kind, const std::string& level);
+};
+
+std::optional<std::string> SpaceFolders::find(const std::vector<std::string>& names) {
+  std::optional<std::string> found;
+  for (const std::string& name : names) {
+    for (const std::string& folder : paths) {
+      const std::string file = folder + name + ".yml";
+      if (!holds(file)) continue;
+      if (!found) {
+        found = file;
+      } else if (folder != paths.front()) {
+        // The shipped spaces are all in the back ends' folders, so this one is the user's.
+        notices.push_back(
+            fmt::format("{0} comes before {1}; SOLUTION={1} searches that one", *found, file));
+      }
+    }
+  }
+  return found;
+}
+
+std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::string>& types,
+                                                     const std::string& kind,
+                                                     const std::string& level) {
+  const std::string suffix = levelSuffixOf(level);
+  for (const std::string& type : types) {
+    // A name with no kind serves both kinds. None is shipped, so whoever added one wants it first.
+    if (auto file = find(
+            {fmt::format("{}_{}", type, suffix), fmt::format("{}_{}_{}", type, kind, suffix)})) {
+      return file;
+    }
+  }
+  return std::nullopt;
 }
 
 // The words that follow the key in a fragment's comments, such as "# SPACES: hgemm sgemm".
@@ -128,43 +182,56 @@ class SpaceChooser {
   SpaceFolders folders_;
 };
 
-}  // namespace
-
-std::vector<std::string> typesWithSpacesFor(const ProblemType& type) {
-  return {std::string(traitsOf(type.a.multiplied).spaces), kFallbackType};
+Group readSpace(const std::string& path) {
+  const std::string text = fmt::format(
+      "BenchmarkProblems:\n  -\n    - {{OperationType: GEMM, DataType: s}}\n{}"
+      "          - Exact: [1, 1, 1]\n",
+      embeddedSpaces().at(path));
+  return readConfigText(path, text).problems.front().groups.front();
 }
 
-std::optional<std::string> SpaceFolders::find(const std::vector<std::string>& names) {
-  std::optional<std::string> found;
-  for (const std::string& name : names) {
-    for (const std::string& folder : paths) {
-      const std::string file = folder + name + ".yml";
-      if (!holds(file)) continue;
-      if (!found) {
-        found = file;
-      } else if (folder != paths.front()) {
-        // The shipped spaces are all in the back ends' folders, so this one is the user's.
-        notices.push_back(
-            fmt::format("{0} comes before {1}; SOLUTION={1} searches that one", *found, file));
+// Every combination of the axes' choices.
+Axis flatten(const std::vector<Axis>& axes) {
+  Axis all(1);
+  for (const Axis& axis : axes) {
+    Axis longer;
+    for (const Parameters& earlier : all) {
+      for (const Parameters& choice : axis) {
+        longer.push_back(choice);
+        longer.back().insert(earlier.begin(), earlier.end());
       }
     }
+    all = std::move(longer);
   }
-  return found;
+  return all;
 }
 
-std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::string>& types,
-                                                     const std::string& kind,
-                                                     const std::string& level) {
-  const std::string suffix = levelSuffixOf(level);
-  for (const std::string& type : types) {
-    // A name with no kind serves both kinds. None is shipped, so whoever added one wants it first.
-    if (auto file = find(
-            {fmt::format("{}_{}", type, suffix), fmt::format("{}_{}_{}", type, kind, suffix)})) {
-      return file;
-    }
+// The large and the skinny space as one group, with no sizes.
+Group builtinGroup(const ProblemType& type, Backend backend, const std::string& level) {
+  Group group{.axes = {{}}};
+  Axis& choices = group.axes.front();
+  SpaceFolders shipped{{fmt::format("{}/", nameOf(backend))},
+                       [](const std::string& path) { return embeddedSpaces().contains(path); }};
+  for (const char* kind : {"large", "skinny"}) {
+    const Group space =
+        readSpace(shipped.findAtLevel(typesWithSpacesFor(type), kind, level).value());
+    if (space.proposalLevel) group.proposalLevel = space.proposalLevel;
+    if (space.parameterNames.empty()) continue;
+    const Axis listed = flatten(space.axes);
+    choices.insert(choices.end(), listed.begin(), listed.end());
   }
-  return std::nullopt;
+  return group;
 }
+
+void replaceSpace(Group& group, const Group& builtin) {
+  group.axes = builtin.axes;
+  group.permutations = builtin.axes.front().size();
+  group.proposalLevel = builtin.proposalLevel;
+  group.defaults.clear();
+  group.parameterNames.clear();
+}
+
+}  // namespace
 
 std::vector<std::string> spaceFilesFor(const SpaceRequest& request,
                                        std::vector<std::string>& notices) {
@@ -176,6 +243,28 @@ std::vector<std::string> spaceFilesFor(const SpaceRequest& request,
   }
   std::ranges::copy(chooser.notices(), std::back_inserter(notices));
   return files;
+}
+
+void resolveSpaces(Config& config, const DeviceInfo& device,
+                   const std::optional<std::string>& level) {
+  const Backend backend = device.target.backend;
+  for (Problem& problem : config.problems) {
+    std::map<std::string, Group> builtins;
+    const auto builtinAt = [&](const std::string& chosen) -> const Group& {
+      if (!builtins.contains(chosen))
+        builtins[chosen] = builtinGroup(problem.type, backend, chosen);
+      return builtins.at(chosen);
+    };
+    for (Group& group : problem.groups) {
+      const bool hasOwn = !group.parameterNames.empty();
+      if (level) {
+        replaceSpace(group, builtinAt(*level));
+      } else if (!group.proposalLevel && !hasOwn && config.settings.builtinLevel) {
+        replaceSpace(group, builtinAt(*config.settings.builtinLevel));
+      }
+    }
+  }
+  addProposals(config, device);
 }
 
 }  // namespace gemmtune

@@ -1,5 +1,5 @@
-// What a kernel's weighted terms leave unexplained at the sizes where it was timed, carried over to
-// sizes with similar traits.
+// What a kernel's measured times teach the cost model: the weights of its terms, and the residuals
+// that those leave, which carry over to sizes with similar traits.
 #pragma once
 
 #include <span>
@@ -8,6 +8,20 @@
 #include "select/cost_terms.h"
 
 namespace gemmtune {
+
+struct TimedTerms {
+  Shape shape;
+  Terms terms;
+  double microseconds = 0;  // positive
+  double relevance = 1;     // its weight in a fit
+};
+
+// The geometric mean of measured over predicted time, or 1 if nothing was measured.
+double slownessOf(std::span<const TimedTerms> timed, const Terms& weights);
+
+// Least squares in the logarithms of times and weights. What the times leave open stays as usual,
+// in proportion, so a single time only sets the scale.
+Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual);
 
 struct Residual {
   Traits traits;
