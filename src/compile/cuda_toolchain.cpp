@@ -20,14 +20,16 @@ std::string cudaReleaseText(int release) {
 bool driverRuns(int driver, int release) { return driver == 0 || release / 1000 <= driver / 1000; }
 
 std::string cudaToInstall(const Target& target, int driver) {
-  const int oldest = nvidiaArchitecture(target.computeCapability).oldestCuda;
+  const NvidiaArchitecture row = nvidiaArchitecture(target.computeCapability);
+  const int oldest = row.oldestCuda;
   if (oldest == 0) return fmt::format("Install a CUDA toolkit that knows {}", target.architecture);
-  const bool droppedBy13 = target.computeCapability < 75;
+  const bool droppedBy13 = row.lastCuda != 0 && row.lastCuda < 13000;
   const int release = oldest >= 13000 || (driver >= 13000 && !droppedBy13) ? 13000 : 12090;
   std::string advice = fmt::format(
       "{0} needs CUDA {1} {2}. Install CUDA {3} (from NVIDIA's apt repository, cuda-nvrtc-dev-{4} "
       "cuda-cudart-dev-{4} cuda-nvcc-{4} libcublas-dev-{4})",
-      target.architecture, cudaReleaseText(oldest), droppedBy13 ? "to 12.9" : "or later",
+      target.architecture, cudaReleaseText(oldest),
+      row.lastCuda != 0 ? "to " + cudaReleaseText(row.lastCuda) : "or later",
       cudaReleaseText(release), release == 13000 ? "13-0" : "12-9");
   if (!driverRuns(driver, release)) {
     advice += fmt::format(" and NVIDIA's driver {} or later", release == 13000 ? 580 : 525);

@@ -113,8 +113,9 @@ struct Unit {
 
 Unit unitOf(const Target& target, int waveSize) {
   if (target.backend == Backend::Cuda) {
-    const int reserved = target.computeCapability >= 80 ? kReservedSharedBytes : 0;
-    return {512, 8, target.maxThreadsPerUnit / 128, target.maxSharedBytes + reserved};
+    const int reserved = target.has(NvidiaFeature::ReservedShared) ? kReservedSharedBytes : 0;
+    return {kRegistersPerUnit / 128, 8, target.maxThreadsPerUnit / 128,
+            target.maxSharedBytes + reserved};
   }
   const AmdSimd simd = amdArchitecture(target.architecture).value().simd;
   if (simd.waveSize == 64) {

@@ -7,16 +7,42 @@
 
 namespace gemmtune {
 
+// What kernels, their rules and their compilers may ask of an architecture. Each is a bit.
+enum class NvidiaFeature {
+  None = 0,
+  Mma = 1,              // mma.sync and ldmatrix, for fp16 and int8
+  AmpereMma = 2,        // m16n8k16, and mma.sync for bf16, TF32 and fp64
+  Fp8Mma = 4,           // mma.sync for 8-bit floats
+  CpAsync = 8,          // cp.async
+  ReservedShared = 16,  // Each block costs kReservedSharedBytes more than it asks for.
+  Clusters = 32,        // with distributed shared memory
+  Pdl = 64,             // programmatic dependent launch
+  Tma = 128,            // cp.async.bulk.tensor
+  TmaByCall = 256,      // The compiler turns each TMA load into a call.
+  Wgmma = 512,          // Only the architecture with the suffix has it, and no later one.
+};
+
+constexpr NvidiaFeature operator|(NvidiaFeature left, NvidiaFeature right) {
+  return static_cast<NvidiaFeature>(static_cast<int>(left) | static_cast<int>(right));
+}
+
 struct NvidiaArchitecture {
   int capability;  // such as 90
   int sharedKiB;   // the most that a block may have
   int threadsPerSm;
+  NvidiaFeature features;
   int oldestCuda;           // the first release that serves it, or 0 if that is not known
+  int lastCuda = 0;         // the last one, or 0 if none has dropped it
   std::string_view suffix;  // for the compiler, if our kernels use instructions of its own
   std::string_view codeName;
+
+  bool has(NvidiaFeature feature) const {
+    return (static_cast<int>(features) & static_cast<int>(feature)) != 0;
+  }
 };
 
-// One that has no row is taken to be like the one before it, but for its oldest CUDA.
+// One that has no row is taken to be like the one before it, but for its oldest CUDA and for what
+// needs a suffix.
 NvidiaArchitecture nvidiaArchitecture(int capability);
 
 // Each generation is a bit, since several may have the same instruction.
@@ -34,12 +60,27 @@ constexpr AmdMatrixCores operator|(AmdMatrixCores left, AmdMatrixCores right) {
   return static_cast<AmdMatrixCores>(static_cast<int>(left) | static_cast<int>(right));
 }
 
+// Where MFMA's accumulation registers (AGPRs) are.
+enum class AmdAccumRegisters {
+  None,
+  Separate,  // in a second file, which nothing else can use
+  Unified,   // in one file with the ordinary registers
+};
+
 // Of one SIMD. Registers are counted per lane, at the architecture's usual wave size.
 struct AmdSimd {
   int waveSize;
-  int registers;  // from gfx90a on, CDNA has one file for ordinary and accumulation registers
+  int registers;
   int registerGranule;
   int waves;
+  AmdAccumRegisters accumRegisters = AmdAccumRegisters::None;
+};
+
+// What Tensile's kernel generator can do for it, which logic that is written for Tensile must heed.
+struct TensileSupport {
+  bool classicAssembly = false;  // Classic Tensile writes assembly for it.
+  bool eccHalves = false;        // Tensile's HasEccHalf: it writes fp16 in pairs.
+  bool dot4 = false;  // The assembler takes Tensile's spelling of the int8x4 dot product.
 };
 
 struct AmdArchitecture {
@@ -48,6 +89,7 @@ struct AmdArchitecture {
   AmdMatrixCores matrixCores = AmdMatrixCores::None;
   int computeUnits = 64;  // of a usual model, for compiling where there is none
   int ldsKiB = 64;        // the most that a workgroup may have
+  TensileSupport tensile;
   std::string_view codeName;
 };
 

@@ -22,7 +22,7 @@ Target nvidiaTarget(std::string name, int capability) {
           .waveSize = 32,
           .maxSharedBytes = row.sharedKiB * 1024,
           .maxThreadsPerUnit = row.threadsPerSm,
-          .asynchronousCopies = capability >= 80,
+          .asynchronousCopies = row.has(NvidiaFeature::CpAsync),
           .computeCapability = capability};
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "gemm/architecture.h"
+
 namespace gemmtune {
 
 enum class Backend { Cpu, Cuda, Hip };
@@ -39,6 +41,11 @@ struct Target {
 
   // Throws InputError for a name that is no CPU vector unit, sm_NN or gfxNNN.
   static Target named(std::string_view architecture);
+
+  // False for every target but NVIDIA's.
+  bool has(NvidiaFeature feature) const {
+    return computeCapability != 0 && nvidiaArchitecture(computeCapability).has(feature);
+  }
 };
 
 struct DeviceInfo {

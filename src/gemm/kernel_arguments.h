@@ -61,6 +61,9 @@ constexpr int kPackedRows = 8, kPackedDepth = 128;
 // lines.
 constexpr int kPrepackedHeaderBytes = 64, kStripRows = 32, kStripLineBytes = 64;
 
+// A line of shared memory under TMA's 128-byte swizzle, and so the K of the shallowest such K tile.
+constexpr int kSwizzleBytes = 128;
+
 // The depth of a block that takes in all of K.
 constexpr Index kAllOfK = Index{1} << 40;
 

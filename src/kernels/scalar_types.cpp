@@ -72,7 +72,8 @@ std::optional<std::string> whyScalar(const ProblemType& type, const Target& targ
     return effect + ": their kernels for block scales need sm_80 or later";
   if (hasMatrixInstruction(a, b, target)) {
     const auto usesThem = [&](const Family* family) {
-      return family == &hopperFamily() ? target.computeCapability == 90 : family != &tiledFamily();
+      return family == &hopperFamily() ? target.has(NvidiaFeature::Wgmma)
+                                       : family != &tiledFamily();
     };
     if (chosen.empty() || std::ranges::any_of(chosen, usesThem)) return std::nullopt;
     return effect + ": no candidate has a MatrixInstruction whose tile suits this GPU's";

@@ -84,13 +84,12 @@ std::string whyNoWinner(const std::vector<ProblemType>& types, const Shape& shap
 
 std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissions,
                                   const Target& target) {
-  constexpr int kFirstWithTf32 = 80;
   ProblemType type = call.subject.type;
   type.batchInvariant = permissions.batchInvariant && multipliesAWeight(call);
   ProblemType tripled = type;
   tripled.a.multiplied = tripled.b.multiplied = DataType::TF32x3;
   if (permissions.tf32x3 && !type.batchInvariant && type.a.multiplied == DataType::F32 &&
-      type.b.multiplied == DataType::F32 && target.computeCapability >= kFirstWithTf32 &&
+      type.b.multiplied == DataType::F32 && target.has(NvidiaFeature::AmpereMma) &&
       !asksForPedanticArithmetic(call.recorded.sample.settings) && !logs::whyUntunable(tripled)) {
     return {tripled, type};
   }

@@ -110,5 +110,26 @@ TEST_CASE("a patch of NVRTC, which keeps its version, has kernels of its own in 
   CHECK(after.key == before.key);
 }
 
+TEST_CASE("NVIDIA's targets have their generation's features, with a row or without") {
+  using enum NvidiaFeature;
+  for (int capability = 50; capability < 140; ++capability) {
+    CAPTURE(capability);
+    const Target target = Target::named("sm_" + std::to_string(capability));
+    for (const auto& [feature, first] : {std::pair{Mma, 75},
+                                         {AmpereMma, 80},
+                                         {CpAsync, 80},
+                                         {ReservedShared, 80},
+                                         {Fp8Mma, 89},
+                                         {Clusters, 90},
+                                         {Pdl, 90},
+                                         {Tma, 90},
+                                         {TmaByCall, 120}}) {
+      CHECK(target.has(feature) == (capability >= first));
+    }
+    CHECK(target.has(Wgmma) == (capability == 90));
+  }
+  CHECK_FALSE(Target::named("gfx942").has(Mma));
+}
+
 }  // namespace
 }  // namespace gemmtune::test

@@ -22,12 +22,6 @@ bool isOneOf(const T& value, std::initializer_list<std::type_identity_t<T>> choi
   return std::ranges::count(choices, value) > 0;
 }
 
-bool classicAssemblesFor(std::string_view architecture) {
-  return isOneOf(architecture, {"gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942",
-                                "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1031", "gfx1100",
-                                "gfx1101", "gfx1102", "gfx1151", "gfx1200", "gfx1201"});
-}
-
 }  // namespace
 
 int64_t TensileKernel::perOwner(size_t side) const {
@@ -39,6 +33,7 @@ TensileGenerator::TensileGenerator(Dialect dialect, const std::string& architect
                                    const Problem& problem)
     : dialect_(dialect),
       target_{.backend = Backend::Hip, .architecture = architecture},
+      architecture_(amdArchitecture(architecture).value_or(AmdArchitecture{})),
       type_(problem.type),
       details_(problem.details) {
   // Tensile multiplies such a type as plain fp32.
@@ -47,7 +42,7 @@ TensileGenerator::TensileGenerator(Dialect dialect, const std::string& architect
 }
 
 int64_t TensileGenerator::waveOf(const TensileKernel& kernel) const {
-  return kernel.isAssembly && target_.architecture.starts_with("gfx1") ? 32 : 64;
+  return kernel.isAssembly && architecture_.simd.waveSize == 32 ? 32 : 64;
 }
 
 int64_t TensileGenerator::threadsOf(const TensileKernel& kernel) const {
@@ -74,16 +69,16 @@ std::optional<AmdInstruction> TensileGenerator::usualInstruction() const {
 bool TensileGenerator::writes(const TensileKernel& kernel) const {
   using enum DataType;
   if (!kernel.isAssembly) return !kernel.instruction;
-  const std::string& architecture = target_.architecture;
-  if (isClassic() && !classicAssemblesFor(architecture)) return false;
+  const TensileSupport& support = architecture_.tensile;
+  if (isClassic() && !support.classicAssembly) return false;
   if (kernel.instruction) {
     return (elementBytes() >= kRegisterBytes || details_.highPrecisionAccumulate) &&
-           !(isClassic() && architecture.starts_with("gfx12"));
+           !(isClassic() && architecture_.matrixCores == AmdMatrixCores::Rdna4);
   }
   // It would write halves in pairs, and so serve only an even M.
-  if (type_.compute == F16) return isClassic() && (!hasEccHalves() || kernel.multipleOfM % 2 == 0);
-  // It spells the dot product as these targets do. gfx942's assembler refuses that.
-  if (type_.a.multiplied == I8x4) return isOneOf(architecture, {"gfx906", "gfx908", "gfx90a"});
+  if (type_.compute == F16)
+    return isClassic() && (!support.eccHalves || kernel.multipleOfM % 2 == 0);
+  if (type_.a.multiplied == I8x4) return support.dot4;
   return elementBytes() > 1 || !isClassic();
 }
 
@@ -103,10 +98,6 @@ bool TensileGenerator::hasDepthContiguous(size_t side) const {
 
 bool TensileGenerator::isDepthMajorInLds(const TensileKernel& kernel, size_t side) const {
   return kernel.transposeLds && hasDepthContiguous(side);
-}
-
-bool TensileGenerator::hasEccHalves() const {
-  return target_.architecture.starts_with("gfx9") && target_.architecture != "gfx900";
 }
 
 bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {

@@ -69,7 +69,6 @@ class TensileGenerator {
   int64_t elementBytes() const { return bytesOf(type_.a.multiplied); }
   bool hasDepthContiguous(size_t side) const;
   bool isDepthMajorInLds(const TensileKernel& kernel, size_t side) const;
-  bool hasEccHalves() const;
 
   bool admitsGeometry(const TensileKernel& kernel) const;
   bool fitWidths(TensileKernel& kernel) const;
@@ -82,6 +81,7 @@ class TensileGenerator {
 
   Dialect dialect_;
   Target target_;
+  AmdArchitecture architecture_;
   ProblemType type_;
   TypeDetails details_;
 };

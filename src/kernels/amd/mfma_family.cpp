@@ -24,12 +24,14 @@ constexpr int kRegistersBesideData = 48;  // as clang 22 compiles WMMA kernels
 // Past this, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledInstructions = 1024;
 
-// The waves on a SIMD share its registers. CDNA has a second file for accumulators, which only
-// gfx908 cannot lend to anything else.
+// The waves on a SIMD share its registers.
 bool accumsFit(int64_t accumRegisters, int64_t wavesPerUnit, const AmdInstruction& instruction,
                const Target& target) {
   const int64_t sharers = ceilDiv(wavesPerUnit, kSimdsPerUnit);
-  if (target.architecture == "gfx908") return accumRegisters <= kAddressableRegisters / sharers;
+  if (amdArchitecture(target.architecture).value().simd.accumRegisters ==
+      AmdAccumRegisters::Separate) {
+    return accumRegisters <= kAddressableRegisters / sharers;
+  }
   const int64_t registers = instruction.isWmma()
                                 ? std::min<int64_t>(kAddressableRegisters, 1024 / sharers)
                                 : 2 * int64_t{kAddressableRegisters} / sharers;

@@ -13,7 +13,7 @@ constexpr int kRepackSide = 64;
 
 // For a kernel that has work to do before it waits for the previous kernel.
 std::string_view earlyEntry(const Target& target) {
-  return target.computeCapability >= 90 ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
+  return target.has(NvidiaFeature::Pdl) ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
 }
 
 Pass passOverD(PassKind kind, const ProblemType& type, const Target& target) {

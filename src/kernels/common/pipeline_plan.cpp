@@ -19,7 +19,6 @@ constexpr int kMostCopiesPerThread = 64;
 // What repacking can add to a leading dimension.
 constexpr int64_t kMostPadding = 128;
 constexpr int kBoxAlignment = 128;  // in shared memory
-constexpr int kSwizzledLineBytes = 128;
 constexpr int kSwizzledLines = 8;
 constexpr int kBarrierBytes = 8;
 
@@ -77,10 +76,9 @@ int64_t largestLd(const SmemTile& smem, int depth) {
 
 }  // namespace
 
-// From gfx90a on, CDNA has one file for ordinary and accumulation registers.
 int registerFileOf(const Target& target) {
   const auto amd = amdArchitecture(target.architecture);
-  const bool joined = amd && amd->simd.waveSize == 64 && amd->simd.registers == 512;
+  const bool joined = amd && amd->simd.accumRegisters == AmdAccumRegisters::Unified;
   return (joined ? 2 : 1) * kRegistersPerUnit;
 }
 
@@ -99,7 +97,7 @@ Loading loadingOf(const ParameterReader& parameters, const ProblemType& type,
     return {};
   }
   const std::string& repacked = parameters.word("RepackOperand");
-  return {.tma = target.computeCapability >= 90 && parameters.integer("BulkLoads") != 0,
+  return {.tma = target.has(NvidiaFeature::Tma) && parameters.integer("BulkLoads") != 0,
           .repacksA = repacked == "A" || repacked == "AB",
           .repacksB = repacked == "B" || repacked == "AB"};
 }
@@ -156,16 +154,16 @@ void PipelinePlan::padInBlocks(SmemTile& smem, int lines) const {
 }
 
 bool PipelinePlan::maySwizzle(const SmemTile& smem, const ParameterReader& parameters) const {
-  return tma && smem.isKMajor && depth * smem.elementBytes % kSwizzledLineBytes == 0 &&
+  return tma && smem.isKMajor && depth * smem.elementBytes % kSwizzleBytes == 0 &&
          !parameters.firstSet({"LdsPad" + smem.name});
 }
 
 void PipelinePlan::swizzle(SmemTile& smem) {
   smem.swizzled = true;
-  smem.smemStride = kSwizzledLineBytes / smem.elementBytes;
+  smem.smemStride = kSwizzleBytes / smem.elementBytes;
   smem.smemBytes = roundUp(smem.tile, kSwizzledLines) * depth * smem.elementBytes;
   for (SmemTile* each : {&a, &b}) {
-    each->smemBytes = roundUp(each->smemBytes, kSwizzledLines * kSwizzledLineBytes);
+    each->smemBytes = roundUp(each->smemBytes, kSwizzledLines * kSwizzleBytes);
   }
 }
 

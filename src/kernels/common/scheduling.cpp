@@ -69,7 +69,7 @@ bool finishesSplitsItself(const ParameterReader& parameters) {
 
 std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const Target& target) {
   if (!reducesInCluster(parameters)) return std::nullopt;
-  return firstBroken({{target.computeCapability >= 90, "clusters need sm_90 or later"},
+  return firstBroken({{target.has(NvidiaFeature::Clusters), "clusters need sm_90 or later"},
                       {parameters.integer("GlobalSplitU") <= kLargestCluster,
                        "a cluster holds at most 8 splits"}});
 }
@@ -86,7 +86,7 @@ void addOrderAndSplitting(Recipe& recipe, const ParameterReader& parameters,
   GpuSchedule& launch = recipe.gpu();
   const int groupSize = parameters.integer("WorkGroupMapping");
   launch.rasterGroupSize = std::abs(groupSize) <= 1 ? 1 : groupSize;
-  launch.usePdl = target.computeCapability >= 90 && parameters.integer("OverlapLaunch") != 0;
+  launch.usePdl = target.has(NvidiaFeature::Pdl) && parameters.integer("OverlapLaunch") != 0;
   launch.firstPassWaits = launch.usePdl && parameters.integer("OverlapLaunch") == 2;
   if (launch.usePdl && parameters.integer("SpreadGroups") != 0) {
     launch.sharedBytesToSpread = target.maxSharedBytes + kReservedSharedBytes;

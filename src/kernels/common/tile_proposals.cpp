@@ -141,7 +141,7 @@ int stagesThatFit(int stageBytes, int workgroups, const Target& target) {
 
 bool gainsByTma(const ProblemType& type, const Target& target) {
   const Parameters tma{{"BulkLoads", 1}};
-  return target.computeCapability < 120 && loadingOf(ParameterReader(tma), type, target).tma;
+  return !target.has(NvidiaFeature::TmaByCall) && loadingOf(ParameterReader(tma), type, target).tma;
 }
 
 void addLaunchesOf(Parameters kernel, const RankedTile& ranked, bool leads, int64_t k,
@@ -160,7 +160,7 @@ void addLaunchesOf(Parameters kernel, const RankedTile& ranked, bool leads, int6
     if (leads && ranked.perUnit <= 0.5 && workgroups > 1) addSplit(1, "MultipleBuffer");
     if (2 * ranked.perUnit <= workgroups) {
       addSplit(workgroups, "MultipleBuffer");
-      if (leads && target.computeCapability >= 90) addSplit(workgroups, "Cluster");
+      if (leads && target.has(NvidiaFeature::Clusters)) addSplit(workgroups, "Cluster");
     }
   }
   if (!ranked.whole) return;

@@ -23,7 +23,7 @@ bool suitsDirectKernel(const ProblemType& type, const Target& target) {
     return input.stored == type.a.stored && input.multiplied == type.a.stored &&
            !input.isScaledFirst();
   };
-  return target.computeCapability >= 80 && sumTypeOf(type) == F32 &&
+  return target.has(NvidiaFeature::AmpereMma) && sumTypeOf(type) == F32 &&
          (type.a.stored == F16 || type.a.stored == BF16 || type.a.stored == F32) && isAsA(type.a) &&
          isAsA(type.b) && type.grouping != Grouping::PointerBatch;
 }
@@ -175,7 +175,7 @@ std::vector<Parameters> proposeDirect(const ProblemType& type, const Shape& shap
         // A split fills the units that the tiles leave idle. Two small blocks fit on each.
         const int64_t tiles = ceilDiv(shape.m, tileM) * ceilDiv(shape.n, tileN) * shape.batch;
         std::set<int64_t> allSplits{1};
-        if (warps[2] >= kLeastWarpsToSplit && device.target.computeCapability >= 90) {
+        if (warps[2] >= kLeastWarpsToSplit && device.target.has(NvidiaFeature::Clusters)) {
           for (const int64_t resident : {1, warps[0] * warps[1] * warps[2] <= 4 ? 2 : 1}) {
             const int64_t filling = resident * device.units / std::max<int64_t>(tiles, 1);
             allSplits.insert(

@@ -134,7 +134,7 @@ std::variant<Recipe, Rejection> buildMma(const Parameters& given, const ProblemT
   int64_t columns = std::clamp<int64_t>(pipeline.bytes() / columnBytes / 8 * 8, 8, tile[1]);
   while (tile[1] % columns != 0) columns -= 8;
   // Other kernels keep the source that they have in stored recipes, whose kept binaries then match.
-  if (target.computeCapability < 80 || type.a.multiplied == DataType::F8 ||
+  if (!target.has(NvidiaFeature::AmpereMma) || type.a.multiplied == DataType::F8 ||
       type.a.multiplied == DataType::BF8) {
     text.macro("GEMMTUNE_MMA_CAPABILITY", std::to_string(target.computeCapability));
   }
@@ -163,12 +163,13 @@ bool hasMmaInstruction(const ProblemType& type, const Target& target) {
   using enum DataType;
   const DataType a = type.a.multiplied;
   const DataType b = type.b.multiplied;
-  if (target.computeCapability < 75) return false;
+  if (!target.has(NvidiaFeature::Mma)) return false;
   // Before sm_89 the kernel widens these to fp16.
   if (a == F8 || a == BF8) return b == F8 || b == BF8;
   if (a != b) return false;
   return a == F16 || a == I8 ||
-         (target.computeCapability >= 80 && (a == BF16 || a == TF32 || a == TF32x3 || a == F64));
+         (target.has(NvidiaFeature::AmpereMma) &&
+          (a == BF16 || a == TF32 || a == TF32x3 || a == F64));
 }
 
 bool suitsMma(const ParameterReader& parameters) {

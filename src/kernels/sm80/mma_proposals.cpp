@@ -64,7 +64,7 @@ int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
   // Products of 8-bit floats wait to be added, and before sm_89 the fragments are widened.
   if (type.a.multiplied == F8 || type.a.multiplied == BF8) {
     // Their loads through registers were seen to take twice the usual number.
-    return accums + (target.computeCapability < 89 ? 4 : 2) * fragments + 80 +
+    return accums + (target.has(NvidiaFeature::Fp8Mma) ? 2 : 4) * fragments + 80 +
            prefetchRegistersOf(stageBytes, plan.threads(), target);
   }
   return accums + 2 * fragments + 56;

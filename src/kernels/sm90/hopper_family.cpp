@@ -209,7 +209,7 @@ std::optional<Rejection> checkRules(const Geometry& geometry, const ParameterRea
   const int clusterSize = geometry.cluster[0] * geometry.cluster[1];
   const bool wideB = type.b.transposed && bytesOf(type.b.multiplied) == 2;
   return firstBroken({
-      {target.computeCapability == 90, "warp groups need sm_90"},
+      {target.has(NvidiaFeature::Wgmma), "warp groups need sm_90"},
       {!spellingOf(type.a.multiplied).empty() && !spellingOf(type.b.multiplied).empty(),
        "warp groups cannot multiply this type"},
       {geometry.height() % kWgmmaM == 0 && geometry.width() % 8 == 0,

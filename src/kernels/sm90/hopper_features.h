@@ -8,8 +8,6 @@
 
 namespace gemmtune {
 
-inline constexpr int kSwizzleBytes = 128;  // of K, in the shallowest K tile
-
 // Whether the type has a 4-bit or 8-bit weight that hopper_weights.cuh can widen in registers.
 bool canWidenWeight(const ProblemType& type);
 

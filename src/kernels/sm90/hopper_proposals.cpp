@@ -277,7 +277,7 @@ std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shap
                                       const DeviceInfo& device) {
   using enum DataType;
   constexpr DataType kMultiplied[] = {F16, BF16, TF32, TF32x3, I8, F8, BF8};
-  if (device.target.computeCapability != 90 ||
+  if (!device.target.has(NvidiaFeature::Wgmma) ||
       std::ranges::count(kMultiplied, type.a.multiplied) == 0) {
     return {};
   }

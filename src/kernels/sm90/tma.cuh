@@ -16,10 +16,9 @@
 
 namespace gemmtune {
 
-// With the 128-byte swizzle, a box lands in shared memory as lines of this many bytes. A line's
+// With the 128-byte swizzle, a box lands in shared memory as lines of kSwizzleBytes. A line's
 // eight 16-byte chunks are permuted by XOR with its number modulo 8, so that a column of chunks
 // spreads over all the banks. Those eight lines are a swizzle atom.
-constexpr int kSwizzleBytes = 128;
 constexpr int kSwizzleChunkBytes = 16;
 constexpr int kLinesPerAtom = 8;
 

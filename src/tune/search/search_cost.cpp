@@ -111,7 +111,7 @@ Cost searchCostOf(const ProblemType& type, const Recipe& recipe, const Shape& sh
                   const DeviceInfo& device) {
   constexpr double kMmaOverWgmma = 0.6;
   Cost cost = costOf(type, recipe, shape, device);
-  if (flopsOf(shape) == 0 || device.target.computeCapability != 90) return cost;
+  if (flopsOf(shape) == 0 || !device.target.has(NvidiaFeature::Wgmma)) return cost;
   if (recipe.gpu().hopper()) {
     costWarpGroups(cost, type, recipe, shape, device);
   } else if (gpuFlopsPerUnit(type.a.multiplied) > gpuFlopsPerUnit(DataType::F32)) {
