@@ -7,42 +7,52 @@
 namespace gemmtune {
 namespace {
 
-// The products of a group differ only in their matrices.
+// The products of a group differ only in their matrices. Each of these has an item for each group.
+struct GroupArrays {
+  const void *m, *n, *k, *alpha, *beta, *lda, *ldb, *ldc, *sizes;
+
+  // Without its ops and its matrices' addresses.
+  BlasProduct productAt(gemmtune_type type, IntegerWidth width, int64_t index) const {
+    const auto at = [&](const void* array) { return integerAt(width, array, index); };
+    const auto scalar = [&](const void* array) {
+      return static_cast<const char*>(array) + index * bytesOfBlasType(type);
+    };
+    return {type,
+            at(m),
+            at(n),
+            at(k),
+            scalar(alpha),
+            scalar(beta),
+            {.ld = at(lda)},
+            {.ld = at(ldb)},
+            {.op = GEMMTUNE_AS_IS, .ld = at(ldc)},
+            at(sizes)};
+  }
+};
+
 struct Groups {
   int order;
-  bool hasLetters;  // and not CBLAS's numbers, for its ops
-  // These have an item for each group.
-  const void *opA, *opB, *m, *n, *k, *alpha, *beta, *lda, *ldb, *ldc, *sizes;
-  // These have one for each product.
-  const void *const *a, *const *b, *const *c;
+  bool hasLetters;        // and not CBLAS's numbers, for its ops
+  const void *opA, *opB;  // for each group
+  GroupArrays arrays;
+  const void *const *a, *const *b, *const *c;  // for each product
   const void* count;
 
   int64_t groups(IntegerWidth width) const { return integerAt(width, count); }
 
   // `first` counts the products of the groups before.
   BlasProduct group(gemmtune_type type, IntegerWidth width, int64_t index, int64_t first) const {
-    const auto at = [&](const void* array) { return integerAt(width, array, index); };
     const auto opAt = [&](const void* array) {
       return hasLetters ? opOfLetter(static_cast<const char*>(array)[index])
                         : opOfCblas(static_cast<const int*>(array)[index]);
     };
-    const auto scalar = [&](const void* array) {
-      return static_cast<const char*>(array) + index * bytesOfBlasType(type);
-    };
-    const auto from = [&](const void* const* array) {
-      return static_cast<const void*>(array + first);
-    };
-    BlasProduct product{type,
-                        at(m),
-                        at(n),
-                        at(k),
-                        scalar(alpha),
-                        scalar(beta),
-                        {opAt(opA), from(a), at(lda)},
-                        {opAt(opB), from(b), at(ldb)},
-                        {GEMMTUNE_AS_IS, from(c), at(ldc)},
-                        at(sizes),
-                        true};
+    BlasProduct product = arrays.productAt(type, width, index);
+    product.a.op = opAt(opA);
+    product.b.op = opAt(opB);
+    product.a.data = static_cast<const void*>(a + first);
+    product.b.data = static_cast<const void*>(b + first);
+    product.c.data = static_cast<const void*>(c + first);
+    product.byPointers = true;
     product.convertFrom(order);
     return product;
   }
@@ -51,24 +61,17 @@ struct Groups {
 struct StridedGroup {
   int order;
   MaybeOp opA, opB;
-  const void *m, *n, *k, *alpha, *beta, *lda, *ldb, *ldc, *size;
+  GroupArrays arrays;  // of one item
   const void *a, *b, *c, *strideA, *strideB, *strideC;
 
   static int64_t groups(IntegerWidth /*width*/) { return 1; }
 
   BlasProduct group(gemmtune_type type, IntegerWidth width, int64_t /*index*/,
                     int64_t /*first*/) const {
-    const auto at = [&](const void* integer) { return integerAt(width, integer); };
-    BlasProduct product{type,
-                        at(m),
-                        at(n),
-                        at(k),
-                        alpha,
-                        beta,
-                        {opA, a, at(lda), at(strideA)},
-                        {opB, b, at(ldb), at(strideB)},
-                        {GEMMTUNE_AS_IS, c, at(ldc), at(strideC)},
-                        at(size)};
+    BlasProduct product = arrays.productAt(type, width, 0);
+    product.a = {opA, a, product.a.ld, integerAt(width, strideA)};
+    product.b = {opB, b, product.b.ld, integerAt(width, strideB)};
+    product.c = {GEMMTUNE_AS_IS, c, product.c.ld, integerAt(width, strideC)};
     product.convertFrom(order);
     return product;
   }
@@ -141,8 +144,8 @@ void batchedGemm(InterceptedCall call, gemmtune_type type, const Batch& batch,
                        const void* const* b, const void* ldb, const T* beta, void* const* c,       \
                        const void* ldc, int64_t count, const void* sizes) {                        \
     static constinit SystemRoutine system(#name, IntegerWidth::Unknown);                           \
-    const Groups batch{order, false, opA, opB,   m, n, k, alpha, beta,                             \
-                       lda,   ldb,   ldc, sizes, a, b, c, &count};                                 \
+    const GroupArrays arrays{m, n, k, alpha, beta, lda, ldb, ldc, sizes};                          \
+    const Groups batch{order, false, opA, opB, arrays, a, b, c, &count};                           \
     batchedGemm({system, __builtin_return_address(0)}, kBlasType<T>, batch, order, opA, opB, m, n, \
                 k, alpha, a, lda, b, ldb, beta, c, ldc, count, sizes);                             \
   }
@@ -153,23 +156,8 @@ void batchedGemm(InterceptedCall call, gemmtune_type type, const Batch& batch,
                        const void* const* b, const void* ldb, const T* beta, void* const* c,   \
                        const void* ldc, const void* count, const void* sizes) {                \
     static constinit SystemRoutine system(#name, IntegerWidth::Unknown);                       \
-    const Groups batch{kCblasColumnMajor,                                                      \
-                       true,                                                                   \
-                       opA,                                                                    \
-                       opB,                                                                    \
-                       m,                                                                      \
-                       n,                                                                      \
-                       k,                                                                      \
-                       alpha,                                                                  \
-                       beta,                                                                   \
-                       lda,                                                                    \
-                       ldb,                                                                    \
-                       ldc,                                                                    \
-                       sizes,                                                                  \
-                       a,                                                                      \
-                       b,                                                                      \
-                       c,                                                                      \
-                       count};                                                                 \
+    const GroupArrays arrays{m, n, k, alpha, beta, lda, ldb, ldc, sizes};                      \
+    const Groups batch{kCblasColumnMajor, true, opA, opB, arrays, a, b, c, count};             \
     batchedGemm({system, __builtin_return_address(0)}, kBlasType<T>, batch, opA, opB, m, n, k, \
                 alpha, a, lda, b, ldb, beta, c, ldc, count, sizes, size_t{1}, size_t{1});      \
   }
@@ -180,24 +168,10 @@ void batchedGemm(InterceptedCall call, gemmtune_type type, const Batch& batch,
                        int64_t ldb, int64_t strideB, CblasScalar<T> beta, T* c, int64_t ldc,       \
                        int64_t strideC, int64_t size) {                                            \
     static constinit SystemRoutine system(#name, IntegerWidth::Unknown);                           \
-    const StridedGroup batch{order,                                                                \
-                             opOfCblas(opA),                                                       \
-                             opOfCblas(opB),                                                       \
-                             &m,                                                                   \
-                             &n,                                                                   \
-                             &k,                                                                   \
-                             addressOfScalar<T>(alpha),                                            \
-                             addressOfScalar<T>(beta),                                             \
-                             &lda,                                                                 \
-                             &ldb,                                                                 \
-                             &ldc,                                                                 \
-                             &size,                                                                \
-                             a,                                                                    \
-                             b,                                                                    \
-                             c,                                                                    \
-                             &strideA,                                                             \
-                             &strideB,                                                             \
-                             &strideC};                                                            \
+    const GroupArrays arrays{                                                                      \
+        &m, &n, &k, addressOfScalar<T>(alpha), addressOfScalar<T>(beta), &lda, &ldb, &ldc, &size}; \
+    const StridedGroup batch{order, opOfCblas(opA), opOfCblas(opB), arrays,  a, b,                 \
+                             c,     &strideA,       &strideB,       &strideC};                     \
     batchedGemm({system, __builtin_return_address(0)}, kBlasType<T>, batch, order, opA, opB, m, n, \
                 k, alpha, a, lda, strideA, b, ldb, strideB, beta, c, ldc, strideC, size);          \
   }
@@ -209,24 +183,10 @@ void batchedGemm(InterceptedCall call, gemmtune_type type, const Batch& batch,
                        const T* beta, T* c, const void* ldc, const void* strideC,                \
                        const void* size) {                                                       \
     static constinit SystemRoutine system(#name, IntegerWidth::Unknown);                         \
-    const StridedGroup batch{kCblasColumnMajor,                                                  \
-                             opOfLetter(*opA),                                                   \
-                             opOfLetter(*opB),                                                   \
-                             m,                                                                  \
-                             n,                                                                  \
-                             k,                                                                  \
-                             alpha,                                                              \
-                             beta,                                                               \
-                             lda,                                                                \
-                             ldb,                                                                \
-                             ldc,                                                                \
-                             size,                                                               \
-                             a,                                                                  \
-                             b,                                                                  \
-                             c,                                                                  \
-                             strideA,                                                            \
-                             strideB,                                                            \
-                             strideC};                                                           \
+    const GroupArrays arrays{m, n, k, alpha, beta, lda, ldb, ldc, size};                         \
+    const StridedGroup batch{                                                                    \
+        kCblasColumnMajor, opOfLetter(*opA), opOfLetter(*opB), arrays, a, b, c,                  \
+        strideA,           strideB,          strideC};                                           \
     batchedGemm({system, __builtin_return_address(0)}, kBlasType<T>, batch, opA, opB, m, n, k,   \
                 alpha, a, lda, strideA, b, ldb, strideB, beta, c, ldc, strideC, size, size_t{1}, \
                 size_t{1});                                                                      \
