@@ -50,6 +50,20 @@ struct GroupTile : WorkTile {
   }
 };
 
+// Places tile number `tile` of a group that has `slots()` slots. Its tiles are rasterised as a
+// whole product's are, in raster groups of adjacent slots, so that blocks which run together share
+// the group's own operand. The groups divide M if `AlongM`, and otherwise N. The slots are counted
+// after the divisions, since counting them first changes how the compilers schedule the kernel.
+template <bool AlongM, typename CountSlots>
+GEMMTUNE_INLINE void rasteriseInSlots(GroupTile& work, unsigned tile, const CountSlots& slots,
+                                      const TileOrder& order) {
+  const unsigned firstSlot = tile / order.tilesPerGroup * order.groupSize.value;
+  const unsigned inRasterGroup = tile % order.tilesPerGroup;
+  const unsigned width = minOf(order.groupSize.value, slots() - firstSlot);
+  (AlongM ? work.tileM : work.tileN) = firstSlot + inRasterGroup % width;
+  (AlongM ? work.tileN : work.tileM) = inRasterGroup / width;
+}
+
 // Every thread of the block calls take(), which may overwrite the start of shared memory.
 template <typename Config>
 class GroupScheduler {
@@ -123,18 +137,13 @@ class GroupScheduler {
     work.end = partition.firstOf(work.split + 1);
   }
 
-  // A group's tiles are rasterised as a whole product's are, in bands of slots.
   GEMMTUNE_INLINE void placeInSlot(GroupTile& work, int thread) const {
     const TileOrder& order = arguments_.order;
     const unsigned perSlot = kAlongM ? order.tilesN : order.tilesM;
     const Found found = place(work, work.serial / perSlot, thread);
     if (!work.exists) return;
     const unsigned tile = work.serial - found.firstSlot * perSlot;
-    const unsigned band = tile / order.tilesPerGroup * order.groupSize.value;
-    const unsigned inBand = tile % order.tilesPerGroup;
-    const unsigned width = minOf(order.groupSize.value, slotsOf(found.first, found.last) - band);
-    (kAlongM ? work.tileM : work.tileN) = band + inBand % width;
-    (kAlongM ? work.tileN : work.tileM) = inBand / width;
+    rasteriseInSlots<kAlongM>(work, tile, [&] { return slotsOf(found.first, found.last); }, order);
   }
 
   // Each of the first threads has an equal run of the groups. It learns from those before it where

@@ -144,20 +144,14 @@ class WarpGroupScheduler {
     return work;
   }
 
-  // A group's tiles are rasterised in bands of slots, so that blocks which run together share the
-  // weight.
   GEMMTUNE_INLINE void place(GroupTile& work, unsigned tile) const {
     const TileOrder& order = arguments_.order;
     if constexpr (kGroupsDivideK) {
       rasterise(work, tile, order);
       work.end = ceilDiv<unsigned>(work.last - work.first, TileK);
     } else {
-      const unsigned band = tile / order.tilesPerGroup * order.groupSize.value;
-      const unsigned inBand = tile % order.tilesPerGroup;
-      const unsigned slots = ceilDiv<unsigned>(work.last - work.first, TileN);
-      const unsigned width = minOf(order.groupSize.value, slots - band);
-      work.tileN = band + inBand % width;
-      work.tileM = inBand / width;
+      rasteriseInSlots<false>(
+          work, tile, [&] { return ceilDiv<unsigned>(work.last - work.first, TileN); }, order);
       work.end = order.tilesK;
     }
   }
