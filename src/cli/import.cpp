@@ -24,32 +24,32 @@
 namespace gemmtune {
 namespace {
 
-logs::Harvest readLogs(const ImportOptions& options) {
-  logs::Harvest harvest;
-  harvest.amd.fnuz = options.fnuz;
-  harvest.xf32 = options.xf32;
-  if (options.beta) harvest.readsC = *options.beta != 0;
+logs::ImportedLogs readLogs(const ImportOptions& options) {
+  logs::ImportedLogs importedLogs;
+  importedLogs.amd.fnuz = options.fnuz;
+  importedLogs.xf32 = options.xf32;
+  if (options.beta) importedLogs.readsC = *options.beta != 0;
   for (const std::filesystem::path& log : options.logs) {
     if (log == "-") {
-      logs::readLog(std::cin, "standard input", harvest);
+      logs::readLog(std::cin, "standard input", importedLogs);
       continue;
     }
     std::ifstream file(log, std::ios::binary);
     if (!file) throw InputError("cannot read {}: {}", log.string(), std::strerror(errno));
-    logs::readLog(file, log.string(), harvest);
+    logs::readLog(file, log.string(), importedLogs);
   }
-  return harvest;
+  return importedLogs;
 }
 
-void listLostLines(const logs::Harvest& harvest, Console& console) {
+void listLostLines(const logs::ImportedLogs& importedLogs, Console& console) {
   constexpr size_t kMostShown = 100;
-  const std::span lost = harvest.firstLostLines;
+  const std::span lost = importedLogs.firstLostLines;
   for (const auto& [file, line, reason] : lost.first(std::min(lost.size(), kMostShown))) {
     console.notice(fmt::format("{}:{}: left out: {}", file, line, reason));
   }
   if (lost.size() > kMostShown) {
     console.notice(fmt::format("{} lines are left out in all; --json lists the first {}",
-                               harvest.lostLines, lost.size()));
+                               importedLogs.lostLines, lost.size()));
   }
 }
 
@@ -69,7 +69,7 @@ std::string originOfImport(const ImportOptions& options, const logs::Totals& tot
 }
 
 struct ImportReport {
-  const logs::Harvest& harvest;
+  const logs::ImportedLogs& importedLogs;
   logs::Totals totals;
   std::vector<logs::RankedSize> sizes;
   double covered = 0;
@@ -87,18 +87,19 @@ void printImportJson(const ImportReport& report) {
                     {"beta", readsC ? 1 : 0}});
   }
   Json lost = Json::array();
-  for (const auto& [file, line, reason] : report.harvest.firstLostLines) {
+  for (const auto& [file, line, reason] : report.importedLogs.firstLostLines) {
     lost.push_back({{"file", file}, {"line", line}, {"reason", reason}});
   }
   std::map<std::string_view, double> formats;
-  for (const auto& [format, calls] : report.harvest.callsByFormat) formats[nameOf(format)] = calls;
+  for (const auto& [format, calls] : report.importedLogs.callsByFormat)
+    formats[nameOf(format)] = calls;
   Json whole{{"calls", report.totals.calls},
              {"formats", formats},
              {"sizes", report.totals.sizes},
              {"time", basisOf(report.totals)},
              {"covered", report.covered},
              {"rows", rows},
-             {"unread_lines", report.harvest.lostLines},
+             {"unread_lines", report.importedLogs.lostLines},
              {"unread", lost},
              {"targets", report.fragments.targets},
              {"make_options", report.fragments.makeOptions}};
@@ -134,7 +135,7 @@ void printLoggedSizes(const ImportReport& report) {
   if (sizes.size() > kMostRows) fmt::print("and {} more\n", sizes.size() - kMostRows);
   fmt::print("calls: {:.0f}, sizes: {}, kept: {} ({:.1f}% of the {} time), unread lines: {}\n",
              report.totals.calls, report.totals.sizes, sizes.size(), 100 * report.covered,
-             basisOf(report.totals), report.harvest.lostLines);
+             basisOf(report.totals), report.importedLogs.lostLines);
 }
 
 void printImportTable(const ImportReport& report) {
@@ -185,7 +186,7 @@ int importModelCommand(const ImportOptions& options) {
   const ImportedModel imported = importModel(options);
   Console console;
   console.notices(imported.model.notices);
-  const logs::Harvest noLog;
+  const logs::ImportedLogs noLog;
   ImportReport report{noLog, imported.tally.totals(), imported.sizes(), 1, {}, &imported};
   writeImport(options, report);
   return 0;
@@ -207,12 +208,12 @@ int importCommand(const ImportOptions& options) {
   std::vector<std::filesystem::path> inputs = options.logs;
   std::ranges::replace(inputs, std::filesystem::path("-"), std::filesystem::path("/dev/stdin"));
   checkNamedOutput(options.output, FileKind::Config, inputs);
-  const logs::Harvest harvest = readLogs(options);
+  const logs::ImportedLogs importedLogs = readLogs(options);
   Console console;
-  listLostLines(harvest, console);
-  console.notices(harvest.notices());
-  const logs::Totals totals = harvest.tally.totals();
-  if (totals.sizes == 0 && (harvest.lostLines > 0 || harvest.emptyCalls > 0)) {
+  listLostLines(importedLogs, console);
+  console.notices(importedLogs.notices());
+  const logs::Totals totals = importedLogs.tally.totals();
+  if (totals.sizes == 0 && (importedLogs.lostLines > 0 || importedLogs.emptyCalls > 0)) {
     throw InputError("there is no GEMM to import: all are left out, for the reasons above");
   }
   if (totals.sizes == 0) {
@@ -223,7 +224,7 @@ int importCommand(const ImportOptions& options) {
         "  CUBLAS_LOGINFO_DBG=1   CUBLASLT_LOG_LEVEL=2\n"
         "  MKL_VERBOSE=1          ONEDNN_VERBOSE=1");
   }
-  ImportReport report{harvest, totals, harvest.ranked(options.selection)};
+  ImportReport report{importedLogs, totals, importedLogs.ranked(options.selection)};
   for (const logs::RankedSize& size : report.sizes) report.covered += size.share;
   if (report.sizes.size() == logs::kMaxKeptSizes && totals.sizes > logs::kMaxKeptSizes) {
     console.notice(fmt::format("only the limit of {} sizes is kept, with {:.3g}% of the time",

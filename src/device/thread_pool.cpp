@@ -18,15 +18,15 @@ namespace {
 
 // Waking a thread takes tens of microseconds, which is longer than a small product.
 constexpr std::chrono::microseconds kSpinTime(300);
-constexpr int kLooksPerYield = 32;
-constexpr size_t kApartBytes = 128;
+constexpr int kPollsPerYield = 32;
+constexpr size_t kFalseSharingBytes = 128;
 
 // False if it gave up.
 template <typename Condition>
 bool spinUntil(const Condition& holds) {
   const auto giveUp = std::chrono::steady_clock::now() + kSpinTime;
   do {
-    for (int look = 0; look < kLooksPerYield; ++look) {
+    for (int poll = 0; poll < kPollsPerYield; ++poll) {
       if (holds()) return true;
 #if defined(__x86_64__)
       __builtin_ia32_pause();
@@ -38,14 +38,14 @@ bool spinUntil(const Condition& holds) {
   return false;
 }
 
-// Where threads sleep until something changes. Ringing costs nothing while none does.
-class Bell {
+// Where threads sleep until something changes. Notifying costs nothing while none does.
+class EventCount {
  public:
   // It may return before the condition holds.
   template <typename Condition>
   void sleepUnless(const Condition& holds) {
     ++sleepers_;
-    if (const uint32_t seen = rings_; !holds()) rings_.wait(seen);
+    if (const uint32_t seen = epoch_; !holds()) epoch_.wait(seen);
     --sleepers_;
   }
 
@@ -54,14 +54,14 @@ class Bell {
     while (!spinUntil(holds)) sleepUnless(holds);
   }
 
-  void ring() {
+  void notifyAll() {
     if (sleepers_ == 0) return;
-    ++rings_;
-    rings_.notify_all();
+    ++epoch_;
+    epoch_.notify_all();
   }
 
  private:
-  alignas(kApartBytes) std::atomic<uint32_t> rings_ = 0;
+  alignas(kFalseSharingBytes) std::atomic<uint32_t> epoch_ = 0;
   std::atomic<int> sleepers_ = 0;
 };
 
@@ -97,18 +97,19 @@ class SharedCall {
   CpuLaunch::Task task_;
   femode_t callersModes_{};  // rounding, and flushing to zero
   std::vector<std::atomic<bool>> taken_;
-  alignas(kApartBytes) std::atomic<Index> nextBlock_;
+  alignas(kFalseSharingBytes) std::atomic<Index> nextBlock_;
 };
 
 }  // namespace
 
-class ThreadPool::Crew {
+class ThreadPool::Workers {
  public:
-  Crew(int threads, const char* root)
-      : seats_(seatsFor(threads, cores_, sched_getcpu(), root)), desks_(threads - 1) {
+  Workers(int threads, const char* root)
+      : affinities_(affinitiesFor(threads, cores_, sched_getcpu(), root)), mailboxes_(threads - 1) {
     threads_.reserve(threads);
     try {
-      for (Desk& desk : desks_) threads_.emplace_back([this, &desk] { serve(desk); });
+      for (Mailbox& mailbox : mailboxes_)
+        threads_.emplace_back([this, &mailbox] { serve(mailbox); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // Those that the system did allow take all the blocks.
     }
@@ -116,92 +117,94 @@ class ThreadPool::Crew {
     done_.await([&] { return unbound_ == threads_.size(); });
   }
 
-  ~Crew() {
+  ~Workers() {
     ending_ = true;
-    offered_.ring();
+    offered_.notifyAll();
   }
 
   bool isOfThisProcess() const { return generation_ == forkGeneration(); }
 
   void run(const CpuLaunch& launch, CpuLaunch::Task task, int shares) {
     SharedCall call(launch, task, shares);
-    std::vector<Desk*> helpers;
+    std::vector<Mailbox*> helpers;
     helpers.reserve(shares);
     // Threads that other callers had may have come free after each block.
     do {
-      hire(call, shares, helpers);
+      claim(call, shares, helpers);
     } while (call.runBlock(0));
-    for (Desk* desk : helpers) {
+    for (Mailbox* mailbox : helpers) {
       // A thread that has yet to wake is not waited for.
-      if (State state = Offered; desk->state.compare_exchange_strong(state, Free)) continue;
-      done_.await([&] { return desk->state == Finished; });
-      desk->state = Free;
+      if (State state = Offered; mailbox->state.compare_exchange_strong(state, Free)) continue;
+      done_.await([&] { return mailbox->state == Finished; });
+      mailbox->state = Free;
     }
   }
 
  private:
-  enum State { Free, Hired, Offered, Working, Finished };
+  enum State { Free, Claimed, Offered, Working, Finished };
 
-  // What a thread and the caller that has hired it tell each other.
-  struct alignas(kApartBytes) Desk {
+  // What a thread and the caller that has claimed it tell each other.
+  struct alignas(kFalseSharingBytes) Mailbox {
     std::atomic<State> state = Free;
     SharedCall* call = nullptr;
     int share = 0;
   };
 
-  void hire(SharedCall& call, int shares, std::vector<Desk*>& helpers) {
+  void claim(SharedCall& call, int shares, std::vector<Mailbox*>& helpers) {
     const size_t before = helpers.size();
     for (size_t thread = 0; thread < threads_.size() && std::ssize(helpers) + 1 < shares;
          ++thread) {
-      Desk& desk = desks_[thread];
-      if (State state = Free; !desk.state.compare_exchange_strong(state, Hired)) continue;
-      helpers.push_back(&desk);
-      desk.call = &call;
-      desk.share = static_cast<int>(helpers.size());
-      desk.state = Offered;
+      Mailbox& mailbox = mailboxes_[thread];
+      if (State state = Free; !mailbox.state.compare_exchange_strong(state, Claimed)) continue;
+      helpers.push_back(&mailbox);
+      mailbox.call = &call;
+      mailbox.share = static_cast<int>(helpers.size());
+      mailbox.state = Offered;
     }
-    if (helpers.size() > before) offered_.ring();
+    if (helpers.size() > before) offered_.notifyAll();
   }
 
-  void serve(Desk& desk) {
-    // A thread starts bound as its maker is, which may be to one core.
-    if (const auto number = static_cast<size_t>(&desk - desks_.data()); number < seats_.size()) {
+  void serve(Mailbox& mailbox) {
+    // A thread starts bound as its creator is, which may be to one core.
+    if (const auto number = static_cast<size_t>(&mailbox - mailboxes_.data());
+        number < affinities_.size()) {
       // The system leaves a thread where it is, until another program needs that core.
-      bindThreadTo({seats_[number].core});
-      bindThreadTo(seats_[number].node);
+      bindThreadTo({affinities_[number].core});
+      bindThreadTo(affinities_[number].node);
     } else {
       bindThreadTo(cores_);
     }
     ++unbound_;
-    done_.ring();
+    done_.notifyAll();
     while (!ending_) {
-      offered_.await([&] { return desk.state == Offered || ending_; });
-      if (State state = Offered; !desk.state.compare_exchange_strong(state, Working)) continue;
-      desk.call->takeCallersModes();
-      while (desk.call->runBlock(desk.share)) {
+      offered_.await([&] { return mailbox.state == Offered || ending_; });
+      if (State state = Offered; !mailbox.state.compare_exchange_strong(state, Working)) continue;
+      mailbox.call->takeCallersModes();
+      while (mailbox.call->runBlock(mailbox.share)) {
       }
-      desk.state = Finished;
-      done_.ring();
+      mailbox.state = Finished;
+      done_.notifyAll();
     }
   }
 
-  Bell offered_, done_;
+  EventCount offered_, done_;
   uint32_t generation_ = forkGeneration();
   std::atomic<bool> ending_ = false;
-  std::atomic<size_t> unbound_ = 0;  // threads that have left their maker's cores
+  std::atomic<size_t> unbound_ = 0;  // threads that have left their creator's cores
   std::vector<int> cores_ = usableCores();
-  std::vector<Seat> seats_;  // in the order of hiring, so that few helpers each get a physical core
-  std::vector<Desk> desks_;
+  std::vector<ThreadAffinity>
+      affinities_;  // in the order of claiming, so that few helpers each get a physical core
+  std::vector<Mailbox> mailboxes_;
   std::vector<std::jthread> threads_;
 };
 
-// A parent's crew is abandoned: its threads are not here to be joined, and its lock may be taken.
-ThreadPool::Crew* ThreadPool::ownCrew() const {
-  Crew* const crew = crew_;
-  return crew != nullptr && crew->isOfThisProcess() ? crew : nullptr;
+// A parent's workers are abandoned, since they are not here to be joined.
+ThreadPool::Workers* ThreadPool::ownWorkers() const {
+  Workers* const workers = workers_;
+  return workers != nullptr && workers->isOfThisProcess() ? workers : nullptr;
 }
 
-ThreadPool::~ThreadPool() { delete ownCrew(); }
+ThreadPool::~ThreadPool() { delete ownWorkers(); }
 
 void ThreadPool::run(const CpuLaunch& launch, CpuLaunch::Task task, int mostThreads) {
   const auto shares =
@@ -210,11 +213,11 @@ void ThreadPool::run(const CpuLaunch& launch, CpuLaunch::Task task, int mostThre
     for (Index block = 0; block < launch.blocks; ++block) task(&launch, block, 0);
     return;
   }
-  if (ownCrew() == nullptr) {
+  if (ownWorkers() == nullptr) {
     const auto lock = lockAgainstForks();
-    if (ownCrew() == nullptr) crew_ = new Crew(threads_, root_);
+    if (ownWorkers() == nullptr) workers_ = new Workers(threads_, root_);
   }
-  ownCrew()->run(launch, task, shares);
+  ownWorkers()->run(launch, task, shares);
 }
 
 }  // namespace gemmtune

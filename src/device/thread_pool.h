@@ -22,14 +22,14 @@ class ThreadPool {
   void run(const CpuLaunch& launch, CpuLaunch::Task task, int mostThreads = INT_MAX);
 
  private:
-  class Crew;
+  class Workers;
 
   // Null if this process has none yet.
-  Crew* ownCrew() const;
+  Workers* ownWorkers() const;
 
   int threads_;
   const char* root_;
-  std::atomic<Crew*> crew_ = nullptr;
+  std::atomic<Workers*> workers_ = nullptr;
 };
 
 }  // namespace gemmtune

@@ -38,8 +38,8 @@ CorePlace placeOf(int core, const std::filesystem::path& root) {
 
 }  // namespace
 
-std::vector<Seat> seatsFor(int threads, const std::vector<int>& cores, int callersCore,
-                           const std::filesystem::path& root) {
+std::vector<ThreadAffinity> affinitiesFor(int threads, const std::vector<int>& cores,
+                                          int callersCore, const std::filesystem::path& root) {
   std::vector<CorePlace> places;
   places.reserve(cores.size());
   for (const int core : cores) places.push_back(placeOf(core, root));
@@ -63,11 +63,11 @@ std::vector<Seat> seatsFor(int threads, const std::vector<int>& cores, int calle
                       place.cache,   place.physical};
   });
   for (auto& [node, ofNode] : nodes) std::ranges::sort(ofNode);
-  std::vector<Seat> seats;
+  std::vector<ThreadAffinity> affinities;
   for (int thread = 1; thread < std::min<int64_t>(threads, std::ssize(places)); ++thread) {
-    seats.push_back({places[thread].core, nodes[places[thread].node]});
+    affinities.push_back({places[thread].core, nodes[places[thread].node]});
   }
-  return seats;
+  return affinities;
 }
 
 }  // namespace gemmtune

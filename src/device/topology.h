@@ -7,7 +7,7 @@
 namespace gemmtune {
 
 // Cores are numbered as the system does, for which a physical core with SMT is several.
-struct Seat {
+struct ThreadAffinity {
   int core;               // where the thread starts, which the system may change
   std::vector<int> node;  // the cores that it stays within
 };
@@ -17,7 +17,7 @@ struct Seat {
 //
 // There are none if all cores are alike, or if the threads are fewer than the physical cores: other
 // processes may then have the rest, and only the system knows which. `root` is what holds sys/.
-std::vector<Seat> seatsFor(int threads, const std::vector<int>& cores, int callersCore,
-                           const std::filesystem::path& root = "/");
+std::vector<ThreadAffinity> affinitiesFor(int threads, const std::vector<int>& cores,
+                                          int callersCore, const std::filesystem::path& root = "/");
 
 }  // namespace gemmtune

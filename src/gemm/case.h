@@ -42,7 +42,7 @@ struct Inputs {
   bool alongN = false;
   GateFunction gate = GateFunction::SwiGlu;
   GroupLengths lengths = GroupLengths::InTurn;
-  bool turnedBlockScales =
+  bool transposedBlockScales =
       false;  // The other side than usual is contiguous, where they may choose.
 };
 

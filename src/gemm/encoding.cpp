@@ -110,7 +110,8 @@ GEMMTUNE_ENCODE(Content, GEMMTUNE_ORIGINAL(fill, value))
 GEMMTUNE_ENCODE(Inputs,
                 GEMMTUNE_ORIGINAL(a, b, c, alpha, beta, inPlace, offsets, seed, alphaImaginary,
                                   betaImaginary, activation, activationP, activationQ, biasType,
-                                  alongN) GEMMTUNE_ADDED(gate, lengths, turnedBlockScales))
+                                  alongN) GEMMTUNE_ADDED(gate, lengths)
+                    GEMMTUNE_ADDED_AS(transposedBlockScales, "turnedBlockScales"))
 GEMMTUNE_ENCODE(Case, GEMMTUNE_ORIGINAL(type, shape, inputs))
 GEMMTUNE_ENCODE(TimingDemands,
                 GEMMTUNE_ORIGINAL(warmups, samples, launchesPerSample, flopsPerSample,

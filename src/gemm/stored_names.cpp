@@ -31,6 +31,8 @@ constexpr std::string_view kStoredNames[][2] = {
     {"kThreadsN", "kLanesN"},
     {"kPerThread", "kPerLane"},
     {"kPairsThreads", "kPairsLanes"},
+    {"kLaneLayoutM", "kPatchM"},
+    {"kLaneLayoutN", "kPatchN"},
     {"kStreamK", "kStreams"},
     {"kTileK", "kDepth"},
     {"kUsesCpAsync", "kAsynchronous"},

@@ -35,7 +35,7 @@ std::string nameOfOperands(DataType a, DataType b) {
   return a == b ? std::string(nameOf(a)) : fmt::format("{} x {}", nameOf(a), nameOf(b));
 }
 
-// Its name in types/, for factors that the function below suggests.
+// Its name in types/, for operand types that the function below suggests.
 std::string targetNameOf(DataType a, DataType b) {
   std::string_view first = a == b ? "" : traitsOf(a).letters;
   // Of two FNUZ types, only the second says so.
@@ -43,7 +43,7 @@ std::string targetNameOf(DataType a, DataType b) {
   return fmt::format("{}{}gemm", first, traitsOf(b).letters);
 }
 
-// The nearest factors that have an instruction.
+// The nearest operand types that have an instruction.
 std::optional<std::pair<DataType, DataType>> substitutesFor(DataType a, DataType b,
                                                             const Target& target) {
   const DataType wider = a == I8x4 ? I8 : bytesOf(a) == 4 ? F32 : F16;

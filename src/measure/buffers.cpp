@@ -50,7 +50,7 @@ BufferPlan blockScalesPlan(Operand operand, const Case& subject) {
   MatrixLayout& layout = plan.layout;
   if (isPacked(input.stored)) {
     layout = {elements, 1, batches, {1, elements, strides.batchStride}, layout.elementBits};
-  } else if (subject.inputs.turnedBlockScales) {
+  } else if (subject.inputs.transposedBlockScales) {
     const int64_t batch = strides.batchStride == 0 ? 0 : (rows + 1) * (depth + 1);
     layout.strides =
         input.blocks.rows() == 1 ? Strides{depth + 1, 1, batch} : Strides{1, rows + 1, batch};

@@ -171,7 +171,7 @@ class CublasPeer : public Peer {
     const auto modeA = blockModeOf(type.a.blocks, subject.shape.m);
     const auto modeB = blockModeOf(type.b.blocks, subject.shape.n);
     if (hasBlockScales && (!modeA || !modeB || scaled || subject.shape.batch > 1 ||
-                           subject.inputs.turnedBlockScales)) {
+                           subject.inputs.transposedBlockScales)) {
       return algorithms;
     }
     const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;

@@ -55,7 +55,7 @@ void pad(Case& subject, bool awkward) {
     strides->batch = layout.isDivided ? 0 : strides->ld * layout.columns + extra;
     subject.inputs.offsets.at(static_cast<size_t>(operand)) = past;
   }
-  subject.inputs.turnedBlockScales =
+  subject.inputs.transposedBlockScales =
       awkward && (subject.type.a.blocks.exists() || subject.type.b.blocks.exists());
 }
 
@@ -265,7 +265,7 @@ std::string describeEdge(const Case& edge) {
   if (edge.shape.d.element != 1) text += ", row-major D";
   if (inputs.lengths == GroupLengths::Sparse) text += ", mostly empty groups";
   if (inputs.lengths == GroupLengths::Invalid) text += ", groups out of order and range";
-  if (inputs.turnedBlockScales) text += ", turned block scales";
+  if (inputs.transposedBlockScales) text += ", turned block scales";
   if (edge.type.isGated())
     text +=
         std::array{", SwiGLU", ", GeGLU", ", gpt-oss's gate"}.at(static_cast<size_t>(inputs.gate));

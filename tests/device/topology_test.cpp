@@ -25,10 +25,10 @@ void describeCore(const std::filesystem::path& root, int core, const std::string
   replaceFile(folder / "cache/index3/shared_cpu_list", cache + "\n");
 }
 
-std::vector<int> startsOf(const std::vector<Seat>& seats) {
+std::vector<int> startsOf(const std::vector<ThreadAffinity>& affinities) {
   std::vector<int> cores;
-  cores.reserve(seats.size());
-  for (const Seat& seat : seats) cores.push_back(seat.core);
+  cores.reserve(affinities.size());
+  for (const ThreadAffinity& affinity : affinities) cores.push_back(affinity.core);
   return cores;
 }
 
@@ -43,18 +43,18 @@ TEST_CASE("threads fill the physical cores first, by node and cache from the cal
                  fmt::format("{}-", core / 8 * 8 + node * 2), node);
     all.push_back(core);
   }
-  const std::vector<Seat> seats = seatsFor(16, all, 11, root);
-  CHECK(startsOf(seats) == std::vector{14, 2, 6, 1, 4, 8, 12, 10, 15, 3, 7, 0, 5, 9, 13});
-  CHECK(seats.at(0).node == std::vector{2, 3, 6, 7, 10, 11, 14, 15});
-  CHECK(seats.at(3).node == std::vector{0, 1, 4, 5, 8, 9, 12, 13});
-  CHECK(startsOf(seatsFor(8, all, 0, root)) == std::vector{4, 8, 12, 2, 6, 10, 14});
+  const std::vector<ThreadAffinity> affinities = affinitiesFor(16, all, 11, root);
+  CHECK(startsOf(affinities) == std::vector{14, 2, 6, 1, 4, 8, 12, 10, 15, 3, 7, 0, 5, 9, 13});
+  CHECK(affinities.at(0).node == std::vector{2, 3, 6, 7, 10, 11, 14, 15});
+  CHECK(affinities.at(3).node == std::vector{0, 1, 4, 5, 8, 9, 12, 13});
+  CHECK(startsOf(affinitiesFor(8, all, 0, root)) == std::vector{4, 8, 12, 2, 6, 10, 14});
   // Only the cores that the process has count.
-  CHECK(startsOf(seatsFor(3, {1, 4, 5}, 4, root)) == std::vector{1, 5});
+  CHECK(startsOf(affinitiesFor(3, {1, 4, 5}, 4, root)) == std::vector{1, 5});
 
-  CHECK(seatsFor(7, all, 0, root).empty());
-  CHECK(seatsFor(3, {0, 4, 8}, 0, root).empty());
-  CHECK(seatsFor(16, all, -1, root).empty());
-  CHECK(seatsFor(16, all, 0, newFolder()).empty());
+  CHECK(affinitiesFor(7, all, 0, root).empty());
+  CHECK(affinitiesFor(3, {0, 4, 8}, 0, root).empty());
+  CHECK(affinitiesFor(16, all, -1, root).empty());
+  CHECK(affinitiesFor(16, all, 0, newFolder()).empty());
 }
 
 TEST_CASE("a pool's threads stay within their NUMA nodes, and its caller is left as it was") {

@@ -19,8 +19,8 @@ TEST_CASE("each epilogue op comes back whole from a table of calls, a config, lo
                                                                   : "";
     const std::string word = others + (&op == kActivationOp ? "relu" : wordFor(op, setting));
     INFO(word);
-    const auto sizes = harvestOf(fmt::format("m,n,k,type,d_type,epilogue\n8,8,8,{0},{0},{1}\n",
-                                             rounds ? "fp8" : "fp32", word))
+    const auto sizes = importedLogsOf(fmt::format("m,n,k,type,d_type,epilogue\n8,8,8,{0},{0},{1}\n",
+                                                  rounds ? "fp8" : "fp32", word))
                            .ranked({});
     REQUIRE(sizes.size() == 1);
     const ProblemType& type = sizes[0].kind.type;
@@ -67,7 +67,7 @@ TEST_CASE(
 
 TEST_CASE("hipBLASLt's gradient of an activation is its derivative") {
   const auto sizes =
-      harvestOf(
+      importedLogsOf(
           "hipblaslt-bench -m 8 -n 8 -k 8 --compute_type f32_r --a_type f16_r --b_type f16_r "
           "--c_type f16_r --d_type f16_r "
           "--gradient --use_e --activation_type gelu --bias_vector --bias_source b\n")

@@ -49,10 +49,11 @@ TEST_CASE("a model's type comes back whole from logic, a store and a table of ca
   CHECK(read({.type = written.substr(1, written.size() - 2)}).problems.at(0).type == type);
 
   const auto sizes =
-      harvestOf(fmt::format(
-                    "m,n,k,batch,trans_a,a_type,b_type,d_type,epilogue\n16,8,200,4,T,{},{},{},{}\n",
-                    nameOf(type.a.stored), nameOf(type.b.stored), nameOf(type.output),
-                    featureWords(type, Activation::None)))
+      importedLogsOf(
+          fmt::format(
+              "m,n,k,batch,trans_a,a_type,b_type,d_type,epilogue\n16,8,200,4,T,{},{},{},{}\n",
+              nameOf(type.a.stored), nameOf(type.b.stored), nameOf(type.output),
+              featureWords(type, Activation::None)))
           .ranked({});
   REQUIRE(sizes.size() == 1);
   const Problem imported = read(logs::configText(sizes, "5")).problems.at(0);

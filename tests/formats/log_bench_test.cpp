@@ -29,21 +29,21 @@ TEST_CASE("a bench command reads the same however it is typed") {
       "rocblas-bench -f gemm_ex -r bf16_r --compute_type s --transposeA T -m 96 -n 24 -k 40 "
       "--batch_count 9");
   CAPTURE(command);
-  const logs::Harvest harvest = harvestOf(command + "\n");
-  CHECK(imported(harvest) == Texts{"bf16 TN 96x24x40 ld 40 40 96 96"});
-  CHECK(harvest.notices().empty());
+  const logs::ImportedLogs importedLogs = importedLogsOf(command + "\n");
+  CHECK(imported(importedLogs) == Texts{"bf16 TN 96x24x40 ld 40 40 96 96"});
+  CHECK(importedLogs.notices().empty());
 }
 
 TEST_CASE("a command has its program's defaults, and its short strides are raised") {
   CHECK(imported("hipblaslt-bench -m 8 -n 4 -k 6 --ldc 9 --bias_vector --bias_type default; "
                  "rocblas-bench -f gemm -m 8 -n 4 -k 6 --ldc 9\n") ==
         Texts{"fp16 NN bias 8x4x6 ld 8 6 9 8 +fp16", "fp32 NN 8x4x6 ld 8 6 9 9"});
-  const logs::Harvest raised = harvestOf(
+  const logs::ImportedLogs raised = importedLogsOf(
       "rocblas-bench -f gemm_strided_batched -m 8 -n 4 -k 6 --lda 2 --stride_b 0 --stride_c 0 "
       "--batch_count 2\n");
   CHECK(imported(raised) == Texts{"fp32 NN 8x4x6 (batch 2) ld 8 6 8 8 by 48 0 32 32"});
   CHECK_THAT(raised.notices().at(0), containing("log:1: a leading dimension or stride"));
-  CHECK(harvestOf("hipblaslt-bench -m 8 -n 4 -k 6 --tarnsA T\n").notices() ==
+  CHECK(importedLogsOf("hipblaslt-bench -m 8 -n 4 -k 6 --tarnsA T\n").notices() ==
         Texts{"ignored: hipBLASLt bench's 'tarnsA'"});
 }
 
@@ -120,26 +120,26 @@ TEST_CASE("a logged command that is cut in the middle of a file is listed, and n
     for (size_t at = line.find(" -m ") + 4; at < end; ++at) {
       const std::string cut = line.substr(0, at) + after;
       CAPTURE(cut);
-      const logs::Harvest harvest = harvestOf(fmt::format("{0}{1}{0}", line, cut));
-      REQUIRE(harvest.tally.totals().sizes == 1);
-      REQUIRE(harvest.tally.totals().calls + static_cast<double>(harvest.lostLines) == 3);
+      const logs::ImportedLogs importedLogs = importedLogsOf(fmt::format("{0}{1}{0}", line, cut));
+      REQUIRE(importedLogs.tally.totals().sizes == 1);
+      REQUIRE(importedLogs.tally.totals().calls + static_cast<double>(importedLogs.lostLines) == 3);
     }
   }
   CHECK(imported("hipblaslt-bench --api_method c -m 4096 -n 32 -k 10\nKilled\n") ==
         Texts{"1: it starts as a logged call, and is cut short after -k"});
   const std::string sizesOnly =
       loggedCommands().at(2).substr(0, loggedCommands().at(2).find(" --alpha"));
-  CHECK(harvestOf(sizesOnly + "\n").lostLines == 0);
-  CHECK(harvestOf(sizesOnly + "\n" + loggedCommands().at(2)).lostLines == 1);
+  CHECK(importedLogsOf(sizesOnly + "\n").lostLines == 0);
+  CHECK(importedLogsOf(sizesOnly + "\n" + loggedCommands().at(2)).lostLines == 1);
 }
 
 TEST_CASE("the halves of two ranks' commands are never blended") {
   const std::string line = loggedCommands().at(0);
   const std::string head = line.substr(0, line.find(" --transA")) + "\n";
   const std::string tail = line.substr(line.find(" --transA"));
-  CHECK(harvestOf(head + head + tail + tail).tally.totals().calls == 0);
-  CHECK(harvestOf(head + "step 4\n" + tail).lostLines == 1);
-  CHECK(harvestOf("0: " + head + "1: " + tail).lostLines == 1);
+  CHECK(importedLogsOf(head + head + tail + tail).tally.totals().calls == 0);
+  CHECK(importedLogsOf(head + "step 4\n" + tail).lostLines == 1);
+  CHECK(importedLogsOf("0: " + head + "1: " + tail).lostLines == 1);
   CHECK(imported("0: " + head + "0: " + tail) == imported(line));
   CHECK(imported(head + line + tail).at(0) == imported(line).at(0));
 }
@@ -159,7 +159,7 @@ TEST_CASE("a bench run is one call, with or without its command") {
   CHECK_THAT(imported(row).at(0), containing("needs its header"));
   CHECK(imported(run + run) == Texts{size + " *2"});
   CHECK(imported(command + run + command + run) == Texts{size + " *2"});
-  CHECK(harvestOf(command + run).tally.totals().timedSizes == 1);
+  CHECK(importedLogsOf(command + run).tally.totals().timedSizes == 1);
   CHECK(imported(header + "T,N,8,4,6") ==
         Texts{"2: the row is cut short, with 5 cells for 10 columns"});
 }

@@ -17,7 +17,7 @@ TEST_CASE("a program's own output costs a log nothing, and adds nothing to it") 
 }
 
 TEST_CASE("a table that is passed over in a log is named") {
-  CHECK_THAT(harvestOf("m,n,k\n8,8,8\n" + sampleLog("rocblas.log")).notices().at(0),
+  CHECK_THAT(importedLogsOf("m,n,k\n8,8,8\n" + sampleLog("rocblas.log")).notices().at(0),
              containing("log:2: this table is passed over"));
 }
 
@@ -34,14 +34,14 @@ TEST_CASE("a log that is cut off anywhere gives no new size without a word") {
                                     "hipblaslt_trace.log", "rocblas.log", "rocblas_trace.log",
                                     "rocblas_profile.log", "onednn.log", "aiter.csv");
   const std::string log = sampleLog(name);
-  const std::vector<logs::RankedSize> whole = harvestOf(log).ranked({});
+  const std::vector<logs::RankedSize> whole = importedLogsOf(log).ranked({});
   // The last call, after the log has shown what a whole one is like.
   const size_t start = name == "cublas.log" ? 0 : log.rfind('\n', log.size() - 2) + 1;
   for (size_t length = 1; start + length < log.size(); length += 3) {
-    const logs::Harvest harvest = harvestOf(log + log.substr(start, length));
-    if (harvest.remarks.contains(std::string(logs::kMayBeCutShort))) continue;
+    const logs::ImportedLogs importedLogs = importedLogsOf(log + log.substr(start, length));
+    if (importedLogs.remarks.contains(std::string(logs::kMayBeCutShort))) continue;
     CAPTURE(name, log.substr(start, length));
-    REQUIRE(harvest.tally.totals().sizes == whole.size());
+    REQUIRE(importedLogs.tally.totals().sizes == whole.size());
   }
 }
 
@@ -77,11 +77,11 @@ TEST_CASE("a rank or a line number is no count, and a number that may be one is 
           {"2 ", "1 ", "0 ", 3, 1},
           {"1700000001 ", "1700000004 ", "1700000009 ", 3, 1},
       }));
-  const logs::Harvest harvest = harvestOf(
+  const logs::ImportedLogs importedLogs = importedLogsOf(
       fmt::format("{1}{0}1\n{2}{0}2\n{3}{0}3\n", "hipblaslt-bench -m 8 -n 4 -k ", one, two, three));
   CAPTURE(one);
-  CHECK(harvest.tally.totals().calls == calls);
-  CHECK(harvest.notices().size() == notices);
+  CHECK(importedLogs.tally.totals().calls == calls);
+  CHECK(importedLogs.notices().size() == notices);
 }
 
 TEST_CASE("the rows of a table may be counted too") {
@@ -129,10 +129,10 @@ TEST_CASE("the cuBLAS records of two ranks are told apart, or listed, and never 
                              seed % 2 == 0)) == Texts{one + " *4", other + " *4"});
   CHECK(imported(interleaved({cublasRecord("", 8, 4, 6), cublasRecord("", 8, 4, 6)}, seed,
                              false)) == Texts{other + " *8"});
-  const logs::Harvest harvest = harvestOf(
+  const logs::ImportedLogs importedLogs = importedLogsOf(
       interleaved({cublasRecord("", 64, 32, 16), cublasRecord("", 8, 4, 6)}, seed, false));
-  CHECK(harvest.tally.totals().calls + static_cast<double>(harvest.lostLines) == 8);
-  for (const std::string& row : imported(harvest)) {
+  CHECK(importedLogs.tally.totals().calls + static_cast<double>(importedLogs.lostLines) == 8);
+  for (const std::string& row : imported(importedLogs)) {
     CAPTURE(row);
     CHECK((row.starts_with(one) || row.starts_with(other) || row.find("are mixed") != row.npos));
   }

@@ -30,7 +30,7 @@ TEST_CASE("a table's other columns") {
         Texts{"complex fp32 NR bias_n 8x4x6 ld 8 6 8 8 +complex fp32 *5"});
   CHECK(imported("m,n,k\n1.02E+03,4,6\n") ==
         Texts{"2: m '1.02E+03' may have been rounded; write it with digits only"});
-  CHECK(harvestOf("m,n,k,bacth\n1,2,3,4\n0,2,3,4\n").notices() ==
+  CHECK(importedLogsOf("m,n,k,bacth\n1,2,3,4\n0,2,3,4\n").notices() ==
         Texts{"ignored: the column 'bacth'", "calls with a size of 0 are left out: 1"});
 }
 
@@ -83,9 +83,10 @@ TEST_CASE("no size is made of a split number, a cut row or another table") {
         Texts{size, "3: the row is cut short, with 3 cells for 4 columns"});
   CHECK(imported(table + "\nepoch,step,tokens\n1,2,3\n") ==
         Texts{size, "5: the header above this row does not name m, n and k"});
-  CHECK_THAT(harvestOf(table + "8,4,1\n").notices().at(0),
+  CHECK_THAT(importedLogsOf(table + "8,4,1\n").notices().at(0),
              containing("log:3: this row has fewer cells"));
-  CHECK_THAT(harvestOf("m,n,k\n8,4,1").notices().at(0), containing("log:2: no line end follows"));
+  CHECK_THAT(importedLogsOf("m,n,k\n8,4,1").notices().at(0),
+             containing("log:2: no line end follows"));
 }
 
 TEST_CASE("each of a file's tables is read by its own header") {
@@ -115,9 +116,9 @@ TEST_CASE("AITER's tables are known by their columns or their names") {
       {"x.csv", "cu_num,M,N,K,kernelId,splitK\n256,4,8,6,1,0\n", "2: only its file's name gives"},
   }));
   std::istringstream stream(text);
-  logs::Harvest harvest;
-  logs::readLog(stream, name, harvest);
-  CHECK_THAT(imported(harvest).at(0), containing(expected));
+  logs::ImportedLogs importedLogs;
+  logs::readLog(stream, name, importedLogs);
+  CHECK_THAT(imported(importedLogs).at(0), containing(expected));
 }
 
 }  // namespace

@@ -126,15 +126,17 @@ TEST_CASE("UTF-16 with a byte-order mark is read, across the chunks of a long fi
 }
 
 TEST_CASE("a file that is ambiguous, newer or not text is refused whole") {
-  CHECK_THROWS_WITH(harvestOf("8,4,2,6\n"), containing("log:1: a table of more than M, N and K"));
-  CHECK_THROWS_WITH(harvestOf("m,n,k,calls,count\n"), "log:1: two columns give count");
-  CHECK_THROWS_WITH(harvestOf("gemmtune_format,m,n,k\n2,1,1,1\n"), containing("newer release"));
-  CHECK_THROWS_WITH(harvestOf(std::string("m\0,\0n\0", 6)), containing("byte-order mark"));
+  CHECK_THROWS_WITH(importedLogsOf("8,4,2,6\n"),
+                    containing("log:1: a table of more than M, N and K"));
+  CHECK_THROWS_WITH(importedLogsOf("m,n,k,calls,count\n"), "log:1: two columns give count");
+  CHECK_THROWS_WITH(importedLogsOf("gemmtune_format,m,n,k\n2,1,1,1\n"),
+                    containing("newer release"));
+  CHECK_THROWS_WITH(importedLogsOf(std::string("m\0,\0n\0", 6)), containing("byte-order mark"));
 }
 
 TEST_CASE("AMD's 8-bit floats are OCP unless the user says otherwise") {
-  CHECK_THAT(harvestOf(sampleLog("hipblaslt.log")).notices().at(0), containing("--fnuz"));
-  CHECK(harvestOf("m,n,k,type\n8,8,8,f8_r", {.amd = {.fnuz = true}})
+  CHECK_THAT(importedLogsOf(sampleLog("hipblaslt.log")).notices().at(0), containing("--fnuz"));
+  CHECK(importedLogsOf("m,n,k,type\n8,8,8,f8_r", {.amd = {.fnuz = true}})
             .ranked({})
             .at(0)
             .kind.type.a.stored == DataType::F8Fnuz);
@@ -160,7 +162,7 @@ TEST_CASE("hipBLASLt multiplies in the type that its compute type names, or else
   }));
   const std::string command = "hipblaslt-bench -m 8 -n 4 -k 6 " + options + "\n";
   CAPTURE(imported(command));
-  const ProblemType type = harvestOf(command).ranked({}).at(0).kind.type;
+  const ProblemType type = importedLogsOf(command).ranked({}).at(0).kind.type;
   CHECK(type.a.multiplied == multiplied);
   CHECK(type.b.multiplied == multiplied);
 }
@@ -173,15 +175,15 @@ TEST_CASE("rocBLAS's xf32 mode comes from a process's trace, a command or the us
                  "0: rocblas_set_math_mode,0\n0: " + call) == Texts{plain + " *2", fast});
   CHECK(imported("rocblas_set_math_mode,1,is not supported\n" + call) == Texts{plain});
   CHECK(imported("rocblas-bench -f gemm -m 8 -n 4 -k 6 --math_mode 1\n") == Texts{fast});
-  CHECK(imported(harvestOf("rocblas-bench -f gemm -m 8 -n 4 -k 6\n", {.xf32 = true})) ==
+  CHECK(imported(importedLogsOf("rocblas-bench -f gemm -m 8 -n 4 -k 6\n", {.xf32 = true})) ==
         Texts{fast});
 }
 
 TEST_CASE("a profile's unknown keys are named") {
   const std::string log = sampleLog("rocblas_profile.log");
-  CHECK(harvestOf(log).notices().empty());
+  CHECK(importedLogsOf(log).notices().empty());
   CHECK(imported(replacedIn(log, "rocblas_function", "\"rocblas_function\"")) == imported(log));
-  CHECK(harvestOf(replacedIn(log, "algo:", "tiling: 4, algo:")).notices() ==
+  CHECK(importedLogsOf(replacedIn(log, "algo:", "tiling: 4, algo:")).notices() ==
         Texts{"ignored: rocBLAS profile's 'tiling'"});
 }
 
@@ -239,7 +241,7 @@ TEST_CASE("the captures of BERT agree with each other") {
   };
   const Texts all = imported(capture("bert-cublaslt.log"));
   CHECK(all.size() == 22);
-  CHECK(harvestOf(capture("bert-cublaslt.log")).tally.totals().calls == 66);
+  CHECK(importedLogsOf(capture("bert-cublaslt.log")).tally.totals().calls == 66);
   // Plain cuBLAS has no bias, and TunableOp no counts.
   Texts plain = all;
   std::erase_if(plain, [](const std::string& row) { return row.find("bias") != row.npos; });

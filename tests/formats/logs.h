@@ -14,10 +14,11 @@ namespace gemmtune::test {
 
 using Texts = std::vector<std::string>;
 
-inline logs::Harvest harvestOf(const std::string& log, logs::Harvest harvest = {}) {
+inline logs::ImportedLogs importedLogsOf(const std::string& log,
+                                         logs::ImportedLogs importedLogs = {}) {
   std::istringstream stream(log);
-  logs::readLog(stream, "log", harvest);
-  return harvest;
+  logs::readLog(stream, "log", importedLogs);
+  return importedLogs;
 }
 
 inline std::string sampleLog(const std::string& name) {
@@ -25,9 +26,9 @@ inline std::string sampleLog(const std::string& name) {
 }
 
 // The sizes as their config reads, in the order of the alphabet; then the lines that were lost.
-inline Texts imported(const logs::Harvest& harvest) {
+inline Texts imported(const logs::ImportedLogs& importedLogs) {
   Texts rows;
-  const std::vector<logs::RankedSize> sizes = harvest.ranked({});
+  const std::vector<logs::RankedSize> sizes = importedLogs.ranked({});
   for (const Problem& problem :
        sizes.empty() ? Config().problems : read(logs::configText(sizes, "5")).problems) {
     const Group& group = problem.groups.at(0);
@@ -46,13 +47,13 @@ inline Texts imported(const logs::Harvest& harvest) {
     }
   }
   std::ranges::sort(rows);
-  for (const logs::LostLine& lost : harvest.firstLostLines) {
+  for (const logs::LostLine& lost : importedLogs.firstLostLines) {
     rows.push_back(fmt::format("{}: {}", lost.line, lost.reason));
   }
   return rows;
 }
 
-inline Texts imported(const std::string& log) { return imported(harvestOf(log)); }
+inline Texts imported(const std::string& log) { return imported(importedLogsOf(log)); }
 
 inline std::string replacedIn(std::string text, std::string_view from, std::string_view to) {
   for (size_t at = text.find(from); at != text.npos; at = text.find(from, at + to.size())) {

@@ -11,14 +11,14 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace gemmtune;
   std::istringstream log(std::string(reinterpret_cast<const char*>(data), size));
-  logs::Harvest harvest{.tally = logs::Tally(4), .amd = {.fnuz = size % 2 == 0}};
+  logs::ImportedLogs importedLogs{.tally = logs::Tally(4), .amd = {.fnuz = size % 2 == 0}};
   try {
-    logs::readLog(log, "fuzz.log", harvest);
+    logs::readLog(log, "fuzz.log", importedLogs);
   } catch (const InputError&) {
     return 0;
   }
-  harvest.notices();
-  const std::vector<logs::RankedSize> sizes = harvest.ranked({});
+  importedLogs.notices();
+  const std::vector<logs::RankedSize> sizes = importedLogs.ranked({});
   if (sizes.empty()) return 0;
   const Config config = readConfigText("fuzz.yaml", logs::configText(sizes, "5"));
   size_t index = 0;

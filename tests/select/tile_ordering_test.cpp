@@ -23,7 +23,7 @@ TEST_CASE("a divisor's multiplier gives the quotient of anything below 2^31") {
   }
 }
 
-TEST_CASE("the last band of tiles is as wide as what is left") {
+TEST_CASE("the last raster group is as wide as what is left") {
   Recipe recipe{
       .schedule = GpuSchedule{.rasterGroupSize = 4, .family = HopperSchedule{.cluster = {2, 1}}},
       .passes = {{.tile = {64, 32, 16}}}};

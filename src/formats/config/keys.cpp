@@ -197,7 +197,7 @@ constexpr KeyLists kSolutionKeys{
 };
 
 constexpr size_t kLongerThanAnyKey = 64;
-constexpr size_t kMostSlips = 2;
+constexpr size_t kMostTypos = 2;
 
 using KeyTable = std::map<std::string_view, Origin>;
 
@@ -283,14 +283,14 @@ bool isSpeltAs(std::string_view key, std::string_view name) {
 
 std::string_view nearestKey(Scope scope, std::string_view key) {
   const std::string typed = plainLettersOf(key);
-  // Slips come first, then abbreviations, and then whatever shares half of its letters.
+  // Typos come first, then abbreviations, and then whatever shares half of its letters.
   std::tuple<int, size_t, std::string_view> nearest{3, 0, {}};
   for (const auto& [name, origin] : keysOf(scope)) {
     const std::string lower = plainLettersOf(name);
     size_t distance = editDistance(typed, lower);
-    // The right letters in the wrong order, such as two words exchanged, count as one slip.
+    // The right letters in the wrong order, such as two words exchanged, count as one typo.
     if (distance > 1 && std::ranges::is_permutation(typed, lower)) distance = 1;
-    const int rank = distance <= kMostSlips ? 0 : abbreviates(typed, lower) ? 1 : 2;
+    const int rank = distance <= kMostTypos ? 0 : abbreviates(typed, lower) ? 1 : 2;
     if (rank == 2 && 2 * distance > std::max(typed.size(), lower.size())) continue;
     nearest = std::min(nearest, {rank, distance, name});
   }
@@ -300,15 +300,15 @@ std::string_view nearestKey(Scope scope, std::string_view key) {
 bool isMisspelt(Scope scope, std::string_view key) {
   const std::string_view nearest = nearestKey(scope, key);
   return !nearest.empty() &&
-         editDistance(plainLettersOf(key), plainLettersOf(nearest)) <= kMostSlips;
+         editDistance(plainLettersOf(key), plainLettersOf(nearest)) <= kMostTypos;
 }
 
 std::string_view keyMeantBy(Scope scope, std::string_view key) {
   const std::string_view nearest = nearestKey(scope, key);
   const std::string typed = plainLettersOf(key);
   const std::string lower = plainLettersOf(nearest);
-  const size_t slips = std::min<size_t>(lower.size() / 6, kMostSlips);
-  return editDistance(typed, lower) <= slips || abbreviates(typed, lower) ? nearest : "";
+  const size_t typos = std::min<size_t>(lower.size() / 6, kMostTypos);
+  return editDistance(typed, lower) <= typos || abbreviates(typed, lower) ? nearest : "";
 }
 
 }  // namespace gemmtune

@@ -21,10 +21,10 @@ bool isSpeltAs(std::string_view key, std::string_view name);
 // Empty if none is near.
 std::string_view nearestKey(Scope scope, std::string_view key);
 
-// Whether an unknown key is its nearest one but for letter case, underscores or a slip or two.
+// Whether an unknown key is its nearest one but for letter case, underscores or a typo or two.
 bool isMisspelt(Scope scope, std::string_view key);
 
-// The scope's key that this one is, but for letter case, underscores, a slip or an abbreviation.
+// The scope's key that this one is, but for letter case, underscores, a typo or an abbreviation.
 // Empty if there is none. It is stricter than isMisspelt, since it judges other scopes' keys.
 std::string_view keyMeantBy(Scope scope, std::string_view key);
 

@@ -76,7 +76,7 @@ class SpaceReader {
       reading_.findings.notice(key.at, "LdsBlockSizePerPad is read as LdsBlockSizePerPadA and B");
     }
     if (originOf(Scope::Solution, key.text)) return true;
-    if (key.text != "ProblemSizes") refuseVital(Scope::Solution, entry);
+    if (key.text != "ProblemSizes") refuseMisspeltEssential(Scope::Solution, entry);
     if (key.text != "ProblemSizes" && !reading_.allowUnknown) {
       key.at.fail("{}; --allow-unknown ignores it", describeUnknown(Scope::Solution, key));
     }

@@ -23,7 +23,8 @@ bool isSame(const yaml::Node& one, const yaml::Node& other) {
 }
 
 // The key of the mathematics, the sizes or the config's structure that this one looks like.
-std::optional<std::pair<Scope, std::string_view>> vitalKeyLike(Scope scope, std::string_view key) {
+std::optional<std::pair<Scope, std::string_view>> essentialKeyLike(Scope scope,
+                                                                   std::string_view key) {
   for (const Scope home : {Scope::Type, Scope::Group, Scope::Final, Scope::Size, Scope::Top}) {
     const std::string_view meant = keyMeantBy(home, key);
     // A key that is nearly one of its own scope is meant for that.
@@ -48,17 +49,18 @@ std::string describeUnknown(Scope scope, const yaml::Node& key) {
   const std::string unknown = fmt::format("unknown key {} in {}", key.describe(), nameOf(scope));
   if (namesProblemType(key.text))
     return unknown + " (a problem's type is the first item of its list)";
-  if (const auto vital = vitalKeyLike(scope, key.text); vital && vital->first != scope) {
-    return fmt::format("{} (the nearest is {}, which belongs in {})", unknown, vital->second,
-                       nameOf(vital->first));
+  if (const auto essential = essentialKeyLike(scope, key.text);
+      essential && essential->first != scope) {
+    return fmt::format("{} (the nearest is {}, which belongs in {})", unknown, essential->second,
+                       nameOf(essential->first));
   }
   const std::string_view nearest = nearestKey(scope, key.text);
   return nearest.empty() ? unknown : fmt::format("{} (the nearest is {})", unknown, nearest);
 }
 
-void refuseVital(Scope scope, const yaml::Entry& entry) {
+void refuseMisspeltEssential(Scope scope, const yaml::Entry& entry) {
   if (entry.value.isNull() && scope != Scope::Top) return;
-  if (namesProblemType(entry.name()) || vitalKeyLike(scope, entry.name())) {
+  if (namesProblemType(entry.name()) || essentialKeyLike(scope, entry.name())) {
     entry.key.at.failWith(describeUnknown(scope, entry.key));
   }
 }
@@ -158,7 +160,7 @@ void Section::finish() {
       continue;
     }
     // A problem's type has judged its own keys.
-    if (scope_ != Scope::Type) refuseVital(scope_, *entry);
+    if (scope_ != Scope::Type) refuseMisspeltEssential(scope_, *entry);
     findings_.unknownKey(scope_, entry->key);
   }
 }

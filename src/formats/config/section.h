@@ -65,7 +65,7 @@ std::string describeUnknown(Scope scope, const yaml::Node& key);
 void refuseMisplaced(Scope scope, const yaml::Node& key);
 
 // Throws if an unknown key looks like one that decides the mathematics, the sizes or the structure.
-void refuseVital(Scope scope, const yaml::Entry& entry);
+void refuseMisspeltEssential(Scope scope, const yaml::Entry& entry);
 
 // Throws if a key of the structure stands inside the value of one that is ignored, where it would
 // be lost.
@@ -88,7 +88,7 @@ class Section {
   void ignore(std::string_view key);
 
   // Reports each key that was not taken: as having no effect, or as unknown. Throws for one that
-  // refuseVital refuses.
+  // refuseMisspeltEssential refuses.
   void finish();
 
  private:

@@ -24,9 +24,10 @@ bool isOneOf(const T& value, std::initializer_list<std::type_identity_t<T>> choi
 
 }  // namespace
 
-int64_t TensileKernel::perOwner(size_t side) const {
+int64_t TensileKernel::waveOrThreadTile(size_t side) const {
   const TensileOperand& operand = operands.at(side);
-  return operand.tile / operand.owners / (instruction ? instruction->side * operand.blocks : 1);
+  return operand.tile / operand.wavesOrThreads /
+         (instruction ? instruction->side * operand.blocks : 1);
 }
 
 TensileGenerator::TensileGenerator(Dialect dialect, const std::string& architecture,
@@ -47,7 +48,8 @@ int64_t TensileGenerator::waveOf(const TensileKernel& kernel) const {
 
 int64_t TensileGenerator::threadsOf(const TensileKernel& kernel) const {
   const auto& [a, b] = kernel.operands;
-  return a.owners * b.owners * kernel.localSplit * (kernel.instruction ? waveOf(kernel) : 1);
+  return a.wavesOrThreads * b.wavesOrThreads * kernel.localSplit *
+         (kernel.instruction ? waveOf(kernel) : 1);
 }
 
 int64_t TensileGenerator::readWidthOf(const TensileKernel& kernel) const {
@@ -84,7 +86,7 @@ bool TensileGenerator::writes(const TensileKernel& kernel) const {
 
 std::optional<TensileKernel> TensileGenerator::fitted(TensileKernel kernel) const {
   if (!admitsGeometry(kernel)) return std::nullopt;
-  kernel.transposeLds &= kernel.instruction && (hasDepthContiguous(0) || hasDepthContiguous(1));
+  kernel.transposeLds &= kernel.instruction && (isKMajor(0) || isKMajor(1));
   kernel.prefetchGlobal = std::min<int64_t>(kernel.prefetchGlobal, kernel.instruction ? 2 : 1);
   kernel.prefetchLocal &= kernel.steps() > 1;
   kernel.singleBuffer &= kernel.instruction && kernel.prefetchGlobal > 0;
@@ -92,12 +94,12 @@ std::optional<TensileKernel> TensileGenerator::fitted(TensileKernel kernel) cons
   return kernel;
 }
 
-bool TensileGenerator::hasDepthContiguous(size_t side) const {
+bool TensileGenerator::isKMajor(size_t side) const {
   return side == 0 ? type_.a.transposed : !type_.b.transposed;
 }
 
-bool TensileGenerator::isDepthMajorInLds(const TensileKernel& kernel, size_t side) const {
-  return kernel.transposeLds && hasDepthContiguous(side);
+bool TensileGenerator::isKMajorInLds(const TensileKernel& kernel, size_t side) const {
+  return kernel.transposeLds && isKMajor(side);
 }
 
 bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
@@ -107,8 +109,10 @@ bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
   const int64_t sums = a.tile * b.tile;
   for (const size_t side : {0, 1}) {
     const TensileOperand& operand = kernel.operands.at(side);
-    const int64_t unit = operand.owners * (instruction ? instruction->side * operand.blocks : 1);
-    if (operand.tile % unit != 0 || (!instruction && kernel.perOwner(side) > 16)) return false;
+    const int64_t unit =
+        operand.wavesOrThreads * (instruction ? instruction->side * operand.blocks : 1);
+    if (operand.tile % unit != 0 || (!instruction && kernel.waveOrThreadTile(side) > 16))
+      return false;
   }
   if (threads > 1024 || threads % waveOf(kernel) != 0 || sums < threads ||
       std::max(a.tile, b.tile) > 64 * std::min(a.tile, b.tile) || kernel.depth % 2 != 0 ||
@@ -116,7 +120,7 @@ bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
     return false;
   }
   // It lays an instruction's blocks along M before it lays waves there.
-  if (instruction && b.blocks > 1 && a.owners > 1) return false;
+  if (instruction && b.blocks > 1 && a.wavesOrThreads > 1) return false;
   if (kernel.localSplit == 1) return true;
   return threads % a.tile == 0 && sums % threads == 0 &&
          kernel.localSplit * sums * bytesOf(type_.compute) <= kTensileLdsBytes &&
@@ -132,9 +136,9 @@ bool TensileGenerator::fitWidths(TensileKernel& kernel) const {
                         !isComplex(type_.compute);
     const int64_t widest =
         kWidestAccessBytes / std::max<int64_t>(elementBytes(), bytesOf(type_.output));
-    kernel.vectorWidth =
-        widens ? std::gcd(std::min({kernel.vectorWidth, widest, int64_t{8}}), kernel.perOwner(0))
-               : 1;
+    kernel.vectorWidth = widens ? std::gcd(std::min({kernel.vectorWidth, widest, int64_t{8}}),
+                                           kernel.waveOrThreadTile(0))
+                                : 1;
     return fitLoads(kernel, 0) && fitLoads(kernel, 1);
   }
   const auto& [a, b] = kernel.operands;
@@ -144,8 +148,8 @@ bool TensileGenerator::fitWidths(TensileKernel& kernel) const {
     kernel = asked;
     kernel.vectorWidth = width;
     const int64_t stored = a.tile * b.tile / threadsOf(kernel);
-    if (width * elementBytes() <= kWidestAccessBytes && kernel.perOwner(0) % width == 0 &&
-        kernel.perOwner(1) % width == 0 && stored % width == 0 && fitLoads(kernel, 0) &&
+    if (width * elementBytes() <= kWidestAccessBytes && kernel.waveOrThreadTile(0) % width == 0 &&
+        kernel.waveOrThreadTile(1) % width == 0 && stored % width == 0 && fitLoads(kernel, 0) &&
         fitLoads(kernel, 1)) {
       return true;
     }
@@ -160,7 +164,7 @@ bool TensileGenerator::fitLoads(TensileKernel& kernel, size_t side) const {
       isClassic() && kernel.isAssembly ? ceilDiv(kRegisterBytes, elementBytes()) : 1;
   int64_t most = kWidestAccessBytes / std::max(storedBytes, elementBytes());
   if (details_.elementStridesAB || (!instruction && !isClassic())) most = 1;
-  if (instruction && !hasDepthContiguous(side)) {
+  if (instruction && !isKMajor(side)) {
     // At an edge it shifts a load back into the matrix, and the sums within a wave afterwards.
     const int64_t shiftable = instruction->accumRun * waveOf(kernel) / instruction->side;
     most = std::min(most, std::max(least, std::min<int64_t>(shiftable, instruction->side)));
@@ -173,12 +177,12 @@ bool TensileGenerator::fitLoads(TensileKernel& kernel, size_t side) const {
   return false;
 }
 
-// All threads together load a rectangle of the slice at a time. Those must tile it.
+// All threads together load a rectangle of the K tile at a time. Those must tile it.
 std::optional<int64_t> TensileGenerator::linesPerLoad(const TensileKernel& kernel,
                                                       size_t side) const {
   const TensileOperand& operand = kernel.operands.at(side);
-  const int64_t length = hasDepthContiguous(side) ? kernel.depth : operand.tile;
-  const int64_t lines = hasDepthContiguous(side) ? operand.tile : kernel.depth;
+  const int64_t length = isKMajor(side) ? kernel.depth : operand.tile;
+  const int64_t lines = isKMajor(side) ? operand.tile : kernel.depth;
   const int64_t vectors = length / operand.loadWidth;
   if (length % operand.loadWidth != 0 || vectors * lines % threadsOf(kernel) != 0) {
     return std::nullopt;
@@ -193,9 +197,9 @@ std::optional<int64_t> TensileGenerator::linesPerLoad(const TensileKernel& kerne
 
 void TensileGenerator::fitPadding(TensileKernel& kernel, size_t side) const {
   TensileOperand& operand = kernel.operands.at(side);
-  if (!isDepthMajorInLds(kernel, side)) {
-    const int64_t usual = hasDepthContiguous(side) ? ceilDiv(kRegisterBytes, elementBytes()) : 0;
-    const int64_t alignment = hasDepthContiguous(side) ? 1 : operand.loadWidth;
+  if (!isKMajorInLds(kernel, side)) {
+    const int64_t usual = isKMajor(side) ? ceilDiv(kRegisterBytes, elementBytes()) : 0;
+    const int64_t alignment = isKMajor(side) ? 1 : operand.loadWidth;
     const int64_t pad =
         roundUp(operand.pad.value_or(usual), std::max(alignment, kernel.vectorWidth));
     operand.pad = kernel.isAssembly ? pad : 0;
@@ -232,7 +236,7 @@ bool TensileGenerator::fitLds(TensileKernel& kernel) const {
       if (!padded) operand.pad = 0;
       fitPadding(kernel, side);
       const int64_t bytes = operand.tile * kernel.depth * elementBytes();
-      const int64_t rows = isDepthMajorInLds(kernel, side) ? operand.tile : kernel.depth;
+      const int64_t rows = isKMajorInLds(kernel, side) ? operand.tile : kernel.depth;
       const int64_t pads = operand.bytesPerPad > 0 ? bytes / operand.bytesPerPad : rows;
       buffer += roundUp(bytes + pads * *operand.pad * elementBytes(), kTensileLdsAlignment);
     }
@@ -246,9 +250,9 @@ bool TensileGenerator::fitLds(TensileKernel& kernel) const {
   return false;
 }
 
-// A wide read needs the operands of a whole slice in registers, so it is the first to go.
+// A wide read needs the operands of a whole K tile in registers, so it is the first to go.
 bool TensileGenerator::fitRegisters(TensileKernel& kernel) const {
-  if (isDepthMajorInLds(kernel, 0) && isDepthMajorInLds(kernel, 1) && kernel.prefetchLocal) {
+  if (isKMajorInLds(kernel, 0) && isKMajorInLds(kernel, 1) && kernel.prefetchLocal) {
     const int64_t readBytes = kernel.instruction->perThread * elementBytes();
     const int64_t most = isComplex(type_.compute) ? 1 : kWidestAccessBytes / readBytes;
     for (kernel.readsAtOnce = most; kernel.readsAtOnce > 1; kernel.readsAtOnce /= 2) {
@@ -279,8 +283,8 @@ bool TensileGenerator::fitsRegisters(const TensileKernel& kernel) const {
     const TensileOperand& operand = kernel.operands.at(side);
     // Narrow elements that are read or loaded one by one take a register each until packed.
     const int64_t readBytes =
-        isDepthMajorInLds(kernel, side) ? elementBytes() : std::max(elementBytes(), kRegisterBytes);
-    const int64_t read = kernel.perOwner(side) * (instruction ? instruction->perThread : 1);
+        isKMajorInLds(kernel, side) ? elementBytes() : std::max(elementBytes(), kRegisterBytes);
+    const int64_t read = kernel.waveOrThreadTile(side) * (instruction ? instruction->perThread : 1);
     const int64_t loads = operand.tile * kernel.depth / threads / operand.loadWidth;
     const int64_t storedBytes =
         std::max<int64_t>(bytesOf(side == 0 ? type_.a.stored : type_.b.stored), 2);

@@ -14,8 +14,8 @@ namespace gemmtune {
 // Along M for A, along N for B. Widths and padding count elements.
 struct TensileOperand {
   int64_t tile = 0;
-  int64_t owners = 1;  // waves with a matrix instruction, and otherwise threads
-  int64_t blocks = 1;  // of the instruction
+  int64_t wavesOrThreads = 1;  // waves with a matrix instruction, and otherwise threads
+  int64_t blocks = 1;          // of the instruction
   int64_t loadWidth = 0;
   std::optional<int64_t> pad;
   int64_t bytesPerPad = 0;  // 0: each row of LDS is padded
@@ -37,8 +37,8 @@ struct TensileKernel {
   int64_t multipleOfM = 1;
 
   // Elements of a thread, or instructions of a wave, along the operand's side of the tile.
-  int64_t perOwner(size_t side) const;
-  // Passes of the inner loop over one slice.
+  int64_t waveOrThreadTile(size_t side) const;
+  // Passes of the inner loop over one K tile.
   int64_t steps() const { return depth / localSplit / (instruction ? instruction->depth : 1); }
   // Without SourceSwap, Tensile refuses the last two kinds of instruction, or stores their sums
   // apart.
@@ -67,8 +67,8 @@ class TensileGenerator {
 
  private:
   int64_t elementBytes() const { return bytesOf(type_.a.multiplied); }
-  bool hasDepthContiguous(size_t side) const;
-  bool isDepthMajorInLds(const TensileKernel& kernel, size_t side) const;
+  bool isKMajor(size_t side) const;
+  bool isKMajorInLds(const TensileKernel& kernel, size_t side) const;
 
   bool admitsGeometry(const TensileKernel& kernel) const;
   bool fitWidths(TensileKernel& kernel) const;

@@ -58,8 +58,8 @@ TensileKernel askedKernel(const Solution& solution, const ProblemType& type,
         {"GlobalLoadVectorWidth" + name, "GlobalReadVectorWidth" + name, "GlobalReadVectorWidth"});
     kernel.operands.at(side) = {
         .tile = std::clamp<int64_t>(parameters.macroTile().at(side), 1, kLongestTensileSide),
-        .owners = instruction ? parameters.waveLayout().waves.at(side)
-                              : parameters.list("WorkGroup").at(side),
+        .wavesOrThreads = instruction ? parameters.waveLayout().waves.at(side)
+                                      : parameters.list("WorkGroup").at(side),
         .loadWidth = powerOfTwoUpTo(width.value_or(widest)),
         .pad = parameters.firstSet({"LdsPad" + name}),
         .bytesPerPad = parameters.firstSet({"LdsBlockSizePerPad" + name}).value_or(128)};
@@ -94,7 +94,7 @@ std::vector<TensileKernel> arrangementsOf(const TensileKernel& kind, std::array<
                                           const TensileKernel& asked,
                                           const TensileGenerator& tensile) {
   const auto ownersFor = [&](size_t side) {
-    std::set<int64_t> counts{asked.operands.at(side).owners};
+    std::set<int64_t> counts{asked.operands.at(side).wavesOrThreads};
     for (int64_t count = 1; count <= (kind.instruction ? 8 : 256); count *= 2) counts.insert(count);
     std::erase_if(counts, [&](int64_t count) { return tile.at(side) % count != 0; });
     return counts;
@@ -110,7 +110,7 @@ std::vector<TensileKernel> arrangementsOf(const TensileKernel& kind, std::array<
       b.blocks = blocks / a.blocks;
       for (const int64_t alongM : ownersFor(0)) {
         for (const int64_t alongN : ownersFor(1)) {
-          std::tie(a.owners, b.owners) = std::pair(alongM, alongN);
+          std::tie(a.wavesOrThreads, b.wavesOrThreads) = std::pair(alongM, alongN);
           const int64_t threads = tensile.threadsOf(kernel);
           if (threads >= tensile.waveOf(kernel) && threads <= 1024) kernels.push_back(kernel);
         }
@@ -121,8 +121,9 @@ std::vector<TensileKernel> arrangementsOf(const TensileKernel& kind, std::array<
     const auto& [m, n] = one.operands;
     return std::tuple{ratioOf(tensile.threadsOf(one), tensile.threadsOf(asked)),
                       one.localSplit != asked.localSplit,
-                      m.owners != asked.operands[0].owners || m.blocks != asked.operands[0].blocks,
-                      m.tile / m.owners + n.tile / n.owners};
+                      m.wavesOrThreads != asked.operands[0].wavesOrThreads ||
+                          m.blocks != asked.operands[0].blocks,
+                      m.tile / m.wavesOrThreads + n.tile / n.wavesOrThreads};
   });
   return kernels;
 }
@@ -176,15 +177,15 @@ void putInstruction(FlowMap& keys, const TensileKernel& kernel, const TensileGen
   const AmdInstruction& instruction = *kernel.instruction;
   const auto& [a, b] = kernel.operands;
   const int64_t side = instruction.side;
-  const int64_t threadsM = side * a.blocks * a.owners;
+  const int64_t threadsM = side * a.blocks * a.wavesOrThreads;
   keys.put("MatrixInstruction", IntList{side, side, instruction.depth, instruction.blocks});
   keys.put("WorkGroup", IntList{threadsM, tensile.threadsOf(kernel) / kernel.localSplit / threadsM,
                                 kernel.localSplit});
-  keys.put("ThreadTile", IntList{kernel.perOwner(0), kernel.perOwner(1) * side});
+  keys.put("ThreadTile", IntList{kernel.waveOrThreadTile(0), kernel.waveOrThreadTile(1) * side});
   keys.put("MIBlock",
            IntList{side, side, instruction.depth, instruction.blocks, a.blocks, b.blocks});
-  keys.put("MIWaveTile", IntList{kernel.perOwner(0), kernel.perOwner(1)});
-  keys.put("MIWaveGroup", IntList{a.owners, b.owners});
+  keys.put("MIWaveTile", IntList{kernel.waveOrThreadTile(0), kernel.waveOrThreadTile(1)});
+  keys.put("MIWaveGroup", IntList{a.wavesOrThreads, b.wavesOrThreads});
   keys.put("MIInputPerThread", instruction.perThread);
   keys.put("MFMA_BF16_1K", instruction.builtin.ends_with("bf16_1k"));
   keys.put("SourceSwap", kernel.swapsOperands());
@@ -205,15 +206,15 @@ void putKernel(FlowMap& keys, const TensileKernel& kernel, const TensileGenerato
   if (kernel.instruction) {
     putInstruction(keys, kernel, tensile);
   } else {
-    keys.put("WorkGroup", IntList{a.owners, b.owners, kernel.localSplit});
-    keys.put("ThreadTile", IntList{kernel.perOwner(0), kernel.perOwner(1)});
+    keys.put("WorkGroup", IntList{a.wavesOrThreads, b.wavesOrThreads, kernel.localSplit});
+    keys.put("ThreadTile", IntList{kernel.waveOrThreadTile(0), kernel.waveOrThreadTile(1)});
   }
   keys.put("DepthU", kernel.depth);
   keys.put("EdgeType", "ShiftPtr");
   keys.put("ScheduleIterAlg", kernel.instruction ? 3 : 1);
   keys.put("PrefetchGlobalRead", kernel.prefetchGlobal);
   keys.put("1LDSBuffer", kernel.singleBuffer ? 1 : 0);
-  // Each dialect has its own way of asking for a whole slice's operands in registers.
+  // Each dialect has its own way of asking for a whole K tile's operands in registers.
   const bool wide = kernel.readsAtOnce > 1;
   keys.put("PrefetchLocalRead",
            (kernel.prefetchLocal ? 1 : 0) + (wide && classic ? kernel.steps() : 0));
@@ -232,7 +233,7 @@ void putKernel(FlowMap& keys, const TensileKernel& kernel, const TensileGenerato
 // Tensile has one count for all sizes, so it is the least that any of the solution's rows has.
 int64_t splitsOf(int64_t asked, const TensileKernel& kernel, const std::vector<Shape>& sizes,
                  int units) {
-  constexpr int64_t kSlicesPerFillingSplit = 4;
+  constexpr int64_t kTilesKPerFillingSplit = 4;
   int64_t splits = asked >= 0 || sizes.empty() ? asked : 128;
   for (const Shape& size : sizes) {
     splits = std::min(splits, size.k / kLeastKPerSplit);
@@ -242,7 +243,7 @@ int64_t splitsOf(int64_t asked, const TensileKernel& kernel, const std::vector<S
                                 ceilDiv(size.n, kernel.operands[1].tile), size.batch}) {
       filling /= std::max<int64_t>(tiles, 1);
     }
-    splits = std::min({splits, filling, ceilDiv(size.k, kernel.depth) / kSlicesPerFillingSplit});
+    splits = std::min({splits, filling, ceilDiv(size.k, kernel.depth) / kTilesKPerFillingSplit});
   }
   return std::max<int64_t>(splits, 1);
 }
@@ -254,9 +255,9 @@ void putSplitting(FlowMap& keys, const TensileKernel& kernel, const ParameterRea
   const auto& [a, b] = kernel.operands;
   const bool classic = logic.dialect == Dialect::Classic;
   if (const int mode = parameters.integer("StreamK"); mode != 0) {
-    if (!kernel.instruction || kernel.instruction->isWmma() || a.owners * b.owners != 4 ||
-        kernel.localSplit > 1 || type.grouping == Grouping::PointerBatch ||
-        logic.problem.details.groupedGemm) {
+    if (!kernel.instruction || kernel.instruction->isWmma() ||
+        a.wavesOrThreads * b.wavesOrThreads != 4 || kernel.localSplit > 1 ||
+        type.grouping == Grouping::PointerBatch || logic.problem.details.groupedGemm) {
       return;
     }
     keys.put("StreamK", std::min(mode, 3));
@@ -284,9 +285,9 @@ void putLaunch(FlowMap& keys, const TensileKernel& kernel, const ParameterReader
         "AssertFree1ElementMultiple", "AssertSummationElementMultiple"}) {
     keys.put(key, parameters.integer(key));
   }
-  const int64_t sliceBytes = kernel.depth * bytesOf(type.a.multiplied);
+  const int64_t tileKBytes = kernel.depth * bytesOf(type.a.multiplied);
   keys.put("StaggerUStride", std::bit_ceil<uint64_t>(std::max<int64_t>(
-                                 parameters.integer("StaggerUStride"), sliceBytes)));
+                                 parameters.integer("StaggerUStride"), tileKBytes)));
 }
 
 // These change no rule of Tensile's, so they go to it as they were given.

@@ -98,13 +98,14 @@ void CountedLines::judgeNumbers() {
   const bool falls = std::ranges::is_sorted(run, std::greater(), &NumberedLine::number) &&
                      run.front().number > run.back().number;
   if (mayBeCounts && distinct.size() == run.size() && (falls || paddedTo(kBsdCountWidth))) {
-    return harvest_.remark(place,
-                           "the number before each call is taken as its count, from uniq -c");
+    return importedLogs_.remark(place,
+                                "the number before each call is taken as its count, from uniq -c");
   }
   numbers_ = Numbers::Others;
-  harvest_.remark(place,
-                  "the number before each call may be a rank or a line number, so the call counts "
-                  "once; if these are counts, order the lines with sort -rn");
+  importedLogs_.remark(
+      place,
+      "the number before each call may be a rank or a line number, so the call counts "
+      "once; if these are counts, order the lines with sort -rn");
 }
 
 }  // namespace gemmtune::logs

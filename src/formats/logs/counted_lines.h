@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/logs/harvest.h"
+#include "formats/logs/imported_logs.h"
 #include "formats/logs/lines.h"
 
 namespace gemmtune::logs {
@@ -23,8 +23,8 @@ class CountedLines {
     int64_t repeats = 0;  // 0 without a count
   };
 
-  CountedLines(std::istream& stream, const std::string& name, Harvest& harvest)
-      : lines_(stream, name), name_(name), harvest_(harvest) {}
+  CountedLines(std::istream& stream, const std::string& name, ImportedLogs& importedLogs)
+      : lines_(stream, name), name_(name), importedLogs_(importedLogs) {}
 
   // Null at the end. The line lasts until the next call.
   const Line* next();
@@ -37,7 +37,7 @@ class CountedLines {
 
   Lines lines_;
   const std::string& name_;
-  Harvest& harvest_;
+  ImportedLogs& importedLogs_;
   std::deque<Line> ahead_;           // the line at hand comes first
   Numbers numbers_ = Numbers::None;  // of the current run of lines that start with one
 };

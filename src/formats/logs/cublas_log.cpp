@@ -37,8 +37,8 @@ void CublasLog::open(std::string_view prefix, std::string_view text, int64_t lin
   std::string name = senderIn(prefix);
   if (const auto known = senders_.find(name); known != senders_.end()) {
     add(std::move(call), known->second);
-  } else if (strangers_.size() < kMostSenders) {
-    strangers_.emplace_back(std::move(name), std::move(call));
+  } else if (unattributed_.size() < kMostSenders) {
+    unattributed_.emplace_back(std::move(name), std::move(call));
   } else {
     add(std::move(call), senders_[""]);
   }
@@ -47,18 +47,18 @@ void CublasLog::open(std::string_view prefix, std::string_view text, int64_t lin
 CublasLog::Sender& CublasLog::senderOf(std::string_view prefix) {
   std::string name = senderIn(prefix);
   // A progress bar may stand between the prefix and a first line.
-  const auto isOwn = [&](const auto& stranger) { return stranger.first.starts_with(name); };
-  const auto isSame = [&](const auto& stranger) { return stranger.first == name; };
+  const auto isOwn = [&](const auto& unattributed) { return unattributed.first.starts_with(name); };
+  const auto isSame = [&](const auto& unattributed) { return unattributed.first == name; };
   // A prefix that changes with every line, such as its number, names no sender.
   if (!senders_.contains(name) &&
-      (senders_.size() >= kMostSenders || std::ranges::none_of(strangers_, isSame))) {
+      (senders_.size() >= kMostSenders || std::ranges::none_of(unattributed_, isSame))) {
     name.clear();
   }
   Sender& sender = senders_[name];
-  for (const auto& stranger : strangers_) {
-    if (isOwn(stranger)) add(stranger.second, sender);
+  for (const auto& unattributed : unattributed_) {
+    if (isOwn(unattributed)) add(unattributed.second, sender);
   }
-  std::erase_if(strangers_, isOwn);
+  std::erase_if(unattributed_, isOwn);
   return sender;
 }
 
@@ -79,7 +79,7 @@ bool CublasLog::goOn(std::string_view text, int64_t line, bool ended) {
   // Beta is only an address.
   if (!field || *field == Field::Beta) return true;
   if (!sender.opened && *field == Field::Ldc) {
-    harvest_.lose({file_, line}, "the start of this record is missing");
+    importedLogs_.lose({file_, line}, "the start of this record is missing");
   }
   if (sender.calls.empty() || sender.calls.back().arguments.size() == kMostArguments) return true;
   sender.calls.back().arguments.emplace_back(*field,
@@ -89,8 +89,8 @@ bool CublasLog::goOn(std::string_view text, int64_t line, bool ended) {
 }
 
 void CublasLog::finish() {
-  for (auto& [name, call] : strangers_) add(std::move(call), senders_[""]);
-  strangers_.clear();
+  for (auto& [name, call] : unattributed_) add(std::move(call), senders_[""]);
+  unattributed_.clear();
   for (auto& [name, sender] : senders_) settle(sender);
 }
 
@@ -130,7 +130,7 @@ void CublasLog::settle(Sender& sender) {
   alike = alike && functions.size() == 1;
   for (const Call& call : sender.calls) {
     if (!isCublasGemm(call.function)) continue;
-    harvest_.attempt({file_, call.line}, [&] {
+    importedLogs_.attempt({file_, call.line}, [&] {
       if (holds(call.function, "Grouped")) throw Unreadable("grouped GEMMs are not supported");
       if (mixed && !alike) {
         throw Unreadable(
@@ -154,7 +154,7 @@ void CublasLog::count(const Call& call, const Call& arguments) {
     setBlasType(cut(function, "cublas").second.substr(0, 1), record);
   if (holds(function, "Batched") && !holds(function, "Strided"))
     record.set(Field::BatchMode, "pointers");
-  harvest_.count(gemmOf(record, harvest_.amd), LogFormat::Cublas, {file_, call.line});
+  importedLogs_.count(gemmOf(record, importedLogs_.amd), LogFormat::Cublas, {file_, call.line});
 }
 
 }  // namespace gemmtune::logs

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/logs/harvest.h"
+#include "formats/logs/imported_logs.h"
 
 namespace gemmtune::logs {
 
@@ -14,7 +14,8 @@ namespace gemmtune::logs {
 // each line. Where that is nothing, records that overlap are read only if they are all alike.
 class CublasLog {
  public:
-  CublasLog(std::string_view file, Harvest& harvest) : file_(file), harvest_(harvest) {}
+  CublasLog(std::string_view file, ImportedLogs& importedLogs)
+      : file_(file), importedLogs_(importedLogs) {}
 
   void open(std::string_view prefix, std::string_view text, int64_t line);
   // Returns whether the line is one of this log's.
@@ -44,10 +45,10 @@ class CublasLog {
   void count(const Call& call, const Call& arguments);
 
   std::string_view file_;
-  Harvest& harvest_;
+  ImportedLogs& importedLogs_;
   std::map<std::string, Sender> senders_;
   // First lines whose prefix has not been seen on any other line yet.
-  std::vector<std::pair<std::string, Call>> strangers_;
+  std::vector<std::pair<std::string, Call>> unattributed_;
 };
 
 }  // namespace gemmtune::logs

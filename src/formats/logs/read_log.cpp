@@ -35,21 +35,21 @@ LineContent contentOf(const Piece& piece) {
 
 class LogReader {
  public:
-  LogReader(std::istream& stream, const std::string& name, Harvest& harvest)
-      : lines_(stream, name, harvest),
+  LogReader(std::istream& stream, const std::string& name, ImportedLogs& importedLogs)
+      : lines_(stream, name, importedLogs),
         name_(name),
-        harvest_(harvest),
-        cublas_(name, harvest),
-        tables_(name, harvest) {}
+        importedLogs_(importedLogs),
+        cublas_(name, importedLogs),
+        tables_(name, importedLogs) {}
 
   void read() {
-    const auto lostBefore = std::ssize(harvest_.firstLostLines);
+    const auto lostBefore = std::ssize(importedLogs_.firstLostLines);
     while ((line_ = lines_.next()) != nullptr) readLine(line_->text);
     finishCommand();
     cublas_.finish();
     tables_.finish(isLog_);
     std::stable_sort(
-        harvest_.firstLostLines.begin() + lostBefore, harvest_.firstLostLines.end(),
+        importedLogs_.firstLostLines.begin() + lostBefore, importedLogs_.firstLostLines.end(),
         [](const LostLine& one, const LostLine& other) { return one.line < other.line; });
   }
 
@@ -86,12 +86,12 @@ class LogReader {
     lastWasCut_ = false;
     finishCommand();
     if (line_->tooLong) {
-      harvest_.lose({name_, line_->number},
-                    fmt::format("longer than the limit of {} KiB", kMaxLineBytes >> 10));
+      importedLogs_.lose({name_, line_->number},
+                         fmt::format("longer than the limit of {} KiB", kMaxLineBytes >> 10));
     } else if (!pieces.empty() && !tables_.claims(line)) {
       for (const Piece& piece : pieces) takePiece(piece, &piece == &pieces.back());
     } else if (isUnnamedCommand(line) && !tables_.claims(line)) {
-      harvest_.lose(
+      importedLogs_.lose(
           {name_, line_->number},
           "the command must name rocblas-bench or hipblaslt-bench, whose defaults differ");
     } else if (!cublas_.goOn(line, line_->number, line_->ended)) {
@@ -149,7 +149,7 @@ class LogReader {
     if (!command_) return;
     std::string& text = command_->text;
     if (trimmed(text).ends_with('\\') || (!command_->ended && stopsShortOf(text, lastCommand_))) {
-      harvest_.lose({name_, command_->line}, "the command is cut short");
+      importedLogs_.lose({name_, command_->line}, "the command is cut short");
     } else {
       readPiece({command_->format, text, command_->prefix, command_->ended, command_->repeats},
                 command_->line);
@@ -160,21 +160,21 @@ class LogReader {
 
   void readPiece(const Piece& piece, int64_t line) {
     const Place place{name_, line};
-    const int64_t lostBefore = harvest_.lostLines;
-    harvest_.attempt(place, [&] {
+    const int64_t lostBefore = importedLogs_.lostLines;
+    importedLogs_.attempt(place, [&] {
       LineContent content = contentOf(piece);
       if (content.records.empty()) return;
       isLog_ = true;
       checkEnding(content, piece.format, line);
       for (Record& record : content.records) count(record, piece, place);
       for (const std::string_view field : content.unknownFields) {
-        harvest_.ignore(fmt::format("{}'s '{}'", nameOf(piece.format), printable(field)));
+        importedLogs_.ignore(fmt::format("{}'s '{}'", nameOf(piece.format), printable(field)));
       }
-      if (!content.loss.empty()) harvest_.lose(place, content.loss);
-      if (!content.remark.empty()) harvest_.remark(place, content.remark);
-      if (content.mayBeCut && !piece.ended) harvest_.remark(place, kMayBeCutShort);
+      if (!content.loss.empty()) importedLogs_.lose(place, content.loss);
+      if (!content.remark.empty()) importedLogs_.remark(place, content.remark);
+      if (content.mayBeCut && !piece.ended) importedLogs_.remark(place, kMayBeCutShort);
     });
-    lastWasCut_ = lastWasCut_ || (harvest_.lostLines > lostBefore && isCommand(piece.format) &&
+    lastWasCut_ = lastWasCut_ || (importedLogs_.lostLines > lostBefore && isCommand(piece.format) &&
                                   isCutCommand(piece.text));
   }
 
@@ -198,7 +198,7 @@ class LogReader {
   void noteFullEnding(Endings& endings) {
     endings.full = true;
     for (const int64_t line : std::exchange(endings.earlyLines, {})) {
-      harvest_.remark(
+      importedLogs_.remark(
           {name_, line},
           "this call ends earlier than later ones; if it was cut short, it may be wrong");
     }
@@ -208,21 +208,21 @@ class LogReader {
     if (isOfRocblas(piece.format) && !record.has(Field::MathMode) && isInXf32(piece)) {
       record.set(Field::MathMode, "xf32");
     }
-    LoggedGemm gemm = gemmOf(record, harvest_.amd);
+    LoggedGemm gemm = gemmOf(record, importedLogs_.amd);
     gemm.calls *= static_cast<double>(std::max<int64_t>(piece.repeats, 1));
     if (isCommand(piece.format)) tables_.follow(gemm, piece.format);
-    harvest_.count(gemm, piece.format, place);
+    importedLogs_.count(gemm, piece.format, place);
   }
 
   bool isInXf32(const Piece& piece) const {
     const auto set = xf32_.empty() ? xf32_.end() : xf32_.find(senderIn(piece.prefix));
-    return set == xf32_.end() ? harvest_.xf32 : set->second;
+    return set == xf32_.end() ? importedLogs_.xf32 : set->second;
   }
 
   CountedLines lines_;
   const CountedLines::Line* line_ = nullptr;
   const std::string& name_;
-  Harvest& harvest_;
+  ImportedLogs& importedLogs_;
   CublasLog cublas_;
   Tables tables_;
   std::optional<Command> command_;
@@ -236,8 +236,8 @@ class LogReader {
 
 }  // namespace
 
-void readLog(std::istream& stream, const std::string& name, Harvest& harvest) {
-  LogReader(stream, name, harvest).read();
+void readLog(std::istream& stream, const std::string& name, ImportedLogs& importedLogs) {
+  LogReader(stream, name, importedLogs).read();
 }
 
 }  // namespace gemmtune::logs

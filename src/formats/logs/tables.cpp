@@ -37,10 +37,10 @@ bool isResultOf(const LoggedGemm& result, bool hasTypes, const LoggedGemm& comma
 
 }  // namespace
 
-Tables::Tables(std::string_view file, Harvest& harvest)
+Tables::Tables(std::string_view file, ImportedLogs& importedLogs)
     : place_{file},
-      harvest_(harvest),
-      unconfirmed_{.tally = Tally(harvest.tally.capacity()), .amd = harvest.amd} {}
+      importedLogs_(importedLogs),
+      unconfirmed_{.tally = Tally(importedLogs.tally.capacity()), .amd = importedLogs.amd} {}
 
 void Tables::read(std::string_view line, int64_t number, bool ended, int64_t repeats) {
   if (openRow_.empty()) place_.line = number;
@@ -120,30 +120,30 @@ bool Tables::takeHeader(std::string_view row) {
 void Tables::readRow(std::string_view text, bool ended) {
   std::optional<Csv::Row> row = table_->read(text, ended);
   if (!row) return;
-  Harvest& harvest = sink();
+  ImportedLogs& importedLogs = sink();
   if (!std::exchange(hadRow_, true)) {
-    if (&harvest == &unconfirmed_ && !firstUnconfirmed_) firstUnconfirmed_ = place_;
+    if (&importedLogs == &unconfirmed_ && !firstUnconfirmed_) firstUnconfirmed_ = place_;
     for (const std::string& column : table_->ignoredColumns()) {
-      harvest.ignore(fmt::format("the column '{}'", column));
+      importedLogs.ignore(fmt::format("the column '{}'", column));
     }
     if (table_->format() == LogFormat::Aiter) {
-      harvest.remark(place_,
-                     "AITER's table is row-major, so it is read as TN with M and N swapped");
+      importedLogs.remark(place_,
+                          "AITER's table is row-major, so it is read as TN with M and N swapped");
     }
   }
   if (table_->format() == LogFormat::Aiter) readAsAiter(row->record, place_.file);
-  LoggedGemm gemm = gemmOf(row->record, harvest.amd);
+  LoggedGemm gemm = gemmOf(row->record, importedLogs.amd);
   gemm.calls *= static_cast<double>(repeats_);
   if (table_->format() == LogFormat::BenchResults) return countResult(row->record, gemm);
-  harvest.count(gemm, table_->format(), place_);
+  importedLogs.count(gemm, table_->format(), place_);
   if (!gemm.microseconds &&
       !row->record.firstOf({Field::Microseconds, Field::Milliseconds}).empty()) {
-    harvest.remark(place_, "the time is not a positive number, so it is estimated");
+    importedLogs.remark(place_, "the time is not a positive number, so it is estimated");
   }
   if (row->isShort)
-    harvest.remark(place_,
-                   "this row has fewer cells than the header, so the rest take their defaults");
-  if (row->endsInSize && !ended) harvest.remark(place_, kMayBeCutShort);
+    importedLogs.remark(
+        place_, "this row has fewer cells than the header, so the rest take their defaults");
+  if (row->endsInSize && !ended) importedLogs.remark(place_, kMayBeCutShort);
 }
 
 // A run has a row for each solution that it tried, and may repeat the best.
@@ -156,13 +156,13 @@ void Tables::countResult(const Record& record, const LoggedGemm& gemm) {
     LoggedGemm time = command->gemm;
     time.calls = 0;
     time.microseconds = gemm.microseconds;
-    return harvest_.tally.add(time, command->format);
+    return importedLogs_.tally.add(time, command->format);
   }
   if (lastResult_ && lastResult_->kind == gemm.kind && lastResult_->shape == gemm.shape) return;
-  harvest_.count(gemm, LogFormat::BenchResults, place_);
+  importedLogs_.count(gemm, LogFormat::BenchResults, place_);
   lastResult_ = gemm;
   if (!hasTypes) {
-    harvest_.remark(
+    importedLogs_.remark(
         place_,
         "these results name no type, and no command before them does, so they are read as fp32");
   }
@@ -177,14 +177,15 @@ void Tables::finish(bool inLog) {
   if (!openRow_.empty()) loseOpenRow();
   if (inLog) {
     if (!firstUnconfirmed_) return;
-    return harvest_.remark(*firstUnconfirmed_,
-                           "this table is passed over as the program's own output; to import it, "
-                           "put it in a file of its own");
+    return importedLogs_.remark(
+        *firstUnconfirmed_,
+        "this table is passed over as the program's own output; to import it, "
+        "put it in a file of its own");
   }
   if (ambiguity_ && !firstUnconfirmed_ && !hadRow_) {
     throw InputError("{}:{}: {}", ambiguity_->file, ambiguity_->line, ambiguity_->reason);
   }
-  harvest_.add(unconfirmed_);
+  importedLogs_.add(unconfirmed_);
 }
 
 }  // namespace gemmtune::logs

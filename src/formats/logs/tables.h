@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "formats/logs/csv.h"
-#include "formats/logs/harvest.h"
+#include "formats/logs/imported_logs.h"
 
 namespace gemmtune::logs {
 
 class Tables {
  public:
-  Tables(std::string_view file, Harvest& harvest);
+  Tables(std::string_view file, ImportedLogs& importedLogs);
 
   // Whether the line is a whole row of the current table.
   bool claims(std::string_view line) { return table_ && table_->fits(line); }
@@ -33,7 +33,9 @@ class Tables {
     bool answered = false;
   };
 
-  Harvest& sink() { return table_ && table_->isMachineWritten() ? harvest_ : unconfirmed_; }
+  ImportedLogs& sink() {
+    return table_ && table_->isMachineWritten() ? importedLogs_ : unconfirmed_;
+  }
   void take(std::string_view row, bool ended);
   bool takeHeader(std::string_view row);
   void start(Csv table);
@@ -43,8 +45,8 @@ class Tables {
 
   Place place_;          // of the row at hand
   int64_t repeats_ = 1;  // of that row
-  Harvest& harvest_;
-  Harvest unconfirmed_;  // until the file turns out to be no log
+  ImportedLogs& importedLogs_;
+  ImportedLogs unconfirmed_;  // until the file turns out to be no log
   std::optional<Place> firstUnconfirmed_;
   std::optional<LostLine> ambiguity_;
   std::optional<Csv> table_;

@@ -247,11 +247,11 @@ class Mfma {
   }
 
   // A lane's accumulators are numbered so that those which are adjacent in D follow each other.
-  struct Holder {
+  struct AccumIndex {
     int i, j, index;
   };
 
-  static GEMMTUNE_INLINE Holder holderOf(unsigned number) {
+  static GEMMTUNE_INLINE AccumIndex accumIndexOf(unsigned number) {
     constexpr unsigned kWidth = A::kVectorWidth;
     const unsigned inColumn = number % kPerColumnTile;
     return {static_cast<int>(inColumn / (kWidth * Instruction::kAccums) * kWidth + number % kWidth),
@@ -261,12 +261,12 @@ class Mfma {
 
   // In the wave's tile. It is the sum of coordOf(lane, 0) and coordOf(0, number).
   static GEMMTUNE_INLINE Coord coordOf(unsigned lane, unsigned number) {
-    const Holder holder = holderOf(number);
-    const unsigned stacked = Instruction::rowOfAccum(lane, holder.index);
+    const AccumIndex place = accumIndexOf(number);
+    const unsigned stacked = Instruction::rowOfAccum(lane, place.index);
     const Coord block = placeOfBlock(stacked / Instruction::kSide);
     const int across = stacked % Instruction::kSide, line = Instruction::lineOf(lane);
-    return {rowInWave<A>(holder.i, block.row + (Config::kSourceSwap ? line : across)),
-            rowInWave<B>(holder.j, block.column + (Config::kSourceSwap ? across : line))};
+    return {rowInWave<A>(place.i, block.row + (Config::kSourceSwap ? line : across)),
+            rowInWave<B>(place.j, block.column + (Config::kSourceSwap ? across : line))};
   }
 
   template <int Width>
@@ -274,8 +274,8 @@ class Mfma {
     Vector<Accum, Width> vector;
     GEMMTUNE_UNROLL
     for (int i = 0; i < Width; ++i) {
-      const Holder holder = holderOf(number + i);
-      vector.at[i] = accum_[holder.j][holder.i][holder.index];
+      const AccumIndex place = accumIndexOf(number + i);
+      vector.at[i] = accum_[place.j][place.i][place.index];
     }
     return vector;
   }

@@ -15,19 +15,20 @@ namespace gemmtune {
 GEMMTUNE_INLINE Vector<unsigned, 4> codesInOrder(const Vector<unsigned, 4>& words) {
   // A word's lower bytes have the even K, and its upper ones the odd. These gather one byte of
   // each.
-  unsigned turned[4];
+  unsigned transposed[4];
   GEMMTUNE_UNROLL
   for (int odd = 0; odd < 2; ++odd) {
     const unsigned picks = 0x05010400 + odd * 0x02020202;
     const unsigned first = pickBytes(words.at[1], words.at[0], picks);
     const unsigned last = pickBytes(words.at[3], words.at[2], picks);
-    turned[2 * odd] = pickBytes(last, first, 0x05040100);
-    turned[2 * odd + 1] = pickBytes(last, first, 0x07060302);
+    transposed[2 * odd] = pickBytes(last, first, 0x05040100);
+    transposed[2 * odd + 1] = pickBytes(last, first, 0x07060302);
   }
   Vector<unsigned, 4> codes;
   GEMMTUNE_UNROLL
   for (int i = 0; i < 4; ++i)
-    codes.at[i] = nibblesOf(turned[i / 2] >> i % 2 * 4, turned[i / 2 + 2] << (4 - i % 2 * 4));
+    codes.at[i] =
+        nibblesOf(transposed[i / 2] >> i % 2 * 4, transposed[i / 2 + 2] << (4 - i % 2 * 4));
   return codes;
 }
 

@@ -18,9 +18,11 @@ struct Window {
 
   // How many of `count` accesses come before the slot.
   constexpr int before(int slot, int count) const {
-    const int turns = (end - first + stride - 1) / stride;
+    const int iterations = (end - first + stride - 1) / stride;
     const int done = slot <= first ? 0 : (slot - first + stride - 1) / stride;
-    return done == 0 ? 0 : done >= turns ? count : (count * done + turns - 1) / turns;
+    return done == 0            ? 0
+           : done >= iterations ? count
+                                : (count * done + iterations - 1) / iterations;
   }
 };
 

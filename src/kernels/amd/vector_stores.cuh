@@ -69,8 +69,8 @@ class VectorStores {
 
   GEMMTUNE_INLINE Outputs finished(Coord coord, Accums accum, Outputs oldC) {
     typename Problem::Compute results[kWidth];
-    epilogue_.compute(Patch<kWidth>{row_ + coord.row, column_ + coord.column, kWidth, 1}, accum.at,
-                      oldC.at, results);
+    epilogue_.compute(OutputFragment<kWidth>{row_ + coord.row, column_ + coord.column, kWidth, 1},
+                      accum.at, oldC.at, results);
     Outputs values;
     GEMMTUNE_UNROLL
     for (int i = 0; i < kWidth; ++i) values.at[i] = convert<Output>(results[i]);

@@ -14,7 +14,7 @@
 #include "kernels/common/gate.cuh"
 #include "kernels/common/groups.cuh"
 #include "kernels/common/operand.cuh"
-#include "kernels/common/patch.cuh"
+#include "kernels/common/output_fragment.cuh"
 #include "kernels/common/stochastic_rounding.cuh"
 
 #ifndef GEMMTUNE_GRADIENT
@@ -150,7 +150,8 @@ class Epilogue {
   // The first row must be within D. Those after it need not be.
   GEMMTUNE_INLINE void store(Index row, Index column, Accums accum, Outputs oldC) {
     Compute results[Width];
-    compute(Patch<Width>{row, column, static_cast<int>(minOf<Index>(arguments_.m - row, Width)), 1},
+    compute(OutputFragment<Width>{row, column,
+                                  static_cast<int>(minOf<Index>(arguments_.m - row, Width)), 1},
             accum.at, oldC.at, results);
     storeResults(row, column, results);
   }
@@ -169,54 +170,55 @@ class Epilogue {
   // Computes one element of D, and writes that element of E.
   GEMMTUNE_INLINE Output finished(Index row, Index column, Accum sum, Output oldC) {
     Compute result[1];
-    compute(Patch<1>{row, column, 1, 1}, &sum, &oldC, result);
+    compute(OutputFragment<1>{row, column, 1, 1}, &sum, &oldC, result);
     return convert<Output>(result[0]);
   }
 
-  // Computes a patch of D up to its conversion, reading C from global memory. It writes that patch
-  // of E.
-  template <typename Patch>
-  GEMMTUNE_INLINE void compute(const Patch& patch, const Accum* accum,
-                               Compute (&values)[Patch::kCount]) {
-    Output oldC[Patch::kCount] = {};
+  // Computes a fragment of D up to its conversion, reading C from global memory. It writes that
+  // fragment of E.
+  template <typename Fragment>
+  GEMMTUNE_INLINE void compute(const Fragment& fragment, const Accum* accum,
+                               Compute (&values)[Fragment::kCount]) {
+    Output oldC[Fragment::kCount] = {};
     if (readsC()) {
-      patch.forEachIn(c_, arguments_.stridesC, [&](int i, const Output& c) { oldC[i] = c; });
+      fragment.forEachIn(c_, arguments_.stridesC, [&](int i, const Output& c) { oldC[i] = c; });
     }
-    compute(patch, accum, oldC, values);
+    compute(fragment, accum, oldC, values);
   }
 
   // The same, with C already loaded. What is rounded stochastically comes out already rounded.
-  template <typename Patch>
-  GEMMTUNE_INLINE void compute(const Patch& patch, const Accum* accum, const Output* oldC,
-                               Compute (&values)[Patch::kCount]) {
-    computeUnrounded(patch, accum, oldC, values);
+  template <typename Fragment>
+  GEMMTUNE_INLINE void compute(const Fragment& fragment, const Accum* accum, const Output* oldC,
+                               Compute (&values)[Fragment::kCount]) {
+    computeUnrounded(fragment, accum, oldC, values);
     if constexpr (kKeepsUnroundedD<Problem>) {
-      patch.forEachIn(static_cast<Compute*>(arguments_.unroundedD) + firstSerial_,
-                      {1, arguments_.m, 0}, [&](int i, Compute& kept) { kept = values[i]; });
+      fragment.forEachIn(static_cast<Compute*>(arguments_.unroundedD) + firstSerial_,
+                         {1, arguments_.m, 0}, [&](int i, Compute& kept) { kept = values[i]; });
     }
-    roundIfAtRandom(patch, values);
+    roundIfAtRandom(fragment, values);
   }
 
   // Stores one element of D, for a kernel that sums them itself.
   GEMMTUNE_INLINE Compute storeAndGiveUnrounded(Index row, Index column, Accum sum) {
-    const Patch<1> patch{row, column, 1, 1};
+    const OutputFragment<1> fragment{row, column, 1, 1};
     Compute value[1];
-    computeUnrounded(patch, &sum, loadC(row, column).at, value);
+    computeUnrounded(fragment, &sum, loadC(row, column).at, value);
     const Compute unrounded = value[0];
-    roundIfAtRandom(patch, value);
+    roundIfAtRandom(fragment, value);
     storeResults(row, column, value);
     return unrounded;
   }
 
   // Each step is taken for all the values, so that a choice made per call is made only once.
-  template <typename Patch>
-  GEMMTUNE_INLINE void computeUnrounded([[maybe_unused]] const Patch& patch, const Accum* accum,
-                                        const Output* oldC, Compute (&values)[Patch::kCount]) {
-    constexpr int kCount = Patch::kCount;
+  template <typename Fragment>
+  GEMMTUNE_INLINE void computeUnrounded([[maybe_unused]] const Fragment& fragment,
+                                        const Accum* accum, const Output* oldC,
+                                        Compute (&values)[Fragment::kCount]) {
+    constexpr int kCount = Fragment::kCount;
     const EpilogueOperands& operands = arguments_.epilogue;
     [[maybe_unused]] const GroupOperands& groups = arguments_.groups;
     [[maybe_unused]] const auto scaleBy = [&](int side, const void* vector, Index stride) {
-      combine<true>(patch, values, side, ofGroup<Scalar>(vector, stride, group_));
+      combine<true>(fragment, values, side, ofGroup<Scalar>(vector, stride, group_));
     };
     GEMMTUNE_UNROLL
     for (int i = 0; i < kCount; ++i) values[i] = scaled(accum[i]);
@@ -231,21 +233,21 @@ class Epilogue {
       for (int i = 0; i < kCount; ++i) values[i] = withC(values[i], oldC[i]);
     }
     if constexpr (Problem::kBias != kAbsent && !kIsGradient) {
-      withBias([&](const auto* bias) { combine<false>(patch, values, Problem::kBias, bias); });
+      withBias([&](const auto* bias) { combine<false>(fragment, values, Problem::kBias, bias); });
     }
     if constexpr (kIsGated) return;
     if constexpr (Problem::kOutputE && !kIsGradient) {
       using OutputE = typename Problem::OutputE;
-      patch.forEachIn(e_, operands.stridesE,
-                      [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
+      fragment.forEachIn(e_, operands.stridesE,
+                         [&](int i, OutputE& e) { e = convert<OutputE>(values[i]); });
     }
     if constexpr (Problem::kActivation && !kIsGradient) activateAll(values);
-    if constexpr (Problem::kActivation && kIsGradient) multiplyByActivatedE(patch, values);
+    if constexpr (Problem::kActivation && kIsGradient) multiplyByActivatedE(fragment, values);
     if constexpr (Problem::kAmax) {
       GEMMTUNE_UNROLL
       for (int i = 0; i < kCount; ++i) {
         const Compute magnitude = values[i] < 0 ? -values[i] : values[i];
-        if (patch.has(i) && magnitude > amax_) amax_ = magnitude;
+        if (fragment.has(i) && magnitude > amax_) amax_ = magnitude;
       }
     }
     if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
@@ -258,7 +260,7 @@ class Epilogue {
     const int rows = static_cast<int>(minOf<Index>(rowsOfD() - row, Width));
     const Outputs oldC = loadC(row, column);
     Compute gates[Width], ups[Width];
-    using Rows = Patch<Width, 1, kStep>;
+    using Rows = OutputFragment<Width, 1, kStep>;
     compute(Rows{gateRowOf(row), column, kStep * rows, 1}, gateSums.at, nullptr, gates);
     compute(Rows{upRowOf(row, arguments_.m), column, kStep * rows, 1}, upSums.at, nullptr, ups);
     applyGate(arguments_, gates, ups);
@@ -392,29 +394,29 @@ class Epilogue {
   }
 
   // Multiplies the values by a vector along M or N, or adds it to them.
-  template <bool Multiplies, typename Patch, typename Element>
-  GEMMTUNE_INLINE void combine(const Patch& patch, Compute (&values)[Patch::kCount], int side,
-                               const Element* vector) const {
+  template <bool Multiplies, typename Fragment, typename Element>
+  GEMMTUNE_INLINE void combine(const Fragment& fragment, Compute (&values)[Fragment::kCount],
+                               int side, const Element* vector) const {
     const auto apply = [&](const Element* loaded, bool byColumn) {
       GEMMTUNE_UNROLL
-      for (int i = 0; i < Patch::kCount; ++i) {
+      for (int i = 0; i < Fragment::kCount; ++i) {
         const Compute other =
-            convert<Compute>(loaded[byColumn ? Patch::columnOf(i) : Patch::rowOf(i)]);
+            convert<Compute>(loaded[byColumn ? Fragment::columnOf(i) : Fragment::rowOf(i)]);
         values[i] = Multiplies ? values[i] * other : values[i] + other;
       }
     };
     if (side == kAlongN || (side == kAlongEither && arguments_.epilogue.alongN)) {
-      Element loaded[Patch::kColumns] = {};
+      Element loaded[Fragment::kColumns] = {};
       GEMMTUNE_UNROLL
-      for (int j = 0; j < Patch::kColumns; ++j) {
-        if (patch.hasColumn(j)) loaded[j] = vector[patch.column + Patch::columnOffset(j)];
+      for (int j = 0; j < Fragment::kColumns; ++j) {
+        if (fragment.hasColumn(j)) loaded[j] = vector[fragment.column + Fragment::columnOffset(j)];
       }
       return apply(loaded, true);
     }
-    Element loaded[Patch::kRows] = {};
+    Element loaded[Fragment::kRows] = {};
     GEMMTUNE_UNROLL
-    for (int i = 0; i < Patch::kRows; ++i) {
-      if (patch.hasRow(i)) loaded[i] = vector[patch.row + Patch::rowOffset(i)];
+    for (int i = 0; i < Fragment::kRows; ++i) {
+      if (fragment.hasRow(i)) loaded[i] = vector[fragment.row + Fragment::rowOffset(i)];
     }
     apply(loaded, false);
   }
@@ -433,28 +435,29 @@ class Epilogue {
     for (int i = 0; i < Count; ++i) values[i] = convert<Compute>(reals[i]);
   }
 
-  template <typename Patch>
-  GEMMTUNE_INLINE void multiplyByActivatedE(const Patch& patch,
-                                            Compute (&values)[Patch::kCount]) const {
+  template <typename Fragment>
+  GEMMTUNE_INLINE void multiplyByActivatedE(const Fragment& fragment,
+                                            Compute (&values)[Fragment::kCount]) const {
     if (arguments_.epilogue.activation == Activation::None) return;
-    typename Problem::OutputE loaded[Patch::kCount] = {};
-    patch.forEachIn(e_, arguments_.epilogue.stridesE, [&](int i, const auto& e) { loaded[i] = e; });
-    Compute factors[Patch::kCount];
+    typename Problem::OutputE loaded[Fragment::kCount] = {};
+    fragment.forEachIn(e_, arguments_.epilogue.stridesE,
+                       [&](int i, const auto& e) { loaded[i] = e; });
+    Compute factors[Fragment::kCount];
     GEMMTUNE_UNROLL
-    for (int i = 0; i < Patch::kCount; ++i) factors[i] = convert<Compute>(loaded[i]);
+    for (int i = 0; i < Fragment::kCount; ++i) factors[i] = convert<Compute>(loaded[i]);
     activateAll(factors);
     GEMMTUNE_UNROLL
-    for (int i = 0; i < Patch::kCount; ++i) values[i] *= factors[i];
+    for (int i = 0; i < Fragment::kCount; ++i) values[i] *= factors[i];
   }
 
-  template <typename Patch>
-  GEMMTUNE_INLINE void roundIfAtRandom([[maybe_unused]] const Patch& patch,
-                                       [[maybe_unused]] Compute (&values)[Patch::kCount]) const {
+  template <typename Fragment>
+  GEMMTUNE_INLINE void roundIfAtRandom([[maybe_unused]] const Fragment& fragment,
+                                       [[maybe_unused]] Compute (&values)[Fragment::kCount]) const {
     if constexpr (kRoundsAtRandom && kIsEightBitFloat<Output>) {
       GEMMTUNE_UNROLL
-      for (int i = 0; i < Patch::kCount; ++i) {
-        const Index row = patch.row + Patch::rowOffset(Patch::rowOf(i));
-        const Index column = patch.column + Patch::columnOffset(Patch::columnOf(i));
+      for (int i = 0; i < Fragment::kCount; ++i) {
+        const Index row = fragment.row + Fragment::rowOffset(Fragment::rowOf(i));
+        const Index column = fragment.column + Fragment::columnOffset(Fragment::columnOf(i));
         values[i] = widen(roundAtRandom<Output>(
             arguments_, Rounded::D, firstSerial_ + row + column * arguments_.m, values[i]));
       }

@@ -22,8 +22,8 @@ class OperandCopy {
   // reads of the same vectors are adjacent only if those are short.
   static constexpr int kWidth =
       Splits ? 4 : maxOf<int>((kTransposes ? 16 : 4) / sizeof(Multiplied), 1);
-  static constexpr int kTurns = kPerThread / kWidth;
-  static constexpr int kLineStep = kSide / kTurns;
+  static constexpr int kIterations = kPerThread / kWidth;
+  static constexpr int kLineStep = kSide / kIterations;
   // When transposing, a thread reads a run of one line instead, and the tile is transposed in
   // shared memory.
   static constexpr int kReadWidth = kTransposes ? kPerThread : kWidth;
@@ -47,19 +47,19 @@ class OperandCopy {
     const Index batch = tile / tilesPerBatch();
     const Index firstLine = tile % tilesPerBatch() / tilesAlong() * kSide;
     const Index firstPosition = tile % tilesAlong() * kSide;
-    const Spot size{static_cast<int>(minOf<Index>(lines_ - firstLine, kSide)),
-                    static_cast<int>(minOf<Index>(length_ - firstPosition, kSide))};
-    const Spot written{static_cast<int>(thread / (kSide / kWidth)),
-                       static_cast<int>(thread % (kSide / kWidth) * kWidth)};
-    const Spot read = kTransposes ? Spot{static_cast<int>(thread % kSide),
-                                         static_cast<int>(thread / kSide * kPerThread)}
-                                  : written;
-    const auto isInside = [&](Spot spot, int turn, int element) {
-      return turn * kLineStep < size.line - spot.line && element < size.position - spot.position;
+    const LineCoord size{static_cast<int>(minOf<Index>(lines_ - firstLine, kSide)),
+                         static_cast<int>(minOf<Index>(length_ - firstPosition, kSide))};
+    const LineCoord written{static_cast<int>(thread / (kSide / kWidth)),
+                            static_cast<int>(thread % (kSide / kWidth) * kWidth)};
+    const LineCoord read = kTransposes ? LineCoord{static_cast<int>(thread % kSide),
+                                                   static_cast<int>(thread / kSide * kPerThread)}
+                                       : written;
+    const auto isInside = [&](LineCoord coord, int iter, int element) {
+      return iter * kLineStep < size.line - coord.line && element < size.position - coord.position;
     };
-    const auto sourceOf = [&](int turn, int element) {
+    const auto sourceOf = [&](int iter, int element) {
       return Source::matrix(arguments_, batch) +
-             (firstLine + read.line + turn * kLineStep) * lineStride() +
+             (firstLine + read.line + iter * kLineStep) * lineStride() +
              (firstPosition + read.position + element) * alongStride();
     };
 #if __CUDA_ARCH__ >= 900
@@ -76,11 +76,11 @@ class OperandCopy {
     // All loads come before any store, which could otherwise hold them up.
     Stored elements[kPerThread] = {};
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn < kPerThread / kReadWidth; ++turn) {
-      const Stored* element = sourceOf(turn, 0);
+    for (int iter = 0; iter < kPerThread / kReadWidth; ++iter) {
+      const Stored* element = sourceOf(iter, 0);
       GEMMTUNE_UNROLL
       for (int i = 0; i < kReadWidth; ++i, element += alongStride()) {
-        if (isInside(read, turn, i)) elements[turn * kReadWidth + i] = *element;
+        if (isInside(read, iter, i)) elements[iter * kReadWidth + i] = *element;
       }
     }
     const Source source(arguments_);
@@ -92,15 +92,15 @@ class OperandCopy {
     T* const line =
         target_ + batch * strides_.batch + (firstLine + written.line) * strides_.ld + firstPosition;
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn < kTurns; ++turn) {
+    for (int iter = 0; iter < kIterations; ++iter) {
       // The parts of 8 elements are stored together, and so padded together.
-      if (!isInside({written.line, written.position & (Splits ? ~7 : ~0)}, turn, 0)) break;
-      store(line + turn * kLineStep * strides_.ld, written.position, &values[turn * kWidth]);
+      if (!isInside({written.line, written.position & (Splits ? ~7 : ~0)}, iter, 0)) break;
+      store(line + iter * kLineStep * strides_.ld, written.position, &values[iter * kWidth]);
     }
   }
 
  private:
-  struct Spot {
+  struct LineCoord {
     int line, position;
   };
 
@@ -116,10 +116,11 @@ class OperandCopy {
   }
 
   // Transposes: replaces the elements that a thread has read by those that it writes.
-  static GEMMTUNE_INLINE void exchange(Multiplied (&values)[kPerThread], Spot read, Spot written) {
-    const auto staged = [](Spot spot) {
-      return reinterpret_cast<Multiplied*>(sharedMemory()) + spot.line * kStagedStride +
-             spot.position;
+  static GEMMTUNE_INLINE void exchange(Multiplied (&values)[kPerThread], LineCoord read,
+                                       LineCoord written) {
+    const auto staged = [](LineCoord coord) {
+      return reinterpret_cast<Multiplied*>(sharedMemory()) + coord.line * kStagedStride +
+             coord.position;
     };
     syncThreads();
     GEMMTUNE_UNROLL

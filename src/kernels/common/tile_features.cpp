@@ -80,7 +80,7 @@ void addFeatures(Recipe& recipe, const ProblemType& type, const TileAlignments& 
   }
   launch.slots = type.grouping;
   launch.slotAlignment = groupAlignmentOf(type, alignments);
-  // A raster group is a band of one group's slots.
+  // A raster group is made of adjacent slots of one group.
   launch.rasterGroupSize =
       std::abs(launch.rasterGroupSize) * (type.grouping == Grouping::RaggedM ? -1 : 1);
 }

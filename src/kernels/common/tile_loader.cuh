@@ -51,18 +51,19 @@ class TileLoader {
         wide_(isVectorAligned<kWidth>(matrix, ld) && (kIsKMajor || rows_.count % kWidth == 0)) {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
-      const Spot spot = spotOf(copy);
-      if (spot.fixedAlong > 0) {
+      const LineCoord coord = coordOf(copy);
+      if (coord.fixedAlong > 0) {
         offsets_[copy] = offsets_[copy - kLines / kRunsPerCopy];
       } else if (kIsKMajor) {
         offsets_[copy] =
-            opaque(rows_.placeOf(spot.line(), rows_.count - 1) * ld_ + spot.threadAlong);
+            opaque(rows_.placeOf(coord.line(), rows_.count - 1) * ld_ + coord.threadAlong);
       } else {
         offsets_[copy] =
-            opaque(spot.line() * ld_ + rows_.placeOf(spot.position(), rows_.count - kWidth));
+            opaque(coord.line() * ld_ + rows_.placeOf(coord.position(), rows_.count - kWidth));
       }
-      smemOffsets_[copy] = copy > 0 && kRegular ? smemOffsets_[0]
-                                                : opaque(inSmem(spot.threadLine, spot.threadAlong));
+      smemOffsets_[copy] = copy > 0 && kRegular
+                               ? smemOffsets_[0]
+                               : opaque(inSmem(coord.threadLine, coord.threadAlong));
     }
   }
 
@@ -89,9 +90,9 @@ class TileLoader {
     source_ = opaque(source_);
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
-      const T* from = source_ + offsets_[copy] + spotOf(copy).fixedAlong;
+      const T* from = source_ + offsets_[copy] + coordOf(copy).fixedAlong;
       const bool wanted =
-          whole_ && takesPart(copy) && (!SkipsRows || rows_.has(spotOf(copy).line()));
+          whole_ && takesPart(copy) && (!SkipsRows || rows_.has(coordOf(copy).line()));
       if constexpr (Config::kUsesCpAsync) {
         cpAsync<sizeof(T) * kWidth>(targetOf(copy, smem), from, wanted);
       } else if (wanted) {
@@ -118,13 +119,13 @@ class TileLoader {
 
  private:
   // Where a thread's vector is. The fixed parts are the same for all threads, and cost no register.
-  struct Spot {
+  struct LineCoord {
     int threadLine, threadAlong, fixedLine, fixedAlong;
     GEMMTUNE_INLINE int line() const { return threadLine + fixedLine; }
     GEMMTUNE_INLINE int position() const { return threadAlong + fixedAlong; }
   };
 
-  GEMMTUNE_INLINE Spot spotOf(int copy) const {
+  GEMMTUNE_INLINE LineCoord coordOf(int copy) const {
     const unsigned index = thread_ + (kRegular ? 0 : copy * Config::kThreads);
     const int line = index / kRun;
     const int along = index % kRun * kWidth;
@@ -139,8 +140,8 @@ class TileLoader {
   }
 
   GEMMTUNE_INLINE T* targetOf(int copy, T* smem) const {
-    const Spot spot = spotOf(copy);
-    return smem + smemOffsets_[copy] + inSmem(spot.fixedLine, spot.fixedAlong);
+    const LineCoord coord = coordOf(copy);
+    return smem + smemOffsets_[copy] + inSmem(coord.fixedLine, coord.fixedAlong);
   }
 
   GEMMTUNE_INLINE bool takesPart(int copy) const {
@@ -219,11 +220,11 @@ class TileLoader {
   GEMMTUNE_INLINE void loadGuarded(int skippedK, int validK) {
     GEMMTUNE_UNROLL
     for (int copy = 0; copy < kCopies; ++copy) {
-      const Spot spot = spotOf(copy);
-      const T* from = InHalves ? sourceOf(spot.line(), spot.position())
-                               : source_ + (spot.line() * ld_ + spot.position());
+      const LineCoord coord = coordOf(copy);
+      const T* from = InHalves ? sourceOf(coord.line(), coord.position())
+                               : source_ + (coord.line() * ld_ + coord.position());
       if (takesPart(copy))
-        staged_[copy] = gather(from, spot.line(), spot.position(), skippedK, validK);
+        staged_[copy] = gather(from, coord.line(), coord.position(), skippedK, validK);
     }
   }
 

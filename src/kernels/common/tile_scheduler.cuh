@@ -22,8 +22,8 @@ struct WorkTile {
   // Its K tiles are [begin, end). With a stagger, it starts at `start` and wraps round.
   int begin, start, end;
 
-  GEMMTUNE_INLINE int tileKAt(int turn) const {
-    return start + turn < end ? start + turn : start + turn - (end - begin);
+  GEMMTUNE_INLINE int tileKAt(int iter) const {
+    return start + iter < end ? start + iter : start + iter - (end - begin);
   }
 
   // Gives the batch's coordinate in an operand's tensor map, which has one batch if all share it.

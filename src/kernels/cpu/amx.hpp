@@ -66,7 +66,7 @@ class AmxKernel : public AmxTask<Problem, Config> {
     return {packedA(block), tiles * Index{sizeof(PackedTile)}, 1, 0};
   }
 
-  static GEMMTUNE_INLINE Index turnsIn(Index depth) { return ceilDiv<Index>(depth, kStep); }
+  static GEMMTUNE_INLINE Index iterationsIn(Index depth) { return ceilDiv<Index>(depth, kStep); }
 
   __attribute__((noinline)) void multiply(const CacheBlock& panel, const TileRun<Accum>& tiles,
                                           Prefetcher& prefetcher) const {
@@ -87,7 +87,7 @@ class AmxKernel : public AmxTask<Problem, Config> {
         zeroTile<0>(), zeroTile<1>(), zeroTile<2>(), zeroTile<3>();
       }
       if constexpr (kIsSplit) {
-        addSplitSteps(halves, a, b, turnsIn(panel.depth), ahead, nextSums);
+        addSplitSteps(halves, a, b, iterationsIn(panel.depth), ahead, nextSums);
       } else {
         addSteps(halves, panel, ofB, a, b, ahead, nextSums);
       }
@@ -125,7 +125,7 @@ class AmxKernel : public AmxTask<Problem, Config> {
   };
 
   static GEMMTUNE_INLINE Index tilesPerPanel(const CacheBlock& block) {
-    return turnsIn(block.depth) * kTilesPerStep;
+    return iterationsIn(block.depth) * kTilesPerStep;
   }
 
   GEMMTUNE_INLINE PackedTile* packedA(const CacheBlock& block) const {
@@ -165,7 +165,7 @@ class AmxKernel : public AmxTask<Problem, Config> {
   GEMMTUNE_INLINE void addSteps(Halves halves, const CacheBlock& ofA, const CacheBlock& ofB,
                                 const PackedTile* packedA, const PackedTile* packedB,
                                 Prefetcher& ahead, const char* nextSums) const {
-    const Index steps = turnsIn(ofA.depth);
+    const Index steps = iterationsIn(ofA.depth);
     const Index rowsInPlace = kHasEdgesOfA ? ofA.rows : !Config::kPackB ? ofB.rows : 0;
     const Index whole = rowsInPlace == 0               ? steps
                         : rowsInPlace % kTileRows == 0 ? ofA.depth / kStep

@@ -132,8 +132,8 @@ class TileSource : public MatrixView<Problem, Traits> {
       } else if constexpr (kIsKMajor || kPerWord == 1) {
         parts->lines[i] = loadVec<TileLine>(from + i * ld);
       } else {
-        using Piece = Conditional<kPerWord == 2, unsigned short, unsigned char>;
-        parts->lines[i] = loadInterleaved<kTileRowBytes, Piece>(from + i * kPerWord * ld, ld);
+        using Subword = Conditional<kPerWord == 2, unsigned short, unsigned char>;
+        parts->lines[i] = loadInterleaved<kTileRowBytes, Subword>(from + i * kPerWord * ld, ld);
       }
     }
     for (int part = 0; kTransposes && part < Parts; ++part) {

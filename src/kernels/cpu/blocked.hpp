@@ -58,7 +58,7 @@ class Blocked {
                                        TaskEpilogue& epilogue) {
     const Index steps = Task::SourceA::stepsIn(block.depth);
     const int leftover = Leftover::countIn(block.rows, steps);
-    const Index turns = ceilDiv<Index>(block.rows - leftover, kMr) * (steps / Config::kUnroll);
+    const Index iterations = ceilDiv<Index>(block.rows - leftover, kMr) * (steps / Config::kUnroll);
     const bool packsB = kPacksByPanel && block.row == task.firstRow;
     Word* const packedA = task.packedA(block);
     task.packA(block);
@@ -70,7 +70,7 @@ class Blocked {
     for (Index j = 0; j < task.columns; j += kNr) {
       if (packsB) task.packB(j, minOf<Index>(kNr, task.columns - j), block);
       const Panel panel = task.panelOfB(j, block);
-      Prefetcher ahead(panelAfter(task, j, block, packsB), turns);
+      Prefetcher ahead(panelAfter(task, j, block, packsB), iterations);
       for (Index i = 0; i < block.rows; i += kMr) {
         const RegisterTile tile = task.tileAt(block.row + i, j);
         if constexpr (kIsPrepacked) {

@@ -16,7 +16,7 @@ constexpr std::array<int64_t, 3> kDefaultCacheBlock{192, 3072, 256};
 // One of those in kernels/cpu/vector_products.hpp.
 struct Product {
   std::string_view name;
-  int pieceBytes;  // of a number, as it is packed
+  int subwordBytes;  // of a number, as it is packed
   std::string_view extension;
 };
 
@@ -84,9 +84,9 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
   const DataType sum = sumTypeOf(type);
   const int bytes = bytesOf(sum);
   const Product product = productFor(type, target, parameters.integer("DotProduct") != 0);
-  const int packedBytes = product.pieceBytes * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
+  const int packedBytes = product.subwordBytes * (type.a.multiplied == DataType::I8x4 ? 4 : 1);
   // A word of a prepacked strip is two steps of a product that widens it.
-  const bool stepsInPairs = type.a.prepacked && product.pieceBytes > bytesOf(type.a.stored) &&
+  const bool stepsInPairs = type.a.prepacked && product.subwordBytes > bytesOf(type.a.stored) &&
                             type.a.stored != DataType::F16;
   const auto unroll =
       static_cast<int>(roundUp(parameters.integer("UnrollK"), stepsInPairs ? 2 : 1));

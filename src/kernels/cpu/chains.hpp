@@ -19,12 +19,12 @@ constexpr bool kBreaksChains =
     !GEMMTUNE_UNBROKEN_CHAINS && kSame<typename Problem::A::Stored, typename Problem::Accum> &&
     kSame<typename Problem::Output, typename Problem::Accum>;
 
-// Calls `turn` that many times. Each adds `Products` products to every accumulator.
-template <bool Breaks, int Products, typename Vec, int Columns, int Rows, typename Turn>
-GEMMTUNE_INLINE void addInChains(Vec (&accum)[Columns][Rows], Index turns, const Turn& turn) {
+// Calls `body` that many times. Each adds `Products` products to every accumulator.
+template <bool Breaks, int Products, typename Vec, int Columns, int Rows, typename Body>
+GEMMTUNE_INLINE void addInChains(Vec (&accum)[Columns][Rows], Index iterations, const Body& body) {
   if constexpr (!Breaks) {
     GEMMTUNE_NO_UNROLL
-    for (; turns > 0; --turns) turn();
+    for (; iterations > 0; --iterations) body();
   } else {
     const auto forEach = [&](const auto& visit) __attribute__((always_inline)) {
       GEMMTUNE_UNROLL
@@ -36,14 +36,14 @@ GEMMTUNE_INLINE void addInChains(Vec (&accum)[Columns][Rows], Index turns, const
     // The loop needs the registers.
     volatile Vec earlier[Columns * Rows];
     for (bool isFirst = true;; isFirst = false) {
-      Index left = minOf<Index>(turns, kLongestChain / Products);
-      turns -= left;
+      Index left = minOf<Index>(iterations, kLongestChain / Products);
+      iterations -= left;
       GEMMTUNE_NO_UNROLL
-      for (; left > 0; --left) turn();
+      for (; left > 0; --left) body();
       if (!isFirst) {
         forEach([&](Vec& sum, int at) __attribute__((always_inline)) { sum += earlier[at]; });
       }
-      if (turns == 0) return;
+      if (iterations == 0) return;
       forEach([&](Vec& sum, int at) __attribute__((always_inline)) {
         earlier[at] = sum;
         sum = Vec{};

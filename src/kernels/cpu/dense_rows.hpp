@@ -69,7 +69,7 @@ class DenseRows : public MatrixView<Problem, typename Problem::A> {
     GEMMTUNE_INLINE Vec load(int i, int v) const { return vectorOf(lines_[i] + offset_, v); }
     GEMMTUNE_INLINE void nextStep() { offset_ += kStep; }
 
-    GEMMTUNE_INLINE void turnTo(const Tails& tails) {
+    GEMMTUNE_INLINE void moveToTail(const Tails& tails) {
       GEMMTUNE_UNROLL
       for (int i = 0; i < Config::kRows; ++i) lines_[i] = tails[i];
       offset_ = 0;

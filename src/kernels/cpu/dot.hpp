@@ -9,7 +9,7 @@
 //     Reader(a, rows, tails)  a register tile's rows; the sums of those past the edge are dropped
 //       load(i, v)            a vector of a row
 //       nextStep()
-//       turnTo(tails)         moves to a last step that is not whole
+//       moveToTail(tails)     moves to a last step that is not whole
 #pragma once
 
 #include "kernels/cpu/chains.hpp"
@@ -63,7 +63,7 @@ class DotKernel : public DotTask<Problem, Config> {
 
   GEMMTUNE_INLINE void startBlock(const CacheBlock& /*block*/) const {}
 
-  static GEMMTUNE_INLINE Index turnsIn(Index depth) { return depth / kStep * (kMr / kRows); }
+  static GEMMTUNE_INLINE Index iterationsIn(Index depth) { return depth / kStep * (kMr / kRows); }
 
   GEMMTUNE_INLINE void multiply(const CacheBlock& panel, const TileRun<Accum>& tiles,
                                 Prefetcher& ahead) const {
@@ -109,7 +109,7 @@ class DotKernel : public DotTask<Problem, Config> {
     addInChains<kBreaksChains<Problem>, kVectors>(dots, rows.depth / kStep, addWholeStep);
     prefetcher = ahead;
     if (rows.depth % kStep != 0) {
-      reader.turnTo(tails);
+      reader.moveToTail(tails);
       addStep(dots, reader, b);
     }
     GEMMTUNE_UNROLL

@@ -90,7 +90,7 @@ class MicroKernel {
       for (int k = 0; k < Config::kUnroll; ++k) addStep(b, k, loadA);
       b.nextRun();
     };
-    constexpr int kProducts = Config::kUnroll * (Product::kTurns ? 2 : 1);
+    constexpr int kProducts = Config::kUnroll * (Product::kHasImaginaryStep ? 2 : 1);
     addInChains<kBreaksChains<Problem>, kProducts>(accum, steps / Config::kUnroll, addRun);
     GEMMTUNE_NO_UNROLL
     for (int k = 0; k < steps % Config::kUnroll; ++k) addStep(b, k, loadA);
@@ -102,14 +102,14 @@ class MicroKernel {
     loadA(fromA, k);
     GEMMTUNE_UNROLL
     for (int j = 0; j < kNr; ++j) addColumn(j, fromA, b.at(k, j));
-    if constexpr (Product::kTurns) {
+    if constexpr (Product::kHasImaginaryStep) {
       GEMMTUNE_UNROLL
-      for (int v = 0; v < Vectors; ++v) fromA[v] = Product::turned(fromA[v]);
+      for (int v = 0; v < Vectors; ++v) fromA[v] = Product::timesI(fromA[v]);
       GEMMTUNE_UNROLL
       for (int j = 0; j < kNr; ++j) {
         GEMMTUNE_UNROLL
         for (int v = 0; v < Vectors; ++v) {
-          Product::multiplyAddTurned(accum[j][v], fromA[v], b.at(k, j));
+          Product::multiplyAddImaginary(accum[j][v], fromA[v], b.at(k, j));
         }
       }
     }

@@ -85,7 +85,7 @@ class PackedRows {
       k_ += kStep;
     }
 
-    GEMMTUNE_INLINE void turnTo(const Tails& /*tails*/) {}
+    GEMMTUNE_INLINE void moveToTail(const Tails& /*tails*/) {}
 
    private:
     GEMMTUNE_INLINE Vec lookUp(int i, int k) {

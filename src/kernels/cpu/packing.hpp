@@ -14,7 +14,7 @@ GEMMTUNE_INLINE void copyElements(T* to, const T* from) {
 }
 
 // Packs `rows` adjacent rows of an operand by `depth` of K into panels of `Width` rows, each step
-// of K in one piece. The rest of the last panel is zero.
+// of K contiguous. The rest of the last panel is zero.
 template <int Width, typename T>
 void packByStep(T* panels, const T* source, Index ld, Index rows, Index depth) {
   constexpr int kLineElements = kLineBytes / sizeof(T);
@@ -46,7 +46,7 @@ class WordSource : public MatrixView<Problem, Traits> {
   using Source = Operand<Problem, Traits>;
   using Stored = typename Traits::Stored;
   using Word = typename Product::Word;
-  using Piece = typename Product::Piece;
+  using Subword = typename Product::Subword;
   // An int8x4 is read as its four parts.
   using Part = Conditional<kSame<Stored, Int8x4>, Int8, Stored>;
   static constexpr int kParts = sizeof(Stored) / sizeof(Part);
@@ -72,7 +72,7 @@ class WordSource : public MatrixView<Problem, Traits> {
     if constexpr (kDepth == 1) {
       return loadFloats<Vec>(from);
     } else {
-      return reinterpret_cast<Vec>(loadInterleaved<sizeof(Vec), Piece>(from, ld));
+      return reinterpret_cast<Vec>(loadInterleaved<sizeof(Vec), Subword>(from, ld));
     }
   }
 
@@ -90,7 +90,7 @@ class WordSource : public MatrixView<Problem, Traits> {
       Index done = 0;
       if constexpr (kLoadsWords && kSame<Traits, typename Problem::A>) {
         done = transposeSquares<Width>(panels, room, block, rows, depth);
-      } else if constexpr (kLoadsWords && sizeof(Piece) == sizeof(Stored) &&
+      } else if constexpr (kLoadsWords && sizeof(Subword) == sizeof(Stored) &&
                            Product::kOffsetB == 0) {
         done = copyRuns<Width, Run>(panels, room, block, rows, depth);
       }
@@ -107,7 +107,7 @@ class WordSource : public MatrixView<Problem, Traits> {
 
   // A vector of one row's successive words.
   static GEMMTUNE_INLINE Lanes loadRun(const Stored* from) {
-    if constexpr (sizeof(Piece) == sizeof(Stored)) {
+    if constexpr (sizeof(Subword) == sizeof(Stored)) {
       return loadVec<Lanes>(from);
     } else if constexpr (kSame<Stored, Int8>) {
       return reinterpret_cast<Lanes>(loadExtended<short, sizeof(Lanes), Int8>(from));
@@ -116,7 +116,7 @@ class WordSource : public MatrixView<Problem, Traits> {
     }
   }
 
-  // These two pack the steps that fill their pieces, and give the count of those. Rows past the
+  // These two pack the steps that fill their subwords, and give the count of those. Rows past the
   // edge repeat the last one.
   template <int Width>
   GEMMTUNE_INLINE Index transposeSquares(Word* panels, Index room, const Stored* block, Index rows,
@@ -175,16 +175,16 @@ class WordSource : public MatrixView<Problem, Traits> {
       if (first + Width > rows) __builtin_memset(panel, 0, Width * steps * sizeof(Word));
       for (Index step = 0; step < steps; step += kSteps) {
         const int words = minOf<Index>(kSteps, steps - step);
-        const int pieces = minOf<Index>(kSteps * kDepth, depth * kParts - step * kDepth);
-        alignas(64) Piece line[kSteps * kDepth];
-        for (int k = pieces; k < words * kDepth; ++k) line[k] = {};
+        const int subwords = minOf<Index>(kSteps * kDepth, depth * kParts - step * kDepth);
+        alignas(64) Subword line[kSteps * kDepth];
+        for (int k = subwords; k < words * kDepth; ++k) line[k] = {};
         for (Index i = 0; i < minOf<Index>(Width, rows - first); ++i) {
           const Part* const from = block + (first + i) * ld_ * kParts + step * kDepth;
-          for (int k = 0; k < pieces; k += kLineParts) {
+          for (int k = 0; k < subwords; k += kLineParts) {
             __builtin_prefetch(from + kSteps * kDepth + k);
           }
           GEMMTUNE_VECTORISED
-          for (int k = 0; k < pieces; ++k) line[k] = pieceOf(operand, from[k]);
+          for (int k = 0; k < subwords; ++k) line[k] = subwordOf(operand, from[k]);
           Word* const to = panel + step * Width + i * Run;
           _Pragma("GCC unroll 4") for (int k = 0; k < words; k += Run) {
             __builtin_memcpy(to + k * Width, line + k * kDepth, Run * sizeof(Word));
@@ -202,21 +202,21 @@ class WordSource : public MatrixView<Problem, Traits> {
     const Source operand = operand_;
     const Index steps = stepsIn(depth);
     for (Index step = 0; step < steps; ++step) {
-      const int pieces = minOf<Index>(kDepth, depth * kParts - step * kDepth);
+      const int subwords = minOf<Index>(kDepth, depth * kParts - step * kDepth);
       for (Index first = 0; first < rows; first += kRows) {
         const int count = minOf<Index>(kRows, rows - first);
         const Part* from[kDepth];
         GEMMTUNE_UNROLL
-        for (int piece = 0; piece < kDepth; ++piece) {
-          const Index k = step * kDepth + minOf(piece, pieces - 1);
-          from[piece] = block + (k / kParts * ld_ + first) * kParts + k % kParts;
+        for (int subword = 0; subword < kDepth; ++subword) {
+          const Index k = step * kDepth + minOf(subword, subwords - 1);
+          from[subword] = block + (k / kParts * ld_ + first) * kParts + k % kParts;
           for (int i = 0; i < count * kParts; i += kLineParts) {
-            __builtin_prefetch(from[piece] + kColumnsAhead * ld_ * kParts + i);
+            __builtin_prefetch(from[subword] + kColumnsAhead * ld_ * kParts + i);
           }
         }
         alignas(64) Word line[kRows];
         GEMMTUNE_VECTORISED
-        for (int i = 0; i < count; ++i) line[i] = wordOf(operand, from, i * kParts, pieces);
+        for (int i = 0; i < count; ++i) line[i] = wordOf(operand, from, i * kParts, subwords);
         for (int i = count; i % Width != 0; ++i) line[i] = {};
         for (int i = 0; i < count; i += Width) {
           copyElements<Width>(panels + (first + i) * room + step * Width, line + i);
@@ -225,33 +225,33 @@ class WordSource : public MatrixView<Problem, Traits> {
     }
   }
 
-  // Pieces after the first `pieces` are zero.
+  // Subwords after the first `subwords` are zero.
   static GEMMTUNE_INLINE Word wordOf(const Source& operand, const Part* const (&from)[kDepth],
-                                     int offset, [[maybe_unused]] int pieces) {
+                                     int offset, [[maybe_unused]] int subwords) {
     if constexpr (kDepth == 1) {
-      return pieceOf(operand, from[0][offset]);
+      return subwordOf(operand, from[0][offset]);
     } else {
-      constexpr int kBits = 8 * sizeof(Piece);
+      constexpr int kBits = 8 * sizeof(Subword);
       Word word = 0;
       GEMMTUNE_UNROLL
-      for (int piece = 0; piece < kDepth; ++piece) {
-        word |= Word{pieceOf(operand, from[piece][offset])} << piece * kBits;
+      for (int subword = 0; subword < kDepth; ++subword) {
+        word |= Word{subwordOf(operand, from[subword][offset])} << subword * kBits;
       }
-      return word & ~Word{} >> (kDepth - pieces) * kBits;
+      return word & ~Word{} >> (kDepth - subwords) * kBits;
     }
   }
 
-  static GEMMTUNE_INLINE Piece pieceOf([[maybe_unused]] const Source& operand, Part part) {
-    Piece piece;
+  static GEMMTUNE_INLINE Subword subwordOf([[maybe_unused]] const Source& operand, Part part) {
+    Subword subword;
     if constexpr (kParts > 1) {
-      piece = Product::pieceOf(part);
+      subword = Product::subwordOf(part);
     } else {
-      piece = Product::pieceOf(operand.multiplied(part));
+      subword = Product::subwordOf(operand.multiplied(part));
     }
     if constexpr (Product::kOffsetB != 0 && kSame<Traits, typename Problem::B>) {
-      piece += Product::kOffsetB;
+      subword += Product::kOffsetB;
     }
-    return piece;
+    return subword;
   }
 };
 

@@ -21,15 +21,15 @@ struct Region {
 // Going along its runs lets the hardware's prefetchers help.
 class Prefetcher {
  public:
-  // Paced to get through the region in `turns` calls of fetch().
-  GEMMTUNE_INLINE Prefetcher(Region region, Index turns) {
+  // Paced to get through the region in `iterations` calls of fetch().
+  GEMMTUNE_INLINE Prefetcher(Region region, Index iterations) {
     if (region.runBytes == region.strideBytes)
       region = {region.first, region.runBytes * region.runs, 1, 0};
     const Index runs = maxOf<Index>(region.runs, 1);
-    turns = maxOf<Index>(turns, 1);
+    iterations = maxOf<Index>(iterations, 1);
     const Index linesPerRun = maxOf<Index>(ceilDiv<Index>(region.runBytes, kLineBytes), 1);
-    perTurn_ = ceilDiv(linesPerRun * runs, turns);
-    pace_ = ceilDiv(region.runBytes, turns * perTurn_ / runs);
+    perIteration_ = ceilDiv(linesPerRun * runs, iterations);
+    pace_ = ceilDiv(region.runBytes, iterations * perIteration_ / runs);
     runBytes_ = region.runBytes;
     stride_ = region.strideBytes;
     at_ = static_cast<const char*>(region.first);
@@ -39,7 +39,7 @@ class Prefetcher {
   GEMMTUNE_INLINE void fetch() {
     // Only a kernel that streams A, and so fetches nothing else, turns this off.
     if (GEMMTUNE_PREFETCH_A == 0) return;
-    Index left = perTurn_;
+    Index left = perIteration_;
     GEMMTUNE_NO_UNROLL
     do {
       __builtin_prefetch(at_, 0, 2);
@@ -55,7 +55,7 @@ class Prefetcher {
 
  private:
   const char *at_, *end_;
-  Index runBytes_, stride_, pace_, perTurn_;
+  Index runBytes_, stride_, pace_, perIteration_;
 };
 
 }  // namespace gemmtune

@@ -26,7 +26,7 @@ class VectorKernel : public VectorTask<Problem, Config> {
 
   GEMMTUNE_INLINE void startBlock(const CacheBlock& /*block*/) const {}
 
-  static GEMMTUNE_INLINE Index turnsIn(Index depth) {
+  static GEMMTUNE_INLINE Index iterationsIn(Index depth) {
     return Task::SourceA::stepsIn(depth) / Config::kUnroll;
   }
 

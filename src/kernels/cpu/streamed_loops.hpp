@@ -11,7 +11,7 @@
 //     kSums                           how many accumulators it keeps for a register tile
 //     startK(block)                   packs B
 //     startBlock(block)               may pack A
-//     turnsIn(depth)                  how often it fetches ahead during one register tile
+//     iterationsIn(depth)             how often it fetches ahead during one register tile
 //     multiply(panel, tiles, ahead)
 //     toTotals(sums, tile)            leaves a register tile's totals there, column after column
 #pragma once
@@ -32,7 +32,7 @@ struct TileRun {
 template <typename Problem, typename Kernel>
 class StreamedLoops {
   using Accum = typename Problem::Accum;
-  using Finisher = TileFinisher<Problem, Kernel::kMr>;
+  using TileEpilogue = RegisterTileEpilogue<Problem, Kernel::kMr>;
   static constexpr int kMr = Kernel::kMr;
   static constexpr int kNr = Kernel::kNr;
   static constexpr int kSums = Kernel::kSums;
@@ -83,22 +83,22 @@ class StreamedLoops {
     const Index split = id.block % splits;
     // With a split K there is a workspace for each task, so that its sums outlast it.
     Kernel kernel(arguments, part, id);
-    Finisher finisher(arguments, kernel.batch);
-    addShareOfK(kernel, split, splits == 1, sumsOf(kernel), finisher);
+    TileEpilogue epilogue(arguments, kernel.batch);
+    addShareOfK(kernel, split, splits == 1, sumsOf(kernel), epilogue);
     if (splits > 1) {
       int* const arrivals = arguments.counters + id.block / splits;
       if (__atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) != splits) return;
       const Index apart = arguments.cpu.threadWorkspaceBytes / sizeof(Accum);
-      finishSplits(kernel, sumsOf(kernel) - split * apart, apart, finisher);
+      finishSplits(kernel, sumsOf(kernel) - split * apart, apart, epilogue);
     }
-    finisher.finish();
+    epilogue.finish();
   }
 
   // Half of the part's rows are gates, and half are their up projections. K is not split.
   static GEMMTUNE_INLINE void runHalves(const KernelArguments& arguments, const Part& part,
                                         ThreadId id) {
     const Index apart = arguments.cpu.taskM / 2 / kMr * (arguments.cpu.taskN / kNr) * kSums;
-    Finisher finisher(arguments, part.batch);
+    TileEpilogue epilogue(arguments, part.batch);
     GEMMTUNE_NO_UNROLL
     for (int half = 1; half >= 0; --half) {
       const Index before = half * arguments.m / 2;
@@ -107,21 +107,21 @@ class StreamedLoops {
                      part.columns, part.batch},
                     id);
       Accum* gates = sumsOf(kernel);
-      addShareOfK(kernel, 0, false, gates + half * apart, finisher);
+      addShareOfK(kernel, 0, false, gates + half * apart, epilogue);
       for (Index row = kernel.firstRow; half == 0 && row < kernel.endRow; row += kMr) {
         for (Index j = 0; j < kernel.columns; j += kNr, gates += kSums) {
           const RegisterTile tile = kernel.tileAt(row, j);
           Kernel::toTotals(gates, tile);
           Kernel::toTotals(gates + apart, tile);
-          finisher.template finishGated<1>(gates, gates + apart, tile);
+          epilogue.template finishGated<1>(gates, gates + apart, tile);
         }
       }
     }
-    finisher.finish();
+    epilogue.finish();
   }
 
   static GEMMTUNE_INLINE void addShareOfK(Kernel& kernel, Index split, bool finishes, Accum* sums,
-                                          Finisher& finisher) {
+                                          TileEpilogue& epilogue) {
     const KernelArguments& arguments = kernel.arguments;
     const Index blocks = ceilDiv(arguments.k, arguments.cpu.blockK);
     const Index firstK = blocks * split / arguments.splits * arguments.cpu.blockK;
@@ -132,7 +132,7 @@ class StreamedLoops {
       const Index depth = minOf(arguments.cpu.blockK, endK - k);
       const bool isLast = k + depth == endK;
       addBlockOfK(kernel, {k, depth, endK - k - depth, k > firstK, finishes && isLast}, sums,
-                  finisher);
+                  epilogue);
     }
   }
 
@@ -141,7 +141,7 @@ class StreamedLoops {
   }
 
   static GEMMTUNE_INLINE void addBlockOfK(Kernel& kernel, const BlockOfK& along, Accum* sums,
-                                          Finisher& finisher) {
+                                          TileEpilogue& epilogue) {
     const KernelArguments& arguments = kernel.arguments;
     const auto blockAt = [&](Index row, Index k, Index depth) {
       return CacheBlock{row, minOf(arguments.cpu.blockM, kernel.endRow - row), k, depth};
@@ -150,7 +150,7 @@ class StreamedLoops {
     const CacheBlock firstOfNext = blockAt(kernel.firstRow, along.k + along.depth,
                                            minOf(arguments.cpu.blockK, along.depthAfter));
     kernel.startK(first);
-    const Index turnsPerPanel = panelsOfB(kernel) * Kernel::turnsIn(along.depth);
+    const Index iterationsPerPanel = panelsOfB(kernel) * Kernel::iterationsIn(along.depth);
 
     for (Index row = kernel.firstRow; row < kernel.endRow; row += arguments.cpu.blockM) {
       const CacheBlock block = blockAt(row, along.k, along.depth);
@@ -158,12 +158,12 @@ class StreamedLoops {
       const CacheBlock next =
           end < kernel.endRow ? blockAt(end, along.k, along.depth) : firstOfNext;
       Prefetcher ahead(next.depth > 0 ? kernel.regionOf(next) : Region{&arguments, 1, 1, 0},
-                       ceilDiv<Index>(block.rows, kMr) * turnsPerPanel);
+                       ceilDiv<Index>(block.rows, kMr) * iterationsPerPanel);
       kernel.startBlock(block);
       for (Index i = row; i < end; i += kMr, sums += panelsOfB(kernel) * kSums) {
         const CacheBlock panel{i, minOf<Index>(kMr, end - i), along.k, along.depth};
         if (along.finishes) {
-          finishPanel(kernel, panel, along.adds ? sums : nullptr, ahead, finisher);
+          finishPanel(kernel, panel, along.adds ? sums : nullptr, ahead, epilogue);
         } else {
           kernel.multiply(panel, {0, kernel.columns, sums, along.adds}, ahead);
         }
@@ -173,21 +173,21 @@ class StreamedLoops {
 
   // Each tile is finished while it is in L1. `earlier` is null if this is the only block of K.
   static GEMMTUNE_INLINE void finishPanel(Kernel& kernel, const CacheBlock& panel, Accum* earlier,
-                                          Prefetcher& ahead, Finisher& finisher) {
+                                          Prefetcher& ahead, TileEpilogue& epilogue) {
     alignas(kLineBytes) Accum fresh[kSums];
     for (Index j = 0; j < kernel.columns; j += kNr) {
       const RegisterTile tile = kernel.tileAt(panel.row, j);
       Accum* const sums = earlier != nullptr ? earlier + j / kNr * kSums : fresh;
-      finisher.template prefetch<kMr>(tile);
+      epilogue.template prefetch<kMr>(tile);
       kernel.multiply(panel, {j, j + tile.columns, sums, earlier != nullptr}, ahead);
       Kernel::toTotals(sums, tile);
-      finisher.finishTile(sums, tile);
+      epilogue.finishTile(sums, tile);
     }
   }
 
   // The splits are added in their own order, so the result does not depend on which came last.
   static GEMMTUNE_INLINE void finishSplits(const Kernel& kernel, Accum* sums, Index apart,
-                                           Finisher& finisher) {
+                                           TileEpilogue& epilogue) {
     for (Index row = kernel.firstRow; row < kernel.endRow; row += kMr) {
       for (Index j = 0; j < kernel.columns; j += kNr, sums += kSums) {
         alignas(kLineBytes) Accum totals[kSums];
@@ -198,7 +198,7 @@ class StreamedLoops {
         }
         const RegisterTile tile = kernel.tileAt(row, j);
         Kernel::toTotals(totals, tile);
-        finisher.finishTile(totals, tile);
+        epilogue.finishTile(totals, tile);
       }
     }
   }

@@ -45,14 +45,14 @@ GEMMTUNE_INLINE void storePlainTile(PlainTarget<T> target, const T* sums,
 
 // Takes a finished register tile through the epilogue, into D.
 template <typename Problem, int Rows>
-class TileFinisher {
+class RegisterTileEpilogue {
   using Accum = typename Problem::Accum;
   using Output = typename Problem::Output;
   // These features branch, or carry a value from one element to the next, and so do not vectorise.
   static constexpr bool kByElement = Problem::kActivation || Problem::kAmax || Problem::kOutputE;
 
  public:
-  GEMMTUNE_INLINE TileFinisher(const KernelArguments& arguments, Index batch)
+  GEMMTUNE_INLINE RegisterTileEpilogue(const KernelArguments& arguments, Index batch)
       : arguments_(arguments),
         epilogue_(arguments, batch),
         d_(matrixOf<Problem, Output>(arguments.d, arguments.stridesD, batch)),
@@ -225,7 +225,7 @@ class BufferedEpilogue {
   GEMMTUNE_INLINE BufferedEpilogue(const KernelArguments& arguments, Index batch, Index firstRow,
                                    Index firstColumn, void* buffer)
       : arguments_(arguments),
-        finisher_(arguments, batch),
+        tileEpilogue_(arguments, batch),
         buffer_(static_cast<Accum*>(buffer)),
         origin_(firstRow * kNr + firstColumn * arguments.cpu.taskM) {}
 
@@ -237,7 +237,7 @@ class BufferedEpilogue {
   template <int Vectors>
   GEMMTUNE_INLINE void prefetch(const RegisterTile& tile) const {
     if (!first_ || !last_) prefetchRun<kMr * kNr>(waiting(tile));
-    if (last_) finisher_.template prefetch<Vectors * kLanes>(tile);
+    if (last_) tileEpilogue_.template prefetch<Vectors * kLanes>(tile);
   }
 
   template <typename Vec, int Vectors>
@@ -253,10 +253,10 @@ class BufferedEpilogue {
         storeVec(to + at, accum[j][v] + (earlier != nullptr ? loadVec<Vec>(earlier + at) : Vec{}));
       }
     }
-    if (last_) finisher_.finishTile(totals, tile);
+    if (last_) tileEpilogue_.finishTile(totals, tile);
   }
 
-  GEMMTUNE_INLINE void finish() const { finisher_.finish(); }
+  GEMMTUNE_INLINE void finish() const { tileEpilogue_.finish(); }
 
  private:
   GEMMTUNE_INLINE Accum* waiting(const RegisterTile& tile) const {
@@ -264,7 +264,7 @@ class BufferedEpilogue {
   }
 
   const KernelArguments& arguments_;
-  TileFinisher<Problem, kMr> finisher_;
+  RegisterTileEpilogue<Problem, kMr> tileEpilogue_;
   Accum* buffer_;
   Index origin_;
   bool first_ = true, last_ = true;

@@ -1,6 +1,6 @@
 // The ways that a CPU multiplies a vector of A by one element of B.
 //
-// Operands are packed as words, each as wide as an accumulator. A word holds kDepth pieces, which
+// Operands are packed as words, each as wide as an accumulator. A word holds kDepth subwords, which
 // are successive along K, and one multiplyAdd() takes them all. Instructions beyond a target's own
 // are written in assembly, so that they need no compiler flag.
 #pragma once
@@ -38,14 +38,14 @@ GEMMTUNE_INLINE void storeVec(void* to, Vec lanes) {
 }
 
 // Fewer bytes than `Bound`. A call of memcpy would take several times as long.
-template <int Bound, int Piece = 1>
+template <int Bound, int Run = 1>
 GEMMTUNE_INLINE void copyFew(void* to, const void* from, int bytes) {
-  if constexpr (Piece < Bound) {
-    if ((bytes & Piece) != 0) {
-      const int at = bytes & -2 * Piece;
-      __builtin_memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, Piece);
+  if constexpr (Run < Bound) {
+    if ((bytes & Run) != 0) {
+      const int at = bytes & -2 * Run;
+      __builtin_memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, Run);
     }
-    copyFew<Bound, 2 * Piece>(to, from, bytes);
+    copyFew<Bound, 2 * Run>(to, from, bytes);
   }
 }
 
@@ -67,7 +67,7 @@ GEMMTUNE_INLINE void addProduct(Vec& accum, Vec a, Multiplier b) {
   accum += a * b;
 }
 
-// Each lane of the factors is two int16.
+// Each lane of the operands is two int16.
 template <typename Vec>
 GEMMTUNE_INLINE void addPairProducts(Vec& accum, Vec a, Vec b) {
   if constexpr (sizeof(Vec) > kX86Bytes) {
@@ -84,7 +84,7 @@ GEMMTUNE_INLINE void addPairProducts(Vec& accum, Vec a, Vec b) {
   }
 }
 
-// Each lane of the factors is two bf16. It needs AVX-512 BF16, and takes denormals as zero.
+// Each lane of the operands is two bf16. It needs AVX-512 BF16, and takes denormals as zero.
 template <typename Vec>
 GEMMTUNE_INLINE void addBFloatProducts([[maybe_unused]] Vec& accum, [[maybe_unused]] Vec a,
                                        [[maybe_unused]] Vec b) {
@@ -105,19 +105,20 @@ GEMMTUNE_INLINE auto totalOf(Vec lanes) {
 }
 
 // The defaults, which each product may override.
-template <typename Lane, typename WordType, typename PieceType, int Bytes>
+template <typename Lane, typename WordType, typename SubwordType, int Bytes>
 struct VectorProduct {
   using Vec = typename VecOf<Lane, Bytes>::Type;
   using Word = WordType;
-  using Piece = PieceType;
-  static constexpr int kDepth = sizeof(Word) / sizeof(Piece);
-  static constexpr bool kTurns = false;        // whether a step has a second half, on turned(a)
-  static constexpr int kOffsetB = 0;           // added to every piece of B
+  using Subword = SubwordType;
+  static constexpr int kDepth = sizeof(Word) / sizeof(Subword);
+  static constexpr bool kHasImaginaryStep =
+      false;                                   // whether a step has a second half, on timesI(a)
+  static constexpr int kOffsetB = 0;           // added to every subword of B
   static constexpr bool kReadsMemory = false;  // whether it has multiplyAddFromMemory()
 
   template <typename Multiplied>
-  static GEMMTUNE_INLINE Piece pieceOf(Multiplied element) {
-    return static_cast<Piece>(widen(element));
+  static GEMMTUNE_INLINE Subword subwordOf(Multiplied element) {
+    return static_cast<Subword>(widen(element));
   }
 
   static GEMMTUNE_INLINE auto broadcast(unsigned word) {
@@ -152,13 +153,13 @@ template <typename Accum, int Bytes>
 struct ComplexProduct : VectorProduct<decltype(Accum::real), Accum, Accum, Bytes> {
   using Real = decltype(Accum::real);
   using Vec = typename VecOf<Real, Bytes>::Type;
-  static constexpr bool kTurns = true;
+  static constexpr bool kHasImaginaryStep = true;
 
   static GEMMTUNE_INLINE void multiplyAdd(Vec& accum, Vec a, const Accum& b) {
     addProduct(accum, a, b.real);
   }
 
-  static GEMMTUNE_INLINE Vec turned(Vec a) {
+  static GEMMTUNE_INLINE Vec timesI(Vec a) {
     Vec swapped = {};
     Vec signs = {};
     GEMMTUNE_UNROLL
@@ -169,8 +170,8 @@ struct ComplexProduct : VectorProduct<decltype(Accum::real), Accum, Accum, Bytes
     return swapped * signs;
   }
 
-  static GEMMTUNE_INLINE void multiplyAddTurned(Vec& accum, Vec turnedA, const Accum& b) {
-    addProduct(accum, turnedA, b.imaginary);
+  static GEMMTUNE_INLINE void multiplyAddImaginary(Vec& accum, Vec aTimesI, const Accum& b) {
+    addProduct(accum, aTimesI, b.imaginary);
   }
 };
 
@@ -208,7 +209,7 @@ struct VpdpbusdProduct : VectorProduct<int, unsigned, unsigned char, Bytes> {
 // bf16, by AVX-512 BF16.
 template <typename Accum, int Bytes>
 struct Vdpbf16psProduct : VectorProduct<float, unsigned, unsigned short, Bytes> {
-  static GEMMTUNE_INLINE unsigned short pieceOf(BFloat16 element) { return element.bits; }
+  static GEMMTUNE_INLINE unsigned short subwordOf(BFloat16 element) { return element.bits; }
 
   template <typename Vec>
   static GEMMTUNE_INLINE void multiplyAdd(Vec& accum, Vec a, unsigned b) {

@@ -11,7 +11,7 @@ GEMMTUNE_INLINE auto loadExtended(const void* from) {
   using Wide = typename VecOf<Lane, Bytes>::Type;
   using Loaded = typename VecOf<Narrow, Bytes / sizeof(Lane) * sizeof(Narrow)>::Type;
 #if defined(__AVX2__)
-  // GCC would do it in pieces.
+  // GCC would do it in parts.
   if constexpr (Bytes <= kX86Bytes) {
     const auto& memory = *static_cast<const char(*)[sizeof(Loaded)]>(from);
     Wide wide;
@@ -30,17 +30,17 @@ GEMMTUNE_INLINE auto loadExtended(const void* from) {
   return __builtin_convertvector(loadVec<Loaded>(from), Wide);
 }
 
-// A word for each of the adjacent elements, with its pieces `ld` apart.
-template <int Bytes, typename Piece, typename Element>
+// A word for each of the adjacent elements, with its subwords `ld` apart.
+template <int Bytes, typename Subword, typename Element>
 GEMMTUNE_INLINE auto loadInterleaved(const Element* from, Index ld) {
-  constexpr int kBits = 8 * sizeof(Piece);
-  constexpr bool kWidens = sizeof(Element) < sizeof(Piece);
-  using Narrow = Conditional<kWidens, Int8, Piece>;
+  constexpr int kBits = 8 * sizeof(Subword);
+  constexpr bool kWidens = sizeof(Element) < sizeof(Subword);
+  using Narrow = Conditional<kWidens, Int8, Subword>;
   typename VecOf<unsigned, Bytes>::Type words = {};
   GEMMTUNE_UNROLL
   for (int shift = 0; shift < 32; shift += kBits, from += ld) {
-    const auto pieces = loadExtended<unsigned, Bytes, Narrow>(from);
-    words |= kWidens && shift == 0 ? pieces & 0xFFFF : pieces << shift;
+    const auto subwords = loadExtended<unsigned, Bytes, Narrow>(from);
+    words |= kWidens && shift == 0 ? subwords & 0xFFFF : subwords << shift;
   }
   return words;
 }

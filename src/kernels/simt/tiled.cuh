@@ -80,14 +80,15 @@ class Tiled {
     constexpr unsigned kThreadsPerSplit = A::kThreads * B::kThreads;
     localSplit_ = thread / kThreadsPerSplit;
     thread %= kThreadsPerSplit;
-    // A warp's threads form a patch, which they fill pair by pair along M. Patches fill the tile
+    // A warp's threads form a rectangle, which they fill pair by pair along M. Those fill the tile
     // along M.
     constexpr unsigned kPair = Config::kPairsThreads ? 2 : 1;
-    constexpr unsigned kPatchM = Config::kPatchM, kPatchN = Config::kPatchN;
-    const unsigned patch = thread / (kPatchM * kPatchN);
-    threadM_ = patch % (A::kThreads / kPatchM) * kPatchM + thread / kPair % kPatchM;
-    threadN_ = patch / (A::kThreads / kPatchM) * kPatchN +
-               thread / (kPair * kPatchM) % (kPatchN / kPair) * kPair + thread % kPair;
+    constexpr unsigned kLaneLayoutM = Config::kLaneLayoutM, kLaneLayoutN = Config::kLaneLayoutN;
+    const unsigned rectangle = thread / (kLaneLayoutM * kLaneLayoutN);
+    threadM_ =
+        rectangle % (A::kThreads / kLaneLayoutM) * kLaneLayoutM + thread / kPair % kLaneLayoutM;
+    threadN_ = rectangle / (A::kThreads / kLaneLayoutM) * kLaneLayoutN +
+               thread / (kPair * kLaneLayoutM) % (kLaneLayoutN / kPair) * kPair + thread % kPair;
   }
 
   template <typename Pipeline>
@@ -137,8 +138,8 @@ class Tiled {
     GEMMTUNE_UNROLL
     for (int shared = 0; shared < (kSharesA ? A::kPerThread : B::kPerThread); ++shared) {
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kRun; ++turn) {
-        const int other = shared % 2 == 0 ? turn : kRun - 1 - turn;
+      for (int iter = 0; iter < kRun; ++iter) {
+        const int other = shared % 2 == 0 ? iter : kRun - 1 - iter;
         const int i = kSharesA ? shared : other, j = kSharesA ? other : shared;
         multiplyAdd(accum_[j][i], a.at[k % A::kReadDepth][i], b.at[k % B::kReadDepth][j]);
       }

@@ -82,13 +82,14 @@ bool readsSwizzled(const Side& side, const SmemTile& smem, int steps) {
 }
 
 // The arrangement of a warp's threads in the tile.
-struct Patch {
+struct LaneLayout {
   int alongM, alongN;
   // Two neighbours then share their elements of A, and NVIDIA's LDS serves them as one.
   bool pairs;
 };
 
-Patch patchOf(const Side& a, const Side& b, const PipelinePlan& pipeline, const Target& target) {
+LaneLayout laneLayoutOf(const Side& a, const Side& b, const PipelinePlan& pipeline,
+                        const Target& target) {
   // Pairs cost a large tile 1% unless it is read along K.
   const bool readsMuch =
       a.perThread * b.perThread < 64 || pipeline.a.isKMajorInSmem || pipeline.b.isKMajorInSmem;
@@ -100,14 +101,14 @@ Patch patchOf(const Side& a, const Side& b, const PipelinePlan& pipeline, const 
 
 // Pads a staged column of 4-byte accumulators, so that one store of `width` of them spreads over
 // the most banks.
-int stagedStrideOf(const Side& a, const Patch& patch, int width) {
+int stagedStrideOf(const Side& a, const LaneLayout& laneLayout, int width) {
   const int rows = a.threads * a.perThread;
-  const int pair = patch.pairs ? 2 : 1;
+  const int pair = laneLayout.pairs ? 2 : 1;
   const auto conflicts = [&](int pad) {
     std::array<int, kBanks> uses{};
     for (int lane = 0; lane < kBanks / width; ++lane) {
-      const int column = lane / pair / patch.alongM * pair + lane % pair;
-      ++uses[(lane / pair % patch.alongM * a.vectorWidth + column * (rows + pad)) % kBanks];
+      const int column = lane / pair / laneLayout.alongM * pair + lane % pair;
+      ++uses[(lane / pair % laneLayout.alongM * a.vectorWidth + column * (rows + pad)) % kBanks];
     }
     return std::ranges::max(uses);
   };
@@ -159,13 +160,13 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
       pipeline.swizzle(*smem);
     }
   }
-  const Patch patch = patchOf(a, b, pipeline, target);
+  const LaneLayout laneLayout = laneLayoutOf(a, b, pipeline, target);
   // The pairs of rows that it swaps would be parted by a gate, or by groups along M.
   const bool stagesVectors = parameters.integer("StageVectors") != 0 && accumBytes == 4 &&
                              a.vectorWidth > 1 && !type.isGated() &&
                              type.grouping != Grouping::RaggedM;
   const int stagedStride = accumBytes == 4 && target.backend == Backend::Cuda
-                               ? stagedStrideOf(a, patch, stagesVectors ? a.vectorWidth : 1)
+                               ? stagedStrideOf(a, laneLayout, stagesVectors ? a.vectorWidth : 1)
                                : pipeline.a.tile;
   // Each thread passes as many columns through LDS at a time as fit where the K tiles were.
   const int64_t columnBytes = int64_t{b.threads} * localSplit * stagedStride * accumBytes;
@@ -175,9 +176,9 @@ std::variant<Recipe, Rejection> buildTiled(const Parameters& given, const Proble
   text.constants(
       {{"kLocalSplit", localSplit},
        {"kFencesSteps", target.backend == Backend::Cuda && parameters.integer("FenceSteps") != 0},
-       {"kPatchM", patch.alongM},
-       {"kPatchN", patch.alongN},
-       {"kPairsThreads", patch.pairs},
+       {"kLaneLayoutM", laneLayout.alongM},
+       {"kLaneLayoutN", laneLayout.alongN},
+       {"kPairsThreads", laneLayout.pairs},
        {"kStagesVectors", stagesVectors},
        {"kStagedStride", stagedStride},
        {"kColumnsPerRound", columns}});

@@ -69,7 +69,7 @@ class DirectOperand {
   }
 
  private:
-  // With 32-bit factors this is one instruction.
+  // With 32-bit operands this is one instruction.
   static GEMMTUNE_INLINE const char* after(const char* first, unsigned count, unsigned bytes) {
     return first + static_cast<unsigned long long>(count) * bytes;
   }

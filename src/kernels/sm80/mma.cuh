@@ -48,9 +48,9 @@ class MmaFragment {
   GEMMTUNE_INLINE void read(const Stored* smem, int step) {
     GEMMTUNE_UNROLL
     for (int block = 0; block < Side::kBlocks; ++block) {
-      const auto* const corner = smem + smemOffset<Smem>(kMmaM * block, step * kStepDepth);
+      const auto* const origin = smem + smemOffset<Smem>(kMmaM * block, step * kStepDepth);
       if constexpr (Side::kUsesLdmatrix) {
-        ldmatrix<!Smem::kIsKMajorInSmem>(at[block], corner);
+        ldmatrix<!Smem::kIsKMajorInSmem>(at[block], origin);
       } else {
         GEMMTUNE_UNROLL
         for (int quarter = 0; quarter < 4; ++quarter) {
@@ -58,7 +58,7 @@ class MmaFragment {
           GEMMTUNE_UNROLL
           for (int i = 0; i < kPerWord; ++i) {
             word.at[i] =
-                source_.multiplied(corner[smemOffset<Smem>(rowOf(quarter), depthOf(quarter) + i)]);
+                source_.multiplied(origin[smemOffset<Smem>(rowOf(quarter), depthOf(quarter) + i)]);
           }
           at[block][quarter] = bitCast<Word>(word);
         }
@@ -130,8 +130,8 @@ class Mma {
         if (j * A::kBlocks % 8 < A::kBlocks) schedulingFence();
       }
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < A::kBlocks; ++turn) {
-        const int i = j % 2 == 0 ? turn : A::kBlocks - 1 - turn;
+      for (int iter = 0; iter < A::kBlocks; ++iter) {
+        const int i = j % 2 == 0 ? iter : A::kBlocks - 1 - iter;
         const auto* const fromB = &b.at[j / 2][j % 2 * 2];
         if constexpr (Config::kTf32x3) {
           multiplyTf32x3(&accum_[i][4 * j], &partials_[i][4 * j], partsOf<4>(a.at[i]),

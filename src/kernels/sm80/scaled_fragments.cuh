@@ -16,7 +16,7 @@ template <typename Stored, typename Multiplied>
 class Dequantizer;
 
 // Where a warp's rows and its part of a K tile start.
-struct WarpCorner {
+struct WarpOrigin {
   int row, k;
 };
 
@@ -33,12 +33,12 @@ class ScaledFragment : public Fragment {
   static constexpr int kEights = kPerRow ? 2 * Side::kBlocks : 1;
 
  public:
-  GEMMTUNE_INLINE ScaledFragment(const KernelArguments& arguments, WarpCorner corner, unsigned lane)
+  GEMMTUNE_INLINE ScaledFragment(const KernelArguments& arguments, WarpOrigin origin, unsigned lane)
       : Fragment(arguments) {
     const int own = !kPerRow ? 0 : IsA ? rowOfAccum(lane, 0) : columnOfAccum(lane, 0);
-    const int entry = corner.k / Layout::kDepth * kPerSlot + corner.row / Layout::kRows + own;
+    const int entry = origin.k / Layout::kDepth * kPerSlot + origin.row / Layout::kRows + own;
     toScales_ = opaque<int>(Layout::kOffset + entry * sizeof(float) -
-                            Fragment::offsetOf(corner.row, corner.k, lane) *
+                            Fragment::offsetOf(origin.row, origin.k, lane) *
                                 sizeof(typename Fragment::Stored));
   }
 
@@ -80,11 +80,11 @@ class PackedFragment {
  public:
   static constexpr int kStepDepth = 16;
 
-  GEMMTUNE_INLINE PackedFragment(const KernelArguments& /*arguments*/, WarpCorner corner,
+  GEMMTUNE_INLINE PackedFragment(const KernelArguments& /*arguments*/, WarpOrigin origin,
                                  unsigned lane) {
-    const int unit = corner.k / Layout::kDepth * Config::SmemA::kTile + corner.row + lane / 4;
+    const int unit = origin.k / Layout::kDepth * Config::SmemA::kTile + origin.row + lane / 4;
     toScales_ = opaque<int>(Layout::kOffset + unit * sizeof(Unit) -
-                            offsetOf(corner.row, corner.k, lane) * sizeof(unsigned));
+                            offsetOf(origin.row, origin.k, lane) * sizeof(unsigned));
   }
 
   // Eight rows have a word for each K.

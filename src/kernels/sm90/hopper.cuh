@@ -221,8 +221,8 @@ class Hopper {
       const typename Scales::Copies copies(arguments_, rowOf(work), columnOf(work), work.batch,
                                            lane);
       GEMMTUNE_NO_UNROLL
-      for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
-        copies.start(pipeline_.producerAcquire(), work.tileKAt(turn) * Config::kTileK);
+      for (int iter = 0; iter < work.end - work.begin; ++iter, pipeline_.advance()) {
+        copies.start(pipeline_.producerAcquire(), work.tileKAt(iter) * Config::kTileK);
         pipeline_.arriveAfterCopies();
       }
       if (isDone()) break;
@@ -250,8 +250,8 @@ class Hopper {
     const int originK = kGroupsDivideK ? rangeOf(work).first : 0;
     const int movedBack = tail().first * Pipeline::kStepK;
     GEMMTUNE_NO_UNROLL
-    for (int turn = 0; turn < work.end - work.begin; ++turn, pipeline_.advance()) {
-      const int tileK = work.tileKAt(turn);
+    for (int iter = 0; iter < work.end - work.begin; ++iter, pipeline_.advance()) {
+      const int tileK = work.tileKAt(iter);
       const int k = originK + tileK * Config::kTileK - (tileK == work.end - 1 ? movedBack : 0);
       pipeline_.producerAcquire();
       loadStage(work, row, column, k);

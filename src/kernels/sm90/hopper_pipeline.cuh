@@ -121,12 +121,12 @@ class HopperPipeline {
   GEMMTUNE_INLINE void loadSlab(unsigned slab, const TensorMap& map, const RowAt& rowAt, int k,
                                 int batch, int sharer, int mask) const {
     constexpr int kTakers = Sharers / Side::kSlices;
-    constexpr int kTurns = ceilDiv(kBoxes<Side>, kTakers);
+    constexpr int kIterations = ceilDiv(kBoxes<Side>, kTakers);
     const int sliceK = Side::kSlices > 1 ? sharer * (kSlabK / Side::kSlices) : 0;
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn < Side::kLayers * kTurns; ++turn) {
-      const int layer = turn / kTurns;
-      const int box = turn % kTurns * kTakers + (kTakers > 1 ? sharer : 0);
+    for (int iter = 0; iter < Side::kLayers * kIterations; ++iter) {
+      const int layer = iter / kIterations;
+      const int box = iter % kIterations * kTakers + (kTakers > 1 ? sharer : 0);
       const int row = Side::kTile % Side::kBoxRows == 0
                           ? box * Side::kBoxRows
                           : minOf(box * Side::kBoxRows, Side::kTile - Side::kBoxRows);
@@ -163,7 +163,7 @@ class HopperPipeline {
   // not wait for such arrivals to land.
   GEMMTUNE_INLINE void producerTail() {
     GEMMTUNE_NO_UNROLL
-    for (int turn = 0; turn < kStages; ++turn, advance()) empty(stage_).wait(parity_ ^ 1);
+    for (int iter = 0; iter < kStages; ++iter, advance()) empty(stage_).wait(parity_ ^ 1);
   }
 
   // Waits until the next stage is full, and gives its number and its address.

@@ -40,13 +40,13 @@ class SumScalesOf {
   GEMMTUNE_INLINE SumScalesOf(const KernelArguments& arguments, int first, int batch, unsigned lane)
       : scales_(IsA ? arguments.blockScalesA : arguments.blockScalesB), lane_(lane) {
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn * kWarpSize < kCount; ++turn) {
-      const unsigned index = turn * kWarpSize + lane;
+    for (int iter = 0; iter * kWarpSize < kCount; ++iter) {
+      const unsigned index = iter * kWarpSize + lane;
       const unsigned inPart = index % kPerPart * kShared;
       const unsigned inTile = index / kPerPart * Side::kPerWarpGroup + inPart;
       const unsigned row = IsA ? rowOfWeight(arguments, first, inTile) : first + inTile;
-      from_[turn] = opaque(reinterpret_cast<const float*>(Blocks::scaleAt(scales_, row, 0, batch)));
-      inside_[turn] = inPart < Side::kPerWarpGroup && row < (IsA ? arguments.m : arguments.n);
+      from_[iter] = opaque(reinterpret_cast<const float*>(Blocks::scaleAt(scales_, row, 0, batch)));
+      inside_[iter] = inPart < Side::kPerWarpGroup && row < (IsA ? arguments.m : arguments.n);
     }
   }
 
@@ -56,10 +56,10 @@ class SumScalesOf {
                                ? lane_ / 16 * 16 + lane_ % 8 / 2 * 4 + lane_ / 8 % 2 * 2 + lane_ % 2
                                : lane_;
     GEMMTUNE_UNROLL
-    for (int turn = 0; turn * kWarpSize < kCount; ++turn) {
-      if (kCount - turn * kWarpSize < kWarpSize && lane_ >= kCount % kWarpSize) break;
-      cpAsyncOrZero<4>(to + turn * kWarpSize + place, from_[turn] + offset,
-                       inside_[turn] && insideK);
+    for (int iter = 0; iter * kWarpSize < kCount; ++iter) {
+      if (kCount - iter * kWarpSize < kWarpSize && lane_ >= kCount % kWarpSize) break;
+      cpAsyncOrZero<4>(to + iter * kWarpSize + place, from_[iter] + offset,
+                       inside_[iter] && insideK);
     }
   }
 
@@ -163,40 +163,40 @@ class WeightScales {
   // A lane's copies for the tile at this row.
   class Copies {
     static constexpr int kCopies = Config::kTileK / kLineDepth * kCopiesPerLine;
-    static constexpr int kTurns = ceilDiv(kCopies, kWarpSize);
+    static constexpr int kIterations = ceilDiv(kCopies, kWarpSize);
 
    public:
     GEMMTUNE_INLINE Copies(const KernelArguments& arguments, int firstRow, int /*column*/,
                            int batch, unsigned lane)
         : lineBytes_(arguments.blockScalesA.depthStride * sizeof(Scale)), lane_(lane) {
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kTurns; ++turn) {
+      for (int iter = 0; iter < kIterations; ++iter) {
         const unsigned inTile =
-            (turn * kWarpSize + lane) % kCopiesPerLine * kCopyBytes / kEntryBytes;
+            (iter * kWarpSize + lane) % kCopiesPerLine * kCopyBytes / kEntryBytes;
         const unsigned row = rowOfWeight(arguments, firstRow, inTile);
-        from_[turn] = opaque(reinterpret_cast<const char*>(
+        from_[iter] = opaque(reinterpret_cast<const char*>(
             BlocksOfA::scaleAt(arguments.blockScalesA, row, 0, batch)));
-        endK_[turn] = row < arguments.m ? arguments.k : 0;
+        endK_[iter] = row < arguments.m ? arguments.k : 0;
       }
     }
 
     GEMMTUNE_INLINE void start(int stage, unsigned firstK) const {
       static_assert(kCopies * kCopyBytes == Config::kScaleBytes);
       GEMMTUNE_UNROLL
-      for (int turn = 0; turn < kTurns; ++turn) {
-        const unsigned copy = turn * kWarpSize + lane_;
+      for (int iter = 0; iter < kIterations; ++iter) {
+        const unsigned copy = iter * kWarpSize + lane_;
         const unsigned k = firstK + copy / kCopiesPerLine * kLineDepth;
         if (kCopies % kWarpSize != 0 && copy >= kCopies) break;
         cpAsyncOrZero<kCopyBytes>(scalesOfStage<Config>(stage) + copy * kCopyBytes,
-                                  from_[turn] + k / kEntryDepth * lineBytes_, k < endK_[turn]);
+                                  from_[iter] + k / kEntryDepth * lineBytes_, k < endK_[iter]);
       }
     }
 
    private:
     Index lineBytes_;
     unsigned lane_;
-    const char* from_[kTurns];
-    unsigned endK_[kTurns];
+    const char* from_[kIterations];
+    unsigned endK_[kIterations];
   };
 
   // The entry of a row of the tile, for a K within the K tile.

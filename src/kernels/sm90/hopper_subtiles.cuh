@@ -133,9 +133,10 @@ class SubtileStore {
           origin.position + group_.thread / kWarpSize * kMmaM + rowOfAccum(group_.thread, 0);
       const int column = origin.line + first + columnOfAccum(group_.thread, 0);
       Compute values[kCount];
-      epilogue.compute(Patch<2, kCount / 2, 8>{row, column, static_cast<int>(arguments_.m) - row,
-                                               static_cast<int>(endColumn()) - column},
-                       chosen, values);
+      epilogue.compute(
+          OutputFragment<2, kCount / 2, 8>{row, column, static_cast<int>(arguments_.m) - row,
+                                           static_cast<int>(endColumn()) - column},
+          chosen, values);
       unsigned words[kCount / kPerWord];
       pack(words, values);
       if (first == 0) slot = takeSlot();

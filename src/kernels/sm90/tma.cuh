@@ -183,12 +183,12 @@ template <typename Side, int TileK, int BoxRows, int BoxK>
 GEMMTUNE_INLINE void prefetchTilesK(const TensorMap& map, const WorkTile& work, int firstRow,
                                     int batch, int own, int sharers, int tilesK) {
   GEMMTUNE_NO_UNROLL
-  for (int turn = own; tilesK > 0 && turn < work.end - work.begin; turn += sharers, --tilesK) {
+  for (int iter = own; tilesK > 0 && iter < work.end - work.begin; iter += sharers, --tilesK) {
     GEMMTUNE_UNROLL
     for (int k = 0; k < TileK; k += BoxK) {
       GEMMTUNE_UNROLL
       for (int row = 0; row < Side::kTile; row += BoxRows) {
-        tmaPrefetch(map, tmaCoordOf<Side>(firstRow + row, work.tileKAt(turn) * TileK + k, batch));
+        tmaPrefetch(map, tmaCoordOf<Side>(firstRow + row, work.tileKAt(iter) * TileK + k, batch));
       }
     }
   }

@@ -39,7 +39,7 @@ class TmaPipeline {
 
   GEMMTUNE_INLINE void begin(const WorkTile& work) {
     work_ = work;
-    turn_ = 0;
+    iter_ = 0;
     if constexpr (Config::Split::kStreamK) {
       // The previous tile's accumulators may have been staged where TMA is about to write.
       fenceProxyAsync();
@@ -59,8 +59,8 @@ class TmaPipeline {
     if (!Config::Split::kStreamK && firstWarp_ && electOne()) prefetchEarly();
     pdlWait();
     GEMMTUNE_NO_UNROLL
-    for (; turn_ < kStages; ++turn_) {
-      if (firstWarp_ && turn_ < tilesK()) fetch((stage_ + turn_) % kStages);
+    for (; iter_ < kStages; ++iter_) {
+      if (firstWarp_ && iter_ < tilesK()) fetch((stage_ + iter_) % kStages);
     }
     if (tilesK() > 0) full(stage_).wait(parity_);
   }
@@ -69,12 +69,12 @@ class TmaPipeline {
 
   GEMMTUNE_INLINE void advance() {
     syncThreads();
-    if (firstWarp_ && turn_ < tilesK()) fetch(stage_);
+    if (firstWarp_ && iter_ < tilesK()) fetch(stage_);
     if (++stage_ == kStages) {
       stage_ = 0;
       parity_ ^= 1;
     }
-    if (++turn_ - kStages < tilesK()) full(stage_).wait(parity_);
+    if (++iter_ - kStages < tilesK()) full(stage_).wait(parity_);
   }
 
  private:
@@ -96,7 +96,7 @@ class TmaPipeline {
                             const KernelStrides& strides, int stage) const {
     GEMMTUNE_UNROLL
     for (int box = 0; box < kBoxes<Side>; ++box) {
-      const int k = work_.tileKAt(turn_) * Config::kTileK + box * kBoxK<Side>;
+      const int k = work_.tileKAt(iter_) * Config::kTileK + box * kBoxK<Side>;
       tmaLoad(address + box * (Side::kSmemBytes / kBoxes<Side>), map,
               tmaCoordOf<Side>(tile * Side::kTile, k, work_.batchOf(strides)), full(stage));
     }
@@ -123,7 +123,7 @@ class TmaPipeline {
   const TensorMaps& maps_;
   bool firstWarp_;
   WorkTile work_ = {};
-  int turn_ = 0;  // of the next K tile to fetch
+  int iter_ = 0;  // of the next K tile to fetch
   int stage_ = 0;
   unsigned parity_ = 0;
 };

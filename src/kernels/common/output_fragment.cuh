@@ -8,7 +8,7 @@ namespace gemmtune {
 // come in adjacent pairs that are 8 apart, as tensor cores leave them. Element 2 (Rows j + i) + h
 // is in row i, and in column h of pair j.
 template <int Rows, int Columns = 1, int RowStep = 1>
-struct Patch {
+struct OutputFragment {
   static constexpr int kRows = Rows, kColumns = Columns, kCount = Rows * Columns;
   static constexpr int kAdjacent = Columns == 1 ? 1 : 2;
 

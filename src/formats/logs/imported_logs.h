@@ -25,7 +25,7 @@ struct LostLine {
 };
 
 // What has been read so far, from any number of logs.
-struct Harvest {
+struct ImportedLogs {
   struct Remark {
     std::string firstPlace;
     int64_t lines = 0;
@@ -50,7 +50,7 @@ struct Harvest {
   void ignore(const std::string& what);
   // The text must not vary with the input, so that memory stays bounded.
   void remark(const Place& place, std::string_view text);
-  void add(const Harvest& other);
+  void add(const ImportedLogs& other);
 
   // The line is lost if the step throws Unreadable.
   template <typename Step>

@@ -1,10 +1,10 @@
-#include "formats/logs/harvest.h"
+#include "formats/logs/imported_logs.h"
 
 #include <fmt/format.h>
 
 namespace gemmtune::logs {
 
-void Harvest::count(const LoggedGemm& gemm, LogFormat format, const Place& place) {
+void ImportedLogs::count(const LoggedGemm& gemm, LogFormat format, const Place& place) {
   if (gemm.calls == 0 || flopsOf(gemm.shape) == 0) {
     emptyCalls += gemm.calls;
     return;
@@ -18,24 +18,24 @@ void Harvest::count(const LoggedGemm& gemm, LogFormat format, const Place& place
   }
 }
 
-void Harvest::lose(const Place& place, const std::string& reason) {
+void ImportedLogs::lose(const Place& place, const std::string& reason) {
   ++lostLines;
   if (firstLostLines.size() < kMaxListedLines) {
     firstLostLines.push_back({std::string(place.file), place.line, reason});
   }
 }
 
-void Harvest::ignore(const std::string& what) {
+void ImportedLogs::ignore(const std::string& what) {
   constexpr size_t kMostNamed = 100;
   if (ignored.size() < kMostNamed) ignored.insert(what);
 }
 
-void Harvest::remark(const Place& place, std::string_view text) {
+void ImportedLogs::remark(const Place& place, std::string_view text) {
   Remark& remark = remarks[std::string(text)];
   if (remark.lines++ == 0) remark.firstPlace = fmt::format("{}:{}", place.file, place.line);
 }
 
-void Harvest::add(const Harvest& other) {
+void ImportedLogs::add(const ImportedLogs& other) {
   tally.add(other.tally);
   amd.seen = amd.seen || other.amd.seen;
   for (const auto& [format, calls] : other.callsByFormat) callsByFormat[format] += calls;
@@ -49,7 +49,7 @@ void Harvest::add(const Harvest& other) {
   logsWithoutBeta.insert(other.logsWithoutBeta.begin(), other.logsWithoutBeta.end());
 }
 
-std::vector<std::string> Harvest::notices() const {
+std::vector<std::string> ImportedLogs::notices() const {
   std::vector<std::string> texts;
   texts.reserve(remarks.size());
   for (const auto& [text, remark] : remarks) {
