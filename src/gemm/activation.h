@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gemmtune/gemmtune.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -12,28 +14,40 @@ namespace gemmtune {
 enum class ActivationArguments { None, P, PAndQ, Bounds };
 
 struct ActivationTraits {
+  Activation function;
+  gemmtune_activation inApi;
   std::string_view name;  // as configs and our own files spell it
   ActivationArguments arguments = ActivationArguments::None;
 };
 
-// In the order of Activation.
 inline constexpr auto kActivations = std::to_array<ActivationTraits>({
-    {"none"},
-    {"abs"},
-    {"clamp", ActivationArguments::Bounds},
-    {"clippedrelu", ActivationArguments::Bounds},
-    {"dgelu"},
-    {"drelu"},
-    {"exp"},
-    {"gelu"},
-    {"geluscaling", ActivationArguments::P},
-    {"leakyrelu", ActivationArguments::P},
-    {"relu"},
-    {"sigmoid"},
-    {"silu"},
-    {"swish", ActivationArguments::P},
-    {"tanh", ActivationArguments::PAndQ},
+    {Activation::None, GEMMTUNE_NO_ACTIVATION, "none"},
+    {Activation::Abs, GEMMTUNE_ABS, "abs"},
+    {Activation::Clamp, GEMMTUNE_CLAMP, "clamp", ActivationArguments::Bounds},
+    {Activation::ClippedRelu, GEMMTUNE_CLIPPED_RELU, "clippedrelu", ActivationArguments::Bounds},
+    {Activation::DGelu, GEMMTUNE_DGELU, "dgelu"},
+    {Activation::DRelu, GEMMTUNE_DRELU, "drelu"},
+    {Activation::Exp, GEMMTUNE_EXP, "exp"},
+    {Activation::Gelu, GEMMTUNE_GELU, "gelu"},
+    {Activation::GeluScaling, GEMMTUNE_GELU_SCALING, "geluscaling", ActivationArguments::P},
+    {Activation::LeakyRelu, GEMMTUNE_LEAKY_RELU, "leakyrelu", ActivationArguments::P},
+    {Activation::Relu, GEMMTUNE_RELU, "relu"},
+    {Activation::Sigmoid, GEMMTUNE_SIGMOID, "sigmoid"},
+    {Activation::Silu, GEMMTUNE_SILU, "silu"},
+    {Activation::Swish, GEMMTUNE_SWISH, "swish", ActivationArguments::P},
+    {Activation::Tanh, GEMMTUNE_TANH, "tanh", ActivationArguments::PAndQ},
 });
+
+static_assert(kActivations.size() == kActivationCount,
+              "kActivations and kActivationCount must both count every Activation");
+// Programs pass these numbers and stored kernels switch on them, with nothing between the two.
+static_assert(std::ranges::all_of(kActivations,
+                                  [](const ActivationTraits& row) {
+                                    const auto position = &row - kActivations.data();
+                                    return static_cast<int>(row.function) == position &&
+                                           row.inApi == position;
+                                  }),
+              "an activation must have one number in Activation, kActivations and gemmtune.h");
 
 inline constexpr auto kActivationNames = [] {
   std::array<std::string_view, kActivations.size()> names;

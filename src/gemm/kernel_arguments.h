@@ -28,6 +28,9 @@ enum class Activation {
   Tanh,
 };
 
+// gemm/activation.h checks this against its table.
+constexpr int kActivationCount = static_cast<int>(Activation::Tanh) + 1;
+
 // What a gated epilogue makes of a row of the gate, g, and its row of the up projection, u.
 enum class GateFunction {
   SwiGlu,  // silu(g) u

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "compile/background_compiler.h"
+#include "compile/headers.h"
 #include "compile/kernel_cache.h"
 #include "measure/probes.h"
 #include "support/catch.h"
@@ -196,6 +197,23 @@ TEST_CASE("kernels compile with the GPU vendors' run-time compilers") {
     SKIP_BECAUSE(error.what());
   }
   requireKernelsCompile(target, toolchain);
+}
+
+TEST_CASE("no compiler takes an activation that has no case") {
+  const Target target = Target::named(GENERATE("sm_90", "gfx90a", "plain"));
+  Toolchain toolchain;
+  try {
+    toolchain = findToolchain(target, enginePath());
+  } catch (const Error& error) {
+    SKIP_BECAUSE(error.what());
+  }
+  std::string source(embeddedHeaders().at("kernels/common/activation.cuh"));
+  const std::string_view label = "case Activation::Abs:";
+  REQUIRE(source.find(label) != std::string::npos);
+  source.replace(source.find(label), label.size(), "");
+  CHECK_THAT(
+      KernelCache(toolchain, newFolder()).compile({source}).at(source).failure.value_or("none"),
+      containing("an activation has no case"));
 }
 
 TEST_CASE("kernels compile for AMD GPUs") {

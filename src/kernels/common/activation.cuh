@@ -67,13 +67,25 @@ GEMMTUNE_INLINE void activateSmoothly(Activation function, Real (&values)[Count]
   });
 }
 
-// An activation that has no case here must not pass for one of the smooth ones. NVRTC does not
-// enforce this, and would compute silu.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wswitch-enum"
+// It stands in for the values while the compiler checks activate(), and notes a missing case.
+struct CaseCheck {
+  bool isMissing = false;
+};
+
+template <typename Function>
+GEMMTUNE_INLINE constexpr void mapEach(CaseCheck& /*check*/, const Function& /*function*/) {}
+
+// This lists those that the real one computes.
+GEMMTUNE_INLINE constexpr void activateSmoothly(Activation function, CaseCheck& check,
+                                                float /*p*/) {
+  using Is = Activation;
+  check.isMissing = function != Is::DGelu && function != Is::Gelu && function != Is::GeluScaling &&
+                    function != Is::Sigmoid && function != Is::Silu && function != Is::Swish;
+}
+
 // The function is chosen once for all the values, so that they are worked on side by side.
-template <typename Real, int Count>
-GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p, Real q) {
+template <typename Real, typename Values>
+GEMMTUNE_INLINE constexpr void activate(Activation function, Values& values, Real p, Real q) {
   switch (function) {
     case Activation::None:
       return;
@@ -93,18 +105,21 @@ GEMMTUNE_INLINE void activate(Activation function, Real (&values)[Count], Real p
       return mapEach(values, [](Real x) { return x < 0 ? 0 : x; });
     case Activation::Tanh:
       return mapEach(values, [&](Real x) { return q * hyperbolicTangent(p * x); });
-#ifndef __CUDA_ARCH__  // NVRTC would make other code of a longer switch.
-    case Activation::DGelu:
-    case Activation::Gelu:
-    case Activation::GeluScaling:
-    case Activation::Sigmoid:
-    case Activation::Silu:
-    case Activation::Swish:
-#endif
     default:
       return activateSmoothly(function, values, p);
   }
 }
-#pragma GCC diagnostic pop
+
+// NVRTC has no -Wswitch, and an activation without a case would pass for SiLU. So the switch is run
+// at compile time for each of them.
+GEMMTUNE_INLINE constexpr bool everyActivationHasACase() {
+  for (int function = 0; function < kActivationCount; ++function) {
+    CaseCheck check;
+    activate<float>(static_cast<Activation>(function), check, 0, 0);
+    if (check.isMissing) return false;
+  }
+  return true;
+}
+static_assert(everyActivationHasACase(), "an activation has no case in activate()");
 
 }  // namespace gemmtune

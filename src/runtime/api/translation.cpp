@@ -18,8 +18,6 @@ constexpr long double kMostSpanBytes = 0x1p60;
 static_assert(static_cast<int>(DataType::E8) == GEMMTUNE_E8 - GEMMTUNE_F32);
 static_assert(static_cast<int>(Grouping::Masked) - static_cast<int>(Grouping::StridedBatch) ==
               GEMMTUNE_MASKED);
-// Kernels have their numbers too, so those never change either.
-static_assert(static_cast<int>(Activation::Tanh) == GEMMTUNE_TANH);
 
 bool isComplexType(gemmtune_type type) {
   return type == GEMMTUNE_COMPLEX_F32 || type == GEMMTUNE_COMPLEX_F64;
