@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from gemmtune import _abi, _installation
+from gemmtune._arrays import framework_of
 from gemmtune._errors import NoKernel
-from gemmtune._framework import Array, Framework, framework_of
+from gemmtune._framework import Array, Framework
 from gemmtune._packing import PackedWeight
 from gemmtune._prepacking import Prepacked
 from gemmtune._product import Gemm, Product

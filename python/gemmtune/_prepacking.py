@@ -5,7 +5,8 @@ import ctypes
 import mmap
 
 from gemmtune import _abi, _installation
-from gemmtune._framework import Array, framework_of, readable
+from gemmtune._arrays import framework_of, readable
+from gemmtune._framework import Array
 
 
 class Prepacked:

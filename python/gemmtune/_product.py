@@ -5,7 +5,8 @@ import itertools
 import math
 
 from gemmtune import _abi
-from gemmtune._framework import Array, framework_of, readable
+from gemmtune._arrays import framework_of, readable
+from gemmtune._framework import Array
 from gemmtune._prepacking import Prepacked
 
 
