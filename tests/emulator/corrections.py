@@ -1,6 +1,6 @@
 """Leaves each instruction to tinygrad's emulator, except where that departs from AMD's manuals.
 
-docs/amd.md lists the departures.
+README.md lists the departures.
 """
 
 import ctypes
