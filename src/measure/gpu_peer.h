@@ -1,31 +1,39 @@
-// What the GPU vendors' libraries are asked alike.
+// What the GPU vendors' libraries are asked alike, as peers and in replays of a program's calls.
+// The vendors' numbers are given as such, since a library need not be of the release whose headers
+// are here, and a build needs none of their headers.
 #pragma once
 
 #include <array>
-#include <cmath>
+#include <memory>
+#include <optional>
 
-#include "measure/buffers.h"
+#include "base/shared_library.h"
 #include "measure/peer.h"
-#include "measure/probes.h"
+#include "runtime/shim/shim.h"
 
 namespace gemmtune {
 
-inline constexpr int kPeerHeuristics = 16;
-inline constexpr uint64_t kPeerWorkspaceBytes = uint64_t{256} << 20;
+std::unique_ptr<Peer> openHipblasLt(SharedLibrary library);
+std::unique_ptr<Peer> openBlasReplay(const Route& route, SharedLibrary library);
+std::unique_ptr<Peer> openLtReplay(const Route& route, SharedLibrary library);
 
+// Throws Error unless the status is 0.
+void requireSuccess(int status, const std::string& function);
+
+// Whether the vendors' functions can say all but the epilogue.
+bool hasVendorOperands(const Case& subject);
 // Whether BLAS can say all but the epilogue, with our arithmetic. A library itself refuses the
 // mixtures of types and the layouts that it lacks.
-inline bool hasPlainOperands(const Case& subject) {
-  const ProblemType& type = subject.type;
-  const Shape& shape = subject.shape;
-  for (const Strides& strides : {shape.a, shape.b, shape.c, shape.d}) {
-    if (strides.element != 1) return false;
-  }
-  return flopsOf(shape) != 0 && type.grouping != Grouping::PointerBatch && !conjugatesAlone(type) &&
-         !isConverted(type.a.stored, type.a.multiplied) &&
-         !isConverted(type.b.stored, type.b.multiplied) && bytesOf(type.output) > 1 &&
-         arithmeticOf(type) == sumTypeOf(type);
-}
+bool hasPlainOperands(const Case& subject);
+
+// D itself, unless a C of its own is read.
+Operand operandForC(const Case& subject);
+
+// The rocblas_datatype of a type's storage, if there is one.
+std::optional<int> rocblasNumberOf(DataType type);
+
+// N, T or C, for A or B.
+int operationNumberOf(Backend backend, const ProblemType& type, Operand operand);
 
 union alignas(16) Scalar {
   std::array<double, 2> doubles;
@@ -33,10 +41,6 @@ union alignas(16) Scalar {
   int32_t integer;
 };
 
-inline Scalar scalarOf(DataType type, double real, double imaginary) {
-  if (type == DataType::I32) return {.integer = static_cast<int32_t>(std::lrint(real))};
-  if (formatOf(type).bytes == 8) return {.doubles = {real, imaginary}};
-  return {.floats = {static_cast<float>(real), static_cast<float>(imaginary)}};
-}
+Scalar scalarOf(DataType type, double real, double imaginary);
 
 }  // namespace gemmtune

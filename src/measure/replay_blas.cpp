@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "measure/replay.h"
+#include "measure/gpu_peer.h"
 #include "runtime/shim/settings.h"
 
 namespace gemmtune {
@@ -91,8 +91,8 @@ class ReplayedHandle {
     const std::string& name = route_.vendor->function;
     const BlasSignature has(name);
     const Shape& shape = call.shape;
-    const Scalar alpha = vendorScalarOf(type, call.alpha, call.alphaImaginary);
-    const Scalar beta = vendorScalarOf(type, call.beta, call.betaImaginary);
+    const Scalar alpha = scalarOf(type.compute, call.alpha, call.alphaImaginary);
+    const Scalar beta = scalarOf(type.compute, call.beta, call.betaImaginary);
     WordArguments arguments;
     const auto addMatrix = [&](const void* data, DataType stored, const Strides& strides) {
       arguments.add(data);
@@ -100,10 +100,9 @@ class ReplayedHandle {
       arguments.add(strides.ld);
       if (has.strided) arguments.add(strides.batch);
     };
-    arguments.add(handle_.get(),
-                  operationNumberOf(route_, type, type.a.transposed, type.a.conjugated),
-                  operationNumberOf(route_, type, type.b.transposed, type.b.conjugated), shape.m,
-                  shape.n, shape.k, &alpha);
+    arguments.add(handle_.get(), operationNumberOf(route_.device.backend, type, Operand::A),
+                  operationNumberOf(route_.device.backend, type, Operand::B), shape.m, shape.n,
+                  shape.k, &alpha);
     addMatrix(call.a, type.a.stored, shape.a);
     addMatrix(call.b, type.b.stored, shape.b);
     arguments.add(&beta);

@@ -1,165 +1,60 @@
+// rocBLAS as a peer, and the choice between it and hipBLASLt.
 #include <algorithm>
+#include <array>
 #include <filesystem>
-#include <map>
 
 #include "base/error.h"
 #include "base/shared_library.h"
 #include "measure/gpu_peer.h"
-#include "measure/replay.h"
 #include "measure/rocm_blas.h"
 
-#define ROCM_CALL(library, name, ...) require(GEMMTUNE_IMPORT(library, name)(__VA_ARGS__), #name)
+#define ROCM_CALL(library, name, ...) \
+  requireSuccess(GEMMTUNE_IMPORT(library, name)(__VA_ARGS__), #name)
 
 namespace gemmtune {
 namespace {
 
 using namespace rocm;
-using Owned = std::shared_ptr<void>;
 using Algorithms = std::vector<std::unique_ptr<Gemm>>;
-using TypeNumbering = std::optional<int> (*)(DataType);
-using enum DataType;
 
-std::optional<int> hipblasLtNumberOf(DataType type) {
-  return isComplex(type) ? std::nullopt : vendorNumberOf(type);
-}
-
-void require(Status status, const char* call) {
-  if (status != 0) throw Error("{} failed with status {}", call, status);
-}
-
-bool isWithin(TypeNumbering numberOf, const Case& subject) {
-  const ProblemType& type = subject.type;
-  return hasPlainOperands(subject) && !type.hasEpilogue() && numberOf(type.a.stored) &&
-         numberOf(type.b.stored) && numberOf(type.output);
-}
-
-Operation turnOf(const ProblemType& type, bool transposed, bool conjugated) {
-  if (!transposed) return Plain;
-  return conjugated && isComplex(type.compute) ? ConjugateTranspose : Transpose;
-}
-
-Operand operandForC(const Case& subject) {
-  return readsC(subject.inputs) && !subject.inputs.inPlace ? Operand::C : Operand::D;
-}
-
-// A library's call, given the scalars in its type.
-class LibraryGemm : public Gemm {
+class RocblasGemm : public Gemm {
  public:
-  using Launch = std::function<void(const Call&, const Scalar& alpha, const Scalar& beta)>;
+  RocblasGemm(const SharedLibrary& library, std::shared_ptr<void> handle, Case subject)
+      : multiply_(library.function<Multiply>(kFunction)),
+        handle_(std::move(handle)),
+        subject_(std::move(subject)) {}
 
-  LibraryGemm(DataType scalar, size_t workspaceBytes, Launch launch)
-      : scalar_(scalar), workspaceBytes_(workspaceBytes), launch_(std::move(launch)) {}
-
-  int64_t workspaceBytes(const Call& /*call*/) const override {
-    return static_cast<int64_t>(workspaceBytes_);
-  }
+  int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
   void run(const Call& call) const override {
-    // Both libraries may refuse a null C, even when beta is 0.
-    Call whole = call;
-    if (whole.c == nullptr) whole.c = call.d;
-    launch_(whole, scalarOf(scalar_, call.alpha, call.alphaImaginary),
-            scalarOf(scalar_, call.beta, call.betaImaginary));
+    const ProblemType& type = subject_.type;
+    const Shape& shape = subject_.shape;
+    const auto operationOf = [&](Operand operand) {
+      return static_cast<Operation>(operationNumberOf(Backend::Hip, type, operand));
+    };
+    const Scalar alpha = scalarOf(sumTypeOf(type), call.alpha, call.alphaImaginary);
+    const Scalar beta = scalarOf(sumTypeOf(type), call.beta, call.betaImaginary);
+    const int input = *rocblasNumberOf(type.a.stored);
+    const int output = *rocblasNumberOf(type.output);
+    // It may refuse a null C, even when beta is 0.
+    const bool separateC = operandForC(subject_) == Operand::C;
+    const Strides& c = separateC ? shape.c : shape.d;
+    requireSuccess(
+        multiply_(handle_.get(), operationOf(Operand::A), operationOf(Operand::B), shape.m, shape.n,
+                  shape.k, &alpha, call.a, input, shape.a.ld, shape.a.batch, call.b, input,
+                  shape.b.ld, shape.b.batch, &beta, separateC ? call.c : call.d, output, c.ld,
+                  c.batch, call.d, output, shape.d.ld, shape.d.batch, shape.batch,
+                  *rocblasNumberOf(sumTypeOf(type)), 0, 0, 0),
+        kFunction);
   }
 
  private:
-  DataType scalar_;
-  size_t workspaceBytes_;
-  Launch launch_;
-};
+  using Multiply = decltype(rocblas_gemm_strided_batched_ex);
+  static constexpr const char* kFunction = "rocblas_gemm_strided_batched_ex";
 
-class HipblasLtPeer : public Peer {
- public:
-  explicit HipblasLtPeer(SharedLibrary library) : library_(std::move(library)) {
-    Handle handle = nullptr;
-    ROCM_CALL(library_, hipblasLtCreate, &handle);
-    handle_.reset(handle, GEMMTUNE_IMPORT(library_, hipblasLtDestroy));
-  }
-
-  std::string name() const override {
-    int version = 0;
-    ROCM_CALL(library_, hipblasLtGetVersion, handle_.get(), &version);
-    return fmt::format("hipBLASLt {}.{}.{}", version / 100000, version / 100 % 1000, version % 100);
-  }
-
-  Algorithms algorithmsFor(const Case& subject) override {
-    Algorithms algorithms;
-    if (!isWithin(hipblasLtNumberOf, subject)) return algorithms;
-    const Owned operation = operationOf(subject.type);
-    const Owned a = matrixOf(Operand::A, subject);
-    const Owned b = matrixOf(Operand::B, subject);
-    const Owned c = matrixOf(operandForC(subject), subject);
-    const Owned d = matrixOf(Operand::D, subject);
-    std::array<LtHeuristic, kPeerHeuristics> choices{};
-    int count = 0;
-    // It has several statuses for a problem that it has no kernel for.
-    if (GEMMTUNE_IMPORT(library_, hipblasLtMatmulAlgoGetHeuristic)(
-            handle_.get(), operation.get(), a.get(), b.get(), c.get(), d.get(), preference().get(),
-            kPeerHeuristics, choices.data(), &count) != 0) {
-      return algorithms;
-    }
-    auto* const multiply = GEMMTUNE_IMPORT(library_, hipblasLtMatmul);
-    for (int index = 0; index < count; ++index) {
-      const LtHeuristic choice = choices.at(index);
-      if (choice.state != 0) continue;
-      algorithms.push_back(std::make_unique<LibraryGemm>(
-          sumTypeOf(subject.type), choice.workspaceBytes,
-          [=, handle = handle_](const Call& call, const Scalar& alpha, const Scalar& beta) {
-            require(multiply(handle.get(), operation.get(), &alpha, call.a, a.get(), call.b,
-                             b.get(), &beta, call.c, c.get(), call.d, d.get(), &choice.algorithm,
-                             call.workspace, call.workspaceBytes, call.stream),
-                    "hipblasLtMatmul");
-          }));
-    }
-    return algorithms;
-  }
-
- private:
-  Owned operationOf(const ProblemType& type) const {
-    const DataType sum = sumTypeOf(type);
-    const LtComputeType compute = type.a.multiplied == TF32 ? ComputeFastTf32
-                                  : sum == I32              ? Compute32I
-                                  : sum == F64              ? Compute64F
-                                                            : Compute32F;
-    Handle operation = nullptr;
-    ROCM_CALL(library_, hipblasLtMatmulDescCreate, &operation, compute, *hipblasLtNumberOf(sum));
-    Owned owned(operation, GEMMTUNE_IMPORT(library_, hipblasLtMatmulDescDestroy));
-    for (const auto& [attribute, turn] :
-         {std::pair{TransA, turnOf(type, type.a.transposed, type.a.conjugated)},
-          {TransB, turnOf(type, type.b.transposed, type.b.conjugated)}}) {
-      ROCM_CALL(library_, hipblasLtMatmulDescSetAttribute, operation, attribute, &turn,
-                sizeof turn);
-    }
-    return owned;
-  }
-
-  Owned matrixOf(Operand operand, const Case& subject) const {
-    const MatrixLayout layout = layoutOf(operand, subject.type, subject.shape);
-    Handle matrix = nullptr;
-    ROCM_CALL(library_, hipblasLtMatrixLayoutCreate, &matrix,
-              *hipblasLtNumberOf(typeOf(operand, subject.type)), layout.rows, layout.columns,
-              layout.strides.ld);
-    Owned owned(matrix, GEMMTUNE_IMPORT(library_, hipblasLtMatrixLayoutDestroy));
-    if (const auto batches = static_cast<int32_t>(layout.batches); batches > 1) {
-      ROCM_CALL(library_, hipblasLtMatrixLayoutSetAttribute, matrix, BatchCount, &batches,
-                sizeof batches);
-      ROCM_CALL(library_, hipblasLtMatrixLayoutSetAttribute, matrix, BatchOffset,
-                &layout.strides.batch, sizeof layout.strides.batch);
-    }
-    return owned;
-  }
-
-  Owned preference() const {
-    Handle preference = nullptr;
-    ROCM_CALL(library_, hipblasLtMatmulPreferenceCreate, &preference);
-    Owned owned(preference, GEMMTUNE_IMPORT(library_, hipblasLtMatmulPreferenceDestroy));
-    ROCM_CALL(library_, hipblasLtMatmulPreferenceSetAttribute, preference, MaxWorkspaceBytes,
-              &kPeerWorkspaceBytes, sizeof kPeerWorkspaceBytes);
-    return owned;
-  }
-
-  SharedLibrary library_;
-  Owned handle_;
+  Multiply* multiply_;
+  std::shared_ptr<void> handle_;
+  Case subject_;
 };
 
 // It makes one choice, and keeps a workspace of its own.
@@ -181,37 +76,23 @@ class RocblasPeer : public Peer {
   Algorithms algorithmsFor(const Case& subject) override {
     const ProblemType& type = subject.type;
     const Shape& shape = subject.shape;
-    const bool xf32 = type.a.multiplied == TF32;
+    const bool xf32 = type.a.multiplied == DataType::TF32;
     const bool hasModes = library_.find("rocblas_set_math_mode") != nullptr;
     Algorithms algorithms;
-    if (!isWithin(rocblasNumberOf, subject) || type.a.stored != type.b.stored ||
-        (xf32 && !hasModes) ||
+    if (!hasPlainOperands(subject) || type.hasEpilogue() || !rocblasNumberOf(type.a.stored) ||
+        !rocblasNumberOf(type.output) || type.a.stored != type.b.stored || (xf32 && !hasModes) ||
         std::max({shape.m, shape.n, shape.k, shape.batch, shape.a.ld, shape.b.ld, shape.c.ld,
                   shape.d.ld}) > INT32_MAX) {
       return algorithms;
     }
     if (hasModes) ROCM_CALL(library_, rocblas_set_math_mode, handle_.get(), xf32 ? 1 : 0);
-    auto* const multiply = GEMMTUNE_IMPORT(library_, rocblas_gemm_strided_batched_ex);
-    const Strides c = operandForC(subject) == Operand::C ? shape.c : shape.d;
-    const int input = *rocblasNumberOf(type.a.stored);
-    const int output = *rocblasNumberOf(type.output);
-    const int sum = *rocblasNumberOf(sumTypeOf(type));
-    algorithms.push_back(std::make_unique<LibraryGemm>(
-        sumTypeOf(type), 0,
-        [=, handle = handle_](const Call& call, const Scalar& alpha, const Scalar& beta) {
-          require(multiply(handle.get(), turnOf(type, type.a.transposed, type.a.conjugated),
-                           turnOf(type, type.b.transposed, type.b.conjugated), shape.m, shape.n,
-                           shape.k, &alpha, call.a, input, shape.a.ld, shape.a.batch, call.b, input,
-                           shape.b.ld, shape.b.batch, &beta, call.c, output, c.ld, c.batch, call.d,
-                           output, shape.d.ld, shape.d.batch, shape.batch, sum, 0, 0, 0),
-                  "rocblas_gemm_strided_batched_ex");
-        }));
+    algorithms.push_back(std::make_unique<RocblasGemm>(library_, handle_, subject));
     return algorithms;
   }
 
  private:
   SharedLibrary library_;
-  Owned handle_;
+  std::shared_ptr<void> handle_;
 };
 
 // For each case, the first of several libraries that computes it.
@@ -238,7 +119,7 @@ class PeerWithFallbacks : public Peer {
 std::unique_ptr<Peer> peerIn(const SharedLibrary& library, const std::filesystem::path& file,
                              const Device& device) {
   if (file.filename().string().find("rocblas") == std::string::npos) {
-    return std::make_unique<HipblasLtPeer>(library);
+    return openHipblasLt(library);
   }
   return std::make_unique<RocblasPeer>(library, device.stream());
 }

@@ -148,7 +148,7 @@ STAND_IN_DESCRIPTOR(cublasLtMatmulDesc)
 STAND_IN_DESCRIPTOR(cublasLtMatrixLayout)
 
 int cublasLtMatmulPreferenceCreate(Descriptor** preference) {
-  *preference = new Descriptor{{1, {8}}, {5, {4}}, {6, {4}}, {7, {4}}, {8, {4}}};
+  *preference = new Descriptor{{1, {8}}, {3, {4}}, {5, {4}}, {6, {4}}, {7, {4}}, {8, {4}}};
   return 0;
 }
 int cublasLtMatmulPreferenceSetAttribute(Descriptor* one, int attribute, const void* value,

@@ -170,5 +170,28 @@ TEST_CASE("block scales are served in cuBLASLt's layouts, and replayed", "[lt]")
   CHECK(replayer.replay(subject, {.blockScalesA = ofA, .blockScalesB = ofB}).state == original);
 }
 
+TEST_CASE("the peer asks cuBLASLt for our arithmetic, by the numbers in its header", "[lt]") {
+  using enum DataType;
+  const auto [stored, multiplied, output, compute, number] =
+      GENERATE(table<DataType, DataType, DataType, DataType, cublasComputeType_t>(
+          {{F16, F16, F16, F16, CUBLAS_COMPUTE_32F},
+           {F32, TF32, F32, F32, CUBLAS_COMPUTE_32F_FAST_TF32},
+           {F64, F64, F64, F64, CUBLAS_COMPUTE_64F},
+           {I8, I8, I32, I32, CUBLAS_COMPUTE_32I}}));
+  CublasProgram program;
+  stand_in::currentGpu() = -1;
+  ProblemType type = typeOf(stored, output, compute);
+  type.a.multiplied = type.b.multiplied = multiplied;
+  const auto gemms =
+      openCublasLt(cublasStandIns() / "libcublasLt.so.13")->algorithmsFor({type, kReplayedShape});
+  REQUIRE(gemms.size() == 1);
+  REQUIRE(program.fateOf([&] { return gemms[0]->run({.d = addressOnGpu(4)}), 0; }) == kPassedOn);
+  const auto& state = program.machine.calls.back().state;
+  CHECK(state.at(0).at(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) == static_cast<uint64_t>(number));
+  CHECK(state.at(4).at(CUBLASLT_MATRIX_LAYOUT_LD) == 11);
+  // The stand-in's heuristic gives the workspace's size as the algorithm.
+  CHECK(state.back().at(0) == 256 << 20);
+}
+
 }  // namespace
 }  // namespace gemmtune::test
