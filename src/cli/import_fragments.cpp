@@ -12,6 +12,7 @@
 #include "formats/config/tensile_type.h"
 #include "formats/logs/config_text.h"
 #include "formats/logs/words.h"
+#include "gemm/features.h"
 
 namespace gemmtune {
 namespace {

@@ -8,6 +8,7 @@
 #include "compile/cuda_sdk.h"
 #include "measure/buffers.h"
 #include "measure/gpu_peer.h"
+#include "measure/probes.h"
 #include "runtime/shim/settings.h"
 
 namespace gemmtune {

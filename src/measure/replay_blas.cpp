@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "measure/buffers.h"
 #include "measure/gpu_peer.h"
 #include "runtime/shim/settings.h"
 

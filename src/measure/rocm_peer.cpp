@@ -19,10 +19,10 @@ using Algorithms = std::vector<std::unique_ptr<Gemm>>;
 
 class RocblasGemm : public Gemm {
  public:
-  RocblasGemm(const SharedLibrary& library, std::shared_ptr<void> handle, Case subject)
+  RocblasGemm(const SharedLibrary& library, std::shared_ptr<void> handle, const Case& subject)
       : multiply_(library.function<Multiply>(kFunction)),
         handle_(std::move(handle)),
-        subject_(std::move(subject)) {}
+        subject_(subject) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
 
