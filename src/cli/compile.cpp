@@ -195,7 +195,7 @@ int compileCommand(const CompileOptions& options) {
   makeOutputFolder(options.output);
   const CompiledKernels compiled =
       KernelCache(toolchain, defaultCacheFolder()).compile(sources, [&](size_t done, size_t all) {
-        console.working(fmt::format("compiling: {} of {} kernels", done, all), std::nullopt);
+        console.compiling(done, all);
       });
 
   Json rows = Json::array();

@@ -61,11 +61,9 @@ std::vector<CellOutcome> checkCells(std::span<const MatrixCell> cells, WorkerCli
         for (const Pass& pass : recipe->passes) sources.insert(pass.kernel);
       }
     }
-    const CompiledKernels kernels =
-        worker.cache().compile(sources, [&](size_t done, size_t missing) {
-          console.working(fmt::format("compiling: {} of {} kernels", done, missing),
-                          timeLeft.seconds());
-        });
+    const CompiledKernels kernels = worker.cache().compile(
+        sources,
+        [&](size_t done, size_t missing) { console.compiling(done, missing, timeLeft.seconds()); });
     timeLeft.advance(static_cast<double>(batch.size()));
 
     for (size_t index = 0; index < batch.size(); ++index) {

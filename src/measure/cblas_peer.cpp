@@ -6,7 +6,9 @@
 #include <complex>
 #include <cstdlib>
 #include <optional>
+#include <type_traits>
 
+#include "base/rounding.h"
 #include "base/shared_library.h"
 #include "device/host.h"
 #include "measure/peer.h"
@@ -19,6 +21,21 @@ constexpr int kColumnMajor = 102;
 constexpr int kPlain = 111;
 constexpr int kTransposed = 112;
 constexpr int kConjugateTransposed = 113;
+// From mkl_cblas.h.
+constexpr int kPacked = 151;
+constexpr int kMatrixA = 161;
+
+// BLAS only works in place, so this gives a batch's D once it holds C.
+template <typename Element>
+Element* inPlaceOutputOf(const Call& call, int64_t batch) {
+  const Shape& shape = call.shape;
+  const Element* c = static_cast<const Element*>(call.c) + batch * shape.c.batch;
+  Element* d = static_cast<Element*>(call.d) + batch * shape.d.batch;
+  for (int64_t column = 0; c != d && column < shape.n; ++column) {
+    std::copy_n(c + column * shape.c.ld, shape.m, d + column * shape.d.ld);
+  }
+  return d;
+}
 
 // 16-bit floats are the `Input` of functions whose other numbers are fp32.
 template <typename Element, typename Input = Element>
@@ -26,8 +43,8 @@ class CblasGemm : public CpuAlgorithm {
  public:
   CblasGemm(const SharedLibrary& library, const char* name, const ProblemType& type)
       : gemm_(library.function<Function>(name)),
-        turnA_(turnOf(type.a.transposed, type.a.conjugated)),
-        turnB_(turnOf(type.b.transposed, type.b.conjugated)) {}
+        transA_(transposeOf(type.a.transposed, type.a.conjugated)),
+        transB_(transposeOf(type.b.transposed, type.b.conjugated)) {}
 
   void run(const Call& call) const override {
     if constexpr (kReal) {
@@ -42,11 +59,11 @@ class CblasGemm : public CpuAlgorithm {
  private:
   static constexpr bool kReal = std::is_floating_point_v<Element>;
   using Scalar = std::conditional_t<kReal, Element, const Element*>;
-  using Function = void(int order, int turnA, int turnB, int m, int n, int k, Scalar alpha,
+  using Function = void(int order, int transA, int transB, int m, int n, int k, Scalar alpha,
                         const Input* a, int lda, const Input* b, int ldb, Scalar beta, Element* c,
                         int ldc);
 
-  static int turnOf(bool transposed, bool conjugated) {
+  static int transposeOf(bool transposed, bool conjugated) {
     if (!transposed) return kPlain;
     return conjugated && !kReal ? kConjugateTransposed : kTransposed;
   }
@@ -57,13 +74,8 @@ class CblasGemm : public CpuAlgorithm {
       return std::max(static_cast<int>(strides.ld), 1);
     };
     for (int64_t batch = 0; batch < shape.batch; ++batch) {
-      const Element* c = static_cast<const Element*>(call.c) + batch * shape.c.batch;
-      Element* d = static_cast<Element*>(call.d) + batch * shape.d.batch;
-      // BLAS only works in place.
-      for (int64_t column = 0; c != d && column < shape.n; ++column) {
-        std::copy_n(c + column * shape.c.ld, shape.m, d + column * shape.d.ld);
-      }
-      gemm_(kColumnMajor, turnA_, turnB_, static_cast<int>(shape.m), static_cast<int>(shape.n),
+      auto* const d = inPlaceOutputOf<Element>(call, batch);
+      gemm_(kColumnMajor, transA_, transB_, static_cast<int>(shape.m), static_cast<int>(shape.n),
             static_cast<int>(shape.k), alpha,
             static_cast<const Input*>(call.a) + batch * shape.a.batch, ld(shape.a),
             static_cast<const Input*>(call.b) + batch * shape.b.batch, ld(shape.b), beta, d,
@@ -72,15 +84,105 @@ class CblasGemm : public CpuAlgorithm {
   }
 
   Function* gemm_;
-  int turnA_, turnB_;
+  int transA_, transB_;
 };
+
+// Alpha goes into the packed A, unless the `Input` is a 16-bit float.
+template <typename Real, typename Input = Real>
+class MklPackedGemm : public CpuAlgorithm {
+ public:
+  MklPackedGemm(const SharedLibrary& library, const std::string& name, const Case& subject)
+      : pack_(library.function<Pack>((name + "_pack").c_str())),
+        compute_(library.function<Compute>((name + "_compute").c_str())),
+        m_(static_cast<int>(subject.shape.m)),
+        n_(static_cast<int>(subject.shape.n)),
+        k_(static_cast<int>(subject.shape.k)),
+        transB_(subject.type.b.transposed ? kTransposed : kPlain) {
+    constexpr int64_t kPage = 4096;
+    const auto size =
+        library.function<size_t(int, int, int, int)>((name + "_pack_get_size").c_str());
+    bytesEach_ = roundUp(static_cast<int64_t>(size(kMatrixA, m_, n_, k_)), kPage);
+  }
+
+  int64_t packedBytes(const Call& call) const override { return call.shape.batch * bytesEach_; }
+
+  void pack(const Call& call, void* packed) const override {
+    const Strides& strides = call.shape.a;
+    for (int64_t batch = 0; batch < call.shape.batch; ++batch) {
+      const auto packWith = [&](auto... alpha) {
+        pack_(kColumnMajor, kMatrixA, kTransposed, m_, n_, k_, alpha...,
+              static_cast<const Input*>(call.a) + batch * strides.batch,
+              static_cast<int>(strides.ld), static_cast<char*>(packed) + batch * bytesEach_);
+      };
+      if constexpr (kPacksAlpha) {
+        packWith(static_cast<Real>(call.alpha));
+      } else {
+        packWith();
+      }
+    }
+  }
+
+  void run(const Call& call) const override {
+    const Shape& shape = call.shape;
+    for (int64_t batch = 0; batch < shape.batch; ++batch) {
+      auto* const d = inPlaceOutputOf<Real>(call, batch);
+      const auto computeWith = [&](auto... alpha) {
+        compute_(
+            kColumnMajor, kPacked, transB_, m_, n_, k_, alpha...,
+            static_cast<const char*>(call.a) + batch * bytesEach_, static_cast<int>(shape.a.ld),
+            static_cast<const Input*>(call.b) + batch * shape.b.batch, static_cast<int>(shape.b.ld),
+            static_cast<Real>(call.beta), d, static_cast<int>(shape.d.ld));
+      };
+      if constexpr (kPacksAlpha) {
+        computeWith();
+      } else {
+        computeWith(static_cast<Real>(call.alpha));
+      }
+    }
+  }
+
+ private:
+  static constexpr bool kPacksAlpha = std::is_same_v<Real, Input>;
+  template <typename... Alpha>
+  using PackWith = void(int order, int matrix, int trans, int m, int n, int k, Alpha...,
+                        const Input* a, int lda, void* packed);
+  template <typename... Alpha>
+  using ComputeWith = void(int order, int transA, int transB, int m, int n, int k, Alpha...,
+                           const void* a, int lda, const Input* b, int ldb, Real beta, Real* c,
+                           int ldc);
+  using Pack = std::conditional_t<kPacksAlpha, PackWith<Real>, PackWith<>>;
+  using Compute = std::conditional_t<kPacksAlpha, ComputeWith<>, ComputeWith<Real>>;
+
+  Pack* pack_;
+  Compute* compute_;
+  int m_, n_, k_, transB_;
+  int64_t bytesEach_ = 0;  // of a batch
+};
+
+// oneMKL's GEMM with a packed A, for a case that its plain GEMM computes. Null unless the case has
+// a prepacked A and the library has such functions.
+std::unique_ptr<Gemm> mklPackedGemmFor(const SharedLibrary& library, const Case& subject) {
+  const DataType input = subject.type.a.stored;
+  const std::string name = input == DataType::F32    ? "cblas_sgemm"
+                           : input == DataType::F64  ? "cblas_dgemm"
+                           : input == DataType::BF16 ? "cblas_gemm_bf16bf16f32"
+                                                     : "cblas_gemm_f16f16f32";
+  if (!subject.type.a.prepacked || flopsOf(subject) == 0 ||
+      library.find((name + "_compute").c_str()) == nullptr) {
+    return nullptr;
+  }
+  if (input == DataType::F32) return std::make_unique<MklPackedGemm<float>>(library, name, subject);
+  if (input == DataType::F64)
+    return std::make_unique<MklPackedGemm<double>>(library, name, subject);
+  return std::make_unique<MklPackedGemm<float, uint16_t>>(library, name, subject);
+}
 
 // These are oneMKL's and OpenBLAS's additions to CBLAS.
 std::unique_ptr<Gemm> mixedGemmFor(const SharedLibrary& library, const ProblemType& type) {
-  for (const auto& [factor, name] : {std::pair{DataType::BF16, "cblas_gemm_bf16bf16f32"},
-                                     {DataType::BF16, "cblas_sbgemm"},
-                                     {DataType::F16, "cblas_gemm_f16f16f32"}}) {
-    if (type.a.stored == factor && library.find(name) != nullptr) {
+  for (const auto& [input, name] : {std::pair{DataType::BF16, "cblas_gemm_bf16bf16f32"},
+                                    {DataType::BF16, "cblas_sbgemm"},
+                                    {DataType::F16, "cblas_gemm_f16f16f32"}}) {
+    if (type.a.stored == input && library.find(name) != nullptr) {
       return std::make_unique<CblasGemm<float, uint16_t>>(library, name, type);
     }
   }

@@ -54,10 +54,6 @@ std::unique_ptr<Peer> openCpuPeer(const std::string& library, int threads);
 // Null if the library is not oneDNN. Throws Error for a version that cannot be used.
 std::unique_ptr<Peer> oneDnnIn(const SharedLibrary& library);
 
-// oneMKL's GEMM with a packed A, for a case that its plain GEMM computes. Null unless the case has
-// a prepacked A and the library has such functions.
-std::unique_ptr<Gemm> mklPackedGemmFor(const SharedLibrary& library, const Case& subject);
-
 // The variables that are set here and could hold a CPU's peer below its speed. A peer does not see
 // them.
 std::vector<std::string> variablesHiddenFromPeers(const Target& cpu);

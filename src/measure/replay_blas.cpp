@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "measure/buffers.h"
 #include "measure/gpu_peer.h"
 #include "runtime/shim/settings.h"
 
@@ -158,7 +157,7 @@ class BlasReplay : public Peer {
     const BlasSignature has(name());
     const ProblemType& type = subject.type;
     const bool byPointers = type.grouping == Grouping::PointerBatch;
-    const bool separateC = readsC(subject.inputs) && !subject.inputs.inPlace;
+    const bool separateC = operandForC(subject) == Operand::C;
     std::vector<std::unique_ptr<Gemm>> algorithms;
     if (hasVendorOperands(subject) && !type.hasEpilogue() && (has.d || !separateC) &&
         byPointers == (has.batched && !has.strided) && (has.batched || subject.shape.batch == 1)) {

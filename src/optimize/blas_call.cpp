@@ -28,8 +28,8 @@ class BlasCall : public Gemm {
 
   void run(const Call& call) const override {
     const Shape& shape = call.shape;
-    Factor a{call.a, shape.a, type_.a.transposed, type_.a.conjugated, shape.m};
-    Factor b{call.b, shape.b, type_.b.transposed, type_.b.conjugated, shape.n};
+    Input a{call.a, shape.a, type_.a.transposed, type_.a.conjugated, shape.m};
+    Input b{call.b, shape.b, type_.b.transposed, type_.b.conjugated, shape.n};
     if (rowMajor_) std::swap(a, b);
     const int64_t order = rowMajor_ ? 101 : 102;
     const T alpha = scalarOf(call.alpha, call.alphaImaginary);
@@ -70,7 +70,7 @@ class BlasCall : public Gemm {
  private:
   static constexpr int64_t kGroups = 1;
 
-  struct Factor {
+  struct Input {
     const void* data;
     Strides strides;
     bool transposed, conjugated;

@@ -8,22 +8,22 @@ namespace gemmtune {
 namespace {
 
 // What a shim would launch.
-class RuledGemm : public Gemm {
+class RoutedGemm : public Gemm {
  public:
-  RuledGemm(OpenLibrary& library, const Routing& routing, const ProblemKey& problemKey)
-      : library_(library), routing_(routing), need_(problemKey) {}
+  RoutedGemm(OpenLibrary& library, const Routing& routing, const ProblemKey& problemKey)
+      : library_(library), routing_(routing), problemKey_(problemKey) {}
 
   int64_t workspaceBytes(const Call& /*call*/) const override { return routing_.workspaceBytes; }
 
   void run(const Call& call) const override {
-    Translation translation{need_, call};
+    Translation translation{problemKey_, call};
     library_.run(*routing_.kernelTable, routing_.solution, translation);
   }
 
  private:
   OpenLibrary& library_;
   Routing routing_;
-  ProblemKey need_;
+  ProblemKey problemKey_;
 };
 
 class GpuReplayer : public Replayer {
@@ -49,7 +49,7 @@ class GpuReplayer : public Replayer {
     if (gemms_.empty()) throw Error("{} does not take it", peer_->name());
     runOutsideAGraph(*gemms_.front(), call.subject);
     gemms_.push_back(
-        std::make_unique<RuledGemm>(*router_.library(), routing, translation.problemKey));
+        std::make_unique<RoutedGemm>(*router_.library(), routing, translation.problemKey));
 
     const auto sample = [&](const Gemm& gemm) {
       return bench_.sample(gemm, call.subject, {.betweenKernels = true}, SampleKind::Careful);

@@ -22,6 +22,11 @@ class Observer {
   // A line that a tuner in another process printed.
   virtual void relay(const std::string& line) { finished(line); }
 
+  // As a kernel cache reports its progress.
+  void compiling(size_t done, size_t all, std::optional<double> secondsLeft = std::nullopt) {
+    working("compiling: " + std::to_string(done) + " of " + std::to_string(all) + " kernels",
+            secondsLeft);
+  }
   void notices(const std::vector<std::string>& texts) {
     for (const std::string& text : texts) notice(text);
   }

@@ -140,9 +140,8 @@ CompiledKernels compileMissing(const std::vector<PackDraft>& drafts,
     }
   }
   if (sources.empty()) return {};
-  return cache().compile(sources, [&](size_t done, size_t missing) {
-    observer.working(fmt::format("compiling: {} of {} kernels", done, missing), std::nullopt);
-  });
+  return cache().compile(sources,
+                         [&](size_t done, size_t missing) { observer.compiling(done, missing); });
 }
 
 void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprint,

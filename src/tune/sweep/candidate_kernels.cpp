@@ -19,8 +19,7 @@ void CompiledSources::compile(std::set<std::string> sources) {
     if (!isFirst) return;
     if (done == 0) timeLeft = TimeLeft(static_cast<double>(missing));
     timeLeft.advance(done == 0 ? 0 : 1);
-    observer_.working(fmt::format("compiling: {} of {} kernels", done, missing),
-                      timeLeft.seconds());
+    observer_.compiling(done, missing, timeLeft.seconds());
     if (done == missing) observer_.finished(fmt::format("compiled {} kernels", missing));
   }));
 }
