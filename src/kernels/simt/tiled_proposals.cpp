@@ -218,6 +218,7 @@ class TiledKernels {
       std::ranges::move(withRegisterChoices(depth / 2, transposeLds), std::back_inserter(kernels));
     }
     addRepacking(kernels, repacked);
+    if (!transposeLds && gainsByRegisterLoads()) addRegisterLoads(kernels);
     return kernels;
   }
 
@@ -236,6 +237,27 @@ class TiledKernels {
   }
 
  private:
+  bool gainsByRegisterLoads() const {
+    return target_.asynchronousCopies && type_.a.stored == DataType::F32 && plan_.localSplit == 1 &&
+           plan_.accums() >= 64 && (type_.a.transposed || !type_.b.transposed);
+  }
+
+  // cp.async transposes an operand one element at a time. Whole vectors that pass through registers
+  // take fewer instructions, if the K tile is so shallow that they leave room for the accumulators.
+  void addRegisterLoads(std::vector<Parameters>& kernels) const {
+    const auto add = [&](const ThreadPlan& plan) {
+      auto kernel =
+          TiledKernels(plan, type_, target_).kernelOf(kStepsPerLocalSplit, false, INT32_MAX);
+      if (!kernel) return;
+      (*kernel)["PipelineStages"] = 0;
+      kernels.emplace_back(*kernel).insert({{"FenceSteps", 1}, {"StageVectors", 1}});
+    };
+    add(plan_);
+    if (plan_.accums() == 64 && plan_.threads() == 256) {
+      add({2 * plan_.rows, plan_.columns, plan_.threadsM / 2, plan_.threadsN, 1});
+    }
+  }
+
   // With as many workgroups per unit as fit, up to `mostWorkgroups`.
   std::optional<Parameters> kernelOf(int depth, bool transposeLds, int mostWorkgroups) const {
     const int stageBytes = stageBytesOf(type_, plan_.tile(), depth, transposeLds);
