@@ -157,7 +157,7 @@ void Optimizer::addCallsInOpenGaps() {
         calls.push_back(&call);
       }
     }
-    std::vector<ProgramCall> added = callsInOpenGaps(calls, device.library);
+    std::vector<ProgramCall> added = callsInOpenGaps(calls, device.library, device.info);
     std::erase_if(added, [&](const ProgramCall& call) { return isQueued(call); });
     const auto place = std::ranges::find_if(
         queue_, [&](const ProgramCall& call) { return call.weight == 0 || !lacksVerdict(call); });
@@ -367,7 +367,8 @@ std::vector<CallOutcome> Optimizer::outcomes() const {
   for (const ProgramCall& call : calls_) {
     const auto device = devices_.find(call.deviceName());
     CallOutcome& outcome = all.emplace_back(
-        device != devices_.end() ? outcomeOf(call, device->second.library) : CallOutcome{&call});
+        device != devices_.end() ? outcomeOf(call, device->second.library, device->second.info)
+                                 : CallOutcome{&call});
     if (outcome.served || !outcome.remark.empty()) continue;
     const auto failure = failures_.find({call.key, call.subject.shape});
     outcome.remark = failure != failures_.end() ? failure->second

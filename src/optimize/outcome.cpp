@@ -1,9 +1,27 @@
 #include "optimize/outcome.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "runtime/expected_times.h"
+#include "select/launch_plan.h"
 
 namespace gemmtune {
+namespace {
+
+// Those of the kernel that a shim would run between two rungs that won.
+std::optional<SamplePair> timesBetweenGpuWins(std::span<const Verdict* const> rungs,
+                                              const Shape& shape, const PackedLibrary& library,
+                                              const DeviceInfo& device) {
+  for (const Verdict* rung : {rungs.back(), rungs.front()}) {
+    const PackedProblem& problem = library.problems.at(rung->problem);
+    const Recipe& recipe = problem.solutions.at(rung->solution).recipe;
+    if (whyNotServed(recipe, shape, device)) continue;
+    return timesOfGpuKernel(rungs, *rung, problem.type, recipe, shape, device);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::vector<const Verdict*> verdictsOn(const ProgramCall& call, const PackedLibrary& library) {
   const auto ofKind = library.verdicts.find(call.key);
@@ -26,22 +44,29 @@ bool isKeptInvariant(const ProgramCall& call, const PackedLibrary& library) {
   });
 }
 
-CallOutcome outcomeOf(const ProgramCall& call, const PackedLibrary& library) {
+CallOutcome outcomeOf(const ProgramCall& call, const PackedLibrary& library,
+                      const DeviceInfo& device) {
   const std::vector<const Verdict*> verdicts = verdictsOn(call, library);
   CallOutcome outcome{.call = &call, .betweenRungs = verdicts.size() > 1};
   if (!verdicts.empty()) {
     const Verdict& below = *verdicts.front();
     const Verdict& above = *verdicts.back();
     outcome.served = below.wins != 0 && above.wins != 0;
+    SamplePair times = interpolatedTimes(verdicts, call.subject.shape);
+    const bool isBetweenGpuWins = outcome.served && outcome.betweenRungs && call.onGpu();
+    if (isBetweenGpuWins) {
+      const auto expected = timesBetweenGpuWins(verdicts, call.subject.shape, library, device);
+      outcome.served = expected && winsOnGpu(*expected);
+      times = expected.value_or(times);
+    }
     if (below.microseconds > 0 && above.microseconds > 0) {
-      const double gap = flopsOf(above.shape) - flopsOf(below.shape);
-      const double part = gap > 0 ? (flopsOf(call.subject.shape) - flopsOf(below.shape)) / gap : 0;
-      outcome.vendorMicroseconds =
-          std::lerp(below.vendorMicroseconds, above.vendorMicroseconds, part);
-      outcome.microseconds = std::lerp(below.microseconds, above.microseconds, part);
+      outcome.vendorMicroseconds = times.vendor;
+      outcome.microseconds = times.ours;
     }
     if (outcome.served) {
       outcome.remark = usesTf32x3(above, library) ? "as tf32x3" : "";
+    } else if (isBetweenGpuWins) {
+      outcome.remark = kFitsTilesPoorly;
     } else if (!outcome.microseconds) {
       outcome.remark = "we have no fast kernel for it";
     } else if (outcome.betweenRungs) {

@@ -23,7 +23,8 @@ struct CallOutcome {
 };
 
 // With no remark and not served if the library says nothing of it.
-CallOutcome outcomeOf(const ProgramCall& call, const PackedLibrary& library);
+CallOutcome outcomeOf(const ProgramCall& call, const PackedLibrary& library,
+                      const DeviceInfo& device);
 
 // Its own, or those of the rungs around it.
 std::vector<const Verdict*> verdictsOn(const ProgramCall& call, const PackedLibrary& library);

@@ -184,7 +184,7 @@ std::vector<ProgramCall> sizesToTune(const std::vector<ProgramCall>& calls, bool
 }
 
 std::vector<ProgramCall> callsInOpenGaps(const std::vector<const ProgramCall*>& calls,
-                                         const PackedLibrary& library) {
+                                         const PackedLibrary& library, const DeviceInfo& device) {
   std::map<std::vector<const Verdict*>, std::vector<const ProgramCall*>> gaps;
   const auto isFaster = [](const Verdict* rung) {
     return rung->microseconds < rung->vendorMicroseconds;
@@ -192,7 +192,7 @@ std::vector<ProgramCall> callsInOpenGaps(const std::vector<const ProgramCall*>& 
   for (const ProgramCall* call : calls) {
     const std::vector<const Verdict*> rungs = verdictsOn(*call, library);
     if (rungs.size() == 2 && std::ranges::any_of(rungs, isFaster) &&
-        !outcomeOf(*call, library).served) {
+        !outcomeOf(*call, library, device).served) {
       gaps[rungs].push_back(call);
     }
   }

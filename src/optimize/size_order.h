@@ -18,6 +18,6 @@ std::vector<ProgramCall> sizesToTune(const std::vector<ProgramCall>& calls, bool
 // Recorded calls that may win at their own size, although a rung beside them did not. Rungs are
 // round numbers, where a vendor is at its best. A gap between two rungs gives only a few at a time.
 std::vector<ProgramCall> callsInOpenGaps(const std::vector<const ProgramCall*>& calls,
-                                         const PackedLibrary& library);
+                                         const PackedLibrary& library, const DeviceInfo& device);
 
 }  // namespace gemmtune

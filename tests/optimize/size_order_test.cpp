@@ -22,6 +22,14 @@ std::vector<std::string> sizesOn(const std::vector<ProgramCall>& queue) {
   return sizes;
 }
 
+DeviceInfo hopperGpu() { return {.target = Target::named("sm_90"), .units = 132}; }
+
+PackedLibrary libraryWithTile(const ProblemType& type, std::array<int, 3> tile) {
+  PackedProblem problem{type};
+  problem.solutions.emplace_back().recipe.passes = {{.tile = tile, .threads = 256}};
+  return {.problems = {problem}};
+}
+
 }  // namespace
 
 TEST_CASE("a model's weights are tuned in the order of their time, and make no ladder") {
@@ -54,7 +62,7 @@ TEST_CASE("a side that varies gets a ladder that speaks for every length in its 
   }
   int64_t served = 0;
   for (int64_t length = 1; length <= 3100; length += 2) {
-    served += outcomeOf(callAt(length), library).served ? 1 : 0;
+    served += outcomeOf(callAt(length), library, {}).served ? 1 : 0;
   }
   CHECK(served == (2995 - 3) / 2 + 1);
 }
@@ -81,22 +89,41 @@ TEST_CASE("calls beside a rung that did not win are tuned, until they are served
                 {programCall(96, 1100, 72, 1).subject.shape, 0, 0, 2, above, above < 2 ? 1 : 0}};
   };
   setRungs(1, 1);
-  CHECK(callsInOpenGaps(all, library).empty());
+  CHECK(callsInOpenGaps(all, library, {}).empty());
   setRungs(3, 3);
-  CHECK(callsInOpenGaps(all, library).empty());
+  CHECK(callsInOpenGaps(all, library, {}).empty());
 
   setRungs(1, 3);
-  CHECK(sizesOn(callsInOpenGaps(all, library)) ==
+  CHECK(sizesOn(callsInOpenGaps(all, library, {})) ==
         std::vector<std::string>{"96x1013x72", "96x1038x72", "96x1062x72", "96x1087x72"});
   for (int round = 0; round < 3; ++round) {
-    for (const ProgramCall& call : callsInOpenGaps(all, library)) {
+    for (const ProgramCall& call : callsInOpenGaps(all, library, {})) {
       verdicts.push_back({call.subject.shape, 0, 0, 2, 1, 1});
     }
   }
-  CHECK(callsInOpenGaps(all, library).empty());
+  CHECK(callsInOpenGaps(all, library, {}).empty());
   CHECK(verdicts.size() < 15);
   CHECK(std::ranges::all_of(
-      calls, [&](const ProgramCall& call) { return outcomeOf(call, library).served; }));
+      calls, [&](const ProgramCall& call) { return outcomeOf(call, library, {}).served; }));
+}
+
+TEST_CASE("between a GPU's wins, a call that fills too little of the last wave is tuned itself") {
+  const auto callAt = [](int64_t tokens) {
+    RecordedCall recorded = programCall(int64_t{132} * 128, tokens, 4096).recorded;
+    recorded.sample.device.backend = Backend::Cuda;
+    return programCallOf(recorded).value();
+  };
+  // Each 256 tokens are a wave, which takes 100 us for ours and 105 us for the vendor.
+  PackedLibrary library = libraryWithTile(callAt(1).subject.type, {128, 256, 16});
+  library.verdicts[callAt(1).key] = {{callAt(1024).subject.shape, 0, 0, 420, 400, 1},
+                                     {callAt(1280).subject.shape, 0, 0, 525, 500, 1}};
+  const ProgramCall early = callAt(1032);
+  const ProgramCall late = callAt(1272);
+  const CallOutcome outcome = outcomeOf(early, library, hopperGpu());
+  CHECK_FALSE(outcome.served);
+  CHECK(outcome.microseconds > 490);
+  CHECK(outcomeOf(late, library, hopperGpu()).served);
+  CHECK(sizesOn(callsInOpenGaps({&early, &late}, library, hopperGpu())) == sizesOn({early}));
 }
 
 TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdicts of their own") {
@@ -121,15 +148,15 @@ TEST_CASE("experts and 4-bit weights get ladders along their tokens, and verdict
   };
   const int form = GENERATE(1, 2, 3, 4);
   CHECK(callAt(form, 8).key != callAt(form - 1, 8).key);
-  PackedLibrary library{.problems = {{}}};
+  PackedLibrary library = libraryWithTile(callAt(form, 8).subject.type, {64, 8, 64});
   for (const ProgramCall& rung : sizesToTune({callAt(form, 8), callAt(form, 512)}, false)) {
     const ProgramCall again = programCallOf(rung.recorded).value();
     CHECK(again.subject.shape == rung.subject.shape);
     CHECK_FALSE(logs::whyUntunable(again.subject.type));
     library.verdicts[again.key].push_back({again.subject.shape, 0, 0, 2, 1, 1});
   }
-  CHECK(outcomeOf(callAt(form, 201), library).served);
-  CHECK_FALSE(outcomeOf(callAt(form, 520), library).served);
+  CHECK(outcomeOf(callAt(form, 201), library, hopperGpu()).served);
+  CHECK_FALSE(outcomeOf(callAt(form, 520), library, hopperGpu()).served);
 }
 
 TEST_CASE("a long tail is left out, but no batch-invariant weight is") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/api/refusal.h"
+#include "runtime/expected_times.h"
 #include "runtime/shim/settings.h"
 #include "select/launch_plan.h"
 
@@ -43,8 +44,8 @@ Routing CallRouter::byVerdicts(const Translation& translation, const CallKind& k
   const Shape& shape = translation.call.shape;
   const auto ofKind = verdicts_.find(verdictKeyOf(kind, device_.name, device_.units));
   if (ofKind == verdicts_.end()) return {.reason = whyNoVerdict(shape)};
-  const auto verdicts = verdictsOn(typeFor(translation.problemKey), shape, ofKind->second,
-                                   device_.target.backend != Backend::Cpu);
+  const bool onGpu = device_.target.backend != Backend::Cpu;
+  const auto verdicts = verdictsOn(typeFor(translation.problemKey), shape, ofKind->second, onGpu);
   if (verdicts.empty()) return {.reason = whyNoVerdict(shape)};
   if (std::ranges::any_of(verdicts, [](const Verdict* one) { return one->wins == 0; })) {
     return {.reason = "ours was not measured to be faster"};
@@ -55,13 +56,18 @@ Routing CallRouter::byVerdicts(const Translation& translation, const CallKind& k
     const KernelTable& kernelTable = library_->kernelTable(verdict->problem);
     const auto solution = kernelTable.solutionAt(verdict->solution);
     if (!solution || whyNotServed(kernelTable.recipeOf(*solution), shape, device_)) continue;
-    const int64_t bytes =
-        workspaceBytes(kernelTable.recipeOf(*solution), translation.call, device_.units);
-    const bool mayBorrow =
-        library_->file().types().at(verdict->problem).a.multiplied == DataType::TF32x3;
-    if (bytes <= workspaceLimit || (mayBorrow && bytes <= lessAllowance(kMostBorrowedBytes))) {
-      return {&kernelTable, *solution, bytes, serve_ != Serve::All};
+    const Recipe& recipe = kernelTable.recipeOf(*solution);
+    const ProblemType& type = library_->file().types().at(verdict->problem);
+    const int64_t bytes = workspaceBytes(recipe, translation.call, device_.units);
+    const bool mayBorrow = type.a.multiplied == DataType::TF32x3;
+    if (bytes > workspaceLimit && !(mayBorrow && bytes <= lessAllowance(kMostBorrowedBytes))) {
+      continue;
     }
+    if (onGpu && verdicts.size() > 1 &&
+        !winsOnGpu(timesOfGpuKernel(verdicts, *verdict, type, recipe, shape, device_))) {
+      return {.reason = kFitsTilesPoorly};
+    }
+    return {&kernelTable, *solution, bytes, serve_ != Serve::All};
   }
   return {.reason = "the kernel that won nearby cannot run it"};
 }

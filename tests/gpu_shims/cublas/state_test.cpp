@@ -124,6 +124,37 @@ TEST_CASE("only a win of tf32x3 may need more workspace than the program gave") 
   }
 }
 
+TEST_CASE("between two wins, a call is passed on if the upper rung's kernel would be no faster") {
+  const CublasProgram program;
+  const Vendor vendor{"cublasSgemm_v2", "libcublas.so.13"};
+  const Route route{.vendor = &vendor, .device = {Backend::Cuda}};
+  const auto callAt = [](int64_t n) {
+    gemmtune_call call = gemmtune_default_call();
+    call.m = call.k = 4096;
+    call.n = n;
+    call.a = call.b = call.c = call.d = {.type = GEMMTUNE_F32, .ld = 4096};
+    return translate(call);
+  };
+  const CallKind kind = kindOf(callAt(1), route);
+  const DeviceInfo device = openDevice(route.device)->info();
+  const ProblemType type = typeFor(kind.problemKey);
+  // One tile spans the N of both rungs.
+  const Parameters parameters{{"ThreadTile", IntList{8, 8}}, {"WorkGroup", IntList{16, 16, 1}}};
+  const Shape below = callAt(96).call.shape;
+  const Shape above = callAt(128).call.shape;
+  PackedLibrary library{"sm_80"};
+  library.problems.push_back(
+      {type, "", {solutionFor(type, tiledFamily(), parameters)}, {{above, 0, 120}}});
+  library.verdicts[verdictKeyOf(kind, device.name, device.units)] = {{below, 0, 0, 96, 90, 1},
+                                                                     {above, 0, 0, 128, 120, 1}};
+  CallRouter router(std::make_unique<OpenLibrary>(newFile("rungs.gtlib", libraryBytes(library)),
+                                                  OpenOptions{route.device}),
+                    device, Serve::Wins);
+
+  CHECK_THAT(router.route(callAt(100), kind).reason, containing("fills too little"));
+  CHECK(router.route(callAt(126), kind).kernelTable != nullptr);
+}
+
 TEST_CASE("nothing is allocated on a stream that is being captured") {
   CublasProgram program;
   // So that the library is opened, and its kernels are loaded, during the capture.
