@@ -17,7 +17,8 @@ BlasForm blasFormOf(std::string_view name) {
   return has("cblas_") ? Cblas : Fortran;
 }
 
-// Integers are passed as 64 bits. A routine that takes 32 reads the lower half, by value or not.
+// Integers are passed as 64 bits. A routine that takes 32 reads the lower half, whether it takes
+// them by value or by pointer.
 template <typename T>
 class BlasCall : public Gemm {
  public:

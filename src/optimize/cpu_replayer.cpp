@@ -1,5 +1,5 @@
-// Ours is called through the shim, so it runs on the threads that it would have in the program, and
-// meets the vendor's as it would there.
+// Our kernel is called through the shim, so that it runs on the same threads as in the program, and
+// competes with the vendor's threads in the same way.
 #include <dlfcn.h>
 #include <sys/resource.h>
 
@@ -28,12 +28,12 @@ namespace {
 constexpr double kCpuSampleMicroseconds = 1000;
 // Neither waking threads nor one preemption matters in a call that takes longer.
 constexpr double kLongCallMicroseconds = 50000;
-// Here the operators that one of PyTorch's calls pass through autograd, which in a program they
-// skip. This is more than that costs.
+// In a replay, the operators that a PyTorch kernel calls go through autograd, which they skip in a
+// program. This overestimate of that cost is taken off the vendor's time.
 constexpr double kAutogradMicroseconds = 2;
 
 void takeCoresOf(const CallSample& sample) {
-  // The program had fewer cores than threads.
+  // If the program had fewer cores than threads, the replay is confined to as few.
   if (std::vector<int> cores = coresOfThisThread();
       sample.units < sample.threads && std::cmp_less(sample.units, cores.size())) {
     cores.resize(sample.units);
@@ -66,8 +66,8 @@ class CpuReplayer : public Replayer {
     shim_.emplace(findShims().at(Backend::Cpu));
   }
 
-  // A program's operands may be in the cache or not, so ours must win one way and keep up the
-  // other. The times are from the way that is more like the program's.
+  // A program's operands may be in the cache or not, so our kernel must win in one case and keep up
+  // in the other. The reported times are from the case that is closer to the program's own time.
   Judgement judgeCall(const ProgramCall& call) override {
     const std::string& name = call.recorded.vendor.function;
     const TorchOperator* const ofTorch = torchOperatorNamed(name);
@@ -104,8 +104,8 @@ class CpuReplayer : public Replayer {
   }
 
  private:
-  // A weight that is mapped from a file may start at any byte, but Operands only puts one at whole
-  // elements. Its guard has room for the rest.
+  // A weight that is mapped from a file may start at any byte, but Operands offsets it only by
+  // whole elements. This shifts it by the remaining bytes, into its guard band.
   void skewInputsAs(const ProgramCall& call) {
     const Translation made = translate(call.recorded.sample.call);
     const Case& subject = call.subject;
@@ -128,7 +128,7 @@ class CpuReplayer : public Replayer {
     skewOfB_ = skew(Operand::B, &Call::b);
   }
 
-  // Microseconds per call. With a step of 0 all calls have the same operands.
+  // Returns microseconds per call. With a step of 0, all calls have the same operands.
   double time(const Gemm& gemm, int64_t calls, int64_t step) {
     std::vector<Call> prepared(calls);
     for (Call& call : prepared) {
@@ -149,7 +149,8 @@ class CpuReplayer : public Replayer {
     constexpr int kMostAttempts = 4;
     SamplePair pair{.vendor = INFINITY};
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-      // A busy machine's time slices would fall in step with the samples, and always stop one side.
+      // Without a random pause, a busy machine's time slices would fall in step with the samples,
+      // and always preempt the same side.
       std::this_thread::sleep_for(std::chrono::microseconds(random_() % 1000));
       pair.vendor = std::min(pair.vendor, time(vendor, calls, step));
       const bool isLong = pair.vendor > kLongCallMicroseconds;
@@ -170,7 +171,8 @@ class CpuReplayer : public Replayer {
     return judge([&] { return takePair(vendor, ours, calls, step); }, kLeastCpuWin);
   }
 
-  // The shim takes a call only if its vendor, threads and settings are those of the verdict.
+  // Throws if the shim passed a call on, since the vendor would then have been timed against
+  // itself. That happens if the replay's library, threads or settings differ from the program's.
   void requireAllServed() {
     const auto before = std::exchange(passedOn_, {});
     for (const RecordedCall& call : recording_->read().calls) {
@@ -187,7 +189,7 @@ class CpuReplayer : public Replayer {
   Operands operands_{*device_, probes_};
   int64_t turn_ = 0;
   size_t skewOfA_ = 0, skewOfB_ = 0;  // in bytes
-  double discount_ = 0;               // off the vendor's microseconds
+  double discount_ = 0;               // microseconds to take off the vendor's time
   std::mt19937_64 random_{std::random_device()()};
   std::optional<Recording> recording_;
   std::map<std::string, uint64_t> passedOn_;

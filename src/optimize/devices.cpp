@@ -12,7 +12,8 @@
 namespace gemmtune {
 namespace {
 
-// The program may have numbered the GPUs in its own way. Throws Error also if there is no compiler.
+// Finds the call's device by its name, since the program may have numbered the GPUs differently.
+// Throws Error if there is no such device, or no compiler for it.
 std::pair<DeviceId, DeviceInfo> deviceLike(const ProgramCall& call, const WorkerOptions& options) {
   const Backend backend = call.recorded.sample.device.backend;
   for (int index = 0; index == 0 || backend != Backend::Cpu; ++index) {
@@ -24,7 +25,8 @@ std::pair<DeviceId, DeviceInfo> deviceLike(const ProgramCall& call, const Worker
   throw Error("this machine has another CPU");
 }
 
-// A program that works on a GPU must not fail for want of a compiler for its few calls on the CPU.
+// A device that cannot be tuned is an error only if all are. Otherwise a GPU program would fail for
+// want of a compiler for its few calls on the CPU.
 DevicesByName findDevices(const std::vector<ProgramCall>& calls, const WorkerOptions& options,
                           Observer& observer) {
   DevicesByName devices;
@@ -48,7 +50,8 @@ DevicesByName findDevices(const std::vector<ProgramCall>& calls, const WorkerOpt
   return devices;
 }
 
-// A file is for the device that it already has, or else for the one that takes most of the time.
+// A single library file is for one device: the one that it already has, or else the one that takes
+// most of the program's time.
 void assignLibraries(DevicesByName& devices, const std::vector<ProgramCall>& calls,
                      const LibraryPlace& place, Observer& observer) {
   const auto& [path, isFolder, isDefault] = place;

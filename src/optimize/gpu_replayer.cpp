@@ -7,7 +7,7 @@
 namespace gemmtune {
 namespace {
 
-// What a shim would launch.
+// Launches the kernel that a shim would choose.
 class RoutedGemm : public Gemm {
  public:
   RoutedGemm(OpenLibrary& library, const Routing& routing, const ProblemKey& problemKey)
@@ -62,7 +62,8 @@ class GpuReplayer : public Replayer {
   }
 
  private:
-  // A vendor's first call loads its kernels and may allocate, which a capture forbids.
+  // A vendor's first call loads its kernels and may allocate, which is forbidden during graph
+  // capture.
   void runOutsideAGraph(const Gemm& gemm, const Case& subject) {
     Operands operands(*device_, probes_);
     operands.load(subject, {});
@@ -71,7 +72,7 @@ class GpuReplayer : public Replayer {
     const Memory workspace = device_->allocate(call.workspaceBytes + 1);
     call.workspace = workspace.get();
     gemm.run(call);
-    // A read waits for the stream.
+    // Reading a byte back waits for the stream.
     char byte = 0;
     device_->read(&byte, workspace.get(), 1);
   }

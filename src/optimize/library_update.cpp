@@ -27,7 +27,8 @@ int64_t placeOfSolution(PackedProblem& problem, const PackedSolution& solution) 
 
 bool staysInsteadOf(const Verdict& old, const PackedLibrary& library, const Verdict& fresh,
                     const PackedSolution& solution) {
-  // One that was timed on a busy machine may have won by far, and still be slow.
+  // A verdict from a busy machine may show a large win for a slow kernel, so the old kernel must
+  // also beat the vendor's new time.
   if (old.wins == 0 || old.microseconds >= fresh.vendorMicroseconds) return false;
   const PackedSolution& had = library.problems.at(old.problem).solutions.at(old.solution);
   if (!had.verified || had.hasKernelsOf(solution)) return false;

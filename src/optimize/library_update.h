@@ -8,15 +8,17 @@
 
 namespace gemmtune {
 
-// Empty if the file is absent or empty. Throws InputError if it holds anything but a library.
+// Returns an empty library if the file is absent or empty. Throws InputError if it holds anything
+// else.
 PackedLibrary libraryOrEmpty(const std::filesystem::path& file);
 
-// Changes the file as it is at that moment, while others wait. Gives what it then holds.
+// Reads, changes and writes the file under a lock, since several commands may share it. Returns its
+// new content.
 PackedLibrary updateLibrary(const std::filesystem::path& file,
                             const std::function<void(PackedLibrary&)>& change);
 
-// Takes over each verdict of `more`, with its solution and its entry. It replaces one on the same
-// call, unless that is a greater win of another solution.
+// Adds each verdict of `more`, with its solution and its entry. It replaces an older verdict on the
+// same call, unless that is a greater win by another solution.
 void addVerdicts(PackedLibrary& library, const PackedLibrary& more);
 
 }  // namespace gemmtune

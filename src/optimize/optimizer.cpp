@@ -25,10 +25,11 @@ namespace {
 // Small rounds come first, so that the heaviest calls are soon in the library.
 constexpr size_t kFirstRoundSizes = 4;
 constexpr size_t kMostRoundSizes = 32;
-// A round gets no less, or it would only compile. It doubles whenever a round finishes nothing.
+// A round gets at least this long, or it would only compile. The minimum doubles whenever a round
+// finishes nothing.
 constexpr double kLeastRoundSeconds = 20;
 
-// A round's progress, as a part of the whole.
+// Reports a round's progress as a part of the whole command's.
 class RoundProgress : public Observer {
  public:
   // `rounds` is how many rounds of this size the work that is left would make.
@@ -50,7 +51,8 @@ class RoundProgress : public Observer {
   Moment deadline_;
 };
 
-// A worker has a thread for each core that it inherits.
+// Binds this thread to fewer cores for a while, since a worker starts a thread for each core that
+// it inherits.
 class FewerCores {
  public:
   explicit FewerCores(size_t count) : held_(bindToOwnCores(count)) {}
@@ -106,7 +108,8 @@ std::optional<std::string> Optimizer::whyLeftAlone(const ProgramCall& call) {
   return known->second ? known->second : whyNotMeasurable(subject, device.info);
 }
 
-// Arithmetic is as the last `optimize` of a call was told, even if the budget does not reach it.
+// Removes this program's tf32x3 verdicts at once, so that leaving out --allow takes effect even for
+// calls that the budget does not reach.
 void Optimizer::withdrawTf32x3() {
   for (auto& [name, device] : devices_) {
     std::set<CallName> withdrawn;
@@ -129,7 +132,7 @@ void Optimizer::withdrawTf32x3() {
   }
 }
 
-// One of its own, with the arithmetic that is now asked for.
+// Only a verdict at the call's own size counts, and only with the arithmetic that is now asked for.
 bool Optimizer::lacksVerdict(const ProgramCall& call) const {
   const DeviceWork& device = devices_.at(call.deviceName());
   const auto verdicts = verdictsOn(call, device.library);
@@ -139,7 +142,7 @@ bool Optimizer::lacksVerdict(const ProgramCall& call) const {
 }
 
 size_t Optimizer::sizesLeft() const {
-  // It may be stopped while it still looks for the devices.
+  // The run may have been stopped before it had found the devices and filled the queue.
   if (devices_.empty()) return calls_.size();
   return std::ranges::count_if(queue_, [&](const ProgramCall& call) { return lacksVerdict(call); });
 }
@@ -148,7 +151,8 @@ bool Optimizer::isQueued(const ProgramCall& call) const {
   return std::ranges::any_of(queue_, [&](const ProgramCall& one) { return isSame(one, call); });
 }
 
-// They follow the rungs that calls need, and precede the other rungs and the repeated verdicts.
+// These calls are queued after the rungs that recorded calls need, and before the other rungs and
+// the repeated verdicts.
 void Optimizer::addCallsInOpenGaps() {
   for (const auto& [name, device] : devices_) {
     std::vector<const ProgramCall*> calls;
@@ -166,7 +170,7 @@ void Optimizer::addCallsInOpenGaps() {
   }
 }
 
-// Sizes that an earlier run has judged come last, and are done again if there is time.
+// Sizes that an earlier run has judged come last, and are timed again if the budget allows.
 void Optimizer::fillQueue() {
   for (const ProgramCall& call : calls_) {
     if (call.recorded.sample.reason.data() == std::string_view(kProgramAutotunes)) {
@@ -203,7 +207,8 @@ void Optimizer::fillQueue() {
   addCallsInOpenGaps();
 }
 
-// The next calls that can be tuned together with the first.
+// Returns the next calls that can be tuned with the first, since they have its device, threads and
+// workspace.
 std::vector<ProgramCall> Optimizer::nextRound(size_t most) const {
   const auto setupOf = [](const ProgramCall& call) {
     const CallSample& sample = call.recorded.sample;
@@ -217,7 +222,8 @@ std::vector<ProgramCall> Optimizer::nextRound(size_t most) const {
   return round;
 }
 
-// Its share of what is left is half by its weight, and half by its count.
+// A round's share of the remaining budget is the mean of its share of the queue's weight and of its
+// sizes. Time for the verdicts is held back from that.
 Moment Optimizer::tuningDeadline(const std::vector<ProgramCall>& round, double leastSeconds) const {
   constexpr double kSecondsAroundJudging = 2;
   const auto weightOfAll = [](const std::vector<ProgramCall>& calls) {
@@ -278,7 +284,7 @@ void Optimizer::judgeRound(const std::vector<ProgramCall>& round, Tuned tuned, D
   const auto done = [&](size_t index, const Replayed& replayed) {
     timeLeft.advance(1);
     const ProgramCall& call = toReplay[index];
-    // A batch-invariant kernel serves whatever the times are.
+    // A batch-invariant kernel is served even if it is slower, so a failed replay does not matter.
     const Verdict& winner = winners[index];
     const bool invariant = library.problems.at(winner.problem).type.batchInvariant;
     if (!replayed.failure.empty() && !invariant) {

@@ -25,16 +25,16 @@ class Optimizer {
   Optimizer(OptimizeRequest request, std::vector<ProgramCall> calls, Observer& observer);
 
   // Each round ends with its verdicts in the library. Throws Interrupted, and Error if the machine
-  // or a library fails; what the functions below give is sound even then.
+  // or a library fails. The functions below are valid even then.
   void run();
 
-  // In the order of the calls.
+  // Returns an outcome for each recorded call, in order.
   std::vector<CallOutcome> outcomes() const;
-  // Those that hold verdicts.
+  // Returns the library files that hold verdicts.
   std::vector<std::filesystem::path> libraries() const;
-  // Those that are yet to get their first verdict.
+  // Counts the sizes that have no verdict yet.
   size_t sizesLeft() const;
-  // Those that were timed while other programs competed for the CPU.
+  // Counts the sizes that were timed while other programs competed for the CPU.
   size_t sizesCrowded() const { return sizesCrowded_; }
 
  private:
@@ -63,7 +63,7 @@ class Optimizer {
   size_t sizesInAll_ = 0;
   size_t sizesCrowded_ = 0;
   std::map<CallName, std::string> failures_;
-  std::set<CallName> autotuned_;  // by the program itself
+  std::set<CallName> autotuned_;  // calls that the program autotunes itself
   std::vector<std::pair<ProblemType, std::optional<std::string>>> refusalsOfTypes_;
   std::optional<WorkerClient> worker_;
   std::pair<std::string, int> workerIsFor_;  // a device's name and its units

@@ -8,7 +8,7 @@
 namespace gemmtune {
 namespace {
 
-// Those of the kernel that a shim would run between two rungs that won.
+// Estimates the times of the kernel that a shim would run between two rungs that won.
 std::optional<SamplePair> timesBetweenGpuWins(std::span<const Verdict* const> rungs,
                                               const Shape& shape, const PackedLibrary& library,
                                               const DeviceInfo& device) {

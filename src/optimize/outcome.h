@@ -16,22 +16,22 @@ inline constexpr const char* kKeptInvariant = "batch-invariant";  // as a remark
 struct CallOutcome {
   const ProgramCall* call = nullptr;
   bool served = false;
-  std::string remark;  // why not, or what is special about it
-  // Of one call, where it has verdicts. Between rungs they are interpolated.
+  std::string remark;  // why it is not served, or what is special about it
+  // These are per call, and only if there are verdicts. Between rungs they are interpolated.
   std::optional<double> vendorMicroseconds, microseconds;
   bool betweenRungs = false;
 };
 
-// With no remark and not served if the library says nothing of it.
+// If the library says nothing of the call, the outcome is not served and has no remark.
 CallOutcome outcomeOf(const ProgramCall& call, const PackedLibrary& library,
                       const DeviceInfo& device);
 
-// Its own, or those of the rungs around it.
+// Returns the call's own verdict, or else those of the two rungs around it.
 std::vector<const Verdict*> verdictsOn(const ProgramCall& call, const PackedLibrary& library);
 
 bool usesTf32x3(const Verdict& verdict, const PackedLibrary& library);
 
-// Whether the library serves every N of its weight.
+// Says whether the library serves the call's weight at every N, with batch-invariant kernels.
 bool isKeptInvariant(const ProgramCall& call, const PackedLibrary& library);
 
 }  // namespace gemmtune

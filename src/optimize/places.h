@@ -13,7 +13,7 @@ namespace gemmtune {
 
 using Shims = std::map<Backend, std::filesystem::path>;
 
-// Those that were built or installed with this program. Throws Error if there is none.
+// Finds the shims that were built or installed with this program. Throws Error if there is none.
 Shims findShims();
 
 // A library, or a folder with one for each kind of device.
@@ -23,18 +23,21 @@ struct LibraryPlace {
   bool isDefault = false;  // the user did not name it, and all programs share it
 };
 
-// The named one, else GEMMTUNE_LIBRARY's, else the folder among the user's data.
+// Returns the named library, or else GEMMTUNE_LIBRARY's, or else the folder in the user's data
+// directory.
 LibraryPlace libraryPlaceOf(const std::optional<std::filesystem::path>& named);
 
-// What tells a command's program from others, whatever its arguments: its script, or else the
-// executables that it gives the paths of. Where that would say too little, it is the whole command.
+// Identifies a program whatever its arguments are: by its script, or else by the executables whose
+// paths the command gives. If there are neither, the whole command and the current folder identify
+// it.
 std::string identityOf(const Command& program);
 
-// Beside the default folder. Wins that change arithmetic go here, where no other program finds
-// them.
+// Returns a program's own folder, beside the default one. Wins that change arithmetic go there, so
+// that no other program gets them.
 LibraryPlace tf32x3PlaceOf(const LibraryPlace& shared, const std::string& identity);
 
-// In the cache: the measurements of every tuning, and the last recording of the current folder.
+// These files in the cache hold the measurements of every `optimize`, and the last recording that
+// was made in the current folder.
 std::filesystem::path optimizeStoreFile();
 std::filesystem::path lastRecordingFile();
 

@@ -26,7 +26,7 @@ std::string joinedByColon(std::string_view first, std::string_view second) {
   return fmt::format("{}{}{}", first, first.empty() || second.empty() ? "" : ":", second);
 }
 
-// Gives the error.
+// Returns only if exec fails, and then with errno.
 int execute(const Command& program, const Variables& variables) {
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> words;
@@ -36,7 +36,8 @@ int execute(const Command& program, const Variables& variables) {
   return errno;
 }
 
-// While it lives, the signals that are meant for a program wait to be taken.
+// Blocks the signals that are meant for the program, so that take() can receive them and the caller
+// forward them.
 class HeldSignals {
  public:
   HeldSignals() : childAction_(std::signal(SIGCHLD, SIG_DFL)) {
@@ -56,7 +57,7 @@ class HeldSignals {
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  // Gives 0 if there is none within the time.
+  // Returns 0 if no signal comes within the time.
   int take(const timespec* time = nullptr) const {
     return std::max(sigtimedwait(&held_, nullptr, time), 0);
   }
@@ -76,7 +77,7 @@ pid_t startProgram(const Command& program, const Variables& variables, ProgramOu
   if (child < 0) throw NotStarted(program.front(), errno);
   int error = 0;
   if (child == 0) {
-    // This one cannot be passed on in any other way.
+    // SIGKILL cannot be caught and forwarded, so the kernel is asked to kill the program with us.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals.release();
     if (output == ProgramOutput::ToStandardError) dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -106,7 +107,8 @@ Variables preloading(const Shims& shims) {
     if (folder.find(':') != folder.npos) {
       throw Error("the loader cannot preload from {}, which has a colon in its name", folder);
     }
-    // A space separates the files of LD_PRELOAD, but not the folders that are searched.
+    // LD_PRELOAD splits at spaces and LD_LIBRARY_PATH does not, so a folder with a space goes in
+    // the latter.
     const bool hasSpace = folder.find(' ') != folder.npos;
     if (hasSpace)
       variables["LD_LIBRARY_PATH"] = joinedByColon(environment("LD_LIBRARY_PATH"), folder);
@@ -114,7 +116,7 @@ Variables preloading(const Shims& shims) {
   }
   if (files.empty()) return variables;
   variables["LD_PRELOAD"] = joinedByColon(files, environment("LD_PRELOAD"));
-  // AddressSanitizer would end a program in which another library comes before it.
+  // AddressSanitizer would otherwise abort a program in which another library is loaded before it.
   variables["ASAN_OPTIONS"] =
       joinedByColon("verify_asan_link_order=0", environment("ASAN_OPTIONS"));
   return variables;
@@ -169,7 +171,7 @@ ProgramRun runRecorded(const Command& program, Variables variables, ProgramOutpu
   run.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   run.exitStatus = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   run.recorded = recording.read();
-  // The program may have ended by a signal to the whole job before ours was taken.
+  // A signal to the whole job may have ended the program before this process took its own copy.
   constexpr timespec kAtOnce{};
   while (const int number = signals.take(&kAtOnce)) {
     if (asksToStop(number)) run.stopSignal = number;

@@ -14,18 +14,18 @@ namespace gemmtune {
 // What a program gets on top of this process's environment.
 using Variables = std::map<std::string, std::string>;
 
-// The shims come first, and what the user preloads stays.
+// Returns the variables that preload the shims, ahead of whatever the user preloads.
 Variables preloading(const Shims& shims);
 
 // Takes the shims out of this process's LD_PRELOAD, where a user may have set them for a whole job.
-// In our own children they would stand in for the vendor.
+// Our own children would otherwise time the shim as if it were the vendor.
 void forgetPreloadedShims();
 
 class NotStarted : public InputError {
  public:
   NotStarted(const std::string& program, int error);
 
-  int status;  // a shell's
+  int status;  // 126 or 127, as in a shell
 };
 
 // The program takes this process's place. Throws NotStarted.
@@ -33,19 +33,20 @@ class NotStarted : public InputError {
 
 struct ProgramRun {
   int exitStatus = 0;
-  int signal = 0;      // that ended it, if one did
+  int signal = 0;      // the signal that ended it, or 0
   int stopSignal = 0;  // the last of SIGINT, SIGTERM and SIGHUP that came meanwhile
   double seconds = 0;
   Recorded recorded;
 
   bool failed() const { return exitStatus != 0 || signal != 0; }
-  // Such as "exit status 3".
+  // Returns a text such as "exit status 3".
   std::string ending() const;
 };
 
 enum class ProgramOutput { Usual, ToStandardError };
 
-// Runs it to its end, and passes on the signals that it does not get itself. Throws NotStarted.
+// Runs the program to its end, and forwards the signals that it did not also receive. Throws
+// NotStarted.
 ProgramRun runRecorded(const Command& program, Variables variables, ProgramOutput output);
 
 }  // namespace gemmtune

@@ -10,7 +10,8 @@
 namespace gemmtune {
 namespace {
 
-// Scalars stand for their classes. With -1, sums stay bounded however often a call is repeated.
+// A verdict knows alpha and beta only as 0, 1 or other. Other becomes -1, with which sums stay
+// bounded however often the call is repeated.
 Case subjectOf(const Translation& translation, const CallKind& kind) {
   const Call& call = translation.call;
   Case subject{typeFor(kind.problemKey), call.shape};
@@ -28,14 +29,14 @@ Case subjectOf(const Translation& translation, const CallKind& kind) {
   return subject;
 }
 
-// From a unit of an H100, roughly.
+// Guesses a call's microseconds from a roofline, with the rates of an H100's SM.
 double guessOnGpu(const Case& subject, int units) {
   constexpr double kLaunchMicroseconds = 3;
   constexpr double kBytesPerMicrosecond = 2e4;
   const DataType multiplied = subject.type.a.multiplied;
   const bool isScalar = multiplied != DataType::TF32 && bytesOf(multiplied) >= 4;
   const double flopsPerMicrosecond = isScalar ? 4e5 : 1e7 / bytesOf(multiplied);
-  // A few tokens leave most experts' weights unread.
+  // Only the bytes that are touched count, since a few tokens leave most experts' weights unread.
   double bytes = 0;
   for (const Operand operand : {Operand::A, Operand::B, Operand::D}) {
     bytes += bytesTouched(operand, subject.type, subject.shape);

@@ -10,10 +10,11 @@
 namespace gemmtune {
 
 struct ProgramCall {
-  RecordedCall recorded;  // with no calls for a rung that the program never made
-  Case subject;           // the same call, for as far as speed goes
-  std::string key;        // of its verdicts
-  // Of one call: on a CPU as the program took it, and else a guess that only ranks the calls.
+  RecordedCall recorded;  // its count is 0 for a rung that the program never called
+  Case subject;           // a case with the same speed as the call
+  std::string key;        // the key of its verdicts
+  // This is per call. On a CPU it was measured in the program, and on a GPU it is a guess that only
+  // ranks the calls.
   double microseconds = 0;
   double weight = 0;  // the microseconds of the program that its verdict decides
 
@@ -21,13 +22,13 @@ struct ProgramCall {
   std::string deviceName() const { return recorded.sample.deviceName.data(); }
 };
 
-// Nothing for one that the shim could not describe.
+// Returns nothing for a call that the shim could not describe.
 std::optional<ProgramCall> programCallOf(const RecordedCall& recorded);
 
-// What the program would call at another shape.
+// Returns the call that the program would make at another shape.
 ProgramCall reshaped(const ProgramCall& call, const Shape& shape);
 
-// Such as "fp16 TN bias".
+// Returns a text such as "fp16 TN bias".
 std::string describeTypeOf(const Case& subject);
 
 }  // namespace gemmtune

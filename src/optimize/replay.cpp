@@ -23,11 +23,12 @@ constexpr const char* kReplayedCalls = "calls";
 constexpr const char* kReplayedLibrary = "trial.gtlib";
 constexpr const char* kReplayProbes = "probes";
 
-// Far more than 31 pairs in each of two ways need, and than loading a vendor's library.
+// This timeout is far more than loading a vendor's library and timing 31 pairs, warm and cold, can
+// take.
 Seconds patienceFor(const ProgramCall& call) { return Seconds(120 + call.microseconds * 1e-3); }
 
-// The vendor's library may need the program's C++ runtime, as in conda, and we need ours. The newer
-// serves both.
+// The vendor's library may need the program's libstdc++, as in conda, and we need ours. The newer
+// one serves both, so the program's is preloaded if it is newer.
 std::vector<std::string> newerCxxRuntime(const std::filesystem::path& programs) {
   std::error_code absent;
   const auto versionOf = [&](const std::filesystem::path& file) {
@@ -40,8 +41,8 @@ std::vector<std::string> newerCxxRuntime(const std::filesystem::path& programs) 
   return {programs};
 }
 
-// The loader and OpenMP read their variables as a process starts, so env sets them. Later words
-// win.
+// The loader and OpenMP read their variables as a process starts, so the command sets them through
+// env, where a later setting overrides an earlier one.
 Command replayCommandFor(const ProgramCall& call, const std::filesystem::path& engine,
                          DeviceId device, const std::filesystem::path& folder) {
   Command command{"env", "-u", "GEMMTUNE_THREADS"};
@@ -61,7 +62,7 @@ Command replayCommandFor(const ProgramCall& call, const std::filesystem::path& e
   }
   if (const auto users = environment("LD_PRELOAD"); !users.empty()) preloaded.emplace_back(users);
   command.push_back(fmt::format("LD_PRELOAD={}", fmt::join(preloaded, ":")));
-  // Where GEMMTUNE_THREADS decides our count, the vendor's stays as the program's variables say.
+  // If GEMMTUNE_THREADS set our thread count, the vendor's is left to the program's own variables.
   if (const int threads = call.recorded.sample.threads; threads > 0 && !hasOwnCount) {
     for (const char* library : {"OMP", "OPENBLAS", "GOTO", "MKL", "BLIS"}) {
       command.push_back(fmt::format("{}_NUM_THREADS={}", library, threads));
@@ -89,10 +90,10 @@ std::string lineOf(const Replayed& replayed) {
   return fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-// A verdict whose threads often waited for a core is taken again, unless other work has crowded
-// both this call and the last.
+// A verdict whose threads often waited for a core is taken again. That is skipped if other
+// processes disturbed the previous call too, since a second try would fare no better.
 Replayed judgedAmongOthers(Replayer& replayer, const ProgramCall& call, bool lastWasCrowded) {
-  // With more threads than cores, the program's own wait for one another.
+  // If the program had more threads than cores, they wait for each other anyway.
   const CallSample& sample = call.recorded.sample;
   const bool hadOwnCores = !call.onGpu() && sample.threads <= sample.units;
   for (bool isSecondTry = false;; isSecondTry = true) {
@@ -164,7 +165,7 @@ void serveReplays(DeviceId device, const std::filesystem::path& folder,
       break;
     }
   }
-  // A vendor's exit handlers may outlive the device's context.
+  // The replayer is leaked, since a vendor's exit handlers may still use the device's context.
   std::ignore = replayer.release();
 }
 

@@ -21,13 +21,14 @@ struct Replayed {
   bool crowded = false;  // other work often kept the CPU's threads from a core
 };
 
-// `library` has a winning verdict for each call, which names the solution to time. The calls are
-// for the worker's device, and on a CPU one count of threads. Throws Interrupted and OutOfTime.
+// `library` must have a winning verdict for each call, which names the solution to time. The calls
+// must be for the worker's device, and on a CPU have the same thread count. Throws Interrupted and
+// OutOfTime.
 void replayCalls(std::span<const ProgramCall> calls, const PackedLibrary& library,
                  WorkerClient& worker, const std::filesystem::path& engine,
                  const std::function<void(size_t call, const Replayed&)>& done);
 
-// The other process's side. It answers with a line for each call in the folder, and stops at the
+// This is the child's side. It answers with a line for each call in the folder, and stops at the
 // first failure, which may have left a GPU unusable.
 void serveReplays(DeviceId device, const std::filesystem::path& folder,
                   const std::function<void(const std::string& line)>& answer);

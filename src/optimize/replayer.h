@@ -15,7 +15,8 @@
 
 namespace gemmtune {
 
-// It has one vendor's library loaded, and changes the process for good. Failures throw Error.
+// A replayer loads one vendor's library, and cannot unload it, so a process has only one. Failures
+// throw Error.
 class Replayer {
  public:
   virtual ~Replayer() = default;
@@ -24,22 +25,22 @@ class Replayer {
 
 struct ReplaySetup {
   DeviceId device;
-  const RecordedCall& first;  // the others have its vendor's library and its threads
+  const RecordedCall& first;  // all the calls share its vendor's library and threads
   std::filesystem::path library;
-  std::string probes;  // their binary
+  std::string probes;  // the binary of the kernels that fill and check operands
 };
 
 std::unique_ptr<Replayer> openCpuReplayer(const ReplaySetup& setup);
 std::unique_ptr<Replayer> openGpuReplayer(const ReplaySetup& setup);
 
-// Calls of a BLAS routine, whose name tells its arguments: ?gemm, ?gemm_batch or
-// ?gemm_batch_strided, of Fortran or CBLAS, with any prefix or suffix. Its integers may have either
-// width.
+// Wraps a BLAS routine, whose name tells its arguments: ?gemm, ?gemm_batch or ?gemm_batch_strided,
+// of Fortran or CBLAS, with any prefix or suffix. Its integers may have either width.
 std::unique_ptr<Gemm> blasCallOf(void* function, std::string_view name, const ProblemType& type,
                                  bool rowMajor);
 
-// Calls of `function`, which is the operator's kernel or the shim's, on tensors as the recorded
-// call had them. `libtorch` is dlopen's handle, and takes on that call's settings. Throws Error.
+// Wraps `function`, which is PyTorch's kernel for the operator or the shim's. Its tensors are laid
+// out as in the recorded call. `libtorch` is dlopen's handle, and is given that call's settings.
+// Throws Error.
 std::unique_ptr<Gemm> torchCallOf(void* function, const TorchOperator& called, void* libtorch,
                                   const ProblemType& type, const CallSample& sample);
 

@@ -10,7 +10,7 @@ namespace gemmtune {
 
 static_assert(std::is_trivially_copyable_v<CallSample>);
 
-// As CBOR, which unlike JSON holds bytes, and paths in any encoding.
+// The file is CBOR, which unlike JSON holds bytes, and paths in any encoding.
 void saveCalls(const std::filesystem::path& file, const SavedCalls& saved) {
   const Recorded& recorded = saved.recorded;
   using nlohmann::json;

@@ -9,7 +9,7 @@
 namespace gemmtune {
 
 struct SavedCalls {
-  std::string program;  // its identity
+  std::string program;  // from identityOf()
   Recorded recorded;
 };
 

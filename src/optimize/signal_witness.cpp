@@ -13,7 +13,8 @@
 namespace gemmtune {
 namespace {
 
-// It is another program, so that `pkill gemmtune` does not pass for a signal to the group.
+// The child executes another program, so that `pkill gemmtune` does not look like a signal to the
+// group.
 pid_t startWitness() {
   const pid_t parent = getpid();
   const pid_t child = fork();
@@ -47,7 +48,7 @@ SignalWitness::~SignalWitness() { endWitness(child_); }
 bool SignalWitness::groupGot(int signal) {
   if (const uint64_t pending = signalsPendingOn(child_); pending != 0) {
     seen_ |= pending;
-    // Only a new process has nothing pending.
+    // Another process's pending signals cannot be cleared, so the child is replaced.
     endWitness(std::exchange(child_, startWitness()));
   }
   const uint64_t bit = uint64_t{1} << (signal - 1);

@@ -7,8 +7,8 @@
 namespace gemmtune {
 
 // Tells a signal that was sent to the whole process group from one that was sent to this process
-// alone, which the signal itself does not. It keeps an idle child in the group, on which the first
-// kind stays pending. The signals must be blocked for as long as it lives.
+// alone, which siginfo cannot. It keeps an idle child in the group, on which the first kind stays
+// pending. The signals must be blocked for as long as the witness lives.
 class SignalWitness {
  public:
   SignalWitness();
@@ -16,7 +16,7 @@ class SignalWitness {
   SignalWitness(const SignalWitness&) = delete;
   SignalWitness& operator=(const SignalWitness&) = delete;
 
-  // For each signal that this process takes.
+  // Call this once for each signal that this process takes.
   bool groupGot(int signal);
 
  private:

@@ -12,17 +12,18 @@
 namespace gemmtune {
 namespace {
 
-// Of its ladder's time, for a call to be tuned at its own size.
+// A call that takes this share of its ladder's time is tuned at its own size.
 constexpr double kShareOfOwnSize = 0.1;
-// So few lengths are likely to be fixed, and one verdict each is less work than the two around it.
+// With so few lengths, each is tuned. They are likely to be fixed, and one verdict is less work
+// than the two rungs around it.
 constexpr size_t kFewLengths = 8;
 constexpr size_t kMostCallsOfGap = 4;
 constexpr size_t kSeriesAlwaysKept = 32;
 constexpr double kShareOfTail = 0.005;
-// Below this, a vendor has other code for almost every length.
+// Up to this length every rung is kept, since a vendor has different code for almost every one.
 constexpr int64_t kShortSide = 8;
 
-// Calls that differ in one side, the longest first, or a call by itself.
+// A series is calls that differ in one dimension, the longest first, or a single call.
 struct Series {
   std::vector<const ProgramCall*> calls;
   Side side = nullptr;
@@ -33,13 +34,13 @@ double weightOfSeries(const Series& series) {
                          [](double sum, const ProgramCall* call) { return sum + call->weight; });
 }
 
-// Where frameworks put the tokens.
+// Returns the dimension in which frameworks put the tokens.
 Side sideOfTokens(const ProblemType& type) {
   return type.grouping == Grouping::RaggedK ? &Shape::k : &Shape::n;
 }
 
-// Along any other side, a few lengths that lie far apart are more likely to be those of different
-// weights.
+// Says whether a series deserves a ladder. Two token counts are enough. In any other dimension, a
+// few lengths that lie far apart are more likely to be those of different weights.
 bool looksVaried(const Series& series) {
   constexpr size_t kSurelyVaried = 8;
   const size_t count = series.calls.size();
@@ -56,7 +57,7 @@ void addSeriesAlong(Side side, const std::vector<const ProgramCall*>& calls,
                     std::vector<Series>& all) {
   std::map<std::pair<std::string_view, Shape>, std::vector<const ProgramCall*>> byOtherSides;
   for (const ProgramCall* call : calls) {
-    // Along other sides, most rungs would be sizes that vendors refuse with block scales.
+    // With block scales, vendors would refuse most rungs along any dimension but N.
     if (call->subject.type.a.blocks.exists() && side != &Shape::n) continue;
     const Shape& shape = call->subject.shape;
     Shape sides{shape.m, shape.n, shape.batch, shape.k};
@@ -79,7 +80,7 @@ void addSeriesAlong(Side side, const std::vector<const ProgramCall*>& calls,
   }
 }
 
-// Each call is in one: the longest that it could be in.
+// Puts each call in one series, the longest that it fits.
 std::vector<Series> seriesOf(const std::vector<ProgramCall>& calls, bool batchInvariant) {
   std::vector<const ProgramCall*> weights;
   std::vector<const ProgramCall*> others;
@@ -107,8 +108,8 @@ std::vector<Series> seriesOf(const std::vector<ProgramCall>& calls, bool batchIn
   return chosen;
 }
 
-// A CPU's sizes take long to tune, and its speed changes more smoothly, so it gets as few as will
-// do.
+// A CPU gets as few rungs as will do, since its sizes take long to tune, and its speed changes more
+// smoothly.
 std::vector<int64_t> rungLengths(int64_t least, int64_t most, bool onGpu) {
   const std::vector<int64_t> all = model::rungsOf({}, {least, most});
   std::vector<int64_t> kept;
@@ -177,7 +178,7 @@ std::vector<ProgramCall> sizesToTune(const std::vector<ProgramCall>& calls, bool
     }
     std::ranges::move(sizes, std::back_inserter(rest));
   }
-  // Rungs that no call needs come last, and still a ladder at a time.
+  // The sort is stable, so rungs that no call needs come last, a ladder at a time.
   std::ranges::stable_sort(rest, std::greater(), &ProgramCall::weight);
   std::ranges::move(rest, std::back_inserter(first));
   return first;

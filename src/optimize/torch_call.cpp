@@ -39,7 +39,7 @@ class TorchCall : public Gemm {
     OwnedTensor right = matrix(call.b, {batch, k, n}, b, type_.b.transposed);
     if (rowMajor_) std::swap(left, right);
     const OwnedTensor result = matrix(call.d, {batch, m, n}, d, false);
-    // The kernels do not use the object that they are members of.
+    // PyTorch's kernels are member functions that never use `this`, so null is passed for it.
     if (!called_.adds) {
       return reinterpret_cast<TorchProduct*>(function_)(nullptr, left.get(), right.get(),
                                                         result.get());

@@ -33,7 +33,8 @@ Config configFor(std::span<const ProgramCall> calls, Permissions permissions,
           })) {
         continue;
       }
-      // Calls that a rung stands for count as its own, since they decide its share of the search.
+      // A rung counts the calls that it stands for as its own, since calls decide its share of the
+      // search.
       sizes.push_back(
           {.kind = {type, kActivationNames.at(static_cast<size_t>(subject.inputs.activation))},
            .shape = subject.shape,
@@ -50,7 +51,8 @@ Config configFor(std::span<const ProgramCall> calls, Permissions permissions,
   return config;
 }
 
-// The fastest at the shape, and a general kernel only if there is nothing else.
+// Returns the fastest winner of these types at the shape, and a general kernel only if there is no
+// other.
 std::optional<Verdict> winnerAmong(const std::vector<ProblemType>& types, const Shape& shape,
                                    const PackedLibrary& library) {
   std::optional<Verdict> winner;
@@ -66,7 +68,7 @@ std::optional<Verdict> winnerAmong(const std::vector<ProblemType>& types, const 
   return winner;
 }
 
-// Empty if the size is unfinished in one of the types.
+// Returns an empty text if the size is merely unfinished in one of the types.
 std::string whyNoWinner(const std::vector<ProblemType>& types, const Shape& shape,
                         const TuneResult& result) {
   std::string reason = "no kernel takes it";

@@ -12,26 +12,27 @@
 
 namespace gemmtune {
 
-// What the user lets us change.
+// The changes of arithmetic that the user has asked for.
 struct Permissions {
   bool tf32x3 = false;
   bool batchInvariant = false;
 };
 
-// The types whose kernels may serve the call.
+// Returns the problem types whose kernels may serve the call.
 std::vector<ProblemType> typesFor(const ProgramCall& call, Permissions permissions,
                                   const Target& target);
 
 struct Tuned {
   PackedLibrary library;
-  // For each call: its winner, in a verdict that has no times yet; or why it has none; or
-  // neither, if the deadline came first.
+  // Each call has its winner, in a verdict with no times yet, or else the reason why it has none.
+  // It has neither if the deadline came first.
   std::vector<std::optional<Verdict>> winners;
   std::vector<std::string> failures;
 };
 
-// The calls have one workspace, and are tuned in their order. Throws Interrupted; `results` then
-// has all that was measured. What is verified in `known` is not checked again.
+// The calls must have the same workspace limit, and are tuned in their order. Solutions that are
+// verified in `known` are not checked again. Throws Interrupted, and `results` then has all that
+// was measured.
 Tuned tuneCalls(std::span<const ProgramCall> calls, Permissions permissions, Moment deadline,
                 WorkerClient& worker, Results& results, const PackedLibrary& known,
                 Observer& observer);

@@ -10,7 +10,8 @@
 #include "measure/device_lock.h"
 
 namespace gemmtune {
-// Not the program's path: a rebuild during the night must not change who the workers are.
+// Workers start from /proc and not from the program's path, so that a rebuild during a long run
+// does not change them.
 WorkerOptions workerOptions() { return {.engine = fmt::format("/proc/{}/exe", getpid())}; }
 
 WorkerClient openWorker(const DeviceChoice& choice, int configIndex, Observer& observer,

@@ -11,7 +11,7 @@
 
 namespace gemmtune {
 
-// Which device, as the command line says.
+// The device that the command line asks for.
 struct DeviceChoice {
   std::optional<std::string> name;
   std::optional<int> gpuIndex;
@@ -19,11 +19,11 @@ struct DeviceChoice {
   bool isList() const { return name && name->find(',') != std::string::npos; }
 };
 
-// With this process's own program as the engine.
+// These options start workers from this process's own executable.
 WorkerOptions workerOptions();
 
-// The named device; else a GPU, if the system shows one; else the CPU. `configIndex` is the
-// config's Device key. Throws Error if that device cannot be used.
+// Opens the named device, or else a GPU if the system has one, or else the CPU. `configIndex` is
+// the config's Device key. Throws Error if that device cannot be used.
 WorkerClient openWorker(const DeviceChoice& choice, int configIndex, Observer& observer,
                         const WorkerOptions& options = workerOptions());
 
@@ -32,13 +32,14 @@ inline Descriptor waitForDevice(const WorkerClient& worker, Observer& observer) 
   return waitForDevice(worker.device(), worker.info(), observer);
 }
 
-// Such as "cuda:0 (NVIDIA H100, sm_90, 132 compute units)".
+// Returns a text such as "cuda:0 (NVIDIA H100, sm_90, 132 compute units)".
 std::string describe(DeviceId id, const DeviceInfo& info);
 
-// Equal for devices whose results may be mixed.
+// Results of two devices may be mixed only if this text is the same for both.
 std::string modelOf(const DeviceInfo& device);
 
-// From a list such as cuda:0,cuda:1. Throws InputError if a device repeats or back ends are mixed.
+// Splits a list such as cuda:0,cuda:1. Throws InputError if a device repeats or back ends are
+// mixed.
 std::vector<std::string> devicesIn(const std::string& list);
 
 }  // namespace gemmtune

@@ -10,19 +10,19 @@
 
 namespace gemmtune {
 
-// Hears how a run is getting on.
+// Receives a run's progress and notices, since only cli/ prints.
 class Observer {
  public:
   virtual ~Observer() = default;
-  // What is being done now. It comes often.
+  // Reports the current step. It is called often, so it suits a status line.
   virtual void working(const std::string& what, std::optional<double> secondsLeft) = 0;
-  // A step that is done, and worth a line in a log.
+  // Reports a finished step that is worth a line in a log.
   virtual void finished(const std::string& what) = 0;
   virtual void notice(const std::string& text) = 0;
-  // A line that a tuner in another process printed.
+  // Passes on a line that a tuner in another process printed.
   virtual void relay(const std::string& line) { finished(line); }
 
-  // As a kernel cache reports its progress.
+  // Reports the kernel cache's progress.
   void compiling(size_t done, size_t all, std::optional<double> secondsLeft = std::nullopt) {
     working("compiling: " + std::to_string(done) + " of " + std::to_string(all) + " kernels",
             secondsLeft);
@@ -38,7 +38,7 @@ class TimeLeft {
   TimeLeft() = default;
   explicit TimeLeft(double work) : left_(work) {}
 
-  // Work that was recalled instead of done says nothing about the pace.
+  // `wasDone` is false for work that was read from results.db, which says nothing about the pace.
   void advance(double work, bool wasDone = true) {
     left_ = std::max(left_ - work, 0.0);
     if (wasDone) done_ += work;
@@ -57,7 +57,7 @@ class TimeLeft {
   double done_ = 0;
 };
 
-// The work ends at the deadline, if not before.
+// Caps an estimate, since the work stops at the deadline.
 inline std::optional<double> withinDeadline(std::optional<double> secondsLeft,
                                             std::optional<Moment> deadline) {
   if (!secondsLeft || !deadline) return secondsLeft;

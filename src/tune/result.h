@@ -1,4 +1,4 @@
-// What a tuning came to, as plain data that can pass from one process to another.
+// The result of a tuning, as plain data that can pass from one process to another.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@ struct Duration {
   double spread = 0;
 };
 
-// What earlier logic ran at a size.
+// The solution that earlier logic had for a size.
 struct IncumbentRow {
   std::string solution;
   bool kept = false;
@@ -28,12 +28,12 @@ struct IncumbentRow {
 struct ResultRow {
   Case subject;
   std::string device;   // only if there were several
-  size_t checked = 0;   // candidates
-  std::string skipped;  // why, if it was
+  size_t checked = 0;   // how many candidates were checked
+  std::string skipped;  // the reason, or empty
   bool finished = false;
   bool kept = false;  // an earlier run's winner stays in the output folder
   bool won = false;
-  // The winner's, or else that of the kept row, which has no spread.
+  // These describe the winner, or else the earlier run's row that was kept, which has no spread.
   std::string solution;
   Duration time;
   double gflops = 0;
@@ -55,18 +55,18 @@ struct ProblemSummary {
 };
 
 struct TuneResult {
-  std::vector<std::string> devices;  // as describe() has them; none if the run did not end
+  std::vector<std::string> devices;  // from describe(); empty if the run was cut short
   std::string deviceName;
   std::vector<ProblemSummary> problems;  // those that have sizes
   std::optional<std::string> libraryFile, reportFile;
   std::vector<std::string> notices;
   std::vector<std::string> failures;  // why the run counts as failed
-  bool isBadInput = false;            // one of them is the user's
+  bool isBadInput = false;            // a failure is due to the user's input
 
   bool cameToEnd() const { return !devices.empty(); }
   std::vector<std::string> wrongIncumbents() const;
   int unfinishedSizes() const;
-  // Says so if a winner's samples are so far apart that the choice may be arbitrary.
+  // Returns a notice if a winner's samples are so far apart that the choice may be arbitrary.
   std::optional<std::string> noiseNotice() const;
 };
 

@@ -32,14 +32,14 @@ DeviceInfo commonModelOf(const std::vector<std::string>& devices) {
   return first.value();
 }
 
-// A child has a standard input of its own.
+// A child process has its own standard input, so /dev/stdin is replaced by the file behind it.
 fs::path pathForChild(const fs::path& file) {
   std::error_code isPipe;
   const fs::path real = canonical(file, isPipe);
   return !isPipe && equivalent(file, "/dev/stdin", isPipe) ? real : file;
 }
 
-// What the folder had stands in for the sizes that a partial run did not reach.
+// After a partial run, the folder keeps its earlier rows for the sizes that were not reached.
 void mergeShards(const std::vector<fs::path>& shards, const fs::path& out, const Config& config,
                  TuneResult& result) {
   const bool isPartial = !result.failures.empty() || result.unfinishedSizes() > 0;
@@ -93,7 +93,8 @@ TuneResult tuneOnDevices(const TuneOptions& options, Observer& observer) {
   if (options.shard.count > 1) {
     throw InputError("several devices take a shard each; leave --shard out");
   }
-  // What every shard would refuse is refused once, and each shard looks only at its own folder.
+  // Planning here reports a bad config once instead of in every shard. It also checks the merged
+  // output folder, which no shard looks at.
   Config config = readConfig(options.config, options.reading);
   const DeviceInfo model = commonModelOf(devices);
   OutputFiles(options.output)

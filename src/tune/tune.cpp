@@ -14,7 +14,8 @@
 namespace gemmtune {
 namespace {
 
-// Of the config's own. Those of earlier logic must not hide that.
+// Only the config's own candidates count, so that an incumbent from earlier logic cannot hide a
+// space in which nothing works.
 bool everyCandidateFailed(const ProblemResult& problem) {
   if (std::ranges::all_of(problem.plan->groups, &GroupPlan::leftToGeneral)) return false;
   const size_t own = problem.plan->general() - problem.plan->inherited;
@@ -41,7 +42,7 @@ std::optional<std::string> describeUnreached(const std::vector<ProblemResult>& p
       unfinished, sizes, kept > 0 ? ", and " + keeping : "", fresh ? ", without --fresh" : "");
 }
 
-// Says why the run counts as failed, though it came to its end.
+// Adds the reasons why a run that came to its end still counts as failed.
 void addShortfalls(const Plan& plan, const Settings& settings,
                    const std::vector<ProblemResult>& problems, bool fresh, TuneResult& result) {
   std::vector<std::string>& shortfalls = result.failures;

@@ -21,7 +21,7 @@ struct TuneOptions {
   std::filesystem::path config;
   std::filesystem::path output;
   ReadOptions reading;
-  DeviceChoice device;  // of a list, each takes a shard
+  DeviceChoice device;  // each device of a list tunes one shard
   std::optional<std::string> builtinLevel;
   std::string search = "auto";  // or exhaustive, or guided
   uint64_t seed = 0;
@@ -32,22 +32,22 @@ struct TuneOptions {
   double patienceSeconds = 30;
 };
 
-// What a caller may supply itself, if it tunes on one device. Each is optional.
+// These let a caller replace parts of a tuning on one device. Each is optional.
 struct TuneHooks {
-  // In place of the file. Its keys are not the user's, so they get no notices, and a group that is
-  // not supported is only a failure in the result.
+  // This replaces the config file. The user did not write it, so its keys get no notices, and an
+  // unsupported group is only a failure in the result.
   std::optional<Config> config;
-  // In place of the chosen device. The caller holds its lock.
+  // This replaces the chosen device. The caller must hold the device's lock.
   WorkerClient* worker = nullptr;
-  // In place of the output folder.
+  // This replaces the output folder.
   Destination* destination = nullptr;
-  // Which of the spaces' candidates may be tried.
+  // Only candidates for which this is true are tried.
   std::function<bool(const Solution&)> admits;
   SizeOrder sizeOrder;
 };
 
-// Plans, sweeps and publishes, or resumes from what the store has. Throws Interrupted, or Error if
-// the run cannot come to its end. One that does may still have failures.
+// Plans, sweeps and publishes, and resumes from results.db if that has measurements. Throws
+// Interrupted, or Error if the run cannot finish. A finished run may still list failures.
 TuneResult tune(const TuneOptions& options, Observer& observer, const TuneHooks& hooks = {});
 
 }  // namespace gemmtune

@@ -21,7 +21,7 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 
 namespace gemmtune {
 
-// Both ends are one program, so these records have no format to keep.
+// Parent and child are the same executable, so these records need no stable format.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadOptions, dialect, globalParameters, allowUnknown,
                                    alternateSizes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceChoice, name, gpuIndex)
@@ -54,7 +54,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneResult, devices, deviceName, problems, li
 
 namespace {
 
-// CBOR, since a path need not be UTF-8.
+// The records are CBOR, since a path need not be UTF-8, as JSON requires.
 void writeCbor(const std::filesystem::path& file, const nlohmann::json& record) {
   std::string bytes;
   nlohmann::json::to_cbor(record, bytes);
@@ -112,7 +112,7 @@ TuneResult tuneInChildProcess(const TuneOptions& options, Seconds limit,
   ChildProcess::Event event{};
   for (std::string line; (event = tuner.readLine(line, limit - (Moment::clock::now() - start))) ==
                          ChildProcess::Event::Line;) {
-    // Ctrl-C reaches the child too, and its caller says once that the run has stopped.
+    // Ctrl-C reaches the child too. Its notice is dropped, since the parent prints the same one.
     throwIfInterrupted();
     print(line);
   }

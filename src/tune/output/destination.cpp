@@ -21,10 +21,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Of a budget, for writing the files.
+// This share of a budget is held back for writing the output files.
 constexpr double kClosingShare = 0.04;
 constexpr double kMostClosingSeconds = 20;
-// Earlier results are read and written again at the end, in about this many times a first reading.
+// Merging and rewriting earlier results at the end takes about this many times as long as reading
+// them.
 constexpr int kWritingsPerReading = 4;
 
 std::string describeOtherDevice(const JoinedResults& joined, const fs::path& out) {
@@ -65,7 +66,8 @@ class Publisher {
   }
 
  private:
-  // False if OUT is better left as it is.
+  // Joins each problem's results with the earlier ones. Returns false if writing would lose
+  // results.
   bool joinAll() {
     earlier_ = {files_.tunedLogic(), results_.finishedRun()};
     bool isAnyWithdrawn = false;
@@ -198,7 +200,8 @@ class Publisher {
   Published published_;
 };
 
-// Throws InputError if the Publisher is bound to refuse this shard, whatever it finds.
+// Throws InputError if the Publisher would refuse this shard whatever it finds, so that no time is
+// spent tuning it.
 void requireRoomForShard(const Plan& plan, const fs::path& out, const Config& config,
                          const DeviceInfo& device, Results& results) {
   const EarlierOutputs earlier{OutputFiles(out).tunedLogic(), results.finishedRun()};
@@ -211,7 +214,7 @@ void requireRoomForShard(const Plan& plan, const fs::path& out, const Config& co
   }
 }
 
-// How long the reading takes tells how much of the budget to keep for writing them again.
+// This also moves the deadline forward, by the time that rewriting these results is likely to take.
 void readEarlierWinners(Plan& plan, Results& results, const DeviceInfo& device,
                         std::optional<Moment>& deadline) {
   const Moment beforeReading = Moment::clock::now();
@@ -282,7 +285,8 @@ void LibraryDestination::prepare(Plan& /*plan*/, const Config& /*config*/,
 
 Published LibraryDestination::publish(std::vector<ProblemResult>& problems, const Config& config,
                                       WorkerClient& worker, Observer& observer) {
-  // No kernels are kept beside this logic, so those of the cache are packed, if they are the same.
+  // This logic has no 4_Kernels/ folder, so the binaries come from the kernel cache. They count as
+  // verified if their fingerprints match.
   const TemporaryFolder nowhere;
   std::vector<LogicFile> sources;
   for (const ProblemResult& problem : problems) {

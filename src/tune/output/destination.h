@@ -19,8 +19,8 @@ struct Published {
   std::vector<std::string> shortfalls;  // why the run counts as failed
 };
 
-// The bytes of the library that a LibraryClient section asks for. Why a solution failed its checks
-// is added to `failures`. The caller holds the device's lock.
+// Returns the bytes of the library that a LibraryClient section asks for, and adds failed checks to
+// `failures`. The caller must hold the device's lock.
 std::string packTunedLogic(const std::vector<LogicFile>& sources, WorkerClient& worker,
                            Observer& observer, std::vector<std::string>& failures);
 
@@ -29,20 +29,20 @@ class Destination {
  public:
   virtual ~Destination() = default;
 
-  // How much of a budget publish() needs.
+  // Returns how much of a budget to hold back for publish().
   virtual double closingSeconds(double /*budgetSeconds*/) const { return 0; }
-  // Gives the store. Throws InputError if the results could not be kept.
+  // Opens the store of measurements. Throws InputError if the results could not be written there.
   virtual Results& open(const Plan& plan, const Config& config, const DeviceInfo& device) = 0;
-  // Takes up what earlier runs left, and asks the sweep for what publish() needs.
+  // Adds earlier runs' winners to the plan, and sets the sweep's options that publish() relies on.
   virtual void prepare(Plan& plan, const Config& config, const DeviceInfo& device,
                        SweepOptions& sweeping) = 0;
   virtual Published publish(std::vector<ProblemResult>& problems, const Config& config,
                             WorkerClient& worker, Observer& observer) = 0;
 };
 
-// A command's OUT: results.db, tables, logic, the report, and a library if the config asks for one.
-// They are joined with what earlier runs left there. Nothing is written over those if the run has
-// no winner, or would leave fewer results than OUT has for the config's sizes.
+// Publishes to a command's OUT: results.db, tables, logic, the report, and a library if the config
+// asks for one. These are merged with what earlier runs left there. The earlier files stay
+// untouched if the run has no winner, or would leave fewer results for the config's sizes.
 class FolderDestination : public Destination {
  public:
   explicit FolderDestination(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -59,8 +59,8 @@ class FolderDestination : public Destination {
   std::optional<Results> results_;
 };
 
-// A verified library in memory. It has times only at the tuned sizes, since nothing is probed. A
-// solution that fails its checks gets a notice, and stays unverified.
+// Publishes to a library in memory, which has times only at the tuned sizes. A solution that fails
+// its checks gets a notice, and stays unverified.
 class LibraryDestination : public Destination {
  public:
   // Solutions that are verified in `known`, byte for byte, are not checked again.

@@ -9,7 +9,8 @@
 namespace gemmtune {
 namespace {
 
-// Past this, a table would grow as sizes times candidates and say no more.
+// A table with more empty cells than this keeps only the winners' columns, since it would otherwise
+// grow as sizes times candidates.
 constexpr size_t kMostEmptyCells = 4'000'000;
 
 using Outcomes = std::map<Shape, const SizeResult*>;
@@ -96,7 +97,7 @@ GroupTable tableOf(const GroupPlan& planned, const Outcomes& outcomes,
     made.solutions.push_back({{candidate.family, candidate.parameters, {}, candidate.name}});
   };
   std::ranges::for_each(ids, addColumn);
-  // A winner may be another group's, or the general kernel.
+  // A winner may come from another group, or be the general kernel, and then needs a column too.
   for (const size_t id : measured.checked) {
     if (measured.tried.contains(id) || id == result.plan->general()) addColumn(id);
   }

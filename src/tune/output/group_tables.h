@@ -14,7 +14,7 @@ struct GroupTable {
   std::vector<LogicSolution> solutions;  // one per column
 };
 
-// One per group of the problem's plan.
+// Returns a table for each group of the problem's plan.
 std::vector<GroupTable> tablesOf(const ProblemResult& result);
 
 }  // namespace gemmtune

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 
 std::string keptHeading() { return fmt::format("gemmtune kernels 1, ABI {}\n", kRecipeAbiVersion); }
 
-// The heading, a line with the recipe, and each binary after a line with its length. The
-// fingerprint is the hash of these bytes, so a file's name is also its checksum.
+// A kept file has a heading, a line with the recipe, and each binary after a line with its length.
+// The fingerprint is the hash of these bytes, so a file's name is also its checksum.
 std::string keptBytesOf(const Implementation& implementation) {
   std::string bytes = keptHeading() + implementation.recipe + '\n';
   for (const std::string& binary : binariesOf(implementation)) {
@@ -32,7 +32,7 @@ fs::path keptFile(const std::string& fingerprint, const fs::path& out) {
 }
 
 std::optional<std::string> readKept(const std::string& fingerprint, const fs::path& out) {
-  // It comes from a logic file, and must not lead to another folder.
+  // The fingerprint comes from a logic file, so it must not be able to name another folder.
   if (fingerprint.find_first_not_of("0123456789abcdef") != std::string::npos) return std::nullopt;
   const fs::path file = keptFile(fingerprint, out);
   if (std::error_code absent; !is_regular_file(file, absent)) return std::nullopt;
@@ -41,7 +41,7 @@ std::optional<std::string> readKept(const std::string& fingerprint, const fs::pa
   return bytes;
 }
 
-// What follows the heading, if that is this ABI's.
+// Returns what follows the heading, or nothing if the file is for another ABI.
 std::optional<std::istringstream> openKept(const std::string& fingerprint, const fs::path& out) {
   const auto bytes = readKept(fingerprint, out);
   if (!bytes || !bytes->starts_with(keptHeading())) return std::nullopt;

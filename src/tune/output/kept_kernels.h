@@ -1,5 +1,5 @@
-// The recipes and binaries that won a tune, kept beside its logic so that a library can hold the
-// very kernels that were measured. Each is one file, named after its fingerprint.
+// The winners' recipes and binaries, kept beside their logic so that a library can hold the very
+// kernels that were measured. Each winner is one file, named after its fingerprint.
 #pragma once
 
 #include <filesystem>
@@ -17,16 +17,17 @@ namespace gemmtune {
 
 inline constexpr const char* kKeptKernelsFolder = "4_Kernels";
 
-// The bytes of each pass's binary.
+// Reads the binary of each pass.
 std::vector<std::string> binariesOf(const Implementation& implementation);
 
-// Of the recipe and the binaries' bytes.
+// A fingerprint is a hash of the recipe and the binaries.
 std::string fingerprintOf(const Implementation& implementation);
 
-// Keeps them in OUT/4_Kernels/, and gives their fingerprint.
+// Writes the recipe and binaries to OUT/4_Kernels/, and returns their fingerprint.
 std::string keepKernels(const Implementation& implementation, const std::filesystem::path& out);
 
-// With only its recipe and binaries. Nothing if they are absent or damaged. Throws NewerFile.
+// Returns a solution with only its recipe and binaries, or nothing if the file is absent or
+// damaged. Throws NewerFile.
 std::optional<PackedSolution> findKeptKernels(const std::string& fingerprint,
                                               const std::filesystem::path& out);
 
@@ -34,12 +35,11 @@ std::optional<PackedSolution> findKeptKernels(const std::string& fingerprint,
 using KeptFingerprints = std::map<std::string, std::set<std::string>>;
 KeptFingerprints keptFingerprints(const std::filesystem::path& out);
 
-// Copies those that the logic names and that one OUT has, to another. Gives how many of the
-// logic's fingerprints `to` then still lacks.
+// Copies the logic's kernels from one OUT to another. Returns how many of them `to` still lacks.
 size_t copyKeptKernels(const Logic& logic, const std::filesystem::path& from,
                        const std::filesystem::path& to);
 
-// The OUT that a logic file belongs to: the folder above 3_LibraryLogic/, else the file's own.
+// Returns the OUT of a logic file: the folder above 3_LibraryLogic/, or else the file's own.
 std::filesystem::path outFolderOf(const std::filesystem::path& logicFile);
 
 }  // namespace gemmtune

@@ -81,7 +81,8 @@ class ResultJoiner {
     solutions.reserve(logic.solutions.size());
     for (LogicSolution& named : kept.solutions) {
       solutions.push_back(std::make_shared<const Solution>(named));
-      // Rows record their method, but a library would compare all timings with each other.
+      // A library compares all timings with each other, so those of another timing method are
+      // dropped.
       if (!methods_.contains(named.method)) named.timings.clear();
     }
     for (const LogicRow& row : logic.rows) {
@@ -99,7 +100,7 @@ class ResultJoiner {
     return kept;
   }
 
-  // With logic, a winner stays if its row does.
+  // If the run writes logic, an earlier winner is kept whenever its row is.
   std::vector<Winner> keepWinnersOf(const FinishedRun& run) {
     std::vector<Winner> kept;
     for (const Winner& winner : run.winners) {
@@ -147,9 +148,9 @@ class ResultJoiner {
   const ProblemPlan& plan_;
   const Config& config_;
   const DeviceInfo& device_;
-  Logic empty_;  // as this run writes it, but for solutions and rows
+  Logic empty_;  // this run's logic, without solutions and rows
   std::set<Shape> open_, standIns_;
-  std::set<std::string> methods_;  // of the config's sizes
+  std::set<std::string> methods_;  // the timing methods of the config's sizes
   bool hasFailed_ = false;
   std::map<Shape, std::string> elsewhere_;
   JoinedResults joined_;

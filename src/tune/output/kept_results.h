@@ -8,26 +8,25 @@
 namespace gemmtune {
 
 struct EarlierOutputs {
-  std::vector<LogicFile> logic;  // of two rows for one size, the later file's counts
+  std::vector<LogicFile> logic;  // for a size in two files, the later file wins
   std::optional<FinishedRun> run;
 };
 
-// Fills in the plan's earlier winners.
+// Sets each problem's `earlierWinners`, if the run was on this model of device.
 void addEarlierWinners(Plan& plan, const FinishedRun& run, const DeviceInfo& device);
 
 // A problem's results, as they are written.
 struct JoinedResults {
   Logic logic;
   std::vector<Winner> winners;
-  // Earlier results that should stay but cannot, since one logic is for one device.
+  // This counts earlier results that would be lost, since one logic cannot mix devices.
   size_t ofOtherDevices = 0;
-  std::string otherDevice;  // of the first of those
+  std::string otherDevice;  // the device of the first such result
   size_t withdrawn = 0;     // earlier rows whose very binaries have now given a wrong result
 };
 
-// Sizes that have no winner, and those of other shards, keep their earlier results, which `result`
-// then lists. So do sizes that only the general kernel won for want of a candidate, and all
-// sizes if the problem failed altogether.
+// Earlier results are kept for sizes that have no winner, belong to other shards, or had only the
+// general kernel to try, and for all sizes if the whole problem failed. `result.kept` lists them.
 JoinedResults joinWithEarlier(ProblemResult& result, const EarlierOutputs& earlier,
                               const Config& config, const DeviceInfo& device);
 

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// An item of `later` takes the place of one about the same case.
+// An item of `later` replaces any item for the same case.
 template <typename Item>
 void overlay(std::vector<Item>& items, const std::vector<Item>& later) {
   std::set<std::string> cases;
@@ -52,7 +52,8 @@ std::optional<FinishedRun> joinedRun(const std::vector<fs::path>& stores) {
   return joined;
 }
 
-// The tables without a primary key are those of the finished run.
+// Only tables with a primary key are copied. The others describe the finished run, which the caller
+// merges.
 void copyMeasurements(const fs::path& from, const fs::path& to, bool replacing) {
   Database database(to);
   database.run("ATTACH ? AS part", {absolute(from).string()});
@@ -66,8 +67,8 @@ void copyMeasurements(const fs::path& from, const fs::path& to, bool replacing) 
   });
 }
 
-// How the stores describe that device. Another card of one model has another id, and a host's
-// memory size is not constant.
+// Returns the stores' records of this model of device. There may be several, since cards of one
+// model have different ids, and a host's memory size varies.
 std::set<std::string> descriptionsOf(const DeviceInfo& device,
                                      const std::vector<fs::path>& stores) {
   std::set<std::string> descriptions;
@@ -81,7 +82,7 @@ std::set<std::string> descriptionsOf(const DeviceInfo& device,
   return descriptions;
 }
 
-// A finished run has one device, and one config's demands on timing.
+// Finished runs can be merged only if they have the same model of device and timing settings.
 bool fitsWith(const fs::path& store, const FinishedRun& run) {
   const auto own = Results(store, Access::Read).finishedRun();
   return own && modelOf(own->info) == modelOf(run.info) &&
@@ -109,14 +110,16 @@ void mergeStores(const std::optional<fs::path>& earlier, const std::vector<fs::p
   }
   if (!run) return;
   results.setFinishedRun(*run);
-  // A comparison stands only for the finished run's device.
+  // A comparison with the vendor is shown only for the finished run's device, so those from an
+  // equal device are relabelled.
   for (const std::string& info : descriptions) {
     Database(merged).run(
         "UPDATE comparisons SET info = (SELECT info FROM finished_run) WHERE info = ?", {info});
   }
 }
 
-// A run that had no candidate for a size gives it the general kernel, which is no gain.
+// A run with no candidate for a size gives it the general kernel, which must not replace an earlier
+// tuned row.
 void restoreTunedRows(const Logic& earlier, const fs::path& from, const fs::path& output) {
   const auto isGeneral = [](const Logic& logic, const LogicRow& row) {
     return logic.solutions[row.solution].family == generalFamily().name;

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr const char* kSupersededFolder = "superseded";
 constexpr size_t kMostNamed = 8;
 
-// What the start of each kind of file holds, if gemmtune wrote it.
+// A file that gemmtune wrote has one of these texts near its start.
 constexpr std::string_view kMarkOfCsv = "GFlops, SizeI, SizeJ";
 constexpr std::string_view kMarkOfYaml = "GemmtuneDialect";
 
@@ -42,7 +42,8 @@ bool isMarked(const fs::path& file, std::string_view mark) {
   return start.find(mark) != std::string::npos;
 }
 
-// A second problem type of one name has _v2 after it, and so on.
+// Says whether `tune` would give the logic this file name. Problem types that share a name get the
+// suffixes _v2, _v3 and so on.
 bool hasTunesName(const fs::path& file, const Logic& logic) {
   const std::string stem = file.stem();
   const std::string name = asFileName(logic.scheduleName + "_" + logic.problem.operation);
@@ -121,7 +122,7 @@ std::vector<LogicFile> OutputFiles::tunedLogic() const {
       if (!logic.fromTensile && hasTunesName(file, logic))
         found.push_back({file, std::move(logic)});
     } catch (const InputError&) {
-      // It has no rows to keep. If it is in the way, it is superseded as it is.
+      // An unreadable file has no rows to keep. If the run needs its name, it goes to superseded/.
       continue;
     }
   }

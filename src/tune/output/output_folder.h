@@ -25,25 +25,25 @@ class OutputFiles {
   explicit OutputFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   std::filesystem::path logicFile(const Logic& logic, const ProblemPlan& problem) const;
-  // Of a group's CSV and YAML file.
+  // Returns the path of a group's CSV and YAML files, without the extension.
   std::string dataStem(const Config& config, const ProblemPlan& problem, size_t group) const;
 
   // Throws InputError if the run would write over a file that is not gemmtune's.
   void requireRoomFor(const Plan& plan, const Config& config, const DeviceInfo& device) const;
 
-  // The logic files that have the names that tunes give them, the newest last.
+  // Reads the logic files that `tune` wrote here, the newest last.
   std::vector<LogicFile> tunedLogic() const;
 
   static bool holds(const std::filesystem::path& file, std::string_view bytes);
   void replace(const std::filesystem::path& file, std::string_view bytes);
   void setAside(const std::filesystem::path& file);
-  // Keeps what the file held.
+  // Saves `bytes`, the file's earlier content, under superseded/.
   void supersede(const std::filesystem::path& file, std::string_view bytes);
-  // So that the logic can still be packed, if it is among what was superseded.
+  // Copies a superseded logic file's kernels beside it, so that it can still be packed.
   void addKernelsToSuperseded(const LogicFile& earlier);
 
   std::optional<std::string> noticeOfSuperseded() const;
-  // Names the CSV and YAML files there that this run did not write.
+  // Returns a notice of the CSV and YAML files in OUT that this run did not write.
   std::optional<std::string> noticeOfOthers() const;
 
  private:

@@ -17,7 +17,7 @@
 namespace gemmtune {
 namespace {
 
-// The only one that there was before logic recorded it.
+// Logic that records no method is from release 0.1, which had only this one.
 constexpr int kUnrecordedMethodVersion = 1;
 
 std::string contentClause(char operand, const Content& content) {
@@ -29,7 +29,7 @@ std::string contentClause(char operand, const Content& content) {
                      hasValue ? fmt::format(" {}", content.value) : "");
 }
 
-// The counts of samples and warm-ups only make a time more exact, and a seed draws like data.
+// The counts of samples and warm-ups and the seed are left out, since they do not bias a time.
 std::string methodText(int version, const Inputs& inputs, const TimingDemands& demands) {
   std::string text = fmt::format("method {}, beta {}", version, inputs.beta);
   if (inputs.betaImaginary != 0) text += fmt::format("{:+}i", inputs.betaImaginary);
@@ -62,7 +62,7 @@ std::optional<Results> storeBesideLogic(const std::filesystem::path& file) {
     store.finishedRun();
     return store;
   } catch (const Error&) {
-    return std::nullopt;  // the logic is whole without it
+    return std::nullopt;  // The logic is usable without the store.
   }
 }
 

@@ -11,15 +11,16 @@
 
 namespace gemmtune {
 
-// Such as "method 1, beta 0". It names all that changes a time, apart from the device, the size
-// and the kernel, and leaves out defaults, so that a new setting changes no earlier record.
+// Returns a text such as "method 1, beta 0". It names all that changes a time, apart from the
+// device, the size and the kernel. Defaults are left out, so that a new setting changes no earlier
+// record.
 std::string timingMethodOf(const Inputs& inputs, const TimingDemands& demands);
 
-// The results.db of the OUT that a logic file is in, if it is there and can be read.
+// Opens the results.db of a logic file's OUT, if there is a readable one.
 std::optional<Results> storeBesideLogic(const std::filesystem::path& file);
 
-// As readLogic(). A solution that records no method gets the one in the results.db of the tune
-// that wrote it, if that is still beside it and holds the same speeds.
+// Reads logic as readLogic() does. A solution that records no method gets it from the results.db
+// beside the logic, if that holds the same speeds.
 Logic readLogicWithMethods(const std::filesystem::path& file);
 
 }  // namespace gemmtune

@@ -18,7 +18,7 @@
 namespace gemmtune {
 namespace {
 
-// Tensile's words for "any".
+// Tensile uses these names to mean any device.
 bool isWildcard(const std::string& name) {
   return name == "fallback" || name == "gfx000" || name == "Device 0000";
 }
@@ -33,7 +33,8 @@ std::optional<std::string> architectureOfSchedule(std::string_view name) {
   }
 }
 
-// What the request calls its device, if that is not this one. The most exact key decides.
+// Returns the device that LibraryLogic names, if that is not this one. The most specific key
+// decides.
 std::optional<std::string> otherDeviceOf(const LogicRequest& request, const DeviceInfo& device) {
   const std::string& here = device.target.architecture;
   if (request.architectureName && !isWildcard(*request.architectureName)) {
@@ -66,7 +67,7 @@ void carryForward(const ProblemResult& result, const SizeResult& size, const Con
   row.solution = std::ranges::find_if(logic.solutions, isSame) - logic.solutions.begin();
   if (row.solution < logic.solutions.size()) return;
   logic.solutions.push_back(named);
-  // A library would compare them with the other solutions' timings.
+  // A library would compare these timings with those of another method, so they are dropped.
   if (named.method != timingMethodOf(size.subject.inputs, config.settings.timing)) {
     logic.solutions.back().timings.clear();
   }

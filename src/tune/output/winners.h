@@ -11,20 +11,20 @@
 
 namespace gemmtune {
 
-// The sizes that have a winner, in order.
+// Returns the winner of each size that has one, in the config's order.
 std::vector<Winner> winnersOf(const ProblemResult& result);
 
 // Throws Error if one of their kernels does not compile.
 CompiledKernels compileWinners(std::span<const Winner> winners, WorkerClient& worker);
 
-// Adds the sizes that are not among `won`.
+// Records in `run` the sizes that are not in `won`, as untuned or as unreached.
 void addUntuned(const ProblemResult& result, const std::set<Shape>& won, FinishedRun& run);
 
-// Always in the name of the device that was measured. A size with no winner and no kept row
-// keeps its incumbent's row.
+// The logic names the device that was measured, whatever the config says. A size with no winner and
+// no kept row keeps its incumbent's row.
 Logic logicOf(const ProblemResult& result, const Config& config, const DeviceInfo& device);
 
-// Says so if the config's LibraryLogic names another device.
+// Returns a notice if the config's LibraryLogic names another device.
 std::optional<std::string> footerNotice(const Config& config, const DeviceInfo& device);
 
 }  // namespace gemmtune

@@ -10,7 +10,7 @@
 namespace gemmtune {
 namespace {
 
-// Without features such as :xnack-.
+// Strips target features such as :xnack-.
 std::string plainArchitecture(const std::string& name) { return name.substr(0, name.find(':')); }
 
 }  // namespace
@@ -23,7 +23,8 @@ std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const 
   if (named.family == generalFamily().name) {
     candidate = generalCandidate(type, target);
   } else if (named.family == tiledFamily().name && target.backend == Backend::Cuda) {
-    // It was measured as this, even if its MatrixInstruction could select tensor cores.
+    // The solution was measured in the tiled family, so it stays there even if its
+    // MatrixInstruction would now select tensor cores.
     auto built = tiledFamily().build(named.parameters, type, target);
     if (const auto* rejection = std::get_if<Rejection>(&built)) return *rejection;
     candidate = Solution{named.family, named.parameters, std::get<Recipe>(std::move(built))};

@@ -1,4 +1,4 @@
-// From library logic, ours or Tensile's, to what a target can run and choose among.
+// Building the solutions of library logic, ours or Tensile's, for a target.
 #pragma once
 
 #include <optional>
@@ -12,26 +12,28 @@
 
 namespace gemmtune {
 
-// By the family that the target uses for such parameters. It has the solution's name.
+// Builds a logic's solution with the family that the target uses for its parameters, and keeps its
+// name.
 std::variant<Solution, Rejection> candidateOf(const LogicSolution& named, const ProblemType& type,
                                               const Target& target);
 
 struct BuiltLogic {
-  // One of each per solution that the target can run. The general kernel is always among them.
+  // These have an item for each solution that the target can run, which includes the general
+  // kernel.
   std::vector<Solution> solutions;
   std::vector<std::optional<size_t>> positions;  // in the Logic; none for an added general kernel
-  // One of each per row of those solutions.
+  // These have an item for each row of those solutions.
   std::vector<TunedSize> entries;
   std::vector<size_t> rows;  // in the Logic
   // The solutions that were left out, and why.
   std::vector<std::string> notices;
 };
 
-// Times are passed on only if they are those of our kernels on that architecture. Throws Error if
-// the logic's problem type is not supported.
+// The logic's times are kept only if they are those of our kernels on that architecture. Throws
+// Error if its problem type is not supported.
 BuiltLogic buildLogic(const Logic& logic, const Target& target);
 
-// The one that the logic is for. Throws InputError if it names none, as Tensile's fallback does.
+// Throws InputError if the logic names no architecture, as Tensile's fallback logic does not.
 Target targetOf(const Logic& logic);
 
 }  // namespace gemmtune

@@ -33,8 +33,8 @@ std::string measuredDeviceOf(const std::vector<LogicFile>& sources, const Target
   return first != nullptr ? first->logic.deviceName : "";
 }
 
-// A block of release 0.1's Hopper clusters could end before its partner. Those recipes have no
-// count of stages.
+// In release 0.1, a block of a Hopper cluster could exit before its partner, and so fault. That
+// release's recipes are recognised by having no count of stages.
 bool mayFault(const Recipe& recipe) {
   return !recipe.hasCpuTasks() && recipe.gpu().clusterSize() > 1 &&
          recipe.gpu().hopper()->stages == 0;
@@ -47,7 +47,8 @@ class MeasuredKernels {
       : source_(source), target_(target) {}
 
   void giveTo(PackedSolution& solution, const LogicSolution& named) {
-    // Another release may round an activation differently, and so give a column other bits.
+    // Another release may round an activation differently, which would break batch invariance, so
+    // such kernels are always compiled again.
     const ProblemType& type = source_.logic.problem.type;
     if (type.batchInvariant && type.epilogue.activation) return;
     const std::filesystem::path folder = weakly_canonical(absolute(source_.file)).parent_path();
@@ -62,8 +63,9 @@ class MeasuredKernels {
   }
 
  private:
-  // Someone may have edited the solution or the type and left the fingerprint. A family may also
-  // build another recipe than it did then, so the store says what that one was built from.
+  // Checks that a kept recipe belongs to the logic's solution, which someone may have edited
+  // without changing its fingerprint. The family may since have changed its recipes too, so a
+  // mismatch is settled by the parameters that results.db has for the kept one.
   bool isRecipeOf(const Recipe& recipe, const LogicSolution& named) {
     const std::optional<Recipe> today = build(named, recipe.preconditions.extension);
     if (!today || *today == recipe) return today.has_value();
@@ -81,7 +83,7 @@ class MeasuredKernels {
     });
   }
 
-  // The instructions that it uses were the tuned device's, which this machine need not have.
+  // Builds with the tuned device's instruction set extension, which this machine need not have.
   std::optional<Recipe> build(const LogicSolution& named, const std::string& extension) const {
     Target target = target_;
     target.extensions.clear();
@@ -156,19 +158,21 @@ void takeCompiledKernels(PackedSolution& solution, const std::string& fingerprin
   solution.verified = fingerprintOf(implementation) == fingerprint;
 }
 
-// Those that this target cannot check stay as they are.
+// Marks as unverified the solutions that results.db has no check of. Those that this target cannot
+// run are skipped, since it could not check them again.
 void requireStoredVerdicts(PackDraft& draft, const LogicFile& source, const Target& target) {
   std::optional<Results> store = storeBesideLogic(source.file);
   for (size_t index = 0; index < draft.measured.size(); ++index) {
     PackedSolution& solution = draft.problem.solutions[index];
     if (!hasInstructionsFor(target, solution.recipe)) continue;
-    // Any other key is that of rows which were taken over from release 0.1.
+    // A key other than the fingerprint means that the measurements are from release 0.1.
     const std::string fingerprint = draft.fingerprintAt(index);
     if (!store || store->keyOfFingerprint(fingerprint) != fingerprint) solution.verified = false;
   }
 }
 
-// Gives its position. Of two with one recipe, a verified one's binaries stay.
+// Returns the solution's index. Two with the same recipe are merged, and verified binaries are
+// preferred.
 size_t addSolution(PackedProblem& problem, PackedSolution solution) {
   for (Pass& pass : solution.recipe.passes) pass.kernel = hashOf(pass.kernel);
   const auto same = std::ranges::find_if(problem.solutions, [&](const PackedSolution& other) {
@@ -195,8 +199,9 @@ class ProblemJoiner {
  public:
   PackedProblem joined;
 
-  // Where both have a size, the faster entry stays. One that has no time counts as slowest, and of
-  // two that were timed in different ways the earlier stays. Gives how many entries had such times.
+  // For a size in both, the faster entry stays, and one without a time counts as slowest. If they
+  // were timed by different methods, the earlier stays. Returns how many entries could not be
+  // compared.
   size_t add(PackDraft draft) {
     PackedProblem& more = draft.problem;
     const bool isFirst = methods_.empty();
@@ -205,7 +210,7 @@ class ProblemJoiner {
     for (PackedSolution& solution : more.solutions) {
       const auto method = draft.methodAt(positions.size());
       if (isFirst && method) methods_.insert(*method);
-      // At sizes that were not tuned, a library compares all the times that it has.
+      // At untuned sizes a library compares all its timings, so they must be of one method.
       comparable.push_back(!method || methods_.contains(*method));
       if (!comparable.back()) solution.timings.clear();
       positions.push_back(solution.binaries.empty()
@@ -230,7 +235,7 @@ class ProblemJoiner {
     std::optional<std::string> method;
   };
 
-  // False if it met an entry of another method.
+  // Returns false if the size already has an entry of another timing method.
   bool addEntry(const TunedSize& entry, const std::optional<std::string>& method) {
     const auto [known, isNew] =
         places_.try_emplace(entry.shape, Place{joined.entries.size(), method});

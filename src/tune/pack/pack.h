@@ -12,14 +12,14 @@
 
 namespace gemmtune {
 
-// What shows that binaries were checked. Release 0.1 could name in its logic binaries that no check
-// had run, so a caller that can check them asks for the results.db beside the logic too.
+// What counts as proof that binaries were checked. Logic from release 0.1 could name binaries that
+// no check had run, so a caller that can run the checks also demands a record in results.db.
 enum class Evidence { Logic, StoredVerdict };
 
-// The kernels that were kept are looked for near each source's file.
-// Only solutions whose binaries are the ones that were measured come out verified. Those that the
-// target cannot have are left out, with a notice. `cache` is the target's, and is only asked for if
-// something has to be compiled. Throws InputError if the speeds are from several devices.
+// Each source's kept kernels are looked for beside it, and only the binaries that were measured are
+// marked as verified. Solutions that the target cannot run are left out, with a notice. `cache` is
+// called only if something has to be compiled. Throws InputError if the speeds are from several
+// devices.
 PackedLibrary pack(const std::vector<LogicFile>& sources, const Target& target,
                    const std::function<const KernelCache&()>& cache, Observer& observer,
                    Evidence evidence = Evidence::Logic);

@@ -11,7 +11,7 @@
 namespace gemmtune {
 namespace {
 
-// A size that no program could call here.
+// A size that no program could call on this device needs no check.
 bool cannotBeCalled(const Case& subject, const Recipe& recipe, const DeviceInfo& device) {
   long double bytes = 0;
   for (const Operand operand : {Operand::A, Operand::B, Operand::D}) {

@@ -16,7 +16,7 @@
 namespace gemmtune {
 namespace {
 
-// A choice that is left of an axis, and how many of the axis's choices come to it.
+// One distinct choice of an axis, and how many of the config's choices it stands for.
 struct AxisValue {
   Parameters parameters;
   uint64_t count;
@@ -33,7 +33,7 @@ Parameters readBy(const Families& families, Parameters parameters) {
   return parameters;
 }
 
-// Choices that differ only in what the families ignore are one choice.
+// Choices that differ only in parameters that the families ignore are merged.
 ReducedAxis reduce(const Axis& axis, const Families& families) {
   ReducedAxis reduced;
   std::map<Parameters, size_t> positions;
@@ -45,7 +45,7 @@ ReducedAxis reduce(const Axis& axis, const Families& families) {
   return reduced;
 }
 
-// Counts like an odometer, the last axis fastest. False once it has gone round.
+// Counts like an odometer, with the last axis fastest. Returns false once it has gone round.
 bool advance(std::vector<size_t>& position, const std::vector<ReducedAxis>& axes) {
   for (size_t axis = axes.size(); axis-- > 0;) {
     if (++position[axis] < axes[axis].size()) return true;

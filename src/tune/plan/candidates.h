@@ -15,20 +15,22 @@ namespace gemmtune {
 
 struct Expansion {
   uint64_t candidates = 0;
-  uint64_t kernels = 0;  // that multiply
-  // By reason, in permutations.
+  uint64_t kernels = 0;  // distinct GEMM kernels, without the other passes
+  // These count permutations, by reason.
   std::map<std::string, uint64_t> rejections;
   std::map<std::string, uint64_t> overridden;
 };
 
-// Those that the group's candidates belong to.
+// Returns the families that the group's candidates belong to.
 std::vector<const Family*> familiesOf(const Group& group, const ProblemType& type,
                                       const Target& target);
 
-// Whether none of those has kernels for the type's features, so that the general kernel serves.
+// Says whether none of those families has the type's features, which leaves only the general
+// kernel.
 bool isLeftToGeneral(const Group& group, const ProblemType& type, const Target& target);
 
-// Gives `take` each candidate once, unnamed, however many permutations come to the same recipe.
+// Calls `take` once for each candidate, however many permutations build its recipe. Candidates have
+// no names yet.
 Expansion expand(const Group& group, const ProblemType& type, const Target& target,
                  const std::function<void(Solution)>& take);
 

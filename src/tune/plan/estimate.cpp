@@ -9,7 +9,7 @@
 namespace gemmtune {
 namespace {
 
-// Those of a GPU are an H100's, with candidates of middling speed.
+// The rates for a GPU are those of an H100, with candidates of middling speed.
 struct Rates {
   double compileSeconds;
   double flops;  // in fp32

@@ -10,7 +10,7 @@ struct Estimate {
   double guidedSeconds = 0;
 };
 
-// With an empty kernel cache, on this machine's cores.
+// The estimate assumes an empty kernel cache, and this machine's cores.
 Estimate estimateTuning(const ProblemType& type, const Group& group, const Expansion& expansion,
                         const Target& target);
 

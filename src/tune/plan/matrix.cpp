@@ -34,14 +34,14 @@ constexpr TypeRow kTypes[] = {
 constexpr size_t kWarpGroupBlock = 2;
 constexpr std::array<int64_t, 2> kWaves[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1},
                                              {1, 4}, {4, 2}, {2, 4}, {8, 1}, {1, 8}};
-// M, N, batch, K.
+// Each size is M, N, batch and K.
 constexpr std::array<int64_t, 4> kSizes[] = {
     {64, 64, 1, 1024},   {32, 64, 1, 1024},   {64, 32, 1, 1024},  {256, 256, 1, 1024},
     {2048, 64, 1, 1024}, {64, 2048, 1, 1024}, {512, 512, 1, 512}, {1, 1, 1, 1},
     {33, 17, 2, 65},     {255, 257, 1, 129},  {272, 136, 1, 304}};
 constexpr int kDrawsPerPair = 60;
 
-// The K of the target's deepest instruction for such blocks, where a config has to name it.
+// AMD's MatrixInstruction must name its K, so this finds the deepest that the target has.
 int64_t instructionDepth(int64_t side, const ProblemType& type, const Target& target) {
   int depth = 0;
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
@@ -190,7 +190,7 @@ std::vector<MatrixCell> sampleCells(const Target& target, uint64_t seed) {
       if (met > mostNew && std::holds_alternative<Rejection>(recipeOf(cell, target))) met = 0;
       if (met > mostNew) std::tie(best, mostNew) = std::pair{cell, met};
     }
-    // An unsupported cell shows nothing of its other pairs.
+    // An unsupported cell tests none of its other pairs, so they stay unmet.
     for (const Pair& pair : mostNew > 0 ? pairsOf(best) : std::vector{wanted}) unmet.erase(pair);
     cells.push_back(best);
   }

@@ -15,22 +15,22 @@ struct MatrixFactor {
   std::vector<std::string> values;
 };
 
-// The first is the types.
+// The first factor is the data types.
 const std::vector<MatrixFactor>& matrixFactors();
 
-// A position among the values of each factor.
+// A cell has the index of one value of each factor.
 using MatrixCell = std::vector<size_t>;
 
 std::string describe(const MatrixCell& cell);
 ProblemType typeOf(const MatrixCell& cell);
 std::variant<Recipe, Rejection> recipeOf(const MatrixCell& cell, const Target& target);
 
-// rocWMMA's seven small test sizes and some ragged ones, with alpha and beta 2.
+// Returns rocWMMA's seven small test sizes and some ragged ones, with alpha and beta 2.
 std::vector<Case> casesOf(const MatrixCell& cell);
 
 std::vector<MatrixCell> allCells();
 
-// Cells in which every pair of values meets, in a supported cell wherever one is found.
+// Draws cells for all-pairs testing: every two values meet, in a supported cell if one is found.
 std::vector<MatrixCell> sampleCells(const Target& target, uint64_t seed);
 
 }  // namespace gemmtune

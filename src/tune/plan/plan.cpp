@@ -56,7 +56,7 @@ void addGroup(const Problem& problem, const Group& group, const Config& config,
   }
 }
 
-// The families of the tiles that a problem's groups give. None if a group leaves its tiles open.
+// Returns the families whose tiles the problem's groups name, or none if a group names no tile.
 std::vector<const Family*> chosenFamiliesOf(const Problem& problem, const Target& target) {
   const std::vector<std::string> tiles{"ThreadTile", "MatrixInstruction", "WarpGroupTile",
                                        "DirectTile"};
@@ -94,7 +94,7 @@ Plan makePlan(const Config& config, const Target& target) {
 }
 
 std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group& group) {
-  // A type that was refused on reading may hold stand-ins, whose faults would mislead.
+  // A type that the reader refused may hold placeholders, so further reasons would mislead.
   if (!group.unsupported.empty()) return group.unsupported;
   if (const auto feature = whyUnsupported(problem.type)) return {*feature};
   return {};

@@ -15,7 +15,7 @@ namespace gemmtune {
 
 struct GroupPlan {
   const Group* group = nullptr;
-  std::vector<size_t> candidates;  // positions in the problem's
+  std::vector<size_t> candidates;  // indices into the problem's candidates
   std::vector<Shape> otherShards;  // the group's sizes that this run leaves to others
   bool leftToGeneral =
       false;  // It has no candidates, for want of kernels with the type's features.
@@ -33,7 +33,7 @@ struct Incumbent {
   const LogicRow* row = nullptr;
 };
 
-// One problem type. Problems of a config that have the same type are one.
+// The plan of one problem type. A config's problems that have the same type are merged into one.
 struct ProblemPlan {
   const Problem* problem = nullptr;
   std::string label;                 // the operation's name, made unique among the problems
@@ -43,13 +43,14 @@ struct ProblemPlan {
   std::map<Shape, Incumbent> incumbents;
   std::map<Shape, CandidateIds> firstCandidates;
   size_t inherited = 0;  // candidates that only earlier logic has. They follow the config's own
-  // The sizes that have a winner in the output folder, with its position if the space has it.
+  // This maps each size that has a winner in the output folder to that candidate, if the space has
+  // it.
   std::map<Shape, std::optional<size_t>> earlierWinners;
 
   size_t general() const { return candidates.size() - 1; }
 };
 
-// It points into its config.
+// A plan points into its config, which must outlive it.
 struct Plan {
   std::vector<ProblemPlan> problems;
   std::vector<std::string> refusals;  // one per group that is not supported
@@ -59,8 +60,8 @@ struct Plan {
 
 Plan makePlan(const Config& config, const Target& target);
 
-// As makePlan(), once the config has been fitted to the device: its method of timing, its shipped
-// and proposed spaces, and only this shard's sizes.
+// Calls makePlan() after fitting the config to the device: it sets the timing method, fills in the
+// shipped and proposed spaces, and keeps only this shard's sizes.
 Plan planTuning(Config& config, const DeviceInfo& device,
                 const std::optional<std::string>& builtinLevel = {}, Shard shard = {});
 
@@ -68,17 +69,17 @@ Plan planTuning(Config& config, const DeviceInfo& device,
 // get no matrix instructions.
 void noteWhatIsIgnored(const Config& config, const Target& target, Observer& observer);
 
-// The features of a group that cannot be computed, by name.
+// Names the features of a group that gemmtune cannot compute.
 std::vector<std::string> unsupportedFeatures(const Problem& problem, const Group& group);
 
-// The config's keys and solution parameters that do nothing on this target, each once.
+// Lists the config's keys and solution parameters that do nothing on this target, each once.
 std::vector<std::string> keysWithoutEffect(const Config& config, const Target& target);
 
-// With the first of each of the group's choices of epilogue.
+// If the group lists several activations, bias types or sides, the case has the first of each.
 Case caseOf(const ProblemType& type, const Group& group, const Shape& shape,
             const Settings& settings);
 
-// Such as "12: it needs more LDS than a workgroup has; 4: ...".
+// Returns a text such as "12: it needs more LDS than a workgroup has; 4: ...".
 std::string describeCounts(const std::map<std::string, uint64_t>& reasons);
 
 }  // namespace gemmtune

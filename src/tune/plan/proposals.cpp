@@ -19,22 +19,23 @@
 namespace gemmtune {
 namespace {
 
-// Of more sizes, a sample proposes. Each size then shortlists from all that was proposed.
+// With more sizes than this, only a sample of them propose candidates. Every size still shortlists
+// from all the proposals.
 constexpr size_t kMostProposingSizes = 400;
 constexpr double kCloseKind = 1.3;
 constexpr double kCloseKindOnCpu = 2;
 constexpr size_t kShareOfOtherKind = 4;
 
-// A CPU has few kinds of candidate, and each launch takes long.
+// A CPU's shortlists are shorter, since it has few kinds of candidate and each launch takes long.
 size_t shortlistAt(const std::string& level, Backend backend) {
   if (backend == Backend::Cpu)
     return level == "quick" ? 2 : level == "3" ? 8 : level == "5" ? 16 : 64;
   return level == "quick" ? 6 : level == "3" ? 32 : level == "5" ? 96 : 384;
 }
 
-// The cost model ranks well within a kind, and only roughly between kinds. On a CPU, what is
-// packed, the instructions, how many threads work and what they share make a kind too. So do blocks
-// of a few columns of A, since the model does not know how memory favours them.
+// The cost model ranks candidates well within a kind, and only roughly between kinds. A kind is a
+// family, and on a CPU also the packing, the instruction set and the use of threads. Very shallow
+// blocks of K are a kind too, since the model does not know how memory favours them.
 auto kindOf(const Solution& candidate) {
   constexpr int64_t kShallowBlock = 32;
   const CpuSchedule cpu = candidate.recipe.hasCpuTasks() ? candidate.recipe.cpu() : CpuSchedule{};
@@ -67,7 +68,8 @@ class Proposer {
                                             {&tiledFamily(), proposeTiled}}) {
       if (family->lacks(type_)) continue;
       for (Parameters& parameters : proposals(productTypeOf(type_), shape, device_)) {
-        // After an ordinary kernel, a launch that may overlap only starts later.
+        // After an ordinary kernel, programmatic dependent launch only delays the start, so it is
+        // then used only between a GEMM's own passes.
         if (device_.target.backend == Backend::Cuda) {
           parameters["OverlapLaunch"] = settings_.timeBackToBack ? 1 : 2;
         }
@@ -93,9 +95,8 @@ class Proposer {
   }
 
  private:
-  // Two threads of one core share its arithmetic and its caches, and each thread takes time to
-  // reach. So the size's most promising candidate also comes with half of the threads, and a
-  // quarter.
+  // Hyper-threads share a core's arithmetic and caches, and every thread takes time to wake. So the
+  // size's most promising candidate is also proposed with half and a quarter of the threads.
   void proposeFewerThreads(Parameters parameters) {
     for (const int threads : {device_.units / 2, device_.units / 4}) {
       if (threads < 2) return;
@@ -104,7 +105,8 @@ class Proposer {
     }
   }
 
-  // It also comes with each operand shared that several tasks would otherwise pack alike.
+  // The most promising candidate is also proposed with shared packing, of each operand that several
+  // threads would otherwise pack alike.
   void proposeSharedPacking(const Solution& promising, const Shape& shape) {
     constexpr int64_t kLeastSharers = 2;
     if (flopsOf(shape) == 0 ||
@@ -127,7 +129,7 @@ class Proposer {
     if (!isNew) return entry->second;
     const Group one{.axes = {{parameters}}};
     expand(one, type_, device_.target, [&](Solution candidate) {
-      // The text is most of a candidate's memory, and the cost model does not read it.
+      // The kernels' source is most of a candidate's memory, and the cost model does not read it.
       for (Pass& pass : candidate.recipe.passes) std::string().swap(pass.kernel);
       entry->second = built_.size();
       built_.push_back(std::move(candidate));

@@ -8,15 +8,16 @@
 
 namespace gemmtune {
 
-// For `check` and `compile`: a device of this target that is not here.
+// Makes up a typical device of this target, for `check` and `compile`, which need no real one.
 DeviceInfo absentDevice(const Target& target);
 
-// Turns each ProposeSolutions into a space: the shortlists of the group's sizes, joined. A group
-// that has a space of its own keeps it, and its problem gains a group for the proposals.
+// Turns each ProposeSolutions into a space, which is the union of the shortlists of the group's
+// sizes. A group that also has a space of its own keeps it, and the proposals become another group.
 void addProposals(Config& config, const DeviceInfo& device);
 
-// The `count` of `ids` that the cost model likes best at the size, and a few of each other kind
-// that comes close, since the model is least sure between families. They stay in order.
+// Returns the `count` of `ids` that the cost model predicts to be fastest at the size. It adds a
+// few of each other kind that comes close, since the model is least sure between kinds. The result
+// is sorted by id.
 std::vector<size_t> shortlistOf(std::span<const Solution> candidates, std::span<const size_t> ids,
                                 size_t count, const ProblemType& type, const Shape& shape,
                                 const DeviceInfo& device);

@@ -1,4 +1,4 @@
-// Finds the rows of logic by size, without a look at each of them.
+// Finds the rows of logic by size, without scanning them all.
 #pragma once
 
 #include <array>
@@ -10,23 +10,25 @@
 
 namespace gemmtune {
 
-// Equal for shapes that differ at most in strides that Tensile's rows do not hold.
+// A key has what Tensile's rows hold: the sizes and leading dimensions, but no batch strides.
 using RowKey = std::array<int64_t, 8>;
 RowKey rowKeyOf(const Shape& shape);
 
-// It points into its rows.
+// The index points into its rows, which must outlive it.
 class RowIndex {
  public:
   explicit RowIndex(const std::vector<LogicRow>& rows);
 
-  // One with these very strides, or else with this key. Of several, the last.
+  // Prefers a row with these very strides to one that only has the same key. Of several, the last
+  // wins.
   const LogicRow* rowOf(const Shape& shape) const;
-  // In octaves, over the four sides, among the rows with another key. Of equally near, the first.
+  // Returns the nearest row that has another key. Distance is summed over the logarithms of M, N, K
+  // and batch, and the first row wins a tie.
   const LogicRow* nearestOtherThan(const Shape& shape) const;
 
  private:
   using Octaves = std::array<double, 4>;
-  // Of a k-d tree: a range's middle node parts the others along its side.
+  // The nodes form a k-d tree, in which a range's middle node splits the others along `side`.
   struct Node {
     Octaves octaves;
     const LogicRow* row;

@@ -26,7 +26,7 @@ std::map<const Group*, std::vector<Shape>> keepShard(Config& config, Shard shard
       for (const Shape& shape : group.sizes) sizes.emplace(-flopsOf(shape), shape);
     }
   }
-  // They go to shards 1 to N, then N to 1, and so on, which evens out the work.
+  // Sizes are dealt to shards 1 to N, then N to 1, and so on, which evens out the work.
   std::set<Shape> own;
   int64_t assigned = 0;
   for (const auto& [work, shape] : sizes) {

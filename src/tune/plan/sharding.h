@@ -12,7 +12,7 @@ struct Shard {
   int index = 1;  // from 1
   int count = 1;
 
-  // From I/N. Throws InputError.
+  // Parses I/N. Throws InputError.
   static Shard parse(std::string_view text);
 };
 

@@ -19,14 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Every back end has spaces for it.
+// Every back end has spaces for sgemm.
 constexpr const char* kFallbackType = "sgemm";
 
 std::string levelSuffixOf(const std::string& level) {
   return level == "quick" ? level : "explore_" + level;
 }
 
-// The names in solutions/, such as hgemm, whose spaces suit the type, the best first.
+// Returns the names in solutions/, such as hgemm, whose spaces suit the type, the best first.
 std::vector<std::string> typesWithSpacesFor(const ProblemType& type) {
   return {std::string(traitsOf(type.a.multiplied).spaces), kFallbackType};
 }
@@ -35,11 +35,11 @@ std::vector<std::string> typesWithSpacesFor(const ProblemType& type) {
 struct SpaceFolders {
   std::vector<std::string> paths;  // each ends in a slash or is empty; the back end's is first
   std::function<bool(const std::string&)> holds;
-  std::vector<std::string> notices;  // of the user's files that another one hides
+  std::vector<std::string> notices;  // one for each of the user's files that another hides
 
-  // The first name that has a file, in the first folder that has it.
+  // Returns the file of the first name that has one, from the first folder that has it.
   std::optional<std::string> find(const std::vector<std::string>& names);
-  // That of the first type that has one. `kind` is large or skinny.
+  // Returns the space of the first type that has one. `kind` is large or skinny.
   std::optional<std::string> findAtLevel(const std::vector<std::string>& types,
                                          const std::string& kind, const std::string& level);
 };
@@ -67,7 +67,8 @@ std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::stri
                                                      const std::string& level) {
   const std::string suffix = levelSuffixOf(level);
   for (const std::string& type : types) {
-    // A name with no kind serves both kinds. None is shipped, so whoever added one wants it first.
+    // A file with no kind in its name serves both kinds. None is shipped, so it is the user's, and
+    // comes first.
     if (auto file = find(
             {fmt::format("{}_{}", type, suffix), fmt::format("{}_{}_{}", type, kind, suffix)})) {
       return file;
@@ -76,7 +77,7 @@ std::optional<std::string> SpaceFolders::findAtLevel(const std::vector<std::stri
   return std::nullopt;
 }
 
-// The words that follow the key in a fragment's comments, such as "# SPACES: hgemm sgemm".
+// Returns the words that follow the key in a fragment's comments, such as "# SPACES: hgemm sgemm".
 std::vector<std::string> wordsOfComments(const fs::path& fragment, std::string_view key) {
   yaml::Source source;
   source.appendFile(fragment);
@@ -98,13 +99,14 @@ std::vector<std::string> typesNamedOrSuited(const fs::path& typeFile) {
     const Config config = readConfig(typeFile);
     if (!config.problems.empty()) return typesWithSpacesFor(config.problems.front().type);
   } catch (const InputError&) {
-    // It may need its header. If it is wrong, that is said when the fragments are joined.
+    // The fragment may be readable only after its header. Any real error is reported when the
+    // fragments are joined.
     return {};
   }
   return {};
 }
 
-// A name that says neither large nor skinny stands for both.
+// A problem file whose name says neither large nor skinny is searched with both spaces.
 std::vector<std::string> kindsOfProblem(const fs::path& file) {
   const std::string name = "_" + file.stem().string() + "_";
   const bool isLarge = name.find("_large_") != std::string::npos;
@@ -190,7 +192,7 @@ Group readSpace(const std::string& path) {
   return readConfigText(path, text).problems.front().groups.front();
 }
 
-// Every combination of the axes' choices.
+// Returns one axis with every combination of the axes' choices.
 Axis flatten(const std::vector<Axis>& axes) {
   Axis all(1);
   for (const Axis& axis : axes) {
@@ -206,7 +208,7 @@ Axis flatten(const std::vector<Axis>& axes) {
   return all;
 }
 
-// The large and the skinny space as one group, with no sizes.
+// Returns the shipped large and skinny spaces as one group, with no sizes.
 Group builtinGroup(const ProblemType& type, Backend backend, const std::string& level) {
   Group group{.axes = {{}}};
   Axis& choices = group.axes.front();

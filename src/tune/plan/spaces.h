@@ -16,7 +16,7 @@ namespace gemmtune {
 
 inline constexpr const char* kDefaultLevel = "5";
 
-// One problem file of a target of make's. Paths are relative to the workspace.
+// Asks for the spaces of one problem file of a make target. Paths are relative to the workspace.
 struct SpaceRequest {
   std::filesystem::path typeFile;  // types/<type>_<layout>.yml
   std::filesystem::path problemFile;
@@ -26,17 +26,16 @@ struct SpaceRequest {
   std::map<std::string, std::string> options;
 };
 
-// The files of the spaces that it searches, each once. Throws InputError if one is missing.
+// Returns the files of the spaces to search, each once. Throws InputError if one is missing.
 std::vector<std::string> spaceFilesFor(const SpaceRequest& request,
                                        std::vector<std::string>& notices);
 
 // The shipped fragments, by path below solutions/.
 const std::map<std::string_view, std::string_view>& embeddedSpaces();
 
-// Gives every group the shipped large and skinny spaces in place of its own. `level` is quick, 3,
-// 5 or 7. Without one, the config's BuiltinSolutions decides, for the groups that name no
-// parameter.
-// Then the families' proposals become spaces too.
+// With a `level` (quick, 3, 5 or 7), every group's space is replaced by the shipped large and
+// skinny ones. Without one, the config's BuiltinSolutions does that for the groups that name no
+// parameter. Then the families' proposals become spaces too.
 void resolveSpaces(Config& config, const DeviceInfo& device,
                    const std::optional<std::string>& level);
 

@@ -38,7 +38,7 @@ void halve(SizeBlock block, const std::vector<Shape>& shapes, std::vector<SizeBl
 size_t finalistsPerSize(size_t candidates) { return candidates >= 2400 ? 6 : 3; }
 
 size_t screensPerSize(size_t candidates) {
-  // The finalists' timings, and the checks of the device's speed.
+  // Timing the finalists and checking the device's drift count against the allowance too.
   const size_t reserved = finalistsPerSize(candidates) + 2;
   return std::clamp(candidates / 20, kFewestScreens + reserved, kMostScreens + reserved) - reserved;
 }
@@ -46,12 +46,12 @@ size_t screensPerSize(size_t candidates) {
 size_t kernelsPerPass(size_t kernels) { return std::clamp<size_t>(kernels / 5, 24, 400); }
 
 size_t screensPerShortlist(size_t shortlist, size_t sizes) {
-  // Among many sizes, each learns more from its neighbours.
+  // With many sizes, each learns more from its neighbours, and so needs fewer screens.
   return shortlist / (sizes > 100 ? 3 : 2);
 }
 
 size_t kernelsPerPassOfShortlists(size_t shortlist, size_t sizes) {
-  // Like sizes share kernels, so their number grows more slowly than that of the sizes.
+  // Similar sizes share kernels, so the kernels grow more slowly than the number of sizes.
   return static_cast<size_t>(static_cast<double>(shortlist) *
                              std::min(0.55 * std::sqrt(static_cast<double>(sizes)), 10.0));
 }

@@ -1,4 +1,5 @@
-// How much of a space a guided search may try, and which sizes it searches together.
+// How much of a space a guided search may try, and which sizes it searches together. A screen is
+// one rough timing of a candidate at a size. A pass gives every size its allowance of screens once.
 #pragma once
 
 #include <vector>
@@ -10,11 +11,11 @@ namespace gemmtune {
 // Above this many candidates at one size, `--search auto` is guided.
 inline constexpr size_t kLargestExhaustiveSpace = 500;
 
-// The same for a shortlist of proposals, whose kernels few other sizes share.
+// The limit is lower for a shortlist of proposals, since few other sizes share its kernels.
 inline constexpr size_t kLargestExhaustiveShortlist = 16;
 
-// In one pass, at a size of average weight. With its finalists it comes to at most 5% of a space
-// of 1,000 candidates or more.
+// Returns the screens of one pass, at a size of average weight. With the finalists, that is at most
+// 5% of a space of 1,000 candidates or more.
 size_t screensPerSize(size_t candidates);
 size_t finalistsPerSize(size_t candidates);
 size_t kernelsPerPass(size_t kernels);
@@ -23,17 +24,17 @@ size_t kernelsPerPass(size_t kernels);
 size_t screensPerShortlist(size_t shortlist, size_t sizes);
 size_t kernelsPerPassOfShortlists(size_t shortlist, size_t sizes);
 
-// In proportion to the screens that a size gets.
+// A size's share of the screens is proportional to this weight.
 double weightOf(double calls, double microseconds);
 
-// Positions of similar shapes, a few to a block.
+// A block is the indices of a few similar sizes, which are searched together.
 using SizeBlock = std::vector<size_t>;
 std::vector<SizeBlock> blocksOf(const std::vector<Shape>& shapes);
 
-// Up to `most` of the positions below `count`.
+// Returns up to `most` evenly spaced indices below `count`.
 std::vector<size_t> evenlySpaced(size_t count, size_t most);
 
-// In octaves, over the four sides.
+// Sums the differences of log2 of M, N, K and batch.
 double distanceBetween(const Shape& one, const Shape& other);
 
 }  // namespace gemmtune

@@ -13,19 +13,20 @@ namespace gemmtune {
 namespace {
 
 constexpr double kFirstPilotFlops = 1 << 30;
-// A consumer GPU's compute unit is about so many times slower than an H100's, in fp64.
+// In fp64, a consumer GPU's SM is about this many times slower than an H100's.
 constexpr double kSlowestGpu = 100;
 constexpr double kPilotMicroseconds = 5000;
 constexpr double kCroppedSeconds = 0.03;
 constexpr int64_t kBatchesKept = 16;
-// Of a block's bytes. Its other data leaves a block no exact share of a cache.
+// A cropped cache block behaves like the full one if it has this share of its bytes. Other data
+// shares the cache, so the limit is not sharp.
 constexpr double kLeastShareOfBlock = 0.8;
-// A block below the one stays in any core's second cache, and one above the other in none.
+// A cache block below the first size fits any core's L2, and one above the second fits none.
 constexpr std::pair<double, double> kSecondCacheBytes{128 << 10, 4 << 20};
 
 using Side = int64_t Shape::*;
 
-// The side that most makes one of the recipe's blocks too small in the crop, if any is.
+// Returns the dimension to lengthen, if the crop shrinks one of the recipe's cache blocks too much.
 Side sideTooShort(const Recipe& recipe, const Shape& crop, const Shape& full,
                   const DeviceInfo& device) {
   if (!recipe.hasCpuTasks()) return nullptr;
@@ -64,7 +65,8 @@ Case cropTo(Case subject, double flops, int64_t granule) {
         std::ranges::max({&shape.n, &shape.m, &shape.k}, {}, [](int64_t* side) { return *side; });
     if (shape.batch > 1 && (shape.batch > kBatchesKept || *longest < 2 * granule)) {
       shape.batch /= 2;
-      // Ragged groups keep their lengths.
+      // With half the groups, the grouped dimension is halved too, so that groups keep their
+      // lengths.
       const Grouping grouping = subject.type.grouping;
       if (grouping == Grouping::RaggedM) shape.m = ceilDiv(shape.m, 2);
       if (grouping == Grouping::RaggedN) shape.n = ceilDiv(shape.n, 2);
@@ -75,7 +77,7 @@ Case cropTo(Case subject, double flops, int64_t granule) {
       break;
     }
   }
-  // Sizes that differ only in what was cropped away share their measurements.
+  // Clearing unused batch strides lets sizes with the same crop share their measurements.
   if (shape.batch == 1) shape.a.batch = shape.b.batch = shape.c.batch = shape.d.batch = 0;
   return subject;
 }
@@ -105,7 +107,7 @@ std::optional<double> measureFlopRate(Measurer& measurer, const CandidateIds& ca
 
 std::optional<Case> cropIfSlow(const Case& subject, double speed, int64_t granule) {
   if (flopsOf(subject) / speed * 1e6 <= kSlowLaunchMicroseconds) return std::nullopt;
-  // A power of two, so that a slightly different speed gives the same crop.
+  // The work is rounded to a power of two, so that a slightly different speed gives the same crop.
   const Case crop =
       cropTo(subject, std::exp2(std::round(std::log2(speed * kCroppedSeconds))), granule);
   return flopsOf(crop.shape) == flopsOf(subject.shape) ? std::nullopt : std::optional(crop);
@@ -123,13 +125,14 @@ std::optional<Case> keepBlocks(Case crop, const Shape& full, std::span<const Rec
   const double flops = flopsOf(shape);
   const auto stepOf = [&](Side side) { return roundUp(shape.*side / 8 + 1, granule); };
   while (const Side wanted = anyTooShort(shape)) {
-    // If that side is whole, the threads share the crop out in another way than the full size.
+    // If that dimension is already whole, the threads divide the crop differently from the full
+    // size, so another one grows.
     const std::array sides{wanted, &Shape::k, &Shape::m, &Shape::n};
     const auto side = std::ranges::find_if(sides, [&](Side one) { return shape.*one < full.*one; });
     if (side == sides.end()) return std::nullopt;
     shape.** side = std::min(shape.**side + stepOf(*side), full.**side);
   }
-  // The other sides pay for it, but stay long enough to repay packing.
+  // The other dimensions shrink to restore the crop's cost, but stay long enough to repay packing.
   for (const Side side : {&Shape::n, &Shape::m, &Shape::k}) {
     for (Shape smaller = shape; flopsOf(shape) > flops;) {
       smaller.*side = (smaller.*side - roundUp(smaller.*side / 8 + 1, granule)) / granule * granule;

@@ -17,28 +17,30 @@ constexpr size_t kMostTasksAtHand = 64;
 constexpr size_t kNeighbours = 6;
 constexpr size_t kObservationsPerNeighbour = 40;
 constexpr double kRoundsPerPass = 22;
-// Most of a shortlist's kernels are new, and each round waits for its slowest compiler.
+// A shortlist gets fewer rounds, since most of its kernels are new, and each round waits for its
+// slowest compilation.
 constexpr double kRoundsPerShortlist = 4;
 constexpr size_t kSmallestRound = 4;
-// Of its allowance, a task gets at least this. The rest goes where the expected improvement is
+// A task gets at least this share of its allowance. The rest goes where the expected improvement is
 // greatest.
 constexpr double kGuaranteedShare = 0.5;
 constexpr double kFinalistMargin = 1.15;
-// Added to the model's logarithms, so that seeds differ and ties fall at random.
+// Noise of up to this is added to the logarithm of a predicted time, so that seeds differ and ties
+// fall at random.
 constexpr double kJitter = 0.05;
-// Kernels are scarcer than screens. A new one is worth this part of the expected improvement of all
-// its trials.
+// Compiling costs more than screening, so a new kernel is valued at only this share of the expected
+// improvement of all its trials.
 constexpr double kNewKernelDiscount = 0.3;
 
 // Picks the trials that are compiled and screened together, before any of them is measured.
 class Round {
  public:
-  // `weights` are by task. `newKernels` is exceeded only by a round that `mustPick`, and would
-  // otherwise be empty.
+  // `weights` has an item for each task. The round compiles at most `newKernels`, unless it
+  // `mustPick` and would otherwise be empty.
   Round(Surrogate& surrogate, const ScreeningLog& screeningLog, const std::vector<double>& weights,
         size_t newKernels, bool mustPick);
 
-  // The trial of the greatest expected improvement, of an urgent task if there is one.
+  // Picks the trial with the greatest expected improvement, from an urgent task if there is one.
   std::optional<Pick> next(const std::vector<bool>& urgent);
 
  private:
@@ -125,7 +127,8 @@ Cost GuidedSearch::leastCostOf(const SearchTask& task) const {
   return least;
 }
 
-// Every size's calls are known. What its time adds to its weight is taken from a sample.
+// A size's weight depends on its calls and its predicted time. The mean weight is estimated from a
+// sample, since predicting means costing every candidate.
 void GuidedSearch::estimateWeights() {
   const std::vector<double>& calls = tasks_.calls;
   std::vector<std::tuple<size_t, Cost, size_t>> sample;
@@ -188,7 +191,7 @@ size_t GuidedSearch::screensLeft(const SizeBlock& block, size_t passes) const {
   return static_cast<size_t>(std::max(left, 0.0));
 }
 
-// The nearest tasks outside the block that have been searched.
+// Returns the nearest tasks outside the block that have been searched.
 std::vector<size_t> GuidedSearch::neighboursOf(const SizeBlock& block) const {
   std::vector<std::pair<double, size_t>> others;
   for (const auto& [task, least] : least_) {
@@ -204,8 +207,9 @@ std::vector<size_t> GuidedSearch::neighboursOf(const SizeBlock& block) const {
   return nearest;
 }
 
-// Each task's first candidates. One that has neither these nor a time gets the model's favourite,
-// among the kernels already chosen once there are enough of them.
+// Picks each task's first candidates. A task that has neither those nor a time gets the cost
+// model's favourite. Once the round has enough new kernels, that is chosen among those already
+// picked.
 std::vector<Pick> GuidedSearch::openingPicks(const SizeBlock& block) {
   std::vector<Pick> picks;
   std::set<size_t> newKernels;
@@ -232,7 +236,8 @@ std::vector<Pick> GuidedSearch::openingPicks(const SizeBlock& block) {
   return picks;
 }
 
-// What is known of the block and its neighbours. Of too much, the best and a random rest.
+// Returns the timed trials of the block and its neighbours. A task with too many gives its fastest,
+// and a random sample of the rest.
 std::vector<Pick> GuidedSearch::observationsFor(const SizeBlock& block) {
   std::vector<Pick> observations;
   const auto add = [&](size_t task, size_t most) {
@@ -251,7 +256,7 @@ std::vector<Pick> GuidedSearch::observationsFor(const SizeBlock& block) {
 
 void GuidedSearch::update(Surrogate& surrogate) const {
   surrogate.learn([&](const Trial& trial) { return log_.lossOf({trial.task, trial.candidate}); });
-  // Trials that need no compiling have shares of their own, for when no more kernels are allowed.
+  // Compiled trials are a share of their own, so that some remain when no more kernels are allowed.
   surrogate.narrow([&](const Trial& trial) -> std::optional<size_t> {
     if (log_.of(trial.task).contains(trial.candidate)) return std::nullopt;
     return 2 * trial.task + (log_.isCompiled(trial.candidate) ? 1 : 0);
@@ -260,7 +265,7 @@ void GuidedSearch::update(Surrogate& surrogate) const {
 
 Surrogate GuidedSearch::surrogateFor(const SizeBlock& block, const Stop& stop) {
   const std::vector<Pick> observations = observationsFor(block);
-  std::set<size_t> nearBest;  // they carry over to the other sizes, whatever the model says
+  std::set<size_t> nearBest;  // these enter every size's pool, whatever the model says
   std::vector<Trial> pool;
   for (const Pick& observation : observations) {
     pool.push_back(trialAt(observation.task, observation.candidate));
@@ -292,18 +297,18 @@ Surrogate GuidedSearch::surrogateFor(const SizeBlock& block, const Stop& stop) {
   return surrogate;
 }
 
-// Kernels are released as the search goes on, since later choices are better informed.
+// The allowance of new kernels is released gradually, since later choices are better informed.
 size_t GuidedSearch::kernelsForRound(size_t passes) const {
   const double progress = log_.screensInAll() / allowanceInAll_;
   const double released =
       kernelsPerPass(log_.kernelCount()) * std::min<double>(0.15 + 0.95 * progress, passes);
   const double room = std::min<double>(released - log_.kernelsUsed(), options_.kernelsAtOnce);
-  // A round that compiles at all takes as long as one that keeps every core busy.
+  // Compiling one kernel takes as long as one on every core, so a small allowance is saved up.
   return 2 * room < std::min<double>(options_.kernelsAtOnce, released / 4) ? 0 : room;
 }
 
-// A block has its share of the kernels, and spreads it over its rounds in whole loads for the
-// cores.
+// A block has its own share of new kernels. It spreads them over its rounds in batches that fill
+// the cores.
 size_t GuidedSearch::kernelsForShortlists(const SizeBlock& block, double allowance,
                                           size_t passes) const {
   const double share = passes * allowance / allowanceInAll_ *
@@ -328,8 +333,8 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
   const double rounds = options_.shortlist != 0 ? kRoundsPerShortlist : kRoundsPerPass;
   const size_t count = std::min(std::max<size_t>(allowance / rounds, kSmallestRound), left);
 
-  // A round that compiled one kernel would leave the other cores idle. A wide space can still not
-  // do without such rounds, but a shortlist ends with its kernels.
+  // A wide space goes on one kernel at a time once its allowance of kernels is spent, although that
+  // leaves cores idle. A shortlist's search ends there.
   const bool isShortlist = options_.shortlist != 0;
   Round round(
       surrogate, log_, weights_,
@@ -341,8 +346,8 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
     double allShortfalls = 0;
     for (const auto& [task, shortfall] : shortfalls) allShortfalls += std::max(shortfall, 0.0);
     for (const auto& [task, shortfall] : shortfalls) {
-      // A shortlist's task takes half of its guaranteed screens at once, while there are still
-      // kernels for it.
+      // With a shortlist, a task takes half of its guaranteed screens first, while new kernels are
+      // still allowed.
       urgent[task] = (shortfall > 0 && allShortfalls >= left - picks.size()) ||
                      (isShortlist && 2 * shortfall > kGuaranteedShare * passes * allowances_[task]);
     }
@@ -350,7 +355,7 @@ std::vector<Pick> GuidedSearch::nextRound(Surrogate& surrogate, const SizeBlock&
     if (!pick) break;
     --shortfalls[picks.emplace_back(*pick).task];
   }
-  // A size's operands are then made once.
+  // Sorting by size lets the worker set up each size's operands once.
   std::ranges::stable_sort(picks, {}, &Pick::task);
   return picks;
 }
@@ -363,7 +368,7 @@ bool GuidedSearch::isAnyOpen(const SizeBlock& block) const {
 }
 
 GuidedSearch::Exploration GuidedSearch::begin(const SizeBlock& block, size_t passes, Stop stop) {
-  // A resumed search counts the kernels of the screens that it recalls.
+  // In a resumed search, the kernels of the stored screens count against the block's allowance.
   const size_t known = log_.kernelsUsed();
   reach(block);
   kernelsOfBlock_[block.front()] += log_.kernelsUsed() - known;
@@ -385,7 +390,7 @@ bool GuidedSearch::advance(Exploration& exploration) {
   if (screensLeft(block, exploration.passes) > 0 && !exploration.stop()) {
     std::optional<Surrogate>& surrogate = exploration.surrogate;
     if (surrogate) round = nextRound(*surrogate, block, exploration.passes);
-    // A surrogate holds only a pool of the trials, which may have run out.
+    // A surrogate holds only a pool of the trials, so a new one is made when that runs out.
     if (round.empty() && isAnyOpen(block)) {
       surrogate.emplace(surrogateFor(block, exploration.stop));
       if (!exploration.stop()) round = nextRound(*surrogate, block, exploration.passes);
@@ -410,7 +415,8 @@ CandidateIds GuidedSearch::shortlist(size_t task) {
   if (ids.empty()) return ids;
   const double cut = log_.lossOf({task, ids.front()}) * kFinalistMargin;
   std::erase_if(ids, [&](size_t id) { return log_.lossOf({task, id}) > cut; });
-  // A drift may have been noise, so neither the scaled times nor the others can shut out the rest.
+  // A correction for drift may have been due to noise, so the best corrected and the best
+  // uncorrected candidate both go to the final.
   for (const bool scaled : {false, true}) {
     const auto best = std::ranges::find(ranking, scaled, [&](size_t id) {
       return log_.of(task).at(id).origin == ScreeningTime::Origin::Scaled;

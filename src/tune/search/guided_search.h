@@ -1,4 +1,6 @@
-// The guided search: it screens, round by round, the trials of the greatest expected improvement.
+// The guided search, which is Bayesian optimisation. A trial is a candidate at a size, and a task
+// is one size. Round by round, the search screens the trials with the greatest expected
+// improvement.
 #pragma once
 
 #include <random>
@@ -11,20 +13,20 @@ namespace gemmtune {
 
 struct GuidedSearchOptions {
   uint64_t seed = 0;
-  size_t kernelsAtOnce = 16;  // that are new in one round, and compile together
-  size_t shortlist = 0;       // if the candidates are proposals
+  size_t kernelsAtOnce = 16;  // the most new kernels that one round compiles
+  size_t shortlist = 0;       // its length if the candidates are proposals, or else 0
 };
 
 // The sizes of a search. A task is made when the search reaches its size, and dropped when the
-// search moves on, since all of them together would grow as sizes times candidates.
+// search moves on, since keeping them all would take memory for sizes times candidates.
 struct SearchTasks {
   std::vector<Shape> shapes;
   std::vector<double> calls;
   std::function<SearchTask(size_t)> make;
 };
 
-// What it does next depends only on what has been screened, so it resumes from the measurer's
-// memory. Candidates must be in ascending order.
+// Its next step depends only on what has been screened, so it resumes from the measurer's stored
+// times. A task's candidates must be in ascending order.
 class GuidedSearch {
  public:
   using Stop = std::function<bool()>;
@@ -38,24 +40,24 @@ class GuidedSearch {
   const std::vector<SizeBlock>& blocks() const { return blocks_; }
   const ScreeningLog& screeningLog() const { return log_; }
 
-  // A block's search, which lasts until it has had the allowance of `passes` passes, or `stop` says
-  // so. Each of its tasks gets a time first.
+  // The search of one block of sizes. It lasts until the allowance of `passes` passes is spent, or
+  // `stop` returns true, but each task gets at least one time.
   struct Exploration {
     SizeBlock block;
     size_t passes;
     Stop stop;
-    std::vector<Pick> round;  // whose kernels are compiling
+    std::vector<Pick> round;  // the next round, whose kernels are compiling
     bool isOpening = true;
     std::optional<Surrogate> surrogate;
-    bool isAnyLeft = true;  // to try, once it has ended
+    bool isAnyLeft = true;  // whether untried trials remain at its end
   };
 
   Exploration begin(const SizeBlock& block, size_t passes, Stop stop);
-  // Screens one round, and starts to compile the next. Another block can be screened meanwhile.
-  // False once the exploration has ended.
+  // Screens one round, and starts to compile the next, so that another block can be screened
+  // meanwhile. Returns false once the exploration has ended.
   bool advance(Exploration& exploration);
 
-  // The finalists, the fastest first. It screens more if all so far have failed.
+  // Returns the finalists, the fastest first. It screens more if all so far have failed.
   CandidateIds shortlist(size_t task);
 
  private:
@@ -85,16 +87,15 @@ class GuidedSearch {
   std::mt19937_64 random_;
   ScreeningLog log_;
   Covariance covariance_;
-  std::map<size_t, Cost> least_;  // of each task that has been reached
+  std::map<size_t, Cost> least_;  // each reached task's best predicted cost
   double meanWeight_ = 1;
   double allowanceInAll_ = 1;
-  std::vector<double> weights_, allowances_;  // of screens in a pass
+  std::vector<double> weights_, allowances_;  // by task; an allowance is screens per pass
   std::vector<SizeBlock> blocks_;
-  std::map<size_t, size_t> kernelsOfBlock_;  // that were new there, by its first task
+  std::map<size_t, size_t> kernelsOfBlock_;  // new kernels, by the block's first task
 };
 
-// The race among a task's finalists and the incumbent. It has no winner only if all candidates
-// fail.
+// Races a task's finalists and the incumbent. There is no winner only if all candidates fail.
 RaceResult raceFinalists(Measurer& measurer, GuidedSearch& search, size_t task, Race race,
                          Failures& failures);
 

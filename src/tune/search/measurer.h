@@ -10,7 +10,7 @@
 
 namespace gemmtune {
 
-// Candidates go by their position in a problem's plan.
+// A candidate's id is its index in the problem's plan.
 using CandidateIds = std::vector<size_t>;
 
 enum class Effort {
@@ -22,7 +22,7 @@ enum class Effort {
   Probe,    // as Screen, at a size that is not tuned
 };
 
-// A screening time.
+// The time of one screen, and where it came from.
 struct ScreeningTime {
   enum class Origin { Measured, Scaled, EarlierRun };
 
@@ -31,7 +31,7 @@ struct ScreeningTime {
 };
 using ScreeningTimes = std::map<size_t, ScreeningTime>;
 
-// All that a search sees of a device.
+// This is all that a search sees of a device, so that tests can replay recorded times.
 class Measurer {
  public:
   virtual ~Measurer() = default;
@@ -40,13 +40,14 @@ class Measurer {
   virtual Measurement check(size_t candidate, const Case& subject, CheckInputs inputs) = 0;
   virtual Measurement checkEdges(size_t candidate, const ProblemType& type) = 0;
 
-  // These will be measured next, so they are best compiled together.
+  // Announces the candidates that will be measured next, so that they can be compiled together.
   virtual void prepare(const CandidateIds& /*candidates*/) {}
-  // These were prepared, but will not be measured after all.
+  // Cancels prepare() for candidates that will not be measured after all.
   virtual void withdraw(const CandidateIds& /*candidates*/) {}
-  // What is known without measuring.
+  // Returns the screening times that are already known, without measuring.
   virtual ScreeningTimes screened(const Case& /*subject*/) { return {}; }
-  // From now on screened() gives this, which allows for a drift in the device's speed.
+  // Records a time that was corrected for drift in the device's speed. screened() returns it from
+  // now on.
   virtual void noteScaled(size_t /*candidate*/, const Case& /*subject*/,
                           const Measurement& /*time*/) {}
 };

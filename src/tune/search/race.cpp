@@ -8,7 +8,8 @@
 namespace gemmtune {
 namespace {
 
-// Which candidates go on to the next round: at most so many, within this factor of the best time.
+// At most `most` candidates go on to the next round, and only those `within` a factor of the best
+// time.
 struct Cutoff {
   size_t most;
   double within;
@@ -20,8 +21,8 @@ constexpr double kHeatMargin = 1.3;
 constexpr double kHeatMarginOnSharedCores = 2;
 constexpr Cutoff kFinalCutoff{3, 1.05};
 
-// Each candidate's time over the best, compared sample by sample, so that a change in the device's
-// speed spoils one sample and not the medians.
+// Returns each candidate's time over the best. They are compared sample by sample, so that a change
+// in the device's speed spoils one sample and not the medians.
 std::vector<double> relativeTimes(std::vector<Measurement> times) {
   std::vector<double> best;
   for (const Measurement& time : times) {
@@ -52,7 +53,7 @@ class RaceRunner {
            passes(id, subject, CheckInputs::Random);
   }
 
-  // Nothing if the leader failed on the way; the race is then run again without it.
+  // Returns nothing if the leader failed a check. The race is then run again without it.
   std::optional<RaceResult> attempt() {
     raceResult_ = {};
     const Case& task = race_.cropped.value_or(race_.subject);
@@ -99,7 +100,7 @@ class RaceRunner {
            passes(id, race_.subject, CheckInputs::Random);
   }
 
-  // The fastest first.
+  // Times the candidates, and returns those that make the cutoff, the fastest first.
   CandidateIds round(const CandidateIds& remaining, const Case& subject, Effort effort,
                      Cutoff cutoff) {
     const std::vector<Measurement> times = measurer_.time(remaining, subject, effort);
@@ -121,8 +122,8 @@ class RaceRunner {
     size_t latest = 0;
     for (const auto& [time, place] : ranking) {
       if (time > ranking.front().first * cutoff.within) break;
-      // A screen has one sample of each. A candidate that only those before it beat may have run
-      // after the device slowed.
+      // A screen is a single sample. A candidate that was beaten only by earlier ones may have run
+      // after the device slowed down, so it goes on too.
       const bool unbeatenSince = effort == Effort::Screen && place > latest;
       if (kept.size() < cutoff.most || unbeatenSince) kept.push_back(remaining[place]);
       latest = std::max(latest, place);

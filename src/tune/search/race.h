@@ -10,20 +10,20 @@ namespace gemmtune {
 
 struct Failure {
   Measurement measurement;
-  std::optional<Shape> shape;  // where it showed, if at a size
+  std::optional<Shape> shape;  // the size at which it failed, if any
 };
 
-// A candidate that fails anywhere is out everywhere.
+// A candidate that fails at one size is excluded from all sizes.
 using Failures = std::map<size_t, Failure>;
 
 struct Race {
   CandidateIds candidates;
   Case subject;
   std::optional<Case> cropped;  // raced on instead, where a launch is slow
-  bool checkAll = false;        // not only the winner
+  bool checkAll = false;        // check every candidate, not only the winner
   bool screened = false;        // the candidates are already the best of a screen
-  bool sharedCores = false;     // so the device's speed may halve or double between samples
-  // One of the candidates. It wins unless another is faster by more than the noise.
+  bool sharedCores = false;     // other work may halve the device's speed between samples
+  // This is one of the candidates. It wins unless another is faster by more than the noise.
   std::optional<size_t> incumbent;
 };
 

@@ -76,7 +76,7 @@ void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bo
       enter(pick, {measurer_.time({pick.candidate}, subjectOf(pick.task), Effort::Screen).front()});
       sinceDriftCheck_.push_back(pick);
     } catch (const OutOfMemory&) {
-      // It has no time here. If no candidate has, the race says why.
+      // The candidate gets no time at this size. If none gets one, the race reports why.
       screenings_[pick.task][pick.candidate] = {{Status::BadTiming}};
       ++screens_[pick.task];
       ++screensInAll_;
@@ -88,8 +88,8 @@ void ScreeningLog::screen(const std::vector<Pick>& picks, const std::function<bo
   if (sinceDriftCheck_.size() >= kScreensPerDriftCheck) checkDrift();
 }
 
-// One trial is timed again and again. If the device has drifted in speed, the times since the last
-// check are scaled back, so that they compare with the first ones.
+// One reference trial is timed again at every check. If the device's speed has drifted, the times
+// since the last check are scaled so that they compare with the first ones.
 void ScreeningLog::checkDrift() try {
   const std::vector<Pick> recent = std::exchange(sinceDriftCheck_, {});
   if (!driftReference_ || recent.empty()) return;

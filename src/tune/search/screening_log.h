@@ -1,4 +1,4 @@
-// The screening times that a guided search has, on one scale.
+// The screening times of a guided search, corrected for drift in the device's speed.
 #pragma once
 
 #include <functional>
@@ -29,23 +29,23 @@ class ScreeningLog {
   ScreeningLog(Measurer& measurer, const std::vector<Solution>& candidates, size_t tasks,
                Failures& failures);
 
-  // Once, before anything is asked of that task. It starts with what the measurer already knows.
+  // Loads the times that the measurer already has. Call it once, before any other use of the task.
   void open(size_t task, const SearchTask& made);
   const Case& subjectOf(size_t task) const { return subjects_.at(task); }
 
   // Starts to compile the picks together.
   void prepare(const std::vector<Pick>& picks);
-  // Times them in order. After each, `stop` can end it.
+  // Times the picks in order, until `stop` returns true.
   void screen(const std::vector<Pick>& picks, const std::function<bool()>& stop);
 
-  // screen() does this now and then; a search does it when it ends.
+  // screen() calls this now and then, and a search calls it at its end.
   void checkDrift();
 
   const ScreeningTimes& of(size_t task) const { return screenings_[task]; }
   bool isOpen(const Pick& pick) const;
-  // Those that have a time and have not failed, the fastest first.
+  // Returns the candidates that have a time and have not failed, the fastest first.
   CandidateIds ranking(size_t task) const;
-  // The time over the task's best, or NaN.
+  // Returns the pick's time over the task's best, or NaN if it has none.
   double lossOf(const Pick& pick) const;
 
   // These three leave out what only earlier runs tried.

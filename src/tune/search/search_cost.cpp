@@ -13,8 +13,8 @@ double bytesPerElement(const MatrixAccess& access, const HopperOperand& operand)
   return operand.isPacked ? 0.5 : access.elementBytes;
 }
 
-// The bytes of an operand's tile that a workgroup asks L2 for. Lines that start off its 128 bytes
-// take more requests.
+// Returns the bytes of an operand's tile that a block requests from L2. Lines that are not aligned
+// to 128 bytes take more requests.
 double requestedBytesOf(const MatrixAccess& access, double width, const Strides& strides,
                         double rows, double depth) {
   constexpr double kMisaligned = 4.5;
@@ -24,10 +24,11 @@ double requestedBytesOf(const MatrixAccess& access, double width, const Strides&
   return rows * depth * width * (offLines ? kMisaligned : 1);
 }
 
-// Its rates are fitted to 17,000 times of 16-bit kernels at 283 sizes, between kernels on an H200.
+// This is Hopper's cost model. Its rates are fitted to 17,000 times of 16-bit kernels at 283 sizes,
+// taken between other kernels on an H200.
 void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, const Shape& given,
                     const DeviceInfo& device) {
-  // It is worked out from the instructions that widen an element, and is not fitted.
+  // This one rate is not fitted, but derived from the instructions that widen an element.
   constexpr double kWidenedPerUnit = 1e5;
   constexpr double kSharedBytesPerUnit = 2.3e5;
   constexpr double kL2Bytes = 3.3e7;
@@ -37,7 +38,7 @@ void costWarpGroups(Cost& cost, const ProblemType& type, const Recipe& recipe, c
   const HopperSchedule& hopper = *gpu.hopper();
   const double widthA = bytesPerElement(gpu.a, hopper.a), widthB = bytesPerElement(gpu.b, hopper.b);
   Shape shape = typicalBatchOf(type, given);
-  // Each tile along N of each group then counts as a batch.
+  // With groups, each tile along N of each group is modelled as one batch.
   if (gpu.slots != Grouping::None) {
     shape.n = std::min<int64_t>(given.n, pass.tile[1]);
     shape.batch = std::llround(expectedTilesAlongN(type, given, pass.tile[1]));

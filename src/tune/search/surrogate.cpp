@@ -11,8 +11,9 @@ namespace {
 
 using Weight = std::array<float, 3>;
 
-// Fitted, by likelihood, to the faster trials of the spaces in tests/recordings/. The variances are
-// then doubled, and that of cliffs doubled again, since the search also meets the slower ones.
+// A Weight has an item for each of the three covariances. These are maximum-likelihood fits to the
+// faster trials in tests/recordings/. The variances are then doubled, and that of cliffs doubled
+// again, since the search also meets slower trials.
 constexpr Weight kVariances{0.0062, 0.007, 0.002};
 constexpr float kTaskVariance = 0.02;
 constexpr float kUnpredictableVariance = 0.01;
@@ -20,7 +21,8 @@ constexpr Weight kListWeight{0.01, 0.29, 0.03};
 constexpr Weight kListItemWeight{0.1, 0.01, 0.01};
 constexpr Weight kCompiledWeight{0.13, 0.19, 0.46};
 constexpr Weight kLaunchWeight{0.02, 0.03, 0.03};
-// The tile's M, N and K, threads, accumulators per thread, shared bytes.
+// These weigh the tile's M, N and K, the threads, the accumulators per thread, and the shared
+// memory.
 constexpr std::array<Weight, 6> kGeometryWeights{{{0.045, 0.02, 0.025},
                                                   {0.03, 0.04, 0.03},
                                                   {0.02, 0.02, 0.015},
@@ -28,10 +30,10 @@ constexpr std::array<Weight, 6> kGeometryWeights{{{0.045, 0.02, 0.025},
                                                   {0.045, 0.02, 0.035},
                                                   {0.015, 0.8, 0.02}}};
 constexpr Weight kOtherTaskWeight{0.025, 0.12, 0.2};
-// M, N, K, arithmetic's share of the time.
+// These weigh a size's M, N and K, and arithmetic's share of its time.
 constexpr std::array<Weight, 4> kTaskWeights{
     {{0.006, 0.015, 0.13}, {0.01, 0.017, 0.23}, {0.012, 0.02, 0.02}, {0.05, 0.2, 0.12}}};
-// Of squares: the prior, then Trial::use.
+// These weigh squared differences, of Trial::prior and of Trial::use.
 constexpr Weight kPriorWeight{0.15, 0.33, 0.18};
 constexpr std::array<Weight, 5> kUseWeights{{{1.9, 0.33, 0.44},
                                              {0.007, 0.48, 0.025},
@@ -46,18 +48,19 @@ void addWeighted(Weight& sum, const Weight& weight, float distance) {
 }
 
 constexpr float kNoiseVariance = 5e-5;
-// In standard deviations. A kernel that is far slower than expected has usually met a cliff of its
-// own, which must not count against similar kernels.
+// Residuals are capped at this many standard deviations. A kernel that is far slower than expected
+// has usually met a cliff of its own, which must not count against similar kernels.
 constexpr double kMostResidual = 1.2;
-// Multiplications per trial taken, and the pool that is kept whatever that comes to.
+// The pool is narrowed so that taking a trial costs about this many multiplications, but never
+// below the smallest size.
 constexpr size_t kMostWork = 2'500'000;
 constexpr size_t kSmallestPool = 3000;
 
-// Near the best this is the relative loss. It levels off, since how slow a slow trial is says
+// Near the best time this is the relative loss. It levels off, since how slow a slow trial is says
 // little about the fast ones.
 float softened(double logarithm) { return (1 - std::exp(-2 * logarithm)) / 2; }
 
-// The cost model overstates differences.
+// The cost model overstates differences, so its prediction is shrunk.
 float expectationOf(const Trial& trial) { return 0.7F * softened(trial.prior); }
 
 std::vector<Trial> orderedByCandidate(std::vector<Trial> trials) {
@@ -192,7 +195,7 @@ std::vector<float> Covariance::covariances(const Trial& one, std::span<const Tri
       covariance += kUnpredictableVariance;
     }
     for (size_t part = 0; part < sum.size(); ++part) {
-      // The cut keeps denormals, which are slow, out of the sums.
+      // Capping the exponent keeps denormals, which are slow, out of the sums.
       covariance += kVariances[part] * std::exp(-std::min(sum[part], 20.0F));
     }
   }
@@ -223,7 +226,8 @@ double Surrogate::zScore(size_t place) const {
 double Surrogate::expectedImprovement(size_t place) const {
   const double deviation = std::sqrt(std::max(process_.variance(place), 1e-8F));
   const double score = zScore(place);
-  // Far out the formula underflows, and only the order matters.
+  // Far in the tail the formula underflows. Only the order matters there, so any rising function
+  // will do.
   if (score < -4) return deviation * 1e-4 / (score * score * score * score);
   return deviation * (score * std::erfc(-score / std::numbers::sqrt2) / 2 +
                       std::exp(-score * score / 2) / std::sqrt(2 * std::numbers::pi));

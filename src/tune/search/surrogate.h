@@ -17,12 +17,12 @@ namespace gemmtune {
 struct Trial {
   size_t task = 0;
   size_t candidate = 0;
-  float prior = 0;  // the logarithm of its modelled time over the size's least
+  float prior = 0;  // the log of its predicted time over the size's best
   std::array<float, 5> use{};
   bool isUnpredictable = false;  // similar trials say less about it than usual
 };
 
-// `least` is the cost of the size's best candidate, by the model.
+// `least` is the predicted cost of the size's best candidate.
 Trial trialOf(size_t task, size_t candidate, const Cost& cost, const Cost& least);
 
 // The prior: how closely the times of two trials go together. It is a sum of three covariances: for
@@ -31,7 +31,7 @@ class Covariance {
  public:
   Covariance(const std::vector<Solution>& candidates, size_t tasks);
 
-  // Before any trial of that task is compared.
+  // Call this before any trial of the task is compared.
   void describeTask(size_t task, const Shape& shape, const Cost& least);
 
   static float variance(const Trial& trial);
@@ -49,17 +49,18 @@ class Covariance {
   Parts taskDistance(size_t one, size_t other) const;
 
   const std::vector<Solution>& candidates_;
-  std::vector<std::pair<std::string, size_t>> parameters_;  // with the items of the longest list
+  std::vector<std::pair<std::string, size_t>>
+      parameters_;  // each name, and its longest list's length
   std::vector<Parts> valueWeights_, lengthWeights_;
   std::vector<Traits> traits_;  // filled on first use
   std::vector<std::array<float, 4>> tasks_;
-  // For each task, the last one that it was compared with, and their distance.
+  // This caches, for each task, the last task that it was compared with and their distance.
   std::vector<std::pair<size_t, Parts>> lastDistances_;
 };
 
 class Surrogate {
  public:
-  // The only trials that it can judge or learn from.
+  // The surrogate can predict, and learn from, only the trials in `pool`.
   Surrogate(Covariance& covariance, std::vector<Trial> pool);
 
   const std::vector<Trial>& pool() const { return pool_; }
@@ -71,12 +72,12 @@ class Surrogate {
   // `lossOf` gives a taken trial's time over the best at its size, or NaN if it has no time.
   void learn(const std::function<double(const Trial&)>& lossOf);
 
-  // By how much the trial is expected to beat the best at its size.
+  // Returns by how much the trial is expected to beat the best at its size.
   double expectedImprovement(size_t place) const;
 
-  // Forgets the taken trials and the least promising, so that a step's work stays bounded. Places
-  // change, unless the pool is small enough. Shares keep equally many; a trial in none always
-  // stays.
+  // Drops the taken trials and the least promising ones, to bound the work of a step. That
+  // invalidates places in the pool. `shareOf` divides the trials into shares, each of which keeps
+  // equally many, and a trial that is in no share always stays.
   void narrow(const std::function<std::optional<size_t>(const Trial&)>& shareOf);
 
  private:

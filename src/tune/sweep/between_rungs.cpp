@@ -20,10 +20,10 @@ constexpr double kSlowestRungTimed = 20000;  // microseconds
 constexpr size_t kMostCountsChecked = 200;
 constexpr int64_t kMostCountsPerLadder = 8;
 constexpr int64_t kRungsPerCount = 4;
-// Winners of other sizes are considered at counts that cut a gap into so many parts.
+// A gap is cut into this many parts, and other sizes' winners are considered at the start of each.
 constexpr int64_t kPartsOfGap = 4;
 constexpr size_t kMostSizesConsidered = 400;
-// No tile fits a count in a narrower gap better than it fits the rung above.
+// In a narrower gap, no other tile fits an N better than it fits the rung above.
 constexpr int64_t kNarrowestGapWithOthers = 16;
 
 double winnersTimeOf(const SizeResult& size) {
@@ -56,7 +56,7 @@ Case BetweenRungs::subjectAt(const Ladder& ladder, int64_t n) const {
   return subject;
 }
 
-// The times of those that can run there.
+// Times those of the candidates that are eligible for the case, if there are at least two.
 std::map<size_t, double> BetweenRungs::race(CandidateIds candidates, const Case& subject) {
   std::erase_if(candidates, [&](size_t id) {
     return result_.failures.contains(id) ||
@@ -75,7 +75,8 @@ std::map<size_t, double> BetweenRungs::race(CandidateIds candidates, const Case&
   return times;
 }
 
-// The time of that size's winner, scaled by the cost model, which errs more the further it reaches.
+// Predicts how fast the winner of `wonSize` is at `shape`, by scaling its time with the cost model.
+// Distant sizes are penalised, since the model errs more the further it reaches.
 double BetweenRungs::predictedAt(const Shape& shape, const SizeResult& wonSize) const {
   constexpr double kDoubtPerOctave = 0.01;
   const auto& [type, wonShape, inputs] = wonSize.subject;
@@ -86,7 +87,8 @@ double BetweenRungs::predictedAt(const Shape& shape, const SizeResult& wonSize) 
          (1 + kDoubtPerOctave * distanceBetween(shape, wonShape));
 }
 
-// The winners of the nearby rungs, and those of other sizes whose tiles fit a count in the gap.
+// Returns the winners of the nearby rungs, and those of other sizes whose tiles suit an N in the
+// gap.
 CandidateIds BetweenRungs::candidatesIn(const Ladder& ladder, size_t above) const {
   CandidateIds candidates;
   const auto add = [&](const SizeResult& size) {
@@ -127,7 +129,8 @@ void BetweenRungs::timeGap(const Ladder& ladder, size_t above) {
   };
   for (const auto& [id, time] : race(candidates, subjectAt(ladder, first))) keep(id, first, time);
 
-  // The rung's entry has its winner's time in the final, so the others' are scaled to agree.
+  // The rung's entry has its winner's time from the final, so the other times are scaled to agree
+  // with it.
   const std::map<size_t, double> times = race(candidates, upper.subject);
   const auto winner = times.find(upper.raceResult.winner.value());
   if (winner == times.end()) return;

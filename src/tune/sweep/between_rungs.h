@@ -1,4 +1,4 @@
-// What a sweep does for the counts between the rungs of its ladders, once the rungs have winners.
+// Timing and checking winners at the values of N that lie between the rungs of a ladder.
 #pragma once
 
 #include <map>
@@ -17,15 +17,15 @@ class BetweenRungs {
   BetweenRungs(ProblemResult& result, Measurer& measurer, const Settings& settings,
                const DeviceInfo& device);
 
-  // Sizes that are on a ladder.
+  // Counts the sizes that are on a ladder.
   size_t rungs() const;
 
-  // Times the winners that suit each gap at both its ends, from which a library tells their times
-  // within it. Only ladders with this beta are timed.
+  // Times each gap's likely winners at both its ends, so that a library can interpolate their
+  // times. Only ladders with this beta are timed.
   void time(double beta);
 
-  // Checks what a library with these timings would choose at counts drawn from the seed. Gives how
-  // many counts it checked.
+  // Checks what a library with these timings would choose, at random values of N. Returns how many
+  // it checked.
   size_t check(const TimingsByWinner& timings, uint64_t seed);
 
  private:

@@ -60,7 +60,8 @@ const KeptFingerprints& CandidateKernels::kept() {
   return *kept_;
 }
 
-// Whether the family has winners from release 0.1, and all of them compile to their kept bytes.
+// Says whether the family has winners from release 0.1, and all of them still compile to their kept
+// binaries.
 bool CandidateKernels::winnersAreUnchanged(const std::string& family) {
   const auto [entry, isNew] = unchangedFamilies_.try_emplace(family, false);
   if (!isNew) return entry->second;
@@ -77,10 +78,12 @@ bool CandidateKernels::winnersAreUnchanged(const std::string& family) {
   return entry->second = anyTakenOver;
 }
 
-// A store of release 0.1 knows its kernels only by a hash of their source, headers and compiler,
-// and kept only the winners' bytes. A winner that compiles to those bytes takes over all that was
-// measured. Another candidate takes over its times if that hash, or its family's winners, are
-// unchanged, but never a verdict: nothing shows which bytes were checked.
+// Returns the key of the candidate's measurements, which is normally its fingerprint.
+//
+// Release 0.1 keyed them by a hash of the source, headers and compiler, and kept only the winners'
+// binaries. A winner that still compiles to those inherits all its measurements. Another candidate
+// inherits its times if that hash, or its family's winners, are unchanged. It never inherits a
+// check, since nothing shows which binary was checked.
 std::string CandidateKernels::keyOf(const Solution& candidate, const Binaries& binaries) {
   if (auto known = results_.keyOfFingerprint(binaries.fingerprint)) return std::move(*known);
   const std::vector<std::string> unbound = results_.unboundKeysOf(candidate.recipe);

@@ -14,24 +14,24 @@
 
 namespace gemmtune {
 
-// Compiles each source once in a run, also one that fails.
+// Compiles each source at most once in a run, even if it fails.
 class CompiledSources {
  public:
   CompiledSources(WorkerClient& worker, Observer& observer)
       : worker_(worker), observer_(observer) {}
 
   void compile(std::set<std::string> sources);
-  // Says which sources will be asked for next, in order. A GPU can time the first ones while the
-  // others compile, so this does not wait for them. For a CPU it does.
+  // Announces the sources that will be needed next, in order. They compile in the background while
+  // a GPU times the first ones. For a CPU this waits, since compiling would disturb the timing.
   void expect(const std::vector<std::string>& sources);
   void withdraw(const std::vector<std::string>& sources) {
     if (background_) background_->withdraw(sources);
   }
-  // Waits only for those that are already compiling.
+  // Cancels the sources that have not started to compile, and waits for the others.
   void expectNoMore() { background_.reset(); }
-  // It must have been compiled.
+  // The source must have been compiled.
   const CompiledKernel& kernelOf(const std::string& source) const { return compiled_.at(source); }
-  // Whether or not it has been compiled.
+  // Returns the source's key in the kernel cache, without compiling it.
   const std::string& keyOf(const std::string& source);
 
  private:
@@ -42,23 +42,23 @@ class CompiledSources {
   std::optional<BackgroundCompiler> background_;
 };
 
-// A problem's candidates as a WorkerClient takes them. Nothing is done for one until it is asked
-// for.
+// Turns a problem's candidates into what a WorkerClient runs, compiling each only when it is
+// needed.
 class CandidateKernels {
  public:
   CandidateKernels(const std::vector<Solution>& candidates, const ProblemType& type,
                    CompiledSources& sources, Results& results, std::string setting);
 
   const std::string& setting() const { return setting_; }
-  // Compiles it if need be. Its key is that of its measurements in the store.
+  // Compiles the candidate if need be. The result's key is that of its measurements in the store.
   const Implementation& implementation(size_t id);
-  // The candidate that a stored measurement is of, if it still compiles to the same kernels.
+  // Finds the candidate of a stored measurement, if it still compiles to the same kernels.
   std::optional<size_t> find(const std::string& key);
 
   void compile(const CandidateIds& ids);
   void expect(const CandidateIds& ids) { sources_.expect(sourcesOf(ids)); }
   void withdraw(const CandidateIds& ids) { sources_.withdraw(sourcesOf(ids)); }
-  // Compiles it if need be.
+  // Compiles the candidate if need be, and returns the failure if there is one.
   std::optional<Measurement> whyNotCompiled(size_t id);
 
  private:

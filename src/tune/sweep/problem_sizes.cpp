@@ -43,7 +43,7 @@ int64_t granuleOf(const Race& race, const ProblemPlan& plan) {
 
 std::optional<Case> cropOf(const Race& race, double flopRate, const ProblemPlan& plan,
                            const DeviceInfo& device) {
-  // Most sizes are quick, and need no look at their candidates.
+  // Most sizes need no crop, and this finds that out without going through their candidates.
   if (!cropIfSlow(race.subject, flopRate, kCropGranule)) return std::nullopt;
   const int64_t granule = granuleOf(race, plan);
   const std::optional<Case> crop = cropIfSlow(race.subject, flopRate, granule);
@@ -54,7 +54,8 @@ std::optional<Case> cropOf(const Race& race, double flopRate, const ProblemPlan&
   return keepBlocks(*crop, race.subject.shape, recipes, device, granule);
 }
 
-// Proposals enter only where they are on the size's shortlist, or have been tuned there before.
+// A proposed candidate races at a size only if it is on that size's shortlist, or has won there
+// before.
 void keepShortlists(Race& race, const std::vector<const GroupPlan*>& groups,
                     const ProblemPlan& plan, const DeviceInfo& device) {
   const Shape& shape = race.subject.shape;
@@ -86,7 +87,7 @@ void keepShortlists(Race& race, const std::vector<const GroupPlan*>& groups,
 std::optional<std::string_view> whyNotEligible(const Recipe& recipe, const Case& subject,
                                                const Settings& settings, const DeviceInfo& device) {
   if (const auto reason = whyNotServed(recipe, subject.shape, device)) return reason;
-  // What a CPU packs is bounded by its cache blocks, and does not count.
+  // A CPU's workspace is bounded by its cache blocks, so MaxWorkspaceSize does not apply.
   if (recipe.hasCpuTasks()) return std::nullopt;
   const auto shifted = [&](size_t operand, DataType type) {
     return reinterpret_cast<const void*>(subject.inputs.offsets[operand] * bytesOf(type));

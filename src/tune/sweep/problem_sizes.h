@@ -11,9 +11,9 @@ struct Eligibility {
   std::map<std::string, uint64_t> refusals;  // how many candidates stay out, by reason
 };
 
-// A problem's sizes, each once, in the config's order. One that several groups name is one race
-// among all their candidates. Which are eligible is worked out when it is asked for, and never
-// kept.
+// A problem's sizes, each once, in the config's order. A size that several groups name has one race
+// among all their candidates. Eligibility is recomputed on demand, since storing it would take
+// memory for sizes times candidates.
 class ProblemSizes {
  public:
   ProblemSizes(const ProblemPlan& plan, const Settings& settings, const DeviceInfo& device);
@@ -21,29 +21,30 @@ class ProblemSizes {
   size_t size() const { return sizes_.size(); }
   const Shape& shapeAt(size_t index) const { return *sizes_[index].shape; }
   double callsAt(size_t index) const { return sizes_[index].calls; }
-  // No more than this many are eligible.
+  // Returns a cheap upper bound on the number of eligible candidates.
   size_t mostCandidatesAt(size_t index) const { return sizes_[index].mostCandidates; }
   Case subjectAt(size_t index) const;
   std::optional<std::string> whyNotMeasured(size_t index) const;
 
-  // The eligible candidates, and the case that they are timed on. It takes a look at every
+  // Returns the eligible candidates, and the case that they are timed on. It goes through every
   // candidate.
   Eligibility eligibleAt(size_t index) const;
 
-  // As with strides that no family takes, whatever the space.
+  // Says whether no space could serve the size, as with strides that no family takes.
   bool onlyGeneralServes(size_t index) const;
   bool isLeftToGeneral(size_t index) const;
 
-  // 0 if no group is of proposals.
+  // Returns 0 if no group has proposed candidates.
   size_t longestShortlist() const;
 
-  // Whether more than `candidates` are eligible at some size. Of very many sizes, a sample decides.
+  // Says whether more than `candidates` are eligible at some size. With very many sizes, a sample
+  // decides.
   bool isAnyWiderThan(size_t candidates) const;
 
-  // From now on, races whose launches would be slow are cropped. Gives the flops per second, if it
-  // measured them.
+  // From now on, races whose launches would be slow are cropped. Returns the flops per second, if
+  // it had to measure them.
   std::optional<double> startCropping(Measurer& measurer, const Failures& failures);
-  // About those of a launch in the size's race.
+  // Estimates the flops of one launch in the size's race, after cropping.
   double racedFlopsAt(size_t index) const;
 
  private:

@@ -15,13 +15,14 @@
 namespace gemmtune {
 namespace {
 
-// Only for estimating the time left.
+// These serve only to estimate the time that is left.
 constexpr double kAssumedFlopRateOfCpu = 1e11;
 constexpr double kSecondsAroundLaunch = 0.002;
 constexpr size_t kLaunchesAfterScreening = 40;
 constexpr size_t kLaunchesOfWinner = 3;
 constexpr size_t kMostTimingsAtTunedSizes = 64;
-// Probes take about a fifth of a tuning's time. Ladders' own calls need none.
+// Probes time the winners at untuned sizes, and take about a fifth of a tuning's time. Ladders get
+// fewer, since their gaps are timed directly.
 constexpr size_t kProbeTimesPerSize = 100;
 constexpr size_t kProbeTimesOfLadders = 2500;
 constexpr size_t kLeastProbes = 40;
@@ -77,7 +78,7 @@ std::string ProblemSweep::describeSearch() const {
                      run_.options.deadline ? ", as far as the budget reaches" : "");
 }
 
-// A shard may have none of a group's sizes.
+// A group is left out if this shard has none of its sizes.
 std::set<size_t> ProblemSweep::candidatesOfGroups() const {
   std::set<size_t> ids;
   for (const GroupPlan& group : plan_.groups) {
@@ -99,7 +100,7 @@ std::set<std::string> ProblemSweep::sourcesNeededAtOnce() const {
 void ProblemSweep::begin() {
   if (sizes() == 0) return;
   if (explores()) {
-    // An earlier course of the search may have found faults that this one would not meet.
+    // An earlier run may have found faults at sizes where this search would not try the candidate.
     result_.failures = measurer_.knownFailures();
   } else {
     for (const size_t id : candidatesOfGroups()) {
@@ -122,7 +123,7 @@ void ProblemSweep::begin() {
   reportFailures();
 }
 
-// A search that may stop short of the best must not do worse than the last one into that folder.
+// A guided search may miss the best candidate, so the output folder's earlier winner races too.
 std::optional<size_t> ProblemSweep::earlierWinnerOf(const Race& race) const {
   const auto winner = plan_.earlierWinners.find(race.subject.shape);
   if (!explores() || winner == plan_.earlierWinners.end() || !winner->second) return std::nullopt;
@@ -204,13 +205,14 @@ bool ProblemSweep::advance(Exploration& exploration) {
   unspent_ = exploration.unspent;
   const bool goesOn = search_->advance(*exploration.search);
   exploration.unspent = unspent_;
-  // A pass often takes fewer screens than were allowed for.
+  // A pass often takes fewer screens than its allowance, so the rest is taken off the time left.
   if (!goesOn && !run_.options.deadline) spend(unspent_, unspent_ < exploration.allowed);
   reportFailures();
   return goesOn;
 }
 
-// The general kernel never stands in for candidates that failed, which would pass for a tuning.
+// If all of a size's candidates fail, the general kernel does not replace them, since the size
+// would then look tuned.
 void ProblemSweep::decide(size_t index, SizeResult& size) {
   if (problemSizes_.mostCandidatesAt(index) == 0 && !problemSizes_.isLeftToGeneral(index)) {
     size.skipped = "every permutation of its group is rejected";
@@ -286,7 +288,7 @@ std::set<size_t> ProblemSweep::winners() const {
   return ids;
 }
 
-// A library compares the timings of its solutions, so they all have this one.
+// A library compares the timings of its solutions, so they are all taken with this beta.
 double ProblemSweep::usualBeta() const {
   return plan_.problem->type.useBeta ? run_.settings.inputs.beta : 0;
 }
@@ -341,7 +343,8 @@ void ProblemSweep::probe() {
   }
 }
 
-// A space that serves none of its sizes has not been tuned.
+// If the general kernel stood in at every size, the space served none of them, and the problem
+// counts as skipped.
 void ProblemSweep::refuseOnlyStandIns() {
   const auto isOtherwiseDecided = [](const SizeResult& size) {
     return !size.finished || (!size.standsIn && !size.raceResult.checked.empty());
@@ -417,7 +420,7 @@ double ProblemSweep::workOfScreens(size_t index) const {
                 isOnePass ? std::min(screensPerSize(candidates), candidates) : candidates);
 }
 
-// Apart from what the guided search screens.
+// This leaves out the guided search's screens.
 double ProblemSweep::workOfRace(size_t index) const {
   if (!result_.sizes[index].skipped.empty()) return 0;
   return (explores() ? 0 : workOfScreens(index)) +

@@ -31,38 +31,39 @@ class ProblemSweep {
   ProblemSweep(const ProblemPlan& plan, SweepContext& run);
 
   std::string describeSearch() const;
-  // Those that will all be measured.
+  // Returns the sources that will certainly be measured, and so can be compiled up front.
   std::set<std::string> sourcesNeededAtOnce() const;
   void begin();
 
   size_t sizes() const { return problemSizes_.size(); }
   double work() const;
-  // Sizes that are searched together.
+  // A block is a few sizes that are searched together.
   size_t blocks() const { return blocks_.size(); }
-  // If the budget may end early, the least go first.
+  // Under a budget, blocks are tuned in ascending order of their turns.
   using Turn = std::tuple<bool, double, double>;
   Turn turnOf(size_t block) const { return turnOfSize(blocks_[block].front()); }
 
-  // A guided search of one block, which goes on a round at a time. Without one, it has no rounds.
+  // The guided search of one block, which advances a round at a time. An exhaustive search has no
+  // rounds.
   struct Exploration {
     std::optional<GuidedSearch::Exploration> search;
-    double allowed = 0, unspent = 0;  // of work
+    double allowed = 0, unspent = 0;  // estimated seconds of work
 
     bool isAnyLeft() const { return search && search->isAnyLeft; }
   };
   Exploration beginExploring(size_t block, size_t passes, GuidedSearch::Stop stop);
-  // False once it has ended.
+  // Runs one round, and returns false once the exploration has ended.
   bool advance(Exploration& exploration);
-  // Finds, checks and times each size's winner. A second time, only what changed is measured.
+  // Finds, checks and times each size's winner. A second call measures only what has changed.
   void settle(size_t block);
-  // A winner that failed at a later size gives up its earlier ones.
+  // Races again the sizes whose winner has since failed at another size.
   void replaceFailedWinners();
   // Times and checks the winners between the rungs of ladders, and replaces those that fail.
   void coverLadders();
-  // Times the winners at other sizes, from which a library predicts their speed.
+  // Times the winners at untuned sizes, from which a library predicts their speed.
   void probe();
 
-  // The last step.
+  // Call this last, since it moves the result out.
   ProblemResult result();
 
  private:
@@ -88,7 +89,7 @@ class ProblemSweep {
 
   const ProblemPlan& plan_;
   SweepContext& run_;
-  ProblemSizes problemSizes_;  // one per size of the result
+  ProblemSizes problemSizes_;  // in the order of result_.sizes
   std::vector<bool> hasRace_;
   ProblemResult result_;
   CandidateKernels kernels_;

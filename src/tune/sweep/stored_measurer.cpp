@@ -48,7 +48,7 @@ std::vector<Measurement> StoredMeasurer::recall(
     }
     return stored;
   };
-  // A stage in which a candidate timed out only stands for as long as the limit does.
+  // A timeout is stored under its time limit, so that a run with another limit measures again.
   const std::string limited = fmt::format("{} within {} s", stage, worker_.patience().count());
 
   std::vector<Measurement> measurements = storedAs(stage);
@@ -108,7 +108,7 @@ Measurement StoredMeasurer::timeRoughly(size_t candidate, const Case& subject, E
 
 std::vector<Measurement> StoredMeasurer::timeCarefully(const CandidateIds& candidates,
                                                        const Case& subject, Effort effort) {
-  // Times from a race only compare with each other, so the stage names the candidates.
+  // Times compare only within one round of a race, so the stored stage names all its candidates.
   std::vector<Implementation> compiled;
   std::string keys;
   for (const size_t candidate : candidates) {

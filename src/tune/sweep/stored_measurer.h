@@ -15,7 +15,8 @@ namespace gemmtune {
 // run again therefore takes the same path, and goes on where it stopped.
 class StoredMeasurer : public Measurer {
  public:
-  // Told of each answer: its case, about how many launches it stands for, and whether it is new.
+  // The listener hears of each answer: its case, about how many launches it stands for, and whether
+  // it had to be measured.
   using Listener = std::function<void(const Case&, size_t launches, bool measured)>;
 
   StoredMeasurer(WorkerClient& worker, Results& results, CandidateKernels& kernels,
@@ -30,18 +31,20 @@ class StoredMeasurer : public Measurer {
   ScreeningTimes screened(const Case& subject) override;
   void noteScaled(size_t candidate, const Case& subject, const Measurement& time) override;
 
-  // Those that the store knows to be wrong, or to crash, in a check or a screen at any size.
+  // Returns the candidates that the store knows to be wrong, or to crash, in a check or a screen at
+  // any size.
   Failures knownFailures();
 
  private:
   const std::string& keyOf(const Case& subject);
-  // Whether a stored failure is of the bytes that the candidate compiles to today.
+  // Says whether a stored failure is of the binaries that the candidate compiles to today.
   bool stands(size_t candidate, const std::string& key, const Case& subject,
               const std::string& stage);
   Measurement timeRoughly(size_t candidate, const Case& subject, Effort effort);
   std::vector<Measurement> timeCarefully(const CandidateIds& candidates, const Case& subject,
                                          Effort effort);
-  // The measurements of these candidates are taken, and stored, together.
+  // Returns the stored measurements if all the candidates have one. Otherwise it measures and
+  // stores them all together.
   std::vector<Measurement> recall(const CandidateIds& candidates, const Case& subject,
                                   const std::string& stage, size_t launchesEach,
                                   const std::function<std::vector<Measurement>()>& measure);

@@ -12,9 +12,11 @@
 namespace gemmtune {
 namespace {
 
-// Of a block's share of the budget. The rest is for its finals, whose cost is not yet known.
+// The first search gets this share of a block's budget. The rest is for its finals, whose cost is
+// not yet known.
 constexpr double kFirstSearchShare = 0.45;
-// A resumed run recalls its first finals, and so cannot learn what they cost.
+// This sets a least reserve for the last finals. A resumed run reads its first finals from the
+// store, and so cannot learn what they cost.
 constexpr double kLeastReserveShare = 0.2;
 constexpr double kReserveSecondsPerSize = 3;
 
@@ -89,7 +91,8 @@ void sweepWithin(Moment deadline, std::vector<ProblemBlock> parts, size_t atOnce
 void sweepAll(const Sweeps& sweeps, SweepContext& run) {
   std::set<std::string> sources;
   for (const auto& problem : sweeps) sources.merge(problem->sourcesNeededAtOnce());
-  // Compiling never overlaps timing: on a CPU the two would share the cores.
+  // What is certain to be measured is compiled before any timing starts, since on a CPU the two
+  // would share the cores.
   run.sources.compile(std::move(sources));
 
   std::vector<ProblemBlock> parts;
@@ -132,7 +135,8 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
   }
   std::optional<Deadline> deadline(std::in_place, options.deadline);
   try {
-    // A missing compiler must show before anything is discarded.
+    // Opening the cache throws if the compiler is missing, which must happen before results are
+    // discarded.
     worker.cache();
     if (options.fresh) results.discard(run.setting);
     for (const auto& store : options.earlierStores) results.learnFrom(store, run.setting);
@@ -140,7 +144,7 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
   } catch (const OutOfTime&) {
     observer.finished("the budget has ended");
   }
-  // The deadline must still hold, so that it stops the compilers.
+  // The deadline is reset only afterwards, so that it still stops the compilers.
   run.sources.expectNoMore();
   deadline.reset();
 

@@ -19,18 +19,18 @@ namespace gemmtune {
 
 enum class SearchMode { Auto, Exhaustive, Guided };
 
-// If one is given, a deadline cuts off the sizes for which it is greatest.
+// Sizes are tuned in ascending order of this value, so a deadline cuts off the greatest.
 using SizeOrder = std::function<double(const ProblemType&, const Shape&)>;
 
 struct SweepOptions {
   bool fresh = false;  // what the store holds for this device is discarded first
   SearchMode search = SearchMode::Auto;
   uint64_t seed = 0;
-  // The search goes on until shortly before it, and whatever is running then is stopped.
+  // The search ends shortly before the deadline, and whatever is still running at it is stopped.
   std::optional<Moment> deadline;
   std::vector<std::filesystem::path> earlierStores;  // their screens guide the search
-  bool needsGeneralKernels = false;  // for a library, so they are compiled within the deadline
-  bool isShard = false;              // so other runs have more sizes of the same config
+  bool needsGeneralKernels = false;  // a library needs them compiled by the deadline
+  bool isShard = false;              // other runs have the config's other sizes
   bool probes = false;               // whether winners get `timings`
   SizeOrder sizeOrder;
 };
@@ -38,10 +38,10 @@ struct SweepOptions {
 struct SizeResult {
   Case subject;
   RaceResult raceResult;
-  std::string skipped;    // why, if it was
-  bool finished = false;  // not if the deadline came first
+  std::string skipped;    // the reason, or empty
+  bool finished = false;  // false if the deadline came first
   size_t ordinal = 0;     // its turn in the run, from 1
-  bool standsIn = false;  // the general kernel does, at a size that a wider space would serve
+  bool standsIn = false;  // the general kernel won only because the space was too narrow
 };
 
 // What an earlier run into the same folder found at a size.
@@ -57,7 +57,7 @@ struct ProblemResult {
   bool guided = false;
   size_t trials = 0;  // candidates times sizes
   size_t screened = 0;
-  // By winner.
+  // These are keyed by the winner's id.
   std::map<size_t, Implementation> implementations;
   std::map<size_t, std::vector<Timing>> timings;
   std::set<std::string> wrongFingerprints;  // of the binaries that gave wrong results
@@ -71,7 +71,7 @@ std::vector<ProblemResult> sweep(const Plan& plan, const Settings& settings,
                                  const SweepOptions& options, WorkerClient& worker,
                                  Results& results, Observer& observer);
 
-// Whether a candidate gave a wrong result, crashed or hung. Not compiling does not count.
+// Says whether a candidate gave a wrong result, crashed or hung. Not compiling does not count.
 bool failedACheck(const Failure& failure);
 
 }  // namespace gemmtune
