@@ -1,5 +1,7 @@
 #include "gemm/data_type.h"
 
+#include <gemmtune/gemmtune.h>
+
 #include <algorithm>
 #include <cfloat>
 #include <cstdint>
@@ -16,60 +18,75 @@ constexpr NumberEncoding kFp32{Ieee, 32, FLT_MAX, 23, 127};
 constexpr NumberEncoding kFp64{Ieee, 64, DBL_MAX, 52, 1023};
 constexpr NumberEncoding kInt8{Integer, 8, INT8_MAX};
 
+// The C API's numbers are converted by an offset, so each row checks its own.
+template <DataType Type, gemmtune_type Number>
+constexpr DataType inApi() {
+  static_assert(static_cast<int>(Type) == Number - GEMMTUNE_F32,
+                "a data type must have the same place in DataType and in gemmtune.h");
+  return Type;
+}
+
 // clang-format off
 constexpr DataTypeTraits kDataTypes[] = {
-    {.type = F32, .name = "fp32", .encoding = kFp32,
+    {.type = inApi<F32, GEMMTUNE_F32>(), .name = "fp32", .encoding = kFp32,
      .inKernels = "float", .letters = "s", .spaces = "sgemm", .vendorNumber = 0,
      .aliases = "s f32 f32_r R_32F float float32 single"},
-    {.type = F64, .name = "fp64", .encoding = kFp64,
+    {.type = inApi<F64, GEMMTUNE_F64>(), .name = "fp64", .encoding = kFp64,
      .inKernels = "double", .letters = "d", .spaces = "dgemm", .vendorNumber = 1,
      .aliases = "d f64 f64_r R_64F double float64"},
-    {.type = ComplexF32, .name = "complex fp32", .encoding = kFp32, .parts = 2,
+    {.type = inApi<ComplexF32, GEMMTUNE_COMPLEX_F32>(), .name = "complex fp32",
+     .encoding = kFp32, .parts = 2,
      .inKernels = "Complex<float>", .letters = "c", .spaces = "cgemm", .vendorNumber = 4,
      .aliases = "c f32_c C_32F complex64 c10::complex<float>"},
-    {.type = ComplexF64, .name = "complex fp64", .encoding = kFp64, .parts = 2,
+    {.type = inApi<ComplexF64, GEMMTUNE_COMPLEX_F64>(), .name = "complex fp64",
+     .encoding = kFp64, .parts = 2,
      .inKernels = "Complex<double>", .letters = "z", .spaces = "cgemm", .vendorNumber = 5,
      .aliases = "z f64_c C_64F complex128 c10::complex<double>"},
-    {.type = F16, .name = "fp16", .encoding = {Ieee, 16, 65504, 10, 15},
+    {.type = inApi<F16, GEMMTUNE_F16>(), .name = "fp16", .encoding = {Ieee, 16, 65504, 10, 15},
      .inKernels = "Half", .letters = "h", .spaces = "hgemm", .vendorNumber = 2,
      .aliases = "h f16 f16_r R_16F half float16"},
-    {.type = BF16, .name = "bf16", .encoding = {Ieee, 16, 0x1.FEp127, 7, 127},
+    {.type = inApi<BF16, GEMMTUNE_BF16>(), .name = "bf16",
+     .encoding = {Ieee, 16, 0x1.FEp127, 7, 127},
      .inKernels = "BFloat16", .letters = "b", .spaces = "hgemm", .vendorNumber = 14,
      .aliases = "b bf16_r R_16BF bfloat16"},
-    {.type = TF32, .name = "tf32", .encoding = kFp32, .storage = F32,
+    {.type = inApi<TF32, GEMMTUNE_TF32>(), .name = "tf32", .encoding = kFp32, .storage = F32,
      .inKernels = "Tf32", .letters = "x", .spaces = "xgemm",
      .aliases = "x xf32 xf32_r"},
-    {.type = I8, .name = "int8", .encoding = kInt8,
+    {.type = inApi<I8, GEMMTUNE_I8>(), .name = "int8", .encoding = kInt8,
      .inKernels = "Int8", .letters = "i", .spaces = "igemm", .vendorNumber = 3,
      .aliases = "i8 i8_r R_8I s8"},
-    {.type = I8x4, .name = "int8x4", .encoding = kInt8, .parts = 4,
+    {.type = inApi<I8x4, GEMMTUNE_I8X4>(), .name = "int8x4", .encoding = kInt8, .parts = 4,
      .inKernels = "Int8x4", .letters = "i4", .spaces = "sgemm",
      .aliases = "4xi8"},
-    {.type = I32, .name = "int32", .encoding = {Integer, 32, INT32_MAX},
+    {.type = inApi<I32, GEMMTUNE_I32>(), .name = "int32", .encoding = {Integer, 32, INT32_MAX},
      .inKernels = "int", .spaces = "sgemm", .vendorNumber = 10,
      .aliases = "i i32 i32_r R_32I s32"},
-    {.type = I64, .name = "int64", .encoding = {Integer, 64, 0x1p63},
+    {.type = inApi<I64, GEMMTUNE_I64>(), .name = "int64", .encoding = {Integer, 64, 0x1p63},
      .inKernels = "long long", .spaces = "sgemm"},
-    {.type = F8, .name = "fp8", .encoding = {NanAtTop, 8, 448, 3, 7},
+    {.type = inApi<F8, GEMMTUNE_F8>(), .name = "fp8", .encoding = {NanAtTop, 8, 448, 3, 7},
      .inKernels = "Float8", .letters = "f8", .spaces = "f8gemm", .vendorNumber = 28,
      .aliases = "f8 f8_r e4m3 R_8F_E4M3 Float8_e4m3fn f8_e4m3"},
-    {.type = BF8, .name = "bf8", .encoding = {Ieee, 8, 57344, 2, 15},
+    {.type = inApi<BF8, GEMMTUNE_BF8>(), .name = "bf8", .encoding = {Ieee, 8, 57344, 2, 15},
      .inKernels = "BFloat8", .letters = "b8", .spaces = "f8gemm", .vendorNumber = 29,
      .aliases = "b8 bf8_r e5m2 R_8F_E5M2 Float8_e5m2 f8_e5m2"},
-    {.type = F8Fnuz, .name = "fp8 fnuz", .encoding = {NanAtMinusZero, 8, 240, 3, 8},
+    {.type = inApi<F8Fnuz, GEMMTUNE_F8_FNUZ>(), .name = "fp8 fnuz",
+     .encoding = {NanAtMinusZero, 8, 240, 3, 8},
      .inKernels = "Float8Fnuz", .letters = "f8n", .spaces = "f8gemm", .vendorNumber = 1000,
      .aliases = "f8n f8_fnuz_r Float8_e4m3fnuz R_8F_E4M3_FNUZ"},
-    {.type = BF8Fnuz, .name = "bf8 fnuz", .encoding = {NanAtMinusZero, 8, 57344, 2, 16},
+    {.type = inApi<BF8Fnuz, GEMMTUNE_BF8_FNUZ>(), .name = "bf8 fnuz",
+     .encoding = {NanAtMinusZero, 8, 57344, 2, 16},
      .inKernels = "BFloat8Fnuz", .letters = "b8n", .spaces = "f8gemm", .vendorNumber = 1001,
      .aliases = "b8n bf8_fnuz_r Float8_e5m2fnuz R_8F_E5M2_FNUZ"},
-    {.type = TF32x3, .name = "tf32x3", .encoding = kFp32, .storage = F32,
+    {.type = inApi<TF32x3, GEMMTUNE_TF32X3>(), .name = "tf32x3", .encoding = kFp32, .storage = F32,
      .letters = "s3", .spaces = "s3gemm",
      .aliases = "s3"},
-    {.type = I4, .name = "int4", .encoding = {Unsigned, 4, 15}, .inKernels = "Int4",
+    {.type = inApi<I4, GEMMTUNE_I4>(), .name = "int4",
+     .encoding = {Unsigned, 4, 15}, .inKernels = "Int4",
      .aliases = "int4"},
-    {.type = F4, .name = "fp4", .encoding = {Finite, 4, 6, 1, 1}, .inKernels = "Float4",
+    {.type = inApi<F4, GEMMTUNE_F4>(), .name = "fp4",
+     .encoding = {Finite, 4, 6, 1, 1}, .inKernels = "Float4",
      .aliases = "fp4"},
-    {.type = E8, .name = "e8m0", .encoding = {Exponent, 8, 0x1p127, 0, 127},
+    {.type = inApi<E8, GEMMTUNE_E8>(), .name = "e8m0", .encoding = {Exponent, 8, 0x1p127, 0, 127},
      .inKernels = "PowerOfTwo"},
 };
 // clang-format on

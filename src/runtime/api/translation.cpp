@@ -15,7 +15,6 @@ namespace {
 // No address space is near this, and products of the sizes within it do not overflow.
 constexpr long double kMostSpanBytes = 0x1p60;
 
-static_assert(static_cast<int>(DataType::E8) == GEMMTUNE_E8 - GEMMTUNE_F32);
 static_assert(static_cast<int>(Grouping::Masked) - static_cast<int>(Grouping::StridedBatch) ==
               GEMMTUNE_MASKED);
 
