@@ -144,19 +144,17 @@ users_cuda_sdk() {
 has_nvidia_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi -L &> /dev/null; }
 
 # Sets oldest_cuda and newest_cuda to the releases that suit every GPU and the driver, with 12.9 as
-# 1209. src/gemm/architecture.cpp has the same limits.
+# 1209. The engine is not built yet, so a GPU's oldest release is read from its row in the source.
 find_cuda_range() {
   local line capability branch oldest
   oldest_cuda=1200 newest_cuda=9999
   while read -r line; do
     [[ $line =~ ^([0-9]+)\.([0-9]),\ *([0-9]+) ]] || continue
     capability=${BASH_REMATCH[1]}${BASH_REMATCH[2]} branch=${BASH_REMATCH[3]}
-    case $capability in
-      89 | 90) oldest=1200 ;;
-      100 | 101 | 120) oldest=1208 ;;
-      103 | 121) oldest=1209 ;;
-      *) oldest=$((capability < 88 ? 1200 : 1300)) ;;
-    esac
+    oldest=$((capability < 80 ? 1200 : 1300))
+    if [[ $(grep -s "^ *{$capability," src/gemm/architecture.cpp) =~ \ ([0-9]{4})0[,}] ]]; then
+      oldest=${BASH_REMATCH[1]}
+    fi
     ((oldest_cuda = oldest > oldest_cuda ? oldest : oldest_cuda))
     if ((branch < 525)); then
       newest_cuda=1199

@@ -29,6 +29,8 @@ use_mock_system() {
   # What this machine has outside its packages must not count.
   sed -i "s|/usr/local|$scratch/usr/local|; s|/dev/nvidiactl|$scratch/nvidiactl|
     s|/opt/rocm|$scratch/opt/rocm|; s|/dev/kfd|$scratch/kfd|" scripts/lib/packages.sh
+  mkdir -p src/gemm
+  cp "$source_dir/src/gemm/architecture.cpp" src/gemm
   unset CUDA_HOME ROCM_PATH CMAKE_PREFIX_PATH
   PATH=$scratch/bin
 }

@@ -175,6 +175,15 @@ test_the_distributions_cuda_is_installed_only_where_it_suits_the_gpu() {
   done
 }
 
+test_the_oldest_cuda_of_a_gpu_comes_from_the_table_of_architectures() {
+  have_gpu 12.1 580.1 12.8.0
+  succeeds make
+  was_not_installed nvidia-cuda-dev
+  sed -i '/^ *{121,/s/12090/12080/' src/gemm/architecture.cpp
+  succeeds make
+  was_installed nvidia-cuda-dev
+}
+
 test_an_h100_under_debian_12_is_told_what_to_install() {
   have_gpu 9.0 580.65.06 11.8.89~11.8.0-5~deb12u1
   succeeds make
