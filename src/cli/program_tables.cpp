@@ -15,8 +15,8 @@ namespace {
 constexpr size_t kMostCallRows = 30;
 
 constexpr const char* kNoCallsSeen =
-    "no GEMM of the program reached a shim. One that it links statically, or does with kernels of "
-    "its own, cannot";
+    "no GEMM of the program reached a shim. gemmtune cannot intercept a BLAS that is linked "
+    "statically, or a program's own kernels";
 
 std::string describeMicroseconds(double microseconds) {
   if (microseconds < 999.5) return fmt::format("{:.3g} us", microseconds);
@@ -106,8 +106,9 @@ std::string conclusionOf(const OptimizeReport& report, const ProgramTotals& tota
   }
   if (totals.calls == 0) return fmt::format("There is nothing to gain: {}.\n", kNoCallsSeen);
   if (totals.served == 0) {
-    return fmt::format("There is nothing to gain{}: every call stays stock.\n",
-                       report.sizesLeft > 0 ? " so far" : "");
+    return report.sizesLeft > 0
+               ? "Tuning is unfinished, and no kernel has won yet, so every call stays stock.\n"
+               : "There is nothing to gain: every call stays stock.\n";
   }
   return fmt::format(
       "{} of {} calls are served, which {} {} of the {} that the GEMMs take{}.\n", totals.served,
