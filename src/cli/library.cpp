@@ -7,9 +7,9 @@
 #include "cli/commands.h"
 #include "cli/named_output.h"
 #include "report/table.h"
-#include "tune/pack/built_logic.h"
 #include "tune/pack/pack.h"
 #include "tune/pack/verify.h"
+#include "tune/plan/built_logic.h"
 #include "tune/plan/incumbents.h"
 
 namespace gemmtune {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "formats/logic/tensile_keys.h"
-#include "tune/output/timing_method.h"
+#include "tune/kept/timing_method.h"
 
 namespace gemmtune {
 

@@ -9,9 +9,9 @@
 #include "formats/logic/diff.h"
 #include "formats/logic/merge.h"
 #include "report/table.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
+#include "tune/kept/timing_method.h"
 #include "tune/output/output_folder.h"
-#include "tune/output/timing_method.h"
 
 namespace gemmtune {
 namespace {

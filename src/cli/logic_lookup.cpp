@@ -8,7 +8,7 @@
 #include "formats/logic/tensile_keys.h"
 #include "gemm/features.h"
 #include "select/launch_plan.h"
-#include "tune/pack/built_logic.h"
+#include "tune/plan/built_logic.h"
 
 namespace gemmtune {
 namespace {

@@ -9,7 +9,7 @@
 #include "formats/logic/to_config.h"
 #include "select/launch_plan.h"
 #include "tune/output/output_folder.h"
-#include "tune/pack/built_logic.h"
+#include "tune/plan/built_logic.h"
 
 namespace gemmtune {
 namespace {

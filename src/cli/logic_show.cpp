@@ -8,7 +8,7 @@
 #include "cli/logic.h"
 #include "formats/logic/tensile_keys.h"
 #include "report/table.h"
-#include "tune/output/timing_method.h"
+#include "tune/kept/timing_method.h"
 
 namespace gemmtune {
 namespace {

@@ -15,7 +15,7 @@
 #include "nightly/device_use.h"
 #include "nightly/slowdowns.h"
 #include "nightly/tuned_shard.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/output/merge.h"
 #include "tune/pack/verify.h"
 

@@ -9,7 +9,7 @@
 #include "nightly/night.h"
 #include "nightly/slowdowns.h"
 #include "nightly/tuned_shard.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/output/merge.h"
 
 namespace gemmtune {

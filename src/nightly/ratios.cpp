@@ -10,7 +10,7 @@
 #include "measure/cpu_load.h"
 #include "measure/device_lock.h"
 #include "nightly/tuned_shard.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/output/merge.h"
 
 namespace gemmtune {

@@ -6,7 +6,7 @@
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/sandbox.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 
 namespace gemmtune::test {
 namespace {

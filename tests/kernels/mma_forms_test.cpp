@@ -6,7 +6,7 @@
 #include "support/numbers.h"
 #include "support/problem_types.h"
 #include "support/trial.h"
-#include "tune/pack/built_logic.h"
+#include "tune/plan/built_logic.h"
 
 namespace gemmtune::test {
 namespace {

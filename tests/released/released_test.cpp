@@ -13,7 +13,7 @@
 #include "store/run_record.h"
 #include "support/catch.h"
 #include "support/program.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/output/winners.h"
 #include "tune/pack/pack.h"
 #include "tune/sweep/candidate_kernels.h"

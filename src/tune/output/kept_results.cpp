@@ -4,7 +4,7 @@
 #include <set>
 
 #include "formats/logic/merge.h"
-#include "tune/output/timing_method.h"
+#include "tune/kept/timing_method.h"
 #include "tune/output/winners.h"
 
 namespace gemmtune {

@@ -12,7 +12,7 @@
 #include "gemm/encoding.h"
 #include "kernels/family.h"
 #include "store/results.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/plan/row_index.h"
 
 namespace gemmtune {

@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "runtime/library_file.h"
-#include "tune/output/kept_kernels.h"
-#include "tune/output/timing_method.h"
+#include "tune/kept/kept_kernels.h"
+#include "tune/kept/timing_method.h"
 #include "tune/output/winners.h"
 
 namespace gemmtune {

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "tune/kept/kept_kernels.h"
 #include "tune/plan/incumbents.h"
 #include "tune/plan/plan.h"
 
 namespace gemmtune {
 
 inline constexpr const char* kDataFolder = "2_BenchmarkData";
-inline constexpr const char* kLogicFolder = "3_LibraryLogic";
 inline constexpr const char* kLibraryFile = "library.gtlib";
 
 // Throws InputError if the folder is not there and cannot be made.

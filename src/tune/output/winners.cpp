@@ -11,8 +11,8 @@
 #include "formats/yaml/node.h"
 #include "gemm/architecture.h"
 #include "gemm/speed.h"
-#include "tune/output/kept_kernels.h"
-#include "tune/output/timing_method.h"
+#include "tune/kept/kept_kernels.h"
+#include "tune/kept/timing_method.h"
 #include "tune/plan/incumbents.h"
 
 namespace gemmtune {

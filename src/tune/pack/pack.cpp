@@ -8,9 +8,9 @@
 #include "gemm/encoding.h"
 #include "measure/worker_client.h"
 #include "select/launch_plan.h"
-#include "tune/output/kept_kernels.h"
-#include "tune/output/timing_method.h"
-#include "tune/pack/built_logic.h"
+#include "tune/kept/kept_kernels.h"
+#include "tune/kept/timing_method.h"
+#include "tune/plan/built_logic.h"
 
 namespace gemmtune {
 namespace {

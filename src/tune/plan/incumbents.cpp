@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tune/output/timing_method.h"
-#include "tune/pack/built_logic.h"
+#include "tune/kept/timing_method.h"
+#include "tune/plan/built_logic.h"
 #include "tune/plan/row_index.h"
 
 namespace gemmtune {

@@ -17,8 +17,8 @@ struct GroupPlan {
   const Group* group = nullptr;
   std::vector<size_t> candidates;  // indices into the problem's candidates
   std::vector<Shape> otherShards;  // the group's sizes that this run leaves to others
-  bool leftToGeneral =
-      false;  // It has no candidates, for want of kernels with the type's features.
+  // The group has no candidates, since its families lack the type's features.
+  bool leftToGeneral = false;
 };
 
 struct LogicFile {

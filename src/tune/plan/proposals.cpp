@@ -12,9 +12,9 @@
 #include "kernels/common/training_passes.h"
 #include "kernels/proposals.h"
 #include "select/cpu_tasks.h"
+#include "tune/plan/eligibility.h"
 #include "tune/search/allowance.h"
 #include "tune/search/search_cost.h"
-#include "tune/sweep/problem_sizes.h"
 
 namespace gemmtune {
 namespace {
@@ -155,22 +155,15 @@ bool hasOwnSpace(const Group& group) {
   });
 }
 
-// The model's sums would overflow at a size that no device holds. Tuning skips it anyway.
-bool isCountable(const Shape& shape) {
-  double product = 1;
-  for (const int64_t side : {shape.m, shape.n, shape.batch, shape.k}) {
-    product *= static_cast<double>(std::max<int64_t>(side, 1));
-  }
-  return product <= 0x1p56;
-}
-
 Group proposalsFor(Group group, const ProblemType& type, const DeviceInfo& device,
                    const Settings& settings) {
   group.shortlist =
       shortlistAt(*std::exchange(group.proposalLevel, std::nullopt), device.target.backend);
   Proposer proposer(type, device, settings);
   for (const size_t place : evenlySpaced(group.sizes.size(), kMostProposingSizes)) {
-    if (isCountable(group.sizes[place])) proposer.propose(group.sizes[place], group.shortlist);
+    // The cost model would overflow at such a size, which the sweep skips anyway.
+    if (whyNotCountable(group.sizes[place])) continue;
+    proposer.propose(group.sizes[place], group.shortlist);
   }
   group.axes = {proposer.axis()};
   // With nothing proposed, the parameters' defaults are the one candidate.

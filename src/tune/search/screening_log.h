@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "tune/plan/candidates.h"
+#include "gemm/solution.h"
 #include "tune/search/race.h"
 
 namespace gemmtune {

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "gemm/solution.h"
 #include "select/cost_model.h"
 #include "select/gaussian_process.h"
-#include "tune/plan/candidates.h"
 
 namespace gemmtune {
 
@@ -49,8 +49,8 @@ class Covariance {
   Parts taskDistance(size_t one, size_t other) const;
 
   const std::vector<Solution>& candidates_;
-  std::vector<std::pair<std::string, size_t>>
-      parameters_;  // each name, and its longest list's length
+  // Each parameter's name, and the length of its longest list.
+  std::vector<std::pair<std::string, size_t>> parameters_;
   std::vector<Parts> valueWeights_, lengthWeights_;
   std::vector<Traits> traits_;  // filled on first use
   std::vector<std::array<float, 4>> tasks_;

@@ -7,8 +7,8 @@
 #include "compile/background_compiler.h"
 #include "measure/worker_client.h"
 #include "store/results.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/observer.h"
-#include "tune/output/kept_kernels.h"
 #include "tune/plan/candidates.h"
 #include "tune/search/measurer.h"
 

@@ -1,6 +1,7 @@
 // A problem's sizes, and which candidates are eligible at each.
 #pragma once
 
+#include "tune/plan/eligibility.h"
 #include "tune/plan/plan.h"
 #include "tune/search/race.h"
 
@@ -61,8 +62,5 @@ class ProblemSizes {
   std::vector<Size> sizes_;
   std::optional<double> flopRate_;
 };
-
-std::optional<std::string_view> whyNotEligible(const Recipe& recipe, const Case& subject,
-                                               const Settings& settings, const DeviceInfo& device);
 
 }  // namespace gemmtune

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "select/cost_model.h"
 #include "select/probe_shapes.h"
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 #include "tune/plan/incumbents.h"
 
 namespace gemmtune {

@@ -1,4 +1,4 @@
-#include "tune/output/kept_kernels.h"
+#include "tune/kept/kept_kernels.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "compile/kernel_cache.h"
-#include "tune/output/output_folder.h"
 
 namespace gemmtune {
 namespace {

@@ -1,4 +1,4 @@
-#include "tune/output/timing_method.h"
+#include "tune/kept/timing_method.h"
 
 #include <fmt/core.h>
 

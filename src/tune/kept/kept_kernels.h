@@ -15,6 +15,7 @@
 
 namespace gemmtune {
 
+inline constexpr const char* kLogicFolder = "3_LibraryLogic";
 inline constexpr const char* kKeptKernelsFolder = "4_Kernels";
 
 // Reads the binary of each pass.

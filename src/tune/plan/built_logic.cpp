@@ -1,4 +1,4 @@
-#include "tune/pack/built_logic.h"
+#include "tune/plan/built_logic.h"
 
 #include <fmt/format.h>
 
