@@ -1,6 +1,7 @@
 // The Hopper kernel: a persistent, warp-specialised GEMM on TMA and wgmma. One producer thread
 // loads K tiles of A and B into a ring of stages. Consumer warp groups multiply them, and each
-// runs the epilogue for its own part of the tile. docs/kernels.md walks through it.
+// runs the epilogue for its own part of the tile. docs/kernels.md walks through it. The code below
+// is in that order, down to the main loop, and the details and variants follow.
 //
 //     producer, for each K tile                     consumers, for each K tile
 //
@@ -50,7 +51,7 @@ template <typename Problem, typename Config>
 class Hopper {
   using A = typename Config::A;
   using B = typename Config::B;
-  using Scheduler = Conditional<kIsGrouped, WarpGroupScheduler<B::kTile, Config::kTileK>,
+  using Scheduler = Conditional<kIsGrouped, GroupScanScheduler<B::kTile, Config::kTileK>,
                                 TileScheduler<SplitOf<Config>>>;
   using Pipeline = HopperPipeline<Config>;
   using Epilogue = HopperEpilogue<Problem, Config>;
@@ -70,23 +71,6 @@ class Hopper {
   static constexpr bool kUsesSetmaxnreg = Config::kProducerRegisters > 0;
   using Scales =
       Conditional<kIsPacked<typename Problem::A::Stored>, WeightScales<Config>, SumScales<Config>>;
-
-  // These shorten the start of a launch, which is much of a small GEMM's time.
-  //
-  // A block that prefetches lets the next kernel launch only this many K tiles before the end of
-  // its first tile. That kernel's prefetches then fill the gap between the two, and do not compete
-  // with this one's loads.
-  static constexpr int kTilesAfterPdlLaunch = Config::kStages * 3 / 2;
-  static constexpr bool kPrefetches = !kIsGrouped && !kIsGated && !Pipeline::kWidensWeight;
-  // The producer finds its first tile while the mbarriers are set up, if it has the registers.
-  static constexpr bool kSchedulesEarly = !kUsesSetmaxnreg && !kIsGrouped;
-  // The first K tile takes over a microsecond to arrive. Meanwhile the consumers store a tile that
-  // lies outside D, which brings the epilogue into the instruction cache. A large tile would take
-  // too long over that, and a cluster's reduction would wait for the producer.
-  static constexpr int kMostAccumsToWarm = 64;
-  static constexpr bool kWarmsEpilogue =
-      kMmas * kAccumsPerMma <= kMostAccumsToWarm && kTeams == 1 && !Config::kOperandInRegisters &&
-      !Config::Split::kInCluster && !Config::Split::kStreamK && !kIsGrouped;
 
  public:
   static GEMMTUNE_INLINE void run(const KernelArguments& arguments, const TensorMaps& maps,
@@ -126,82 +110,6 @@ class Hopper {
   }
 
  private:
-  // ---- Scheduling ----
-
-  // The scheduler sees a cluster as one block with one large tile. The producer and each consumer
-  // have their own copy of it, and so all walk the same tiles without talking to each other. A
-  // team walks every other one, as if it were a block of a grid that is twice as large.
-  GEMMTUNE_INLINE Hopper(const KernelArguments& arguments, const TensorMaps& maps, ThreadId id,
-                         int warpGroup)
-      : arguments_(arguments),
-        maps_(maps),
-        rank_(static_cast<unsigned>(id.block) % Pipeline::kClusterSize),
-        team_(warpGroup / kPerTeam % kTeams),
-        scheduler_(arguments, (id.block + team_ * id.blocks) / Pipeline::kClusterSize,
-                   (warpGroup < kConsumers ? kTeams : 1) * id.blocks / Pipeline::kClusterSize) {}
-
-  // Only groups can leave a block without a tile. The previous kernel may still write their ends.
-  GEMMTUNE_INLINE bool hasTiles([[maybe_unused]] int thread) {
-    if constexpr (kIsGrouped) {
-      pdlWait();
-      scheduler_.begin(thread);
-      return !scheduler_.isDone();
-    }
-    return true;
-  }
-
-  // This block's tile starts at this row and column of D. Ranks run along M first. A tile
-  // at the edge may be moved back, so that it ends with D, unless that would part it from its
-  // blocks of scales or its gates.
-  GEMMTUNE_INLINE int rowOf(const HopperTile& work) const {
-    const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
-    return BlocksOfA::kRows > 1 || kIsGated ? row : minOf(row, arguments_.hopper.lastTileRow);
-  }
-  GEMMTUNE_INLINE int columnOf(const HopperTile& work) const {
-    const int column = (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
-    if constexpr (kGroupsLimit<false>) return column + rangeOf(work).first;
-    if constexpr (BlocksOfB::kRows > 1) return column;
-    const bool warming = kWarmsEpilogue && work.tileN == arguments_.order.tilesN;
-    return warming ? column : minOf(column, arguments_.hopper.lastTileColumn);
-  }
-
-  // The steps of the last K tile that are multiplied, or none if it is taken like any other. Past
-  // K's end TMA writes zeros, and is slow over it where they are whole lines, as they are in an
-  // operand that is not K-major. The K tile then moves back by `first` steps, which were already
-  // multiplied. Under a stagger it need not come last, so there is no tail.
-  struct Tail {
-    int first, end;
-  };
-  GEMMTUNE_INLINE Tail tail() const {
-    if (!Config::kHasTail || arguments_.order.staggerCount.value > 1) return {};
-    const unsigned k = arguments_.k;
-    const int steps = ceilDiv<unsigned>(k % Config::kTileK, Pipeline::kStepK) % kSteps;
-    const bool moves = steps > 0 && k > Config::kTileK && !(A::kIsKMajor && B::kIsKMajor);
-    return moves ? Tail{kSteps - steps, kSteps} : Tail{0, steps};
-  }
-
-  GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || scheduler_.isDone(); }
-
-  GEMMTUNE_INLINE HopperTile takeFirstTileEarly() {
-    const HopperTile work = scheduler_.take();
-    // The compiler would otherwise sink this arithmetic below the barrier that follows.
-    keepInRegisters(rowOf(work), columnOf(work), work.start, work.end,
-                    work.batchOf(arguments_.stridesA), work.batchOf(arguments_.stridesB),
-                    arguments_.earlyTilesA);
-    return work;
-  }
-
-  // The tile that warms the epilogue lies past D's last column, and uses up no real one.
-  GEMMTUNE_INLINE HopperTile takeTile(bool warming) {
-    HopperTile work = scheduler_.take(!warming);
-    if (warming) {
-      work.tileN = arguments_.order.tilesN;
-      work.split = 0;
-      work.splits = 1;
-    }
-    return work;
-  }
-
   // ---- The producer ----
 
   GEMMTUNE_INLINE void produce(HopperTile work, bool loads) {
@@ -213,37 +121,6 @@ class Hopper {
       if (isDone()) break;
     }
     if (Pipeline::kClusterSize > 1 && loads) pipeline_.producerTail();
-  }
-
-  GEMMTUNE_INLINE void copyScales(HopperTile work, unsigned lane) {
-    pdlWait(!prefetches());
-    for (;; work = scheduler_.take()) {
-      const typename Scales::Copies copies(arguments_, rowOf(work), columnOf(work), work.batch,
-                                           lane);
-      GEMMTUNE_NO_UNROLL
-      for (int iter = 0; iter < work.end - work.begin; ++iter, pipeline_.advance()) {
-        copies.start(pipeline_.producerAcquire(), work.tileKAt(iter) * Config::kTileK);
-        pipeline_.arriveAfterCopies();
-      }
-      if (isDone()) break;
-    }
-    cpAsyncCommit();
-    cpAsyncWait<0>();
-  }
-
-  GEMMTUNE_INLINE bool prefetches() const {
-    return kPrefetches && arguments_.earlyTilesA + arguments_.earlyTilesB > 0;
-  }
-
-  // A prefetch into L2 is allowed while the previous kernel still runs.
-  GEMMTUNE_INLINE void prefetchFirstTiles(const WorkTile& work, int row, int column) const {
-    if constexpr (!kPrefetches) return;
-    prefetchTilesK<A, Config::kTileK, A::kBoxRows, Pipeline::kSlabK / A::kSlices>(
-        maps_.a, work, row, work.batchOf(arguments_.stridesA), work.tileN, arguments_.order.tilesN,
-        arguments_.earlyTilesA);
-    prefetchTilesK<B, Config::kTileK, B::kBoxRows, Pipeline::kSlabK / B::kSlices>(
-        maps_.b, work, column, work.batchOf(arguments_.stridesB), work.tileM,
-        arguments_.order.tilesM, arguments_.earlyTilesB);
   }
 
   GEMMTUNE_INLINE void loadTile(const HopperTile& work, int row, int column) {
@@ -406,15 +283,132 @@ class Hopper {
     return work;
   }
 
-  GEMMTUNE_INLINE void endGroupAlongK(int stage, const WarpGroup<Config>& group) const {
-    constexpr int kThreads = kConsumers * kWarpGroupSize;
-    const GroupRange range = rangeOf(scheduler_.peek());
-    const int depth = static_cast<unsigned>(range.end - range.first) % Config::kTileK;
-    if (depth == 0) return;
-    zeroFromK<Config::kAtomsK, Pipeline::kSlabBytes, kThreads>(
-        Pipeline::stageOf(stage), depth, group.number * kWarpGroupSize + group.thread);
-    namedBarrierSync<kThreads>(kAllConsumersBarrier);
+  // Issues wgmma number `mma` of a step. `a` and `b` describe the warp group's first rows as if
+  // both operands began at the start of the stage.
+  static GEMMTUNE_INLINE void issue(Accum (&accum)[kAccumsPerMma], SmemDescriptor a,
+                                    SmemDescriptor b, int mma, int step, bool accumulates = true) {
+    const int toA = Pipeline::template offsetOfStep<A>(step);
+    const int toB =
+        Pipeline::kOffsetOfB / kDescriptorUnit + Pipeline::template offsetOfStep<B>(step);
+    const int toMma = mma * kWgmmaM * kSwizzleBytes / kDescriptorUnit;
+    if constexpr (Config::kSwapAB) {
+      wgmma(accum, b + (toB + toMma), a + toA, accumulates);
+    } else {
+      wgmma(accum, a + (toA + toMma), b + toB, accumulates);
+    }
   }
+
+  // ---- Finding tiles ----
+
+  // The scheduler sees a cluster as one block with one large tile. The producer and each consumer
+  // have their own copy of it, and so all walk the same tiles without talking to each other. A
+  // team walks every other one, as if it were a block of a grid that is twice as large.
+  GEMMTUNE_INLINE Hopper(const KernelArguments& arguments, const TensorMaps& maps, ThreadId id,
+                         int warpGroup)
+      : arguments_(arguments),
+        maps_(maps),
+        rank_(static_cast<unsigned>(id.block) % Pipeline::kClusterSize),
+        team_(warpGroup / kPerTeam % kTeams),
+        scheduler_(arguments, (id.block + team_ * id.blocks) / Pipeline::kClusterSize,
+                   (warpGroup < kConsumers ? kTeams : 1) * id.blocks / Pipeline::kClusterSize) {}
+
+  // Only groups can leave a block without a tile. The previous kernel may still write their ends.
+  GEMMTUNE_INLINE bool hasTiles([[maybe_unused]] int thread) {
+    if constexpr (kIsGrouped) {
+      pdlWait();
+      scheduler_.begin(thread);
+      return !scheduler_.isDone();
+    }
+    return true;
+  }
+
+  // The tile that warms the epilogue lies past D's last column, and uses up no real one.
+  GEMMTUNE_INLINE HopperTile takeTile(bool warming) {
+    HopperTile work = scheduler_.take(!warming);
+    if (warming) {
+      work.tileN = arguments_.order.tilesN;
+      work.split = 0;
+      work.splits = 1;
+    }
+    return work;
+  }
+
+  GEMMTUNE_INLINE bool isDone() const { return Config::Split::kInCluster || scheduler_.isDone(); }
+
+  // This block's tile starts at this row and column of D. Ranks run along M first. A tile
+  // at the edge may be moved back, so that it ends with D, unless that would part it from its
+  // blocks of scales or its gates.
+  GEMMTUNE_INLINE int rowOf(const HopperTile& work) const {
+    const int row = (work.tileM * A::kClusterSize + rank_ % A::kClusterSize) * A::kTile;
+    return BlocksOfA::kRows > 1 || kIsGated ? row : minOf(row, arguments_.hopper.lastTileRow);
+  }
+  GEMMTUNE_INLINE int columnOf(const HopperTile& work) const {
+    const int column = (work.tileN * B::kClusterSize + rank_ / A::kClusterSize) * B::kTile;
+    if constexpr (kGroupsLimit<false>) return column + rangeOf(work).first;
+    if constexpr (BlocksOfB::kRows > 1) return column;
+    const bool warming = kWarmsEpilogue && work.tileN == arguments_.order.tilesN;
+    return warming ? column : minOf(column, arguments_.hopper.lastTileColumn);
+  }
+
+  // The steps of the last K tile that are multiplied, or none if it is taken like any other. Past
+  // K's end TMA writes zeros, and is slow over it where they are whole lines, as they are in an
+  // operand that is not K-major. The K tile then moves back by `first` steps, which were already
+  // multiplied. Under a stagger it need not come last, so there is no tail.
+  struct Tail {
+    int first, end;
+  };
+  GEMMTUNE_INLINE Tail tail() const {
+    if (!Config::kHasTail || arguments_.order.staggerCount.value > 1) return {};
+    const unsigned k = arguments_.k;
+    const int steps = ceilDiv<unsigned>(k % Config::kTileK, Pipeline::kStepK) % kSteps;
+    const bool moves = steps > 0 && k > Config::kTileK && !(A::kIsKMajor && B::kIsKMajor);
+    return moves ? Tail{kSteps - steps, kSteps} : Tail{0, steps};
+  }
+
+  // ---- Starting early ----
+
+  // These shorten the start of a launch, which is much of a small GEMM's time.
+  //
+  // A block that prefetches lets the next kernel launch only this many K tiles before the end of
+  // its first tile. That kernel's prefetches then fill the gap between the two, and do not compete
+  // with this one's loads.
+  static constexpr int kTilesAfterPdlLaunch = Config::kStages * 3 / 2;
+  static constexpr bool kPrefetches = !kIsGrouped && !kIsGated && !Pipeline::kWidensWeight;
+  // The producer finds its first tile while the mbarriers are set up, if it has the registers.
+  static constexpr bool kSchedulesEarly = !kUsesSetmaxnreg && !kIsGrouped;
+  // The first K tile takes over a microsecond to arrive. Meanwhile the consumers store a tile that
+  // lies outside D, which brings the epilogue into the instruction cache. A large tile would take
+  // too long over that, and a cluster's reduction would wait for the producer.
+  static constexpr int kMostAccumsToWarm = 64;
+  static constexpr bool kWarmsEpilogue =
+      kMmas * kAccumsPerMma <= kMostAccumsToWarm && kTeams == 1 && !Config::kOperandInRegisters &&
+      !Config::Split::kInCluster && !Config::Split::kStreamK && !kIsGrouped;
+
+  GEMMTUNE_INLINE HopperTile takeFirstTileEarly() {
+    const HopperTile work = scheduler_.take();
+    // The compiler would otherwise sink this arithmetic below the barrier that follows.
+    keepInRegisters(rowOf(work), columnOf(work), work.start, work.end,
+                    work.batchOf(arguments_.stridesA), work.batchOf(arguments_.stridesB),
+                    arguments_.earlyTilesA);
+    return work;
+  }
+
+  GEMMTUNE_INLINE bool prefetches() const {
+    return kPrefetches && arguments_.earlyTilesA + arguments_.earlyTilesB > 0;
+  }
+
+  // A prefetch into L2 is allowed while the previous kernel still runs.
+  GEMMTUNE_INLINE void prefetchFirstTiles(const WorkTile& work, int row, int column) const {
+    if constexpr (!kPrefetches) return;
+    prefetchTilesK<A, Config::kTileK, A::kBoxRows, Pipeline::kSlabK / A::kSlices>(
+        maps_.a, work, row, work.batchOf(arguments_.stridesA), work.tileN, arguments_.order.tilesN,
+        arguments_.earlyTilesA);
+    prefetchTilesK<B, Config::kTileK, B::kBoxRows, Pipeline::kSlabK / B::kSlices>(
+        maps_.b, work, column, work.batchOf(arguments_.stridesB), work.tileM,
+        arguments_.order.tilesM, arguments_.earlyTilesB);
+  }
+
+  // ---- PingPong ----
 
   // A team may wait for its stages only once the other has had its own, since an mbarrier tells
   // just two phases apart. Each team has a named barrier, at which the other one arrives.
@@ -434,6 +428,8 @@ class Hopper {
     if constexpr (kTeams == 1) return;
     namedBarrierArrive<kConsumers * kWarpGroupSize>(kFirstTeamBarrier + 1 - team_);
   }
+
+  // ---- fp8, block scales and groups ----
 
   // The main loop for fp8, whose wgmma accumulates with only about 14 bits. Each slab is summed
   // from zero, and then promoted: added to the real accumulators in fp32, times any block scales.
@@ -488,19 +484,30 @@ class Hopper {
     }
   }
 
-  // Issues wgmma number `mma` of a step. `a` and `b` describe the warp group's first rows as if
-  // both operands began at the start of the stage.
-  static GEMMTUNE_INLINE void issue(Accum (&accum)[kAccumsPerMma], SmemDescriptor a,
-                                    SmemDescriptor b, int mma, int step, bool accumulates = true) {
-    const int toA = Pipeline::template offsetOfStep<A>(step);
-    const int toB =
-        Pipeline::kOffsetOfB / kDescriptorUnit + Pipeline::template offsetOfStep<B>(step);
-    const int toMma = mma * kWgmmaM * kSwizzleBytes / kDescriptorUnit;
-    if constexpr (Config::kSwapAB) {
-      wgmma(accum, b + (toB + toMma), a + toA, accumulates);
-    } else {
-      wgmma(accum, a + (toA + toMma), b + toB, accumulates);
+  GEMMTUNE_INLINE void copyScales(HopperTile work, unsigned lane) {
+    pdlWait(!prefetches());
+    for (;; work = scheduler_.take()) {
+      const typename Scales::Copies copies(arguments_, rowOf(work), columnOf(work), work.batch,
+                                           lane);
+      GEMMTUNE_NO_UNROLL
+      for (int iter = 0; iter < work.end - work.begin; ++iter, pipeline_.advance()) {
+        copies.start(pipeline_.producerAcquire(), work.tileKAt(iter) * Config::kTileK);
+        pipeline_.arriveAfterCopies();
+      }
+      if (isDone()) break;
     }
+    cpAsyncCommit();
+    cpAsyncWait<0>();
+  }
+
+  GEMMTUNE_INLINE void endGroupAlongK(int stage, const WarpGroup<Config>& group) const {
+    constexpr int kThreads = kConsumers * kWarpGroupSize;
+    const GroupRange range = rangeOf(scheduler_.peek());
+    const int depth = static_cast<unsigned>(range.end - range.first) % Config::kTileK;
+    if (depth == 0) return;
+    zeroFromK<Config::kAtomsK, Pipeline::kSlabBytes, kThreads>(
+        Pipeline::stageOf(stage), depth, group.number * kWarpGroupSize + group.thread);
+    namedBarrierSync<kThreads>(kAllConsumersBarrier);
   }
 
   const KernelArguments& arguments_;

@@ -16,9 +16,9 @@ GEMMTUNE_INLINE GroupRange rangeOf(const WorkTile& /*work*/) { return {0, kAllOf
 
 // It has TileScheduler's interface. All the lanes of a warp call it together, after pdlWait().
 template <int TileN, int TileK>
-class WarpGroupScheduler {
+class GroupScanScheduler {
  public:
-  GEMMTUNE_INLINE WarpGroupScheduler(const KernelArguments& arguments, unsigned block,
+  GEMMTUNE_INLINE GroupScanScheduler(const KernelArguments& arguments, unsigned block,
                                      unsigned blocks)
       : arguments_(arguments), item_(block), blocks_(blocks) {}
 
