@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <complex>
 #include <cstdlib>
@@ -247,16 +248,40 @@ SharedLibrary loadWithFittingKernels(const std::string& path, const Target& cpu)
   return library;
 }
 
+// Nothing for another library. oneMKL chooses its threads at its first call, and takes GNU's if a
+// later peer has loaded them by then. So this call also keeps it as it would be alone.
+std::optional<std::string> nameOfMkl(const SharedLibrary& library, int threads) {
+  constexpr const char* kVersion = "MKL_Get_Version_String";
+  constexpr const char* kThreads = "MKL_Get_Max_Threads";
+  constexpr std::string_view kBeforeNumber = "Version ";
+  if (library.find(kVersion) == nullptr || library.find(kThreads) == nullptr) return std::nullopt;
+  std::array<char, 256> text{};
+  library.function<void(char*, int)>(kVersion)(text.data(), text.size() - 1);
+  std::string_view version = text.data();
+  const size_t label = version.find(kBeforeNumber);
+  if (label == std::string_view::npos) return std::nullopt;
+  version.remove_prefix(label + kBeforeNumber.size());
+  std::string name =
+      fmt::format("oneMKL {}", version.substr(0, version.find_first_not_of(".0123456789")));
+  // That need not slow it, since it leaves out SMT siblings by choice.
+  if (const int own = library.function<int()>(kThreads)(); own < threads) {
+    name += fmt::format(" (on {} of {} threads)", own, threads);
+  }
+  return name;
+}
+
 class CblasPeer : public Peer {
  public:
   CblasPeer(std::string path, SharedLibrary library, Target cpu, int threads)
       : path_(std::move(path)),
         cpu_(std::move(cpu)),
         threads_(threads),
-        library_(std::move(library)) {}
+        library_(std::move(library)),
+        mklName_(nameOfMkl(library_, threads)) {}
 
   // The name goes wherever a ratio does, so it says what could still flatter us.
   std::string name() const override {
+    if (mklName_) return *mklName_;
     // OpenBLAS says which version it is, and which core's kernels it chose.
     constexpr const char* kConfiguration = "openblas_get_config";
     constexpr const char* kThreads = "openblas_get_num_threads";
@@ -300,6 +325,7 @@ class CblasPeer : public Peer {
   Target cpu_;
   int threads_;
   SharedLibrary library_;
+  std::optional<std::string> mklName_;
 };
 
 }  // namespace
