@@ -172,7 +172,12 @@ std::vector<Row> compareAll(const std::vector<ComparedSize>& sizes, const Timing
     if (store) store->addComparison(winner, {times.bestPeer, times.ours, *times.best});
   }
   console.clear();
-  if (rows.empty()) throw Error("no peer computed any of the sizes");
+  if (rows.empty()) {
+    throw Error("no peer computed any of the sizes{}",
+                worker.device().backend == Backend::Cpu
+                    ? ". For 16-bit floats, int8, a bias or an activation, name oneDNN with --peer"
+                    : "");
+  }
   return rows;
 }
 

@@ -89,7 +89,7 @@ std::optional<std::string> whyNotPrepackable(const ProblemType& type) {
     return "a prepacked weight that is multiplied as or by another type";
   }
   if (!type.a.transposed) return "a prepacked weight that is not transposed";
-  if (type.grouping == Grouping::PointerBatch) return "prepacked weights that come by pointers";
+  if (type.grouping == Grouping::PointerBatch) return "a prepacked weight that comes by pointers";
   if (type.grouping == Grouping::RaggedM || type.grouping == Grouping::RaggedK) {
     return "a prepacked weight that groups divide";
   }

@@ -124,7 +124,8 @@ TEST_CASE("gemmtune_prepack says what is wrong with a weight or its memory") {
   refused("B's ld is 18", [](C& call) { --call.b.ld; });
   refused("a size is negative", [](C& call) { call.k = -1; });
   refused("is empty", [](C& call) { call.n = 0; });
-  refused("come by pointers", [](C& call) { call.batch_mode = GEMMTUNE_POINTERS; });
+  refused("gemmtune_pack_weight", [](C& call) { call.b.type = GEMMTUNE_I4; });
+  refused("comes by pointers", [](C& call) { call.batch_mode = GEMMTUNE_POINTERS; });
   refused("data is null", [](C& call) { call.b.data = nullptr; });
   refused("overlaps", [&](C& call) { call.b.data = layers.memory.data() + 64; });
   refused("bytes, and has", [](C& call) { call.n = 65; });

@@ -36,6 +36,10 @@ TEST_CASE("compare gives the ratio to oneDNN, with alpha, beta and a bias") {
   const auto report = nlohmann::ordered_json::parse(outcome.out);
   CHECK(report.at("rows").size() == 2);
   CHECK_THAT(report.at("peer").get<std::string>(), containing("oneDNN 3."));
+
+  const Outcome without = runEngine({"compare", out, "--no-peaks", "--peer", "libm.so.6"});
+  CHECK(without.status == 1);
+  CHECK_THAT(without.err, containing("name oneDNN with --peer"));
 }
 
 }  // namespace

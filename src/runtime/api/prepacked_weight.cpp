@@ -20,6 +20,9 @@ WeightToPrepack::WeightToPrepack(const gemmtune_call& given) {
   const bool rowMajor = isSet(given.order, "order");
   matrix_ = rowMajor ? given.b : given.a;
   if (matrix_.op == GEMMTUNE_PREPACKED) invalid("the weight is prepacked already");
+  if (matrix_.type == GEMMTUNE_I4 || matrix_.type == GEMMTUNE_F4) {
+    invalid("a 4-bit weight is packed by gemmtune_pack_weight() instead");
+  }
   // The rest of the call need not be set, so the weight gets one of its own, with one token.
   gemmtune_call own = gemmtune_default_call();
   own.order = given.order;
