@@ -41,7 +41,7 @@ TEST_CASE("random kernels for AVX-512 are right", "[blocked]") {
   compareOnVectorUnit("avx512", 2, 6);
 }
 
-TEST_CASE("random kernels for NEON are right", "[blocked]") { compareOnVectorUnit("neon", 3, 4); }
+TEST_CASE("random kernels for NEON are right", "[blocked]") { compareOnVectorUnit("neon", 3, 24); }
 
 TEST_CASE("random tiles for other vector units are right in the host's instructions", "[blocked]") {
   for (const char* vectorUnit : {"avx2", "avx512", "neon"}) {
