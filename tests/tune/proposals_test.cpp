@@ -6,6 +6,7 @@
 #include <set>
 
 #include "formats/config/read_config.h"
+#include "kernels/proposals.h"
 #include "select/tile_schedule.h"
 #include "support/catch.h"
 #include "tune/plan/spaces.h"
@@ -100,6 +101,15 @@ TEST_CASE("one token's shortlist has a dot kernel that reads one row at a time")
                               GENERATE(2, 16));
   CHECK(std::ranges::any_of(proposed.candidatesAt(0), [](const Solution& candidate) {
     return candidate.family == "dot" && candidate.parameters.at("DotTile") == Value(IntList{1, 1});
+  }));
+}
+
+TEST_CASE("threads that share K for one token may read whole columns of a tall A") {
+  const DeviceInfo device{.target = Target::named("avx2"), .units = 2};
+  const auto proposals = proposeBlocked({}, denseShape({}, 8960, 1, 1, 1536), device);
+  CHECK(std::ranges::any_of(proposals, [](const Parameters& proposal) {
+    return proposal.contains("ThreadSplitK") &&
+           std::get<IntList>(proposal.at("CacheBlock"))[0] >= 8960;
   }));
 }
 

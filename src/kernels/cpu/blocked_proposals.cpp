@@ -91,10 +91,15 @@ class BlockedProposer {
     const int64_t vectors =
         std::min({ceilDiv(m_, lanes_), (registers_ - 1) / (columns + 1), int64_t{4}});
     const int64_t perWord = std::max(4 / bytesOf(type_.a.stored), 1);
-    const std::vector<BlockOfA> blocks{{4096, 4 * perWord}, {4096, 8 * perWord}};
-    add({{vectors, columns}}, blocks, {{"PackA", 0}, {"UnrollK", 4}});
-    if (maySplitK)
-      add({{vectors, columns}}, blocks, {{"PackA", 0}, {"UnrollK", 4}, {"ThreadSplitK", 64}});
+    const auto blocksOf = [&](int64_t rows) {
+      return std::vector<BlockOfA>{{rows, 4 * perWord}, {rows, 8 * perWord}};
+    };
+    constexpr int64_t kRows = 4096;
+    add({{vectors, columns}}, blocksOf(kRows), {{"PackA", 0}, {"UnrollK", 4}});
+    if (!maySplitK) return;
+    // One token has so few sums that a taller A need not be cut, and each thread reads one run.
+    add({{vectors, columns}}, blocksOf(n_ == 1 && m_ > kRows ? 4 * kRows : kRows),
+        {{"PackA", 0}, {"UnrollK", 4}, {"ThreadSplitK", 64}});
   }
 
   // A prepacked strip is one long run, whatever the depth of a block is.
