@@ -175,9 +175,10 @@ typedef struct gemmtune_call {
    * range, or a fraction for an integer type, is GEMMTUNE_INVALID_ARGUMENT. */
   double alpha, beta;
   double alpha_imaginary, beta_imaginary;
-  /* What A and B are converted to before they are multiplied. By default they are not. */
+  /* A and B are converted to these types before they are multiplied. By default they are not. */
   gemmtune_type multiply_a, multiply_b;
-  /* Of the epilogue. By default int32 for integers, fp32 for narrower floats, else A's type. */
+  /* The epilogue computes in this type. It defaults to int32 for integers, to fp32 for narrower
+   * floats, and otherwise to A's type. */
   gemmtune_type compute_type;
 
   /* The epilogue, in its order. A null pointer leaves a step out. All batches share the scales and
@@ -211,7 +212,7 @@ typedef struct gemmtune_call {
 
   gemmtune_block_scales block_scales_a, block_scales_b;
 
-  /* It follows the scales and the bias, and comes before C. D and C then have m / 2 rows or, in
+  /* The gate follows the scales and the bias, and precedes C. D and C then have m / 2 rows or, in
    * row-major order, n / 2 columns. Its p and q are activation_p and activation_q. */
   gemmtune_gate gate;
   gemmtune_gate_layout gate_layout;
@@ -228,7 +229,7 @@ typedef struct gemmtune_call {
   uint64_t rounding_seed;
 } gemmtune_call;
 
-/* One column-major product with alpha 1, and all else 0. Start every call from this. */
+/* Returns one column-major product with alpha 1, and all else 0. Start every call from this. */
 static inline gemmtune_call gemmtune_default_call(void) {
   gemmtune_call call;
   memset(&call, 0, sizeof call);
@@ -273,15 +274,15 @@ gemmtune_status gemmtune_open(const char* path, const gemmtune_options* options,
 /* Its calls must have finished, and graphs that hold them must not run again. Null is allowed. */
 void gemmtune_close(gemmtune_library* library);
 
-/* Such as "cuda:0". */
+/* Returns the device's name, such as "cuda:0". */
 const char* gemmtune_device(const gemmtune_library* library);
 
-/* What the fastest solution needs. The data of A, B, C and D may be null, and then count as
- * aligned to 16 bytes; a call with less aligned data can need more. */
+/* Gives the workspace that the fastest solution needs. The data of A, B, C and D may be null, and
+ * then count as aligned to 16 bytes; a call with less aligned data can need more. */
 gemmtune_status gemmtune_workspace_bytes(gemmtune_library* library, const gemmtune_call* call,
                                          size_t* bytes);
 
-/* What gemmtune_gemm() would run with that much workspace. Set choice->struct_size first. */
+/* Tells what gemmtune_gemm() would run with that much workspace. Set choice->struct_size first. */
 gemmtune_status gemmtune_choose(gemmtune_library* library, const gemmtune_call* call,
                                 size_t workspace_bytes, gemmtune_choice* choice);
 
@@ -300,15 +301,15 @@ gemmtune_status gemmtune_grouped_gemm(gemmtune_library* library, const gemmtune_
                                       size_t count, void* workspace, size_t workspace_bytes,
                                       void* stream);
 
-/* The most that gemmtune_workspace_bytes() gives for any of the calls. */
+/* Gives the most that gemmtune_workspace_bytes() gives for any of the calls. */
 gemmtune_status gemmtune_grouped_workspace_bytes(gemmtune_library* library,
                                                  const gemmtune_call* calls, size_t count,
                                                  size_t* bytes);
 
-/* Why this thread's last failed call failed. It is valid until the next one does. */
+/* Returns why this thread's last failed call failed. The text is valid until another fails. */
 const char* gemmtune_last_error(void);
 
-/* Such as "0.1.0". */
+/* Returns the release, such as "0.1.0". */
 const char* gemmtune_version(void);
 
 #ifdef __cplusplus

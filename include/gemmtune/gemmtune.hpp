@@ -39,14 +39,14 @@ constexpr gemmtune_type typeOf(const std::complex<double>*) { return GEMMTUNE_CO
 constexpr gemmtune_type typeOf(const std::int8_t*) { return GEMMTUNE_I8; }
 constexpr gemmtune_type typeOf(const std::int32_t*) { return GEMMTUNE_I32; }
 
-// For the element types that C++ has.
+// This exists for the element types that C++ has.
 template <typename Element>
 gemmtune_matrix matrix(const Element* data, std::int64_t ld, gemmtune_op op = GEMMTUNE_AS_IS,
                        std::int64_t batchStride = 0) {
   return {data, typeOf(data), op, ld, batchStride, 1};
 }
 
-// Threads may share one.
+// Threads may share a Library.
 class Library {
  public:
   explicit Library(const std::string& path, const Options& options = Options()) {

@@ -49,8 +49,8 @@ typedef struct gemmtune_weight {
   int64_t group_size; /* int4: 32, 64, 128, ... or GEMMTUNE_ALL_OF_K. MXFP4: 32. NVFP4: 16 */
   /* As stored. int4: fp16, bf16 or fp32. MXFP4: GEMMTUNE_E8. NVFP4: GEMMTUNE_F8 */
   gemmtune_type scale_type;
-  /* Of the other operand, fp16 or bf16, to which int4's scales are rounded. By default their own.
-   * MXFP4 may also meet MXFP8, and is packed alike for all. */
+  /* This is the other operand's type, fp16 or bf16, to which int4's scales are rounded. It defaults
+   * to their own. MXFP4 may also meet MXFP8, and is packed alike for all. */
   gemmtune_type activation_type;
   const void* data;
   size_t data_bytes;

@@ -27,7 +27,7 @@ __all__ = [
 
 Level = Literal["quick", "3", "5", "7"]
 
-# By the absolute path and the device.
+# The key is the absolute path and the device.
 _open_libraries: dict[tuple[Path, str], Library] = {}
 
 

@@ -17,7 +17,7 @@ F8, I4, F4, E8 = 12, 17, 18, 19
 GATES = {"swiglu": 1, "geglu": 2, "gpt-oss": 3}
 WEIGHT_LAYOUTS = {"gptq": 1, "gptq_v2": 2, "awq": 3, "compressed-tensors": 4, "gpt-oss": 5}
 
-# By NumPy's and PyTorch's name: the number in gemmtune.h, and the name in a table of sizes.
+# Maps NumPy's and PyTorch's name to the number in gemmtune.h and the name in a table of sizes.
 TYPES = {
     "float32": (1, "fp32"),
     "float64": (2, "fp64"),

@@ -4,7 +4,7 @@ import numpy as np
 
 from gemmtune._framework import Array, Multiply
 
-# The extension that links the BLAS.
+# This is the extension that links the BLAS.
 CORE = (
     sys.modules.get("numpy._core._multiarray_umath") or sys.modules["numpy.core._multiarray_umath"]
 )

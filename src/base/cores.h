@@ -13,17 +13,18 @@ struct ControlGroupLimits {
   int64_t memoryBytes = INT64_MAX;
 };
 
-// The tightest of this process's groups and of those above them, in either version. `root` is what
-// holds proc/ and sys/.
+// Returns the tightest limits of this process's cgroups and their ancestors, in cgroup v1 or v2.
+// `root` is the folder that holds proc/ and sys/.
 ControlGroupLimits controlGroupLimits(const std::filesystem::path& root = "/");
 
-// The cores that the calling thread may run on, and so also the processes that it starts.
+// Returns the cores that the calling thread may run on, and so also the processes that it starts.
 std::vector<int> coresOfThisThread();
 
-// The cores that the process may run on, even where the calling thread is bound to fewer.
+// Returns the cores that the process may run on, even where the calling thread is bound to fewer.
 std::vector<int> usableCores();
 
-// How many threads can be kept running: one for each of those, within the control groups' quota.
+// Returns how many threads can be kept running: one for each usable core, within the cgroups' CPU
+// quota.
 int usableThreads();
 
 // Lets the calling thread run on all of these, if the system allows it.

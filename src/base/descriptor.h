@@ -6,7 +6,6 @@
 
 namespace gemmtune {
 
-// Owns a file descriptor.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

@@ -24,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Whether the name still leads to that file. Opening it makes NFS ask the server.
+// Returns whether the name still leads to that file. Opening it makes NFS ask the server.
 bool stillNames(const fs::path& path, const Descriptor& file) {
   const Descriptor again(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
   struct stat held{};
@@ -42,7 +42,7 @@ Descriptor openLockFile(const fs::path& path) {
     if (made.get() >= 0 || errno != EEXIST) return made;
     Descriptor found(open(path.c_str(), kFlags));
     if (found.get() >= 0 || (errno != ENOENT && errno != ESTALE && errno != EACCES)) return found;
-    // Its maker may not have set the mode yet.
+    // The process that created the file may not have set its mode yet, so EACCES is retried.
     if (errno == EACCES && ++denials > 10) return found;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
@@ -87,7 +87,7 @@ FileLock::FileLock(const fs::path& path, const std::function<void()>& waiting) {
   for (bool first = true;;) {
     file_ = openLockFile(path_);
     if (file_.get() >= 0 && flock(file_.get(), LOCK_EX | LOCK_NB) == 0) {
-      // The holder before may have removed it since it was opened.
+      // The previous holder may have removed the lock file since we opened it.
       if (stillNames(path_, file_)) return;
       continue;
     }
@@ -112,7 +112,8 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
     }
     path_ = name;
     inUse_ = openFolder(path_);
-    // Where locks fail, so does clearing. Until it is locked, another process may clear it.
+    // Another process may clear the folder until it is locked. Where flock fails, nothing is
+    // cleared.
     if (inUse_.get() >= 0) flock(inUse_.get(), LOCK_EX);
     if (exists(path_)) return;
   }

@@ -32,7 +32,8 @@ void writeWhole(int file, std::string_view bytes) {
   }
 }
 
-// Where /dev/stdout and its like lead. Such a link stands for the open file, not for its name.
+// Returns whether the path is where /dev/stdout and its like lead. Such a link stands for the open
+// file, not for its name.
 bool isOwnDescriptor(const fs::path& path) {
   std::error_code absent;
   return is_symlink(path, absent) && equivalent(path.parent_path(), "/proc/self/fd", absent);
@@ -67,7 +68,7 @@ bool copyPermissions(const fs::path& from, const struct stat& old, int to) {
   return true;
 }
 
-// False if no new file can stand in for the old one, which is then untouched.
+// Returns false, with the old file untouched, if no new file can stand in for it.
 bool replaceByRename(const fs::path& path, std::string_view bytes,
                      const std::optional<struct stat>& old) {
   const fs::path folder = absolute(path).parent_path();

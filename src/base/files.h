@@ -23,11 +23,11 @@ std::string readFile(const std::filesystem::path& path, size_t maxBytes = SIZE_M
 // Throws Error for a read-only file.
 void replaceFile(const std::filesystem::path& path, std::string_view bytes);
 
-// What a path names once its symbolic links are followed. It need not exist.
+// Returns what a path names once its symbolic links are followed. It need not exist.
 std::filesystem::path targetOfLinks(const std::filesystem::path& path);
 
-// For before the work starts. Throws InputError if `output` is one of the inputs under any name,
-// a folder, or read-only.
+// Call this before the work starts. Throws InputError if `output` is one of the inputs under any
+// name, a folder, or read-only.
 void checkOutput(const std::filesystem::path& output,
                  std::span<const std::filesystem::path> inputs);
 

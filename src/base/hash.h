@@ -5,7 +5,7 @@
 
 namespace gemmtune {
 
-// 128 bits as 32 hexadecimal digits, the same on every machine.
+// Returns 128 bits as 32 hexadecimal digits, the same on every machine.
 std::string hashOf(std::string_view bytes);
 
 }  // namespace gemmtune

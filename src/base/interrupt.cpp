@@ -15,7 +15,7 @@ std::atomic<Moment> cutOff = Moment::max();
 void catchInterrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     const auto before = std::signal(number, [](int signal) { caught = signal; });
-    // As under nohup.
+    // A signal that was ignored, as under nohup, stays ignored.
     if (before == SIG_IGN) std::signal(number, SIG_IGN);
   }
 }

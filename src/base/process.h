@@ -15,7 +15,8 @@ namespace gemmtune {
 using Seconds = std::chrono::duration<double>;
 using Command = std::vector<std::string>;
 
-// A variable of this process. Empty if it is not set, or the program runs with privileges.
+// Returns an environment variable. It is empty if it is not set, or if the program runs with
+// privileges.
 std::string_view environment(const char* name);
 
 // A program run without a shell. One socket is its standard input and output. It ends with this
@@ -36,7 +37,8 @@ class ChildProcess {
   void writeLine(std::string_view line);
   // Throws Interrupted.
   Event readLine(std::string& line, Seconds limit);
-  // After Closed: nothing for a success, else words such as "exit status 1".
+  // Call this after Closed. It returns nothing for a success, and otherwise text such as "exit
+  // status 1".
   std::optional<std::string> wait();
 
  private:

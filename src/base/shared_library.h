@@ -20,7 +20,7 @@ class SharedLibrary {
   // Throws Error with the loader's reason.
   explicit SharedLibrary(const std::string& path, Lifetime lifetime = Lifetime::Process);
 
-  // Null if there is no such symbol.
+  // Returns null if there is no such symbol.
   void* find(const char* name) const;
 
   template <typename Function>
@@ -45,17 +45,18 @@ struct LoadedObject {
   }
 };
 
-// In the order of loading.
+// Lists the objects in the order in which they were loaded.
 std::vector<LoadedObject> listLoadedObjects();
 
-// The first library of this name, such as "libamdhip64", that the process has loaded, whatever its
-// folder and its version. The loader would take any other copy for another library.
+// Returns the first library of this name, such as "libamdhip64", that the process has loaded,
+// whatever its folder and its version. The loader would take any other copy for another library.
 std::optional<std::filesystem::path> loadedLibrary(std::string_view name);
 
-// The folders that are named as `stem` with a version after it, the newest first.
+// Returns the folders that are named as `stem` with a version after it, the newest first.
 std::vector<std::filesystem::path> versionedFolders(const std::filesystem::path& stem);
 
-// Where a user's own ROCm may be: ROCM_PATH, then /opt/rocm, each followed by its core-X.Y folders.
+// Returns the folders where a user's own ROCm may be: ROCM_PATH, then /opt/rocm, each followed by
+// its core-X.Y folders.
 std::vector<std::string> rocmFolders();
 
 // `files` are the names of one library in several releases. Gives the process's own copy of it,
@@ -65,6 +66,7 @@ SharedLibrary loadRocmLibrary(const std::vector<std::string>& files);
 
 }  // namespace gemmtune
 
-// The function that a vendor's header declares, under the name that the header's macros give it.
+// GEMMTUNE_IMPORT finds a function that a vendor's header declares, under the name that the
+// header's macros give it.
 #define GEMMTUNE_QUOTED(name) #name
 #define GEMMTUNE_IMPORT(library, name) (library).function<decltype(name)>(GEMMTUNE_QUOTED(name))

@@ -9,7 +9,7 @@
 
 namespace gemmtune {
 
-// Nothing unless the whole text is one number. `format` is as for std::from_chars.
+// Returns nothing unless the whole text is one number. `format` is as for std::from_chars.
 template <typename Number>
 std::optional<Number> parseNumber(std::string_view text, auto... format) {
   Number number{};
@@ -19,14 +19,14 @@ std::optional<Number> parseNumber(std::string_view text, auto... format) {
   return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
 
-// With control characters spelt as \x1b, so that a name from a file cannot steer a terminal or
-// pass for another line. The characters of `spared` stay.
+// Spells control characters as \x1b, so that a name from a file cannot steer a terminal or pass for
+// another line. The characters of `spared` stay.
 std::string escapeControls(std::string_view text, std::string_view spared = {});
 
-// The seconds in such text as 30s, 10m, 1.5h or 1h30m. Throws InputError.
+// Returns the seconds in such text as 30s, 10m, 1.5h or 1h30m. Throws InputError.
 double parseDuration(std::string_view text);
 
-// Such as "40 s", "12 min" or "3.5 h".
+// Returns text such as "40 s", "12 min" or "3.5 h".
 std::string describeDuration(double seconds);
 
 }  // namespace gemmtune

@@ -43,7 +43,7 @@ void forgoCoreFiles() {
   setrlimit(RLIMIT_CORE, &noCore);
 }
 
-// So that the kernel cache can run a library as it runs any compiler.
+// This lets the kernel cache run NVRTC and hiprtc as it runs any other compiler.
 int actAsCompiler(const auto& options, const auto& version, const auto& compile) {
   forgoCoreFiles();
   try {
@@ -59,7 +59,7 @@ int actAsCompiler(const auto& options, const auto& version, const auto& compile)
   return 0;
 }
 
-// Gives the way to answer the parent.
+// Returns the function that sends replies to the parent.
 auto becomeWorker() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "gemmtune-worker");

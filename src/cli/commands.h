@@ -39,7 +39,7 @@ void addCompleteCommand(CLI::App& app, Action& action);
 // `program` is what followed `--`.
 void addOptimizeCommand(CLI::App& app, Action& action, const std::vector<std::string>& program);
 void addRunCommand(CLI::App& app, Action& action, const std::vector<std::string>& program);
-// What gemmtune runs itself as; --help does not list them.
+// Adds the commands that gemmtune runs as its own children. --help does not list them.
 void addChildren(CLI::App& app, Action& action);
 
 // Options live as long as the action that runs with them.
@@ -54,10 +54,10 @@ std::pair<CLI::App*, Options*> addCommand(CLI::App& app, Action& action, const s
 
 inline constexpr const char* kOverrideFlag = "--global-parameters";
 
-// The value of --arch. An AMD GPU must be one that gemmtune or a compiler here knows.
+// Parses the value of --arch. An AMD GPU must be one that gemmtune or a compiler here knows.
 Target targetOfFlag(const std::string& architecture);
 
-// Arguments that several commands take.
+// These add the arguments that several commands take.
 void addReading(CLI::App& command, ReadOptions& reading);
 CLI::Option* addDevice(CLI::App& command, DeviceChoice& device);
 void addBuiltin(CLI::App& command, std::optional<std::string>& level);
@@ -69,10 +69,10 @@ void addProgram(CLI::App& command);
 
 using Json = nlohmann::ordered_json;
 
-// On one line. Bytes that are not UTF-8 are replaced.
+// Prints one line. Bytes that are not UTF-8 are replaced.
 void printJson(const Json& report);
 
-// What `tune` does, and `logic retune` with the config that it wrote.
+// `tune` runs this, and so does `logic retune` with the config that it wrote.
 int tuneAndPrint(const TuneOptions& options, bool json);
 
 }  // namespace gemmtune

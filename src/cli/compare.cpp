@@ -70,7 +70,7 @@ std::vector<ComparedSize> tunedSizesOf(const FinishedRun& run, WorkerClient& wor
   return sizes;
 }
 
-// The library's choices at untuned counts. Their kernels are unpacked into `scratch`.
+// Returns the library's choices at untuned counts. Their kernels are unpacked into `scratch`.
 std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const CompareOptions& options,
                                             const std::filesystem::path& scratch,
                                             WorkerClient& worker, Observer& observer) {
@@ -89,7 +89,7 @@ std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const Compar
       shapes.push_back(winner.subject.shape);
     }
     for (const Ladder& ladder : laddersOf(shapes)) {
-      // One seed for all, so that a model's weights meet the same counts.
+      // All ladders share one seed, so that a model's weights are timed at the same token counts.
       for (const int64_t n : ladder.drawBetween(options.between, options.seed)) {
         Case subject = *tuned[ladder.rungs[ladder.rungAbove(n)].index];
         subject.shape = ladder.shapeAt(problem.type, n);
@@ -111,13 +111,15 @@ std::vector<ComparedSize> sizesBetweenRungs(const FinishedRun& run, const Compar
   return sizes;
 }
 
-// For the time left. Whatever the size, checks and samples take about this long for each launch.
+// This weighs a size for the estimate of the time left. Whatever the size, checks and samples take
+// about this long for each launch.
 double workOf(const Winner& winner) {
   constexpr double kMicrosecondsAroundLaunch = 20000;
   return winner.microseconds + kMicrosecondsAroundLaunch;
 }
 
-// Where the times go, for the report. They are worth printing even if they cannot be kept.
+// Opens the store that keeps the times for the report. They are worth printing even if they cannot
+// be kept.
 std::optional<Results> storeFor(const std::filesystem::path& folder, const FinishedRun& run,
                                 const DeviceInfo& device, Console& console) {
   if (modelOf(device) != modelOf(run.info)) {

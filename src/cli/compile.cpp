@@ -39,8 +39,8 @@ struct Kernel {
   const Pass* pass;
 };
 
-// The multiplying kernels that the seed ranks first. A hash ranks them alike on every system. The
-// general kernel comes last, since it says nothing of the config's candidates.
+// Returns the multiplying kernels that the seed ranks first. A hash ranks them alike on every
+// system. The general kernel comes last, since it says nothing of the config's candidates.
 std::set<std::string_view> sampleOf(const Plan& plan, size_t count, uint64_t seed) {
   std::map<std::pair<bool, std::string>, std::string_view> ranked;
   for (const ProblemPlan& problem : plan.problems) {

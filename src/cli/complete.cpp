@@ -8,7 +8,7 @@
 namespace gemmtune {
 namespace {
 
-// Nothing for a file, or for what is free text.
+// Returns nothing for a file, or for what is free text.
 std::vector<std::string> valuesOf(const CLI::Option& option) {
   if (option.check_lname("device")) return {"cpu", "cuda:0", "hip:0"};
   // CLI11 shows a set as in TEXT:{one,other}.
@@ -56,7 +56,7 @@ std::vector<std::string> completionsOf(const CLI::App& app, const std::string& l
 }  // namespace
 
 void addCompleteCommand(CLI::App& app, Action& action) {
-  // What the scripts in packaging/ run; --help does not list it.
+  // The scripts in packaging/ run this command. --help does not list it.
   app.add_subcommand("complete")
       ->group("")
       ->add_option_function<std::string>("line", [&](const std::string& line) {

@@ -47,7 +47,7 @@ int headersGpuCommand(const std::filesystem::path& header) {
   return 0;
 }
 
-// What scripts/lib/engine.sh runs; --help does not list it.
+// scripts/lib/engine.sh runs these commands. --help does not list them.
 void addFragmentQueries(CLI::App& app, Action& action) {
   CLI::App& fragments = *app.add_subcommand("fragments")->group("")->require_subcommand(1);
   const auto [spaces, request] = addCommand(fragments, action, "spaces", "", spacesCommand);

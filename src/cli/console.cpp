@@ -32,7 +32,7 @@ size_t usableColumns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
 }
 
-// Not fmt::print, which throws when the terminal has gone.
+// This avoids fmt::print, which throws when the terminal has gone.
 void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace

@@ -18,7 +18,7 @@ class Console : public Observer {
   void finished(const std::string& what) override;
   void notice(const std::string& text) override;
   void relay(const std::string& line) override;
-  // Before anything else is printed.
+  // Call this before printing anything else.
   void clear();
 
  private:

@@ -12,7 +12,7 @@ struct DevicesOptions {
   bool json = false;
 };
 
-// Adds the device, or why it cannot be used. False if it did not open.
+// Adds the device, or why it cannot be used. Returns false if it did not open.
 bool look(DeviceId id, Json& devices, std::string& text) {
   std::optional<WorkerClient> worker;
   try {

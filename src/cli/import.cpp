@@ -53,7 +53,7 @@ void listLostLines(const logs::ImportedLogs& importedLogs, Console& console) {
   }
 }
 
-// What the sizes are ranked by.
+// Returns what the sizes are ranked by.
 std::string_view basisOf(const logs::Totals& totals) {
   if (totals.timedSizes == 0) return "estimated";
   return totals.timedSizes == totals.sizes ? "logged" : "logged or estimated";
@@ -235,7 +235,7 @@ int importCommand(const ImportOptions& options) {
   return 0;
 }
 
-// 99% or 0.99. A bare 99 can only be a percentage.
+// Takes 99% or 0.99. A bare 99 can only be a percentage.
 double shareOfTime(std::string_view text) {
   const bool percent = text.ends_with('%');
   const double number = logs::realIn(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(0);

@@ -41,7 +41,7 @@ struct ImportedModel {
   std::vector<model::Weight> weights;
   logs::Tally tally;
 
-  // Weight by weight, from the fewest tokens.
+  // Lists the sizes weight by weight, from the fewest tokens up.
   std::vector<logs::RankedSize> sizes() const;
   std::string table() const;
 };
@@ -61,7 +61,7 @@ struct WrittenFragments {
 WrittenFragments writeFragments(const ImportOptions& options,
                                 std::span<const logs::RankedSize> sizes, const std::string& origin);
 
-// How the first comment of every file that import writes starts.
+// The first comment of every file that import writes starts with this.
 inline constexpr std::string_view kImportedMark = "# Imported from ";
 
 }  // namespace gemmtune

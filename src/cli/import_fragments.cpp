@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 
 using NewFiles = std::map<fs::path, std::string>;
 
-// Without underscores, since make gives a problem named bert_large only the space for large sizes.
+// The name has no underscores, since make gives a problem named bert_large only the space for large
+// sizes.
 std::string problemNameOf(const ImportOptions& options) {
   std::string name = options.logs.front().stem();
   if (const ModelOptions& model = options.model; model.tokens) {
@@ -39,7 +40,8 @@ std::string problemNameOf(const ImportOptions& options) {
   return name.empty() ? "imported" : name;
 }
 
-// As the shipped types are named: sgemm, hsgemm, psgemm; then what else there is to say.
+// Names a type as the shipped ones are named, such as sgemm, hsgemm or psgemm, followed by its
+// other features.
 std::string usualTypeName(const ProblemType& type) {
   const auto letters = [](TensileType one) {
     return yaml::lowerCase(lettersOf(one, Dialect::Lite5));
@@ -70,7 +72,7 @@ std::string usualTypeName(const ProblemType& type) {
   return name;
 }
 
-// The name of a file in types/ that holds this type, which is added if there is none.
+// Returns the name of a file in types/ that holds this type, which is added if there is none.
 std::string findOrAddType(const ProblemType& type, const std::string& layout,
                           const fs::path& workspace, NewFiles& files) {
   const std::string usual = usualTypeName(type);

@@ -43,7 +43,7 @@ Target commonTargetOf(const std::vector<LogicFile>& sources) {
   return targetOf(first.logic);
 }
 
-// The named device, or else the one of this kind, if the system shows one.
+// Opens the named device, or else the one of this kind, if the system shows one.
 void openWorkerFor(std::optional<WorkerClient>& worker, const DeviceChoice& choice,
                    Backend backend) {
   if (choice.name) {
@@ -61,7 +61,8 @@ Error noDeviceToVerifyOn(const std::optional<WorkerClient>& worker,
                       : "there is no such GPU");
 }
 
-// The logic's own target, unless --arch names another or --device cannot run that one's kernels.
+// Returns the logic's own target, unless --arch names another or --device cannot run that one's
+// kernels.
 Target chooseTarget(const LibraryOptions& options, const std::vector<LogicFile>& sources,
                     std::optional<WorkerClient>& worker) {
   if (options.architecture || !options.device.name) {

@@ -18,9 +18,9 @@ void addLogicRetuneAndToConfig(CLI::App& logic, Action& action);
 
 Json rowJson(const Logic& logic, const LogicRow& row);
 
-// M, N, batch, K, and the leading dimensions, which are blank where they are the least.
+// Returns M, N, batch, K, and the leading dimensions, which are blank where they are the least.
 std::vector<std::string> sizeCells(const Shape& shape, const ProblemType& type);
-// In brackets if it is not in GFLOP/s.
+// The speed is in brackets if it is not in GFLOP/s.
 std::string speedCell(const Logic& logic, const LogicRow& row);
 
 std::vector<Logic> readAllLogic(const std::filesystem::path& path);

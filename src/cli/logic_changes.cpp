@@ -92,7 +92,8 @@ void printDiff(const LogicPair& pair, const LogicDiff& diff) {
   if (!diff.changes.empty()) printChanges(pair, diff);
 }
 
-// So that a library of the merged logic still holds the binaries that were measured.
+// The kernels are carried along, so that a library of the merged logic still holds the binaries
+// that were measured.
 void carryKeptKernels(const std::vector<std::filesystem::path>& inputs, const MergeReport& report) {
   std::set<std::filesystem::path> folders;
   for (const std::filesystem::path& input : inputs) {

@@ -23,7 +23,7 @@ struct LogicLookupOptions {
   bool json = false;
 };
 
-// For logic that does not say, as most of Tensile's does not.
+// This is assumed for logic that gives no count of compute units, as most of Tensile's does not.
 constexpr int kAssumedUnits = 64;
 
 Logic readOnlyLogic(const std::filesystem::path& path) {
@@ -113,7 +113,7 @@ class Lookup {
  private:
   const LogicRow& rowOf(size_t entry) const { return logic_.rows[built_.rows[entry]]; }
 
-  // Whether the time is that of this very call, with these kernels.
+  // Returns whether the time is that of this very call, with these kernels.
   bool isMeasured(const Choice& choice) const {
     return choice.entry && built_.entries[*choice.entry].microseconds > 0 &&
            rowOf(*choice.entry).shape == call_.shape;

@@ -29,7 +29,7 @@ struct LogicRetuneOptions {
   bool json = false;
 };
 
-// The config must allow it, or a winner could not run again.
+// The config must allow this much workspace, or a winner could not run again.
 int64_t mostWorkspaceOf(const Logic& logic) {
   if (logic.fromTensile) return 0;
   const BuiltLogic built = buildLogic(logic, targetOf(logic));

@@ -14,7 +14,7 @@
 namespace gemmtune {
 namespace {
 
-// In the order of --help.
+// --help lists the commands in this order.
 void addCommands(CLI::App& app, Action& action, const std::vector<std::string>& program) {
   for (const auto add : {addComposeCommand, addCheckCommand, addCompileCommand, addTuneCommand,
                          addNightlyCommand, addCompareCommand, addReportCommand, addLogicCommands,
@@ -44,8 +44,8 @@ bool isAssignment(std::string_view word) {
          });
 }
 
-// The words in the parser's order, the last first. As in Tensile, one --global-parameters takes
-// several KEY=VALUE words; here each gets a flag of its own, so that files can follow them.
+// Returns the words in the parser's order, the last first. As in Tensile, one --global-parameters
+// takes several KEY=VALUE words; here each gets a flag of its own, so that files can follow them.
 std::vector<std::string> argumentsOf(int count, char** words) {
   std::vector<std::string> arguments;
   bool afterOverride = false;

@@ -85,7 +85,7 @@ std::vector<CellOutcome> checkCells(std::span<const MatrixCell> cells, WorkerCli
   return outcomes;
 }
 
-// A column per type, and a row per value of each other factor.
+// Returns a column per type, and a row per value of each other factor.
 std::string gridOf(const std::vector<MatrixCell>& cells, const std::vector<CellOutcome>& outcomes) {
   const std::vector<MatrixFactor>& factors = matrixFactors();
   std::vector<std::string> headings = factors.front().values;

@@ -17,10 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The hash of what was written. Where a file system has no such attributes, every text is kept.
+// This is the hash of what was written. Where a file system has no such attributes, every text is
+// kept.
 constexpr const char* kWrittenAttribute = "user.gemmtune.written";
 
-// As opposed to a new name, a device, or /dev/stdout when that leads to a file.
+// Returns false for a new name, a device, or /dev/stdout even when that leads to a file.
 bool holdsSomething(const fs::path& file) {
   std::error_code absent;
   return is_regular_file(fs::symlink_status(targetOfLinks(file), absent)) && file_size(file) > 0;

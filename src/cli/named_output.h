@@ -9,8 +9,8 @@ namespace gemmtune {
 
 enum class FileKind { Config, Library, Page, Logic, Text, Binary };
 
-// For before the work starts. Throws InputError if `file` is an input or cannot be written, or if
-// it holds another kind of thing than `kind` or plain text.
+// Call this before the work starts. Throws InputError if `file` is an input or cannot be written,
+// or if it holds another kind of thing than `kind` or plain text.
 void checkNamedOutput(const std::filesystem::path& file, FileKind kind,
                       std::span<const std::filesystem::path> inputs);
 

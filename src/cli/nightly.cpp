@@ -57,8 +57,8 @@ void checkTargetNames(const std::vector<fs::path>& configs) {
   }
 }
 
-// One for each shard. A named device is not opened here: it may be on other machines, and one that
-// cannot be used fails only its own shard.
+// Returns a device for each shard. A named device is not opened here: it may be on other machines,
+// and one that cannot be used fails only its own shard.
 std::vector<std::string> devicesOfShards(const NightlyOptions& options) {
   Console console;
   std::vector<std::string> devices =
@@ -137,7 +137,7 @@ int tell(const Summary& summary, const fs::path& folder, bool json) {
               night.folder.string(), fmt::join(reasons, "; "));
 }
 
-// Tonight's targets over the kept nights. A night without its report is still finished.
+// Reports tonight's targets over the kept nights. A night without its report is still finished.
 void reportNights(const Night& night, Console& console) {
   std::vector<fs::path> stores;
   for (const fs::path& kept : finishedNights(night.folder.parent_path())) {
@@ -286,7 +286,7 @@ void addNightlyCommand(CLI::App& app, Action& action) {
   addSlurm(*nightly, *night);
   nightly->add_flag("--json", night->json, "Report in JSON");
 
-  // What a night runs gemmtune as; --help does not list them.
+  // A night runs these commands itself. --help does not list them.
   const auto [shard, sharding] = addCommand(app, action, "night-shard", "", nightShardCommand);
   shard->group("")->add_option("night", sharding->night)->required();
   shard->add_option("shard", sharding->shard)->required();

@@ -28,7 +28,7 @@ double countOf(const CallOutcome& outcome) {
   return static_cast<double>(outcome.call->recorded.count);
 }
 
-// Of all its calls. A GPU's are only known from a verdict.
+// Returns the vendor's time for all such calls together. On a GPU it is known only from a verdict.
 std::optional<double> vendorTimeOf(const CallOutcome& outcome) {
   if (outcome.vendorMicroseconds) return *outcome.vendorMicroseconds * countOf(outcome);
   return outcome.call->onGpu() ? std::nullopt : std::optional(outcome.call->recorded.microseconds);
@@ -67,7 +67,7 @@ ProgramTotals totalsOf(OptimizeReport& report) {
   return totals;
 }
 
-// A size then has a row for each count.
+// If this is true, a size gets a row for each thread count.
 bool differInThreads(const std::vector<CallOutcome>& outcomes) {
   std::set<int> counts;
   for (const CallOutcome& outcome : outcomes) {
@@ -99,7 +99,7 @@ std::vector<std::string> rowOfOutcome(const CallOutcome& outcome, bool withThrea
 }
 
 std::string conclusionOf(const OptimizeReport& report, const ProgramTotals& totals) {
-  // The calls that it would have made are unknown, and the error follows.
+  // The calls that the program would have made are unknown, and its error is printed next.
   if (report.programFailed && totals.served == 0) {
     return totals.calls == 0 ? ""
                              : "Every call that the program made before it failed stays stock.\n";

@@ -17,7 +17,7 @@ struct OptimizeReport {
   Recorded recorded;
   std::vector<std::filesystem::path> libraries;
   size_t sizesLeft = 0;
-  // Of the whole program, where this command ran it.
+  // These time the whole program, if this command ran it.
   std::optional<double> seconds, secondsOfRerun;
   bool programFailed = false;
 };

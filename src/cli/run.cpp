@@ -21,7 +21,7 @@ struct RunOptions {
   bool stats = false;
 };
 
-// Those that there is a library for. Throws InputError if there is none.
+// Returns the back ends that there is a library for. Throws InputError if there is none.
 std::set<Backend> backendsServedBy(const LibraryPlace& library) {
   if (!library.isFolder) {
     const LibraryFile file(library.path);

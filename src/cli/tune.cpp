@@ -18,7 +18,7 @@ struct TuneCommandOptions : TuneOptions {
   bool json = false;
 };
 
-// The time, its spread, the speed and the solution.
+// Returns the time, its spread, the speed and the solution.
 std::array<std::string, 4> outcomeCells(const ResultRow& row, const std::string& operation) {
   const std::string time = fmt::format("{:.1f}", row.time.microseconds);
   const std::string speed = fmt::format("{:.1f}", row.gflops);

@@ -22,9 +22,9 @@ class BackgroundCompiler {
   explicit BackgroundCompiler(const KernelCache& cache) : cache_(cache) {}
   ~BackgroundCompiler();
 
-  // Queues those that it has not been given before.
+  // Queues the sources that it has not been given before.
   void add(const std::vector<std::string>& sources);
-  // Forgets those that have not been started.
+  // Drops these sources from the queue, unless they have been started.
   void withdraw(const std::vector<std::string>& sources);
 
   // Waits for those of the sources that it was given. It returns false if the machine failed at

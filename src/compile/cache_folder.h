@@ -11,10 +11,10 @@
 
 namespace gemmtune {
 
-// In bytes, from GEMMTUNE_CACHE_MIB. Throws InputError if that is no number.
+// Returns the limit in bytes, from GEMMTUNE_CACHE_MIB. Throws InputError if that is no number.
 uint64_t cacheLimit();
 
-// Nothing unless the file's name ends with the hash of its bytes.
+// Returns nothing unless the file's name ends with the hash of its bytes.
 std::optional<std::string> readIfIntact(const std::filesystem::path& file);
 
 // Several threads and processes may share the folder. The last of them to leave it removes the
@@ -28,7 +28,7 @@ class CacheFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  // The key's binary, unless it is missing or damaged.
+  // Returns the key's binary, unless it is missing or damaged.
   std::optional<std::filesystem::path> find(const std::string& key) const;
   std::filesystem::path add(const std::string& key, std::string_view binary) const;
 

@@ -32,7 +32,7 @@ int cudaDriverRelease() {
 
 std::vector<std::string> cudaLibraryFiles(std::string_view name, int newestMajor) {
   if (const auto own = loadedLibrary(fmt::format("lib{}", name))) return {*own};
-  // What gemmtune calls is the same in all of these.
+  // The functions that gemmtune calls are the same in both major releases.
   std::vector<int> majors =
       cudaHeadersRelease() < 13000 ? std::vector{12, 13} : std::vector{13, 12};
   std::erase_if(majors, [&](int major) { return major > newestMajor; });

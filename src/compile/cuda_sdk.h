@@ -14,15 +14,17 @@ namespace gemmtune {
 // Releases are numbered as CUDA_VERSION is: 12090 is 12.9. This is that of the build's headers.
 int cudaHeadersRelease();
 
-// The latest release that the machine's driver knows, or 0 if there is none. No GPU is initialised.
+// Returns the latest release that the machine's driver knows, or 0 if there is none. No GPU is
+// initialised.
 int cudaDriverRelease();
 
-// What may be opened for a library such as "nvrtc", in order of preference: the process's own copy
-// if it has one; else those in CUDA_HOME if it has any; else those in /usr/local/cuda, among the
-// system's libraries and in /usr/local/cuda-X.Y. None is of a major release above `newestMajor`.
+// Returns what may be opened for a library such as "nvrtc", in order of preference: the process's
+// own copy if it has one; else those in CUDA_HOME if it has any; else those in /usr/local/cuda,
+// among the system's libraries and in /usr/local/cuda-X.Y. None is of a major release above
+// `newestMajor`.
 std::vector<std::string> cudaLibraryFiles(std::string_view name, int newestMajor = INT_MAX);
 
-// The first of those that loads, and that the driver can run.
+// Loads the first of cudaLibraryFiles() that loads, and that the driver can run.
 SharedLibrary loadCudaLibrary(std::string_view name);
 
 struct Nvrtc {
@@ -30,7 +32,7 @@ struct Nvrtc {
   std::filesystem::path file;
   std::vector<int> capabilities;  // what it compiles for, such as 90
 
-  // How a compiler's process tells its parent.
+  // A compiler's process sends this text to its parent.
   std::string text() const;
   static Nvrtc parse(const std::string& text);
 };
@@ -38,7 +40,7 @@ struct Nvrtc {
 // An empty `file` is the first NVRTC that loads.
 Nvrtc describeNvrtc(const std::string& file);
 
-// The cubin. Throws Error with the compiler's log.
+// Returns the cubin. Throws Error with the compiler's log.
 std::string compileWithNvrtc(const std::string& file, const std::string& source,
                              const std::string& architecture);
 

@@ -65,7 +65,7 @@ Toolchain cudaToolchain(const Target& target, const std::filesystem::path& engin
         runCommand({engine, "nvrtc", "--library", file, "--version"}, Seconds(60));
     if (answer.failure) {
       const std::string line = answer.output.substr(0, answer.output.find('\n'));
-      // The system's libraries are only known by trying each name.
+      // Bare names are only guesses at the system's libraries, so a missing one is not reported.
       if (!line.starts_with(file + ":") || file.find('/') != std::string::npos) {
         reasons.push_back(line.empty() ? fmt::format("{}: {}", file, *answer.failure) : line);
       }

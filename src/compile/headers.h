@@ -6,10 +6,11 @@
 
 namespace gemmtune {
 
-// Text by path below src/.
+// Maps each header's path below src/ to its text.
 const std::map<std::string_view, std::string_view>& embeddedHeaders();
 
-// The source with every `#include "..."` replaced by that embedded header, each header once.
+// Returns the source with every `#include "..."` replaced by that embedded header, each header
+// once.
 std::string withHeaders(std::string_view source);
 
 }  // namespace gemmtune

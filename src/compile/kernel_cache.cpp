@@ -24,7 +24,7 @@ namespace {
 
 constexpr Seconds kCompileLimit(300);
 
-// The compiler's first error, or else its first line.
+// Returns the compiler's first error, or else its first line.
 std::string gistOf(const std::string& output) {
   const size_t error = output.find("error");
   const size_t start =
@@ -32,7 +32,7 @@ std::string gistOf(const std::string& output) {
   return output.substr(start, output.find('\n', start) - start);
 }
 
-// The first of these system errors that a compiler's output quotes.
+// Returns the first of these system errors that a compiler's output quotes.
 std::optional<int> errorQuotedIn(const std::string& output, std::initializer_list<int> errors) {
   for (const int error : errors) {
     if (output.find(std::strerror(error)) != std::string::npos) return error;

@@ -20,7 +20,7 @@ struct CompiledKernel {
   std::optional<std::string> failure;
 };
 
-// By generated source.
+// The key is the kernel's generated source.
 using CompiledKernels = std::map<std::string, CompiledKernel>;
 
 // A binary went missing or was altered while a run was using it.
@@ -29,16 +29,18 @@ class CacheChanged : public Error {
   using Error::Error;
 };
 
-// The bytes of a file whose name ends with their hash. Throws CacheChanged if they are not those.
+// Returns the bytes of a file whose name ends with their hash. Throws CacheChanged if they are not
+// those.
 std::string readBinary(const std::filesystem::path& file);
 
-// GEMMTUNE_CACHE, else gemmtune/ in the user's cache folder.
+// Returns GEMMTUNE_CACHE, else gemmtune/ in the user's cache folder.
 std::filesystem::path defaultCacheFolder();
 
 // Compiled kernels on disk. Several processes may share the folder.
 class KernelCache {
  public:
-  // Told how many of the missing kernels are done. Never called by two threads at once.
+  // It is told how many of the missing kernels are done, and is never called by two threads at
+  // once.
   using Progress = std::function<void(size_t done, size_t missing)>;
 
   KernelCache(Toolchain toolchain, const std::filesystem::path& folder);
@@ -50,7 +52,7 @@ class KernelCache {
 
   std::string keyOf(const std::string& source) const;
 
-  // For a kernel that the run cannot do without: throws Error if it does not compile.
+  // Compiles a kernel that the run cannot do without. Throws Error if it does not compile.
   CompiledKernel require(const std::string& source) const;
 
  private:
@@ -62,7 +64,7 @@ class KernelCache {
   };
 
   Output runCompiler(const std::string& source) const;
-  // False if it failed, and might not with the memory to itself.
+  // Returns false if the compiler failed, but might succeed with the memory to itself.
   bool build(const std::string& source, CompiledKernel& kernel) const;
 
   Toolchain toolchain_;

@@ -8,14 +8,14 @@
 
 namespace gemmtune {
 
-// An llvm-objdump: a distribution's, or ROCm's.
+// Finds an llvm-objdump, from the distribution or from ROCm.
 std::optional<std::string> findDisassembler();
 
 struct Disassembly {
   // Each is a mnemonic and its operands.
   std::vector<std::string> instructions;
-  // Of the loops with no other branch in them, the one with the most matrix instructions. It is
-  // empty if none has any.
+  // Of the loops with no other branch in them, this is the one with the most matrix instructions.
+  // It is empty if none has any.
   std::vector<std::string> mainLoop;
 };
 

@@ -16,11 +16,13 @@ struct Resources {
   int waveSize = 32;
 };
 
-// Of the kernel `entry` in an AMD code object or a cubin. Throws Error for anything else.
+// Reads the resources of the kernel `entry` in an AMD code object or a cubin. Throws Error for
+// anything else.
 Resources resourcesOf(std::string_view binary, std::string_view entry);
 
-// The blocks that a compute unit (on RDNA, a pair of them) can hold at once, as far as registers,
-// shared memory and the number of waves decide. `launchSharedBytes` is Pass::sharedBytes.
+// Counts the blocks that a compute unit (on RDNA, a pair of them) can hold at once, as far as
+// registers, shared memory and the number of waves decide. `launchSharedBytes` is
+// Pass::sharedBytes.
 int residentBlocks(const Resources& resources, int threads, int launchSharedBytes,
                    const Target& target);
 

@@ -10,7 +10,7 @@
 namespace gemmtune {
 namespace {
 
-// Early in ROCm 5 it was part of the runtime.
+// Early in ROCm 5, hiprtc was part of the HIP runtime's library.
 SharedLibrary loadHiprtc() {
   return loadRocmLibrary(
       {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.5"});

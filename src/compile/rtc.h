@@ -18,10 +18,11 @@ struct RtcNames {
 std::string compileWithRtc(const SharedLibrary& library, const RtcNames& names,
                            const std::string& source, const std::vector<std::string>& flags);
 
-// Such as "hiprtc 6.3.60303", with the version of its HIP. Throws Error if there is no hiprtc.
+// Returns text such as "hiprtc 6.3.60303", with the version of its HIP. Throws Error if there is no
+// hiprtc.
 std::string hiprtcVersionText();
 
-// The code object. A target that hiprtc does not know ends the process.
+// Returns the code object. A target that hiprtc does not know ends the process.
 std::string compileWithHiprtc(const std::string& source, const std::vector<std::string>& flags);
 
 }  // namespace gemmtune

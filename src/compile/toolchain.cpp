@@ -26,7 +26,7 @@ Toolchain hostToolchain(const Target& target) {
                                 "-fwrapv", "-fopenmp-simd", "-fno-trapping-math",
                                 "-fvisibility=hidden", "-fPIC", "-shared", "-s"},
                       .noContraction = "-ffp-contract=off"};
-  // Not -march=native: the binary must need no more than its target's name says.
+  // -march=native is avoided, since the binary must need no more than its target's name says.
   if (target.architecture == "avx512") {
     toolchain.flags.insert(toolchain.flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl"});
   }
@@ -47,7 +47,7 @@ Toolchain hostToolchain(const Target& target) {
   return toolchain;
 }
 
-// Whether it knows its target, and has its linker, shows only when it is tried.
+// Only a trial shows whether the compiler knows its target and has its linker.
 bool compilesAnEmptyKernel(const Toolchain& toolchain) {
   const TemporaryFolder folder;
   replaceFile(folder.path() / "empty.cpp",
@@ -88,8 +88,8 @@ Toolchain hipClangToolchain(const std::string& program, const Command& flags) {
   return toolchain;
 }
 
-// The clang that the user names; else hiprtc, or one of the clangs that make installs for a GPU
-// that the distribution's hiprtc does not know.
+// Returns the clang that the user names; else hiprtc, or one of the clangs that make installs for a
+// GPU that the distribution's hiprtc does not know.
 Toolchain amdToolchain(const Target& target, const std::filesystem::path& engine) {
   const std::string chosen(environment("GEMMTUNE_HIP_CLANG"));
   const bool named = !chosen.empty();

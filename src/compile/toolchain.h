@@ -25,13 +25,14 @@ struct Toolchain {
 // install, if no compiler here knows the target.
 Toolchain findToolchain(const Target& target, const std::filesystem::path& engine);
 
-// For kernels that are to run on this device, and so must also suit its driver.
+// This overload is for kernels that are to run on this device, and so must also suit its driver.
 Toolchain findToolchain(const DeviceInfo& device, const std::filesystem::path& engine);
 
 enum class RunsOn { ThisMachine, AnyMachine };
 
-// The first NVRTC that knows the target and whose kernels this machine's driver loads. Kernels for
-// any machine may do without the latter. Throws Error with why each is unfit, and what to install.
+// Returns the first NVRTC that knows the target and whose kernels this machine's driver loads.
+// Kernels for any machine may do without the latter. Throws Error with why each is unfit, and what
+// to install.
 Toolchain cudaToolchain(const Target& target, const std::filesystem::path& engine, RunsOn runsOn);
 
 }  // namespace gemmtune

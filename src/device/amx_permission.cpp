@@ -14,7 +14,7 @@ namespace gemmtune {
 
 namespace {
 
-// Parts of the state that XSAVE saves.
+// These bits name parts of the state that XSAVE saves.
 constexpr int kTileConfigState = 17;
 constexpr int kTileDataState = 18;
 
@@ -32,7 +32,7 @@ bool systemSavesTiles() {
 }  // namespace
 
 std::vector<std::string> amxExtensionsOfHost() {
-  // In EDX of CPUID's leaf 7.
+  // These bits are in EDX of CPUID's leaf 7.
   constexpr unsigned kHasBf16 = 1U << 22;
   constexpr unsigned kHasTiles = 1U << 24;
   constexpr unsigned kHasInt8 = 1U << 25;

@@ -7,7 +7,8 @@
 
 namespace gemmtune {
 
-// Those that the CPU has, and whose registers the system saves. It asks for nothing.
+// Returns the AMX extensions that the CPU has, and whose registers the system saves. It does not
+// ask for permission to use them.
 std::vector<std::string> amxExtensionsOfHost();
 
 // Asks once, for all of the process's threads and its forks. The system refuses if a signal stack

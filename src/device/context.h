@@ -18,14 +18,14 @@ class Context {
   virtual DeviceId id() const = 0;
   // Makes the device current in this thread for the work, and then what was current before.
   virtual void within(const Work& work) const = 0;
-  // For work that a graph's capture would forbid, though it is no part of the graph.
+  // Runs work that stream capture would forbid, though it is no part of the graph.
   virtual void despiteCapture(const Work& work) const = 0;
   // The device is opened, used and destroyed within().
   virtual std::unique_ptr<Device> open() const = 0;
 };
 
-// With no index, the calling thread's current GPU, else the first. `threads` is for a CPU; 0 is
-// every core. Throws Error if the device is absent or unusable.
+// With no index, this takes the calling thread's current GPU, or else the first. `threads` is for a
+// CPU; 0 is every core. Throws Error if the device is absent or unusable.
 std::unique_ptr<Context> findContext(Backend backend, std::optional<int> index, int threads);
 
 // Runs `restore` after the work, however that ends.

@@ -105,7 +105,7 @@ class CudaDriver {
   using Module = CUmodule;
   using Function = CUfunction;
 
-  // In the device's primary context, which it makes current.
+  // This uses the device's primary context, and makes it current.
   explicit CudaDriver(int index) : CudaDriver(cudaDeviceAt(index), InCurrentContext{}) {
     primary_ = primaryContextOf(device_);
     CUDA_CALL(cuCtxSetCurrent, primary_.get());
@@ -296,7 +296,7 @@ class CudaContext : public Context {
     }
     index_ = index.value_or(currentIndex.value_or(0));
     device_ = cudaDeviceAt(index_);
-    // If it is active, the current context may be the primary one, which must then stay so.
+    // An active primary context may be the current one, so it is retained to keep it alive.
     unsigned flags = 0;
     int active = 0;
     CUDA_CALL(cuDevicePrimaryCtxGetState, device_, &flags, &active);

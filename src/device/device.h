@@ -37,9 +37,10 @@ class Device {
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;
-  // Whether kernels may use one of the target's extensions, after asking the system if need be.
+  // Returns whether kernels may use one of the target's extensions, after asking the system if need
+  // be.
   virtual bool enable(std::string_view extension);
-  // The stream that the functions below are ordered on.
+  // Returns the stream that the functions below are ordered on.
   virtual void* stream() const = 0;
 
   // Throws OutOfMemory.
@@ -58,7 +59,7 @@ class Device {
 // Throws Error with the reason if the device is absent or unusable.
 std::unique_ptr<Device> openDevice(DeviceId id);
 
-// Whether the system shows a GPU of this kind, usable or not. It initialises nothing.
+// Returns whether the system shows a GPU of this kind, usable or not. It initialises nothing.
 bool hardwareIsPresent(Backend backend);
 
 }  // namespace gemmtune

@@ -7,12 +7,12 @@
 
 namespace gemmtune {
 
-// The process's one lock for rare, slow changes. fork() waits for it, so a child finds it free and
-// what it guards whole.
+// Takes the process's one lock for rare, slow changes. fork() waits for it, so a child finds it
+// free and what it guards whole.
 std::unique_lock<std::timed_mutex> lockAgainstForks();
 std::unique_lock<std::timed_mutex> tryLockAgainstForks(std::chrono::seconds patience);
 
-// It is higher in a child than in its parent.
+// Returns a number that is higher in a child of fork() than in its parent.
 uint32_t forkGeneration();
 
 }  // namespace gemmtune

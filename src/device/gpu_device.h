@@ -47,7 +47,7 @@ class GpuDevice : public Device {
 
   Replay record(std::function<void()> work) override {
     if constexpr (Driver::kTimersInGraph) {
-      // So the host's launching is not timed.
+      // The events are recorded inside the graph, so that the host's launch overhead is not timed.
       return timed(captured([&] {
         driver_.recordInGraph(start_.get(), stream_.get());
         work();
@@ -89,7 +89,7 @@ class GpuDevice : public Device {
     return {handle, [this](Handle done) { driver_.release(done); }};
   }
 
-  // What launches the graph of `work`.
+  // Captures `work` in a graph, and returns a function that launches the graph.
   std::function<void()> captured(const std::function<void()>& work) {
     driver_.beginCapture(stream_.get());
     try {

@@ -70,7 +70,7 @@ std::string architectureOf(int index) {
   const char* name = recent ? kNameIn6 : "hipGetDeviceProperties";
   alignas(hipDeviceProp_t) std::array<char, 4096> properties{};
   require(hipLibrary().function<hipError_t(void*, int)>(name)(properties.data(), index), name);
-  // Such as gfx942:sramecc+:xnack-. Our code objects load under any features.
+  // The name looks like gfx942:sramecc+:xnack-. Our code objects load under any features.
   const std::string withFeatures(&properties.at(recent ? kOffsetIn6 : kOffsetIn5));
   return withFeatures.substr(0, withFeatures.find(':'));
 }
@@ -143,7 +143,7 @@ class HipDriver {
     void* memory = nullptr;
     const hipError_t result = HIP_FUNCTION(hipMalloc)(&memory, bytes);
     if (result == hipErrorOutOfMemory) {
-      // Or a peer would take it for its own.
+      // The error is cleared, or a vendor's library would take it for its own.
       std::ignore = HIP_FUNCTION(hipGetLastError)();
       size_t available = 0;
       size_t total = 0;
@@ -225,7 +225,7 @@ class HipDriver {
     hipGraph_t graph = nullptr;
     if (HIP_FUNCTION(hipStreamEndCapture)(stream, &graph) == hipSuccess) release(graph);
   }
-  // Null for a graph with no nodes, which an empty product gives.
+  // Returns null for a graph with no nodes, which an empty product gives.
   hipGraphExec_t instantiate(hipGraph_t graph, Stream /*stream*/) const {
     size_t nodes = 0;
     HIP_CALL(hipGraphGetNodes, graph, nullptr, &nodes);

@@ -22,7 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What follows the first line that starts with `key`, less separators. Empty if there is none.
+// Returns what follows the first line that starts with `key`, less separators. The result is empty
+// if there is none.
 std::string fieldOf(const fs::path& file, std::string_view key = "") {
   std::ifstream in(file);
   for (std::string line; std::getline(in, line);) {
@@ -83,7 +84,7 @@ int64_t lastLevelCacheBytes(const std::vector<int>& cores) {
   return total > 0 ? total : int64_t{32} << 20;
 }
 
-// A line of /proc/meminfo, within the control groups' limit.
+// Returns a line of /proc/meminfo, within the control groups' limit.
 int64_t hostBytes(std::string_view key) {
   return std::min(numberIn(fieldOf("/proc/meminfo", key)) * 1024, controlGroupLimits().memoryBytes);
 }

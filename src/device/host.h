@@ -9,7 +9,7 @@ namespace gemmtune {
 
 DeviceInfo describeHost();
 
-// What can be allocated now without swapping, within this process's control group.
+// Returns what can be allocated now without swapping, within this process's control group.
 int64_t availableHostBytes();
 
 }  // namespace gemmtune

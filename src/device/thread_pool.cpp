@@ -21,7 +21,7 @@ constexpr std::chrono::microseconds kSpinTime(300);
 constexpr int kPollsPerYield = 32;
 constexpr size_t kFalseSharingBytes = 128;
 
-// False if it gave up.
+// Returns false if the time ran out before the condition held.
 template <typename Condition>
 bool spinUntil(const Condition& holds) {
   const auto giveUp = std::chrono::steady_clock::now() + kSpinTime;
@@ -77,7 +77,7 @@ class SharedCall {
 
   void takeCallersModes() const { fesetmode(&callersModes_); }
 
-  // False if no block is left.
+  // Returns false if no block is left.
   bool runBlock(int share) {
     Index block = share;
     if (!take(block)) block = nextBlock_ < launch_.blocks ? nextBlock_++ : launch_.blocks;
@@ -111,9 +111,10 @@ class ThreadPool::Workers {
       for (Mailbox& mailbox : mailboxes_)
         threads_.emplace_back([this, &mailbox] { serve(mailbox); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-      // Those that the system did allow take all the blocks.
+      // The threads that did start take all the blocks.
     }
-    // Until then they compete for the caller's core, if it is bound to one.
+    // Until the threads have set their own affinity, they compete for the caller's core if it is
+    // bound to one.
     done_.await([&] { return unbound_ == threads_.size(); });
   }
 
@@ -168,7 +169,8 @@ class ThreadPool::Workers {
     // A thread starts bound as its creator is, which may be to one core.
     if (const auto number = static_cast<size_t>(&mailbox - mailboxes_.data());
         number < affinities_.size()) {
-      // The system leaves a thread where it is, until another program needs that core.
+      // Binding to the core moves the thread there. It then stays, even with the wider mask, until
+      // another program needs that core.
       bindThreadTo({affinities_[number].core});
       bindThreadTo(affinities_[number].node);
     } else {

@@ -24,7 +24,7 @@ class ThreadPool {
  private:
   class Workers;
 
-  // Null if this process has none yet.
+  // Returns null if this process has none yet.
   Workers* ownWorkers() const;
 
   int threads_;

@@ -12,7 +12,8 @@
 namespace gemmtune {
 namespace {
 
-// What a core shares with others. Each is known by the first number in its list, or -1.
+// The physical core, cache and NUMA node of a core. Each is known by the first number in its list,
+// or is -1.
 struct CorePlace {
   int core, physical, cache, node;
   int sibling = 0;  // how many of its physical core come before it

@@ -6,7 +6,7 @@
 
 namespace gemmtune {
 
-// Cores are numbered as the system does, for which a physical core with SMT is several.
+// Cores are numbered as the system numbers them, so each SMT thread counts as a core.
 struct ThreadAffinity {
   int core;               // where the thread starts, which the system may change
   std::vector<int> node;  // the cores that it stays within

@@ -16,9 +16,9 @@ class TextReader {
   // Messages call the stream `name`.
   TextReader(std::istream& stream, std::string name) : stream_(stream), name_(std::move(name)) {}
 
-  // The next piece, which is empty at the end. Throws InputError if the stream is not text.
+  // Returns the next piece, which is empty at the end. Throws InputError if the stream is not text.
   std::string next();
-  // At the end: whether the last character was cut off.
+  // Returns, once the stream has ended, whether its last character was cut off.
   bool isCutShort() const { return !undecoded_.empty(); }
 
  private:

@@ -55,7 +55,7 @@ inline constexpr auto kActivationNames = [] {
   return names;
 }();
 
-// The name must be one of those.
+// The name must be that of an activation in the table.
 inline Activation activationNamed(std::string_view name) {
   return static_cast<Activation>(std::ranges::find(kActivationNames, name) -
                                  kActivationNames.begin());

@@ -18,7 +18,7 @@ constexpr NvidiaFeature kAda = kAmpere | NvidiaFeature::Fp8Mma;
 constexpr NvidiaFeature kHopper =
     kAda | NvidiaFeature::Clusters | NvidiaFeature::Pdl | NvidiaFeature::Tma;
 
-// From the CUDA programming guide's tables, in ascending order. scripts/lib/packages.sh reads
+// These follow the CUDA programming guide, in ascending order. scripts/lib/packages.sh reads
 // the oldest CUDA from these rows, so each must stay on one line.
 // clang-format off
 constexpr NvidiaArchitecture kNvidiaArchitectures[] = {

@@ -41,8 +41,8 @@ struct NvidiaArchitecture {
   }
 };
 
-// One that has no row is taken to be like the one before it, but for its oldest CUDA and for what
-// needs a suffix.
+// A compute capability with no row inherits the row before it, but not its wgmma nor, from Ampere
+// on, its oldest CUDA.
 NvidiaArchitecture nvidiaArchitecture(int capability);
 
 // Each generation is a bit, since several may have the same instruction.
@@ -67,7 +67,7 @@ enum class AmdAccumRegisters {
   Unified,   // in one file with the ordinary registers
 };
 
-// Of one SIMD. Registers are counted per lane, at the architecture's usual wave size.
+// The limits of one SIMD. Registers are counted per lane, at the architecture's usual wave size.
 struct AmdSimd {
   int waveSize;
   int registers;
@@ -93,14 +93,15 @@ struct AmdArchitecture {
   std::string_view codeName;
 };
 
-// Nothing unless the name is gfx and a number from 800 on. One that has no row gets the SIMDs of
-// its generation, and no matrix cores.
+// Returns nothing unless the name is gfx and a number from 800 on. One that has no row gets the
+// SIMDs of its generation, and no matrix cores.
 std::optional<AmdArchitecture> amdArchitecture(std::string_view name);
 
-// Whether LLVM 22, or an earlier release, has a processor of this name.
+// Returns whether LLVM 22, or an earlier release, has a processor of this name.
 bool isKnownAmdArchitecture(std::string_view name);
 
-// Such as gfx942 for aquavanjaram. Tensile's logic files use these names, in lower case.
+// Maps a code name to its architecture, such as aquavanjaram to gfx942. Tensile's logic files use
+// code names, in lower case.
 std::optional<std::string> architectureWithCodeName(std::string_view codeName);
 
 }  // namespace gemmtune

@@ -34,7 +34,7 @@ struct Inputs {
   uint64_t seed = 0;
   double alphaImaginary = 0;
   double betaImaginary = 0;
-  // The choices among a problem type's epilogue features.
+  // These are the choices among a problem type's epilogue features.
   Activation activation = Activation::None;
   double activationP = 2;
   double activationQ = 2;
@@ -63,7 +63,7 @@ struct TimingDemands {
   double flopsPerSample = 0;
   int64_t rotationBytes = 0;
   int64_t rotationCopies = 1;
-  // On a GPU: each launch stands between two ordinary kernels, whose time is taken off.
+  // On a GPU, this runs each launch between two ordinary kernels, whose time is subtracted.
   bool betweenKernels = false;
 };
 

@@ -10,7 +10,7 @@
 
 namespace gemmtune {
 
-// In the order of the C API's gemmtune_type, so new ones go at the end.
+// These follow the order of the C API's gemmtune_type, so new ones go at the end.
 enum class DataType : uint8_t {
   F32,
   F64,
@@ -92,7 +92,7 @@ struct DataTypeTraits {
   std::string_view aliases;         // what vendors' logs and PyTorch call it, separated by spaces
 };
 
-// In the order of DataType.
+// The rows are in the order of DataType.
 std::span<const DataTypeTraits> dataTypes();
 const DataTypeTraits& traitsOf(DataType type);
 
@@ -101,16 +101,17 @@ int bytesOf(DataType type);
 bool isInteger(DataType type);
 bool isComplex(DataType type);
 bool isEightBitFloat(DataType type);
-// Whether it exists only in the layout of packed weights. bytesOf() is 0 for these.
+// Returns whether the type exists only in the layout of packed weights. bytesOf() is 0 for these.
 inline bool isPacked(DataType type) { return type == DataType::I4 || type == DataType::F4; }
 
-// fp32 for the ways of multiplying it, and otherwise the type itself.
+// Returns fp32 for TF32 and its like, which are ways of multiplying fp32, and otherwise the type
+// itself.
 DataType storageOf(DataType type);
 
-// The cudaDataType or hipDataType of its storage, if there is one.
+// Returns the cudaDataType or hipDataType of its storage, if there is one.
 std::optional<int> vendorNumberOf(DataType type);
 
-// The name in messages and in our own files, such as "fp32".
+// Returns the name in messages and in our own files, such as "fp32".
 std::string_view nameOf(DataType type);
 DataType dataTypeNamed(std::string_view name);
 

@@ -12,7 +12,7 @@ namespace gemmtune {
 
 enum class Backend { Cpu, Cuda, Hip };
 
-// "cpu", "cuda" or "hip".
+// Returns "cpu", "cuda" or "hip".
 std::string_view nameOf(Backend backend);
 
 struct DeviceId {
@@ -28,11 +28,11 @@ struct DeviceId {
 struct Target {
   Backend backend = Backend::Cpu;
   std::string architecture;  // avx2, sm_90, gfx942
-  // A CPU's vector unit.
+  // These describe a CPU's vector unit.
   int vectorBytes = 0;
   int vectorRegisters = 0;
   std::vector<std::string> extensions;  // instructions beyond the architecture's own
-  // A GPU's workgroups.
+  // These describe a GPU.
   int waveSize = 0;
   int maxSharedBytes = 0;
   int maxThreadsPerUnit = 0;
@@ -42,7 +42,7 @@ struct Target {
   // Throws InputError for a name that is no CPU vector unit, sm_NN or gfxNNN.
   static Target named(std::string_view architecture);
 
-  // False for every target but NVIDIA's.
+  // Returns false for every target but NVIDIA's.
   bool has(NvidiaFeature feature) const {
     return computeCapability != 0 && nvidiaArchitecture(computeCapability).has(feature);
   }
@@ -58,8 +58,8 @@ struct DeviceInfo {
   std::string uniqueId;  // the same whichever index a process sees the device at
 };
 
-// The SMs that clusters of over two blocks can use. A cluster must lie in one GPC, and an H100's
-// hold 120 of its 132 SMs in groups of 4 or 8. Most GPCs have 16 or 18.
+// Returns the SMs that clusters of over two blocks can use. A cluster must lie in one GPC, and an
+// H100's hold 120 of its 132 SMs in groups of 4 or 8. Most GPCs have 16 or 18.
 inline double unitsInClusters(int units, int clusterSize) {
   const int ofGpc = std::min(18 - 18 % clusterSize, 16);
   return 0.91 * units * ofGpc / 16;

@@ -121,7 +121,7 @@ GEMMTUNE_ENCODE(Target, GEMMTUNE_ORIGINAL(backend, architecture, vectorBytes, ve
                                           asynchronousCopies, computeCapability, extensions))
 GEMMTUNE_ENCODE(DeviceInfo, GEMMTUNE_ORIGINAL(target, name, driver, units, lastLevelCacheBytes,
                                               memoryBytes, uniqueId))
-// Its name and its recipe are stored beside this.
+// A solution's name and recipe are stored separately.
 GEMMTUNE_ENCODE(Solution, GEMMTUNE_ORIGINAL(family, parameters))
 GEMMTUNE_ENCODE(Preconditions,
                 GEMMTUNE_ORIGINAL(multipleOfM, multipleOfN, multipleOfK, unitElementStrides, maxLdA,
@@ -236,8 +236,8 @@ void from_json(const Encoded& in, Recipe& recipe) {
   hopper.d = static_cast<const MatrixAccess&>(stored.storedD);
 }
 
-// Stored kernels read KernelArguments by offset, and these lie in its middle. What they come
-// to need goes at its end.
+// Stored kernels read KernelArguments by offset, and these structs lie in its middle, so they
+// cannot grow. New fields go at the end of KernelArguments.
 static_assert(sizeof(TileOrder) == 104 && sizeof(EpilogueOperands) == 120 &&
               sizeof(GroupOperands) == 40 && sizeof(BlockScales) == 32 &&
               sizeof(GivenOperand) == 40 && sizeof(CpuBlocking) == 56 &&

@@ -15,7 +15,8 @@ class NewerFile : public InputError {
   using InputError::InputError;
 };
 
-// For Case, DeviceInfo, Recipe, Solution and TimingDemands. Equal values give equal text.
+// This exists for Case, DeviceInfo, Recipe, Solution and TimingDemands. Equal values give equal
+// text.
 template <typename Type>
 std::string encode(const Type& value);
 
@@ -23,8 +24,9 @@ std::string encode(const Type& value);
 template <typename Type>
 Type decode(std::string_view text);
 
-// Whether the type uses a field that format 1 lacks. Any such field changes the mathematics, and
-// the first release would pass over it, so logic that holds the type is of format 2.
+// Returns whether the type uses a field that format 1 lacks. Any such field changes the
+// mathematics, and the first release would pass over it, so logic that holds the type is of format
+// 2.
 bool needsSecondFormat(const ProblemType& type);
 
 }  // namespace gemmtune

@@ -46,7 +46,8 @@ struct Epilogue {
 };
 
 struct EpilogueOp {
-  // What its setting is. The last is the ScaleKind of A and B, which hold it themselves.
+  // The form says what an op's setting means. For OperandScales it is the ScaleKind that A and B
+  // hold themselves.
   enum class Form { Flag, Side, Choice, OperandScales };
 
   std::string_view word;    // in tables of calls
@@ -64,7 +65,7 @@ struct EpilogueOp {
   bool isInFormat1 = false;
 };
 
-// In the order in which kernels/common/epilogue.cuh applies them.
+// These are in the order in which kernels/common/epilogue.cuh applies them.
 // clang-format off
 inline constexpr auto kEpilogueOps = std::to_array<EpilogueOp>({
     {.word = "scale_ab", .key = "UseScaleAB", .stored = "scaleAB", .phrase = "scales of A and B",
@@ -126,7 +127,7 @@ struct EpilogueOperand {
   size_t inArguments;  // and in KernelArguments
 };
 
-// In the order of Buffer.
+// These are in the order of Buffer.
 // clang-format off
 inline constexpr auto kEpilogueOperands = [] {
   using enum EpilogueOperand::Role;

@@ -151,7 +151,7 @@ std::optional<std::string> whyFeaturesClash(const ProblemType& type) {
 }
 
 std::optional<std::string> whyShapeClashes(const ProblemType& type, const Shape& shape) {
-  // As many 4-bit elements as make 16 bytes.
+  // This many 4-bit elements make a 16-byte vector.
   constexpr int64_t kPackedVector = 32;
   if (type.isGated() && shape.m % 2 != 0) {
     return fmt::format("a gate needs an even number of the weight's rows, not {}", shape.m);

@@ -30,21 +30,22 @@ inline bool isMicroscaled(const ProblemType& type) {
 
 std::vector<Feature> featuresOf(const ProblemType& type);
 inline bool hasFeatures(const ProblemType& type) { return !featuresOf(type).empty(); }
-// Whether it computes what a type without features does.
+// Returns whether the type computes what a type without features does.
 inline bool isDense(const ProblemType& type) {
   return !hasFeatures(type) || featuresOf(type) == std::vector{Feature::Prepacked};
 }
 
-// In the plural, such as "gated epilogues".
+// Returns the name in the plural, such as "gated epilogues".
 std::string_view nameOf(Feature feature);
 
-// One for each grouping or block scaling that it has, such as "groups along N".
+// Returns a phrase for each grouping or block scaling that the type has, such as "groups along N".
 std::vector<std::string> featurePhrases(const ProblemType& type);
 
-// The combination of features and types that has no meaning here, by name, if the type has one.
+// Returns the combination of features and types that has no meaning here, by name, if the type has
+// one.
 std::optional<std::string> whyFeaturesClash(const ProblemType& type);
 
-// Why the type's features cannot have these sizes or strides, if they cannot.
+// Returns why the type's features cannot have these sizes or strides, if they cannot.
 std::optional<std::string> whyShapeClashes(const ProblemType& type, const Shape& shape);
 
 }  // namespace gemmtune

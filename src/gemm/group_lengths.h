@@ -9,8 +9,8 @@ namespace gemmtune {
 // groups then gets an eighth, which is all that a router of 8 can give it.
 constexpr double kZipfExponent = 0.8;
 
-// The tiles of this width that cover N in all the batches or groups. Where groups divide or mask N,
-// it is the mean over even and skewed routings.
+// Counts the tiles of this width that cover N in all the batches or groups. Where groups divide or
+// mask N, it is the mean over even and skewed routings.
 double expectedTilesAlongN(const ProblemType& type, const Shape& shape, int64_t width);
 
 }  // namespace gemmtune

@@ -21,7 +21,7 @@ struct Encoder : nlohmann::adl_serializer<Type> {};
 using Encoded = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t,
                                      double, std::allocator, Encoder>;
 
-// As text, because JSON's numbers cannot be NaN or infinite.
+// A double is stored as text, because JSON's numbers cannot be NaN or infinite.
 template <>
 struct Encoder<double> {
   static void to_json(Encoded& out, double value) { out = fmt::format("{}", value); }
@@ -91,7 +91,7 @@ struct FieldReader {
   std::vector<std::string_view> names;
 };
 
-// The position of an enumerator's name.
+// Returns the position of an enumerator's name.
 inline size_t positionOf(const Encoded& in, std::span<const std::string_view> names) {
   const auto name = in.get<std::string>();
   const auto found = std::ranges::find(names, name);

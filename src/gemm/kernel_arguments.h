@@ -64,10 +64,11 @@ constexpr int kPackedRows = 8, kPackedDepth = 128;
 // lines.
 constexpr int kPrepackedHeaderBytes = 64, kStripRows = 32, kStripLineBytes = 64;
 
-// A line of shared memory under TMA's 128-byte swizzle, and so the K of the shallowest such K tile.
+// This is a line of shared memory under TMA's 128-byte swizzle, and so the K of the shallowest such
+// K tile.
 constexpr int kSwizzleBytes = 128;
 
-// The depth of a block that takes in all of K.
+// This is the depth of a block that takes in all of K.
 constexpr Index kAllOfK = Index{1} << 40;
 
 // The memory that a call points to. The tuner's reference reads those from C up to ScaleC on the
@@ -109,10 +110,10 @@ struct EpilogueOperands {
 };
 
 struct GroupOperands {
-  // One for each group: the end of its range, or under Masked its count of columns. They may hold
-  // anything, so kernels read them only through kernels/common/groups.cuh.
+  // There is one for each group: the end of its range, or under Masked its count of columns. They
+  // may hold anything, so kernels read them only through kernels/common/groups.cuh.
   const int* ends;
-  // The elements between two groups' operands of the epilogue, or 0 where they share one.
+  // These are the elements between two groups' operands of the epilogue, or 0 where they share one.
   Index scaleAStride, scaleBStride, alphaVectorStride, biasStride;
 };
 
@@ -200,20 +201,21 @@ struct KernelArguments {
 
   TileOrder order;
 
-  // Where a repacking pass puts A and B. Null for one that is used as it is. A CPU's strides count
-  // bytes, and its `ld` leads from one block of K to the next.
+  // A repacking pass puts A and B here. Each is null for an operand that is used as it is. A CPU's
+  // strides count bytes, and its `ld` leads from one block of K to the next.
   void* repackedA;
   void* repackedB;
   KernelStrides repackedStridesA, repackedStridesB;
 
-  // These two belong to `hopper` and `cpu`, but stored kernels read them from one word here.
+  // These two flags belong with `hopper` and `cpu`, but stored kernels read them from one word at
+  // this offset.
   bool tmaStoresD;        // D is aligned as TMA needs, and has a tensor map.
   bool workspacePerTask;  // Where there are no more tasks than threads, each task has one.
   CpuBlocking cpu;
 
   EpilogueOperands epilogue;
 
-  // How many K tiles a block prefetches into L2 before it waits for the previous kernel.
+  // This is how many K tiles a block prefetches into L2 before it waits for the previous kernel.
   int earlyTilesA, earlyTilesB;
   HopperArguments hopper;
 
@@ -222,8 +224,8 @@ struct KernelArguments {
   BlockScales blockScalesA, blockScalesB;
   GateFunction gate;  // It takes the activation's p and q.
 
-  // For the passes that round A and B and sum them. A rounded operand is a copy in the workspace,
-  // which `a` or `b` then points to.
+  // The passes that round A and B, or sum them, read these. A rounded operand is a copy in the
+  // workspace, which `a` or `b` then points to.
   GivenOperand givenA, givenB;
   void* unroundedD;  // dense and in the compute type, for the bias's gradient; or null
   unsigned long long roundingSeed;

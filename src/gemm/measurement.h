@@ -19,7 +19,7 @@ struct Measurement {
 
   bool ok() const { return status == Status::Ok; }
   double median() const;
-  // Half the range of the middle half of the samples, over the median.
+  // Returns half the interquartile range of the samples, divided by their median.
   double spread() const;
 };
 

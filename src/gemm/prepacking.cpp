@@ -11,7 +11,7 @@
 namespace gemmtune {
 namespace {
 
-// Another layout would get another mark.
+// The mark identifies the layout, so a changed layout needs a new one.
 constexpr std::array<char, 8> kPrepackedMark{'\x89', 'G', 'T', 'P', 'A', 'C', 'K', '1'};
 
 struct PrepackedHeader {
@@ -49,8 +49,8 @@ void packStrips(const PrepackedSizes& sizes, const std::byte* a, int64_t rowStri
   }
 }
 
-// Null for a type that has no such layout. Dot-product instructions take bf16 in pairs, and int8 in
-// fours.
+// Returns null for a type that has no such layout. Dot-product instructions take bf16 in pairs, and
+// int8 in fours.
 auto stripPackerOf(DataType type) -> decltype(&packStrips<1, 1>) {
   switch (type) {
     case DataType::F64:

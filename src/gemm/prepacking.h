@@ -19,10 +19,10 @@ struct PrepackedSizes {
   bool operator==(const PrepackedSizes&) const = default;
 };
 
-// Those that a product with this shape needs.
+// Returns the sizes that a prepacked weight must have to serve this shape.
 PrepackedSizes prepackedSizesOf(DataType type, const Shape& shape);
 
-// What keeps a type from having the prepacked operand that it asks for, if anything does.
+// Returns what keeps a type from having the prepacked operand that it asks for, if anything does.
 std::optional<std::string> whyNotPrepackable(const ProblemType& type);
 
 int64_t prepackedBytes(const PrepackedSizes& sizes);
@@ -31,7 +31,7 @@ int64_t prepackedBytes(const PrepackedSizes& sizes);
 void prepack(const PrepackedSizes& sizes, const void* a, const Strides& strides, bool transposed,
              void* prepacked);
 
-// Nothing if prepack() did not write there.
+// Returns nothing if prepack() did not write there.
 std::optional<PrepackedSizes> sizesInHeader(const void* prepacked);
 
 }  // namespace gemmtune

@@ -22,7 +22,7 @@ struct BlockScaling {
   DataType type = DataType::F32;
   ZeroPoint zeroPoint = ZeroPoint::None;
 
-  // Both sides are powers of two, as kAllOfK is.
+  // A block's rows and depth must be powers of two, as kAllOfK is.
   static BlockScaling of(int64_t rows, int64_t depth, DataType type = DataType::F32,
                          ZeroPoint zeroPoint = ZeroPoint::None) {
     return {static_cast<uint8_t>(std::countr_zero<uint64_t>(rows)),
@@ -39,7 +39,7 @@ struct BlockScaling {
   bool operator==(const BlockScaling&) const = default;
 };
 
-// A or B.
+// Describes A or B.
 struct InputOperand {
   DataType stored = DataType::F32;
   DataType multiplied = DataType::F32;
@@ -50,12 +50,12 @@ struct InputOperand {
   bool prepacked = false;  // once, into the layout of gemm/prepacking.h
 
   int bits() const { return bitsOf(stored); }
-  // An operand that is narrowed before it is multiplied gets a scalar scale before that.
+  // An operand that is converted to a narrower type takes its scalar scale before the conversion.
   bool isScaledFirst() const { return scale == ScaleKind::Scalar && bits() > bitsOf(multiplied); }
   bool isNarrowedToEightBitFloat() const {
     return isEightBitFloat(multiplied) && bits() > bitsOf(multiplied);
   }
-  // N or T as in BLAS; if it is conjugated, R or C.
+  // Returns N or T as in BLAS, or R or C for a conjugated operand.
   char letter() const { return "NTRC"[(transposed ? 1 : 0) + (conjugated ? 2 : 0)]; }
 
   bool operator==(const InputOperand&) const = default;
@@ -72,7 +72,8 @@ struct ProblemType {
   Epilogue epilogue;
   bool batchInvariant = false;  // a column of D has the same bits whatever N is
 
-  // An op's flag, VectorSide or ScaleKind as a number, which is 0 if the problem lacks the op.
+  // Returns an op's flag, VectorSide or ScaleKind as a number, which is 0 if the problem lacks the
+  // op.
   int settingOf(const EpilogueOp& op) const {
     if (op.form == EpilogueOp::Form::OperandScales) return static_cast<int>(a.scale);
     return reinterpret_cast<const uint8_t*>(&epilogue)[op.field];
@@ -94,7 +95,7 @@ struct ProblemType {
   bool isRoundedAtRandom(const InputOperand& input) const {
     return epilogue.stochasticRounding && input.isNarrowedToEightBitFloat();
   }
-  // Whether stochastic rounding has anything to do.
+  // Returns whether stochastic rounding has anything to do.
   bool convertsToEightBitFloats() const {
     return isEightBitFloat(output) || a.isNarrowedToEightBitFloat() ||
            b.isNarrowedToEightBitFloat();
@@ -103,31 +104,34 @@ struct ProblemType {
   bool operator==(const ProblemType&) const = default;
 };
 
-// Those that the problem has, in the order in which they are applied.
+// Returns the problem's epilogue ops, in the order in which they are applied.
 std::vector<const EpilogueOp*> epilogueOpsOf(const ProblemType& type);
 
-// The types that a call may give the operand in.
+// Returns the types that a call may give the operand in.
 DataTypeList typesOf(const EpilogueOperand& operand, const ProblemType& type);
 
-// A gradient reads E, and writes the bias.
+// In a gradient, E is read and the bias is written.
 EpilogueOperand::Role roleOf(const EpilogueOperand& operand, const ProblemType& type);
 
-// The side that the bias runs along. A sum of A or B over K has its own, whatever the type says.
+// Returns the side that the bias runs along. A sum of A or B over K has its own, whatever the type
+// says.
 VectorSide biasSideOf(const Epilogue& epilogue);
 
-// The word for a setting, such as "bias_n".
+// Returns the word for a setting, such as "bias_n".
 std::string wordFor(const EpilogueOp& op, int setting);
 
-// Such as "scale_ab+bias_n+gelu+batch_invariant", or nothing.
+// Returns text such as "scale_ab+bias_n+gelu+batch_invariant", which is empty if the type has no
+// features.
 std::string featureWords(const ProblemType& type, Activation activation);
 
-// One for each op that it has, such as "fp16 or fp32 bias along M".
+// Returns a phrase for each epilogue op of the type, such as "fp16 or fp32 bias along M".
 std::vector<std::string> epiloguePhrases(const ProblemType& type);
 
-// What products are summed in. It is never narrower than 32 bits, whatever the compute type.
+// Returns the accumulators' type. It is never narrower than 32 bits, whatever the compute type.
 DataType sumTypeOf(const ProblemType& type);
 
-// Whether D is alpha times the sums plus beta C, all in one type, so that D can hold partial sums.
+// Returns whether D is alpha times the sums plus beta C, all in one type, so that D can hold
+// partial sums.
 bool isPlain(const ProblemType& type);
 
 }  // namespace gemmtune

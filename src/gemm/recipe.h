@@ -23,7 +23,7 @@ struct Preconditions {
   int64_t multipleOfN = 1;
   int64_t multipleOfK = 1;
   bool unitElementStrides = false;  // of A and B
-  // Offsets within a tile may be 32-bit, which bounds the leading dimensions. 0: no bound.
+  // Offsets within a tile may be 32-bit, which bounds the leading dimensions. 0 means no bound.
   int64_t maxLdA = 0;
   int64_t maxLdB = 0;
   int64_t maxExtent = 0;   // of M, N, K and the batch, likewise
@@ -44,7 +44,8 @@ inline constexpr int kReservedSharedBytes = 1024;
 
 inline constexpr int kRegistersPerUnit = 65536;
 
-// The limits of a TMA tensor map. Coordinates are 32-bit, and a tile may reach past the edge.
+// These are the limits of a TMA tensor map. Coordinates are 32-bit, and a tile may reach past the
+// edge.
 inline constexpr int kLongestBox = 256;
 inline constexpr int64_t kLongestMappedExtent = INT32_MAX / 2;
 
@@ -112,14 +113,14 @@ struct HopperSchedule {
 
 // How a grid of blocks divides the tiles of D. The general kernel has one on a CPU too.
 struct GpuSchedule {
-  // Split-K and Stream-K.
+  // These set split-K and Stream-K.
   int splits = 1;
   int splitsToFill = 0;  // If not 0, only as many splits are used as fill the device this often.
   SplitKReduction reduction = SplitKReduction::None;
   bool adaptive = false;  // SecondKernel replaces LastArrival where it would be faster.
   int streamK = 0;        // Tensile's modes 1 to 3
 
-  // The grid, and its blocks.
+  // These size the grid and its blocks.
   int blocksPerSm = 0;     // of a persistent kernel, or 0 for a block per tile
   int minBlocksPerSm = 1;  // as in __launch_bounds__
   int localSplit = 1;      // parts of a block that each take a share of K for the whole tile
@@ -130,7 +131,7 @@ struct GpuSchedule {
   int sharedBytesToSpread = 0;  // an SM's shared memory, if each block is to reserve its share
   int earlyPrefetchBytes = 0;   // of each operand, which a block brings into L2 before its wait
 
-  // The order of the tiles, and where each starts in K.
+  // These set the raster order of the tiles, and where each starts in K.
   int rasterGroupSize = 1;  // in tiles along N, or along M if it is negative
   int staggerCount = 0;
   int staggerStride = 1;  // in K tiles
@@ -138,8 +139,8 @@ struct GpuSchedule {
 
   MatrixAccess a, b;
 
-  // The groups for which the grid has slots, as in kernels/common/group_scheduler.cuh, and what a
-  // group's first tile starts at a multiple of.
+  // These are the groups for which the grid has slots, as in kernels/common/group_scheduler.cuh,
+  // and what a group's first tile starts at a multiple of.
   Grouping slots = Grouping::None;
   int slotAlignment = 1;
 
@@ -168,9 +169,9 @@ struct GpuSchedule {
     row(&GpuSchedule::slotAlignment, "slotAlignment", IfChanged);
   }
   bool isDirect() const { return std::holds_alternative<DirectSchedule>(family); }
-  // Null for any other family.
+  // Returns null unless the schedule is of the Hopper family.
   const HopperSchedule* hopper() const { return std::get_if<HopperSchedule>(&family); }
-  // The blocks along M and N that take adjacent tiles together.
+  // Returns the blocks along M and N that take adjacent tiles together.
   std::array<int, 2> cluster() const { return hopper() ? hopper()->cluster : std::array{1, 1}; }
   int clusterSize() const { return cluster()[0] * cluster()[1]; }
   auto operator<=>(const GpuSchedule&) const = default;
@@ -261,7 +262,7 @@ struct Recipe {
   CpuSchedule& cpu() { return std::get<CpuSchedule>(schedule); }
   GpuSchedule& gpu() { return std::get<GpuSchedule>(schedule); }
 
-  // The most parts that K is split into.
+  // Returns the most parts that K is split into.
   int splits() const { return hasCpuTasks() ? cpu().threadSplitK : gpu().splits; }
   SplitKReduction reduction() const {
     if (!hasCpuTasks()) return gpu().reduction;

@@ -12,7 +12,7 @@
 namespace gemmtune {
 namespace {
 
-// Each direction's stride and length.
+// Returns each direction's stride and length.
 std::array<std::pair<int64_t, int64_t>, 3> directionsOf(const MatrixLayout& layout) {
   return {{{layout.strides.element, layout.rows},
            {layout.strides.ld, layout.columns},
@@ -86,7 +86,7 @@ Shape denseShape(const ProblemType& type, int64_t m, int64_t n, int64_t batch, i
 }
 
 ScaleLayout scaleLayoutOf(Operand operand, const ProblemType& type, const Shape& shape) {
-  // Both a word of byte scales and cuBLASLt's padding come to this many.
+  // A word holds four one-byte scales, and cuBLASLt also pads to a multiple of four.
   constexpr int64_t kFour = 4;
   const InputOperand& input = operand == Operand::A ? type.a : type.b;
   const BlockScaling& blocks = input.blocks;
@@ -118,7 +118,7 @@ Shape typicalBatchOf(const ProblemType& type, const Shape& shape) {
                         : type.grouping == Grouping::RaggedK ? &typical.k
                                                              : nullptr;
   if (side == nullptr || *side == 0 || shape.batch == 0) return shape;
-  // Along K, even an empty group has a D to write.
+  // Empty groups are left out, except in ragged K, where even an empty group has a D to write.
   if (side != &typical.k) {
     const auto groups = static_cast<double>(shape.batch);
     const double emptyShare = std::pow(1 - 1 / groups, static_cast<double>(*side));

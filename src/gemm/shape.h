@@ -40,13 +40,15 @@ struct MatrixLayout {
   int elementBits = 0;
   bool isDivided = false;  // among groups
 
-  // The least for its leading dimension. It saturates.
+  // Returns the smallest batch stride for this leading dimension. It saturates instead of
+  // overflowing.
   int64_t denseBatchStride() const;
   int64_t bytesOf(int64_t elements) const { return elements * elementBits / 8; }
   int64_t elementsIn(int64_t bytes) const { return bytes * 8 / elementBits; }
-  // From the first element to the end of the last. A real number, since it can pass 2^64.
+  // Returns the bytes from the first element to the end of the last, as a float since they can
+  // exceed 2^64.
   long double spanBytes() const;
-  // Whether two elements may share an address, which an output cannot allow.
+  // Returns whether two elements may share an address, which an output cannot allow.
   bool overlaps() const;
 };
 
@@ -54,7 +56,7 @@ enum class Operand { A, B, C, D };
 
 MatrixLayout layoutOf(Operand operand, const ProblemType& type, const Shape& shape);
 
-// With the least leading dimensions and batch strides that fit.
+// Returns the shape with the smallest valid leading dimensions and batch strides.
 Shape denseShape(const ProblemType& type, int64_t m, int64_t n, int64_t batch, int64_t k);
 
 // The scales of an operand's blocks, in the layout that a packed weight must have, and otherwise in
@@ -66,17 +68,17 @@ struct ScaleLayout {
   int64_t elements = 0;  // of one batch, with padding
 };
 
-// For A or B, which must have block scales.
+// The operand must be A or B, and have block scales.
 ScaleLayout scaleLayoutOf(Operand operand, const ProblemType& type, const Shape& shape);
 
-// The batch of equal products that a grouped GEMM is like under even routing: the groups that are
-// not empty, at their mean length. Any other shape is itself.
+// Returns the batch of equal products that a grouped GEMM is like under even routing: the groups
+// that are not empty, at their mean length. Any other shape is itself.
 Shape typicalBatchOf(const ProblemType& type, const Shape& shape);
 
-// What a call reads or writes of an operand and its block scales, under even routing.
+// Returns what a call reads or writes of an operand and its block scales, under even routing.
 double bytesTouched(Operand operand, const ProblemType& type, const Shape& shape);
 
-// As if every product of the batch had these sizes, which ragged groups do not.
+// Counts every product of the batch at these sizes, which overstates ragged groups.
 double flopsOf(const Shape& shape);
 double flopsOf(const ProblemType& type, const Shape& shape);
 
@@ -84,7 +86,7 @@ inline double gflopsOf(const Shape& shape, double microseconds) {
   return flopsOf(shape) / microseconds / 1000;
 }
 
-// "M x N x K", with the batch if there is more than one.
+// Returns "M x N x K", with the batch if there is more than one.
 std::string describe(const Shape& shape);
 
 }  // namespace gemmtune

@@ -12,11 +12,11 @@ struct SignTest {
   size_t mostMisses;
 };
 
-// By chance they are passed with 0.78%, 0.37% and 0.53%.
+// Pure chance passes these tests with probabilities of 0.78%, 0.37% and 0.53%.
 constexpr std::array kSignTests{SignTest{7, 0}, SignTest{15, 2}, SignTest{31, 8}};
 
-// So many of a paired timing's fastest samples must be the reference's, each by kLeastSlowdown.
-// Without that margin, chance would do it once in a million times.
+// A slowdown counts only if this many of a paired timing's fastest samples are the reference's,
+// each by kLeastSlowdown. Without that margin, chance would do it once in a million times.
 constexpr int kLeastLead = 20;
 constexpr int kLeastRounds = 2;
 constexpr int kMostRounds = 12;
@@ -40,7 +40,7 @@ Judgement judge(const std::function<SamplePair()>& takePair, double margin) {
       const SamplePair pair = takePair();
       vendor.samples.push_back(pair.vendor);
       ours.samples.push_back(pair.ours);
-      // A time from which the spacers' was taken off can be 0 or less, and then says nothing.
+      // Subtracting the spacer kernels' time can leave 0 or less, which says nothing.
       ratios.samples.push_back(pair.ours > 0 ? pair.vendor / pair.ours : 0);
     }
     const auto misses = static_cast<size_t>(

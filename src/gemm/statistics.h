@@ -10,7 +10,7 @@
 
 namespace gemmtune {
 
-// The least relative differences that count, however steady the samples are.
+// These are the least relative differences that count, however steady the samples are.
 inline constexpr double kLeastGain = 0.01;         // over an incumbent
 inline constexpr double kLeastClearChange = 0.03;  // in a report's trend
 inline constexpr double kLeastCpuWin = 0.03;       // over a program's own call
@@ -19,14 +19,14 @@ inline constexpr double kLeastGpuWin = 0.015;
 // 15% must still show on a night that drifts the other way.
 inline constexpr double kLeastSlowdown = 0.08;
 
-// The relative difference that two medians with these spreads must exceed to be clearly apart:
-// twice the spreads together, or `least` if that is more.
+// Returns the relative difference that two medians with these spreads must exceed to be clearly
+// apart: twice the spreads together, or `least` if that is more.
 double marginOf(double spread, double otherSpread, double least);
 
-// Whether two times are no further apart than their spreads together.
+// Returns whether two times are no further apart than their spreads together.
 bool areTied(const Measurement& one, const Measurement& other);
 
-// Of the positive values that it is given.
+// Only positive values count towards the mean.
 class GeometricMean {
  public:
   void add(double value) {
@@ -67,10 +67,11 @@ class PairedTiming {
  public:
   enum class Verdict { Open, NotShown, Slower };
 
-  // The samples of one round, turn by turn.
+  // Adds the samples of one round, which were taken in alternation.
   void add(const Measurement& winner, const Measurement& reference);
   Verdict verdict() const;
-  // Whether the winner may take the reference's place. Otherwise small losses would add up unseen.
+  // Returns whether the winner may take the reference's place. Otherwise small losses would add up
+  // unseen.
   bool winnerKeptUp() const;
   double winnersBest() const;
   double referencesBest() const;

@@ -6,7 +6,8 @@
 namespace gemmtune {
 namespace {
 
-// The kernels' name, then the stored one. No name may be listed twice, in either column.
+// Each row has the kernels' name, and then the stored one. No name may be listed twice, in either
+// column.
 constexpr std::string_view kStoredNames[][2] = {
     {"kernels/cpu/blocked.hpp", "kernels/source/blocked.h"},
     {"kernels/cpu/streamed.hpp", "kernels/source/streamed.h"},

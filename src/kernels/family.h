@@ -25,14 +25,14 @@ std::optional<Rejection> firstBroken(std::initializer_list<Rule> rules);
 
 struct Family {
   std::string_view name;
-  // Any other parameter has no effect on it.
+  // No other parameter has an effect on the family's kernels.
   std::vector<std::string_view> parameters;
   std::variant<Recipe, Rejection> (*buildAsGiven)(const Parameters&, const ProblemType&,
                                                   const Target&);
-  // For parameters and their recipe, a line for each value that it does not have as it was given.
+  // Returns a line for each parameter whose given value the recipe does not use.
   std::vector<std::string> (*overridden)(const Parameters&, const Recipe&, const ProblemType&,
                                          const Target&) = nullptr;
-  // Those that it has kernels for. build() rejects a type with any other.
+  // The family has kernels for these features. build() rejects a type with any other.
   std::vector<Feature> features;
   bool groupsOnlyColumns = false;  // Of the groupings it has RaggedN and Masked.
 
@@ -40,7 +40,7 @@ struct Family {
   // kernels/invariance.h, and adds the passes of kernels/common/training_passes.h.
   std::variant<Recipe, Rejection> build(const Parameters& given, const ProblemType& type,
                                         const Target& target) const;
-  // The first of the type's features that it has no kernels for.
+  // Returns the first of the type's features that it has no kernels for.
   std::optional<Feature> lacks(const ProblemType& type) const;
   bool reads(std::string_view parameter) const;
 };
@@ -55,11 +55,11 @@ const Family& directFamily();
 const Family& hopperFamily();
 const Family& mfmaFamily();
 
-// The one that a config's candidate belongs to on this target.
+// Returns the family that a config's candidate belongs to on this target.
 const Family& familyFor(const Parameters& parameters, const ProblemType& type,
                         const Target& target);
 
-// What no family can compute, by name.
+// Returns what no family can compute, by name.
 std::optional<std::string> whyUnsupported(const ProblemType& type);
 
 }  // namespace gemmtune

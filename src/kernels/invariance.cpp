@@ -17,7 +17,8 @@ struct WayOfSumming {
   std::string_view words;
 };
 
-// The target's fastest instructions for the type, which are the first whose reference it can build.
+// Picks the target's fastest instructions for the type: the first for which a reference kernel can
+// be built.
 WayOfSumming wayOfSumming(ProblemType type, const Target& target) {
   if (target.backend == Backend::Cpu) {
     return {Summation::MultiplyAdds, &blockedFamily(), {}, "the blocked family"};
@@ -77,7 +78,7 @@ std::variant<Summation, Rejection> summationOf(const Family& family, const Param
     return Rejection{
         fmt::format("with BatchInvariant, this type needs {} on this device", way.words)};
   }
-  // The two small products of each step would change places.
+  // With B in registers, the two small products of each step would be summed in the other order.
   if (way.summation == Summation::Wgmma && type.a.multiplied == DataType::TF32x3 &&
       ParameterReader(parameters).word("RegisterOperand") != "A") {
     return Rejection{"with BatchInvariant, RegisterOperand must be A"};

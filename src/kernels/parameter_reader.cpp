@@ -7,7 +7,8 @@
 namespace gemmtune {
 namespace {
 
-// Far past any tile that a device can hold, and small enough to multiply further.
+// This is far past any tile that a device can hold, and small enough not to overflow when
+// multiplied.
 constexpr int64_t kLongestSide = 1 << 20;
 
 }  // namespace

@@ -25,20 +25,20 @@ class ParameterReader {
   int integer(std::string_view name) const;
   const IntList& list(std::string_view name) const;
   const std::string& word(std::string_view name) const;
-  // The value of the first of these that is not -1, if any.
+  // Returns the value of the first of these that is not -1, if any.
   std::optional<int> firstSet(std::initializer_list<std::string_view> names) const;
 
-  // M and N of the tile that WorkGroup, ThreadTile and MatrixInstruction describe, by Tensile's
-  // rules. A side can be 0.
+  // Returns M and N of the tile that WorkGroup, ThreadTile and MatrixInstruction describe, by
+  // Tensile's rules. A side can be 0.
   std::array<int64_t, 2> macroTile() const;
-  // For a MatrixInstruction that is not empty.
+  // MatrixInstruction must not be empty.
   WaveLayout waveLayout() const;
-  // Likewise: how many of the instruction's blocks lie along M.
+  // Returns how many of the instruction's blocks lie along M. MatrixInstruction must not be empty.
   int64_t blocksAlongM() const;
   int64_t waveSize() const;
-  // The threads that Tensile would give one local split of that tile.
+  // Returns the threads that Tensile would give one local split of that tile.
   int64_t threadsPerSplit() const;
-  // From the Assert parameters.
+  // Returns the preconditions that the Assert parameters set.
   Preconditions asserted() const;
 
  private:

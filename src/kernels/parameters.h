@@ -31,15 +31,15 @@ struct Parameter {
 
 std::span<const Parameter> parameterTable();
 
-// Null if no family reads a parameter of this name.
+// Returns null if no family reads a parameter of this name.
 const Parameter* findParameter(std::string_view name);
 
-// Such as "a list of 2 integers from 1 to 256".
+// Returns text such as "a list of 2 integers from 1 to 256".
 std::string describeValidValues(const Parameter& parameter);
 
 bool isValid(const Parameter& parameter, const Value& value);
 
-// As it is written in a config.
+// Writes the value as a config would.
 std::string toText(const Value& value);
 
 }  // namespace gemmtune

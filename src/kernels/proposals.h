@@ -26,14 +26,15 @@ std::vector<Parameters> proposeHopper(const ProblemType& type, const Shape& shap
 std::vector<Parameters> proposeMma(const ProblemType& type, const Shape& shape,
                                    const DeviceInfo& device);
 
-// None either for a size that is too large for it.
+// This also proposes nothing for a size that is too large for the direct family.
 std::vector<Parameters> proposeDirect(const ProblemType& type, const Shape& shape,
                                       const DeviceInfo& device);
 
 std::vector<Parameters> proposeMfma(const ProblemType& type, const Shape& shape,
                                     const DeviceInfo& device);
 
-// None either for a type that mma.sync, MFMA or WMMA multiplies, since that is faster.
+// This also proposes nothing for a type that mma.sync, MFMA or WMMA multiplies, since those are
+// faster.
 std::vector<Parameters> proposeTiled(const ProblemType& type, const Shape& shape,
                                      const DeviceInfo& device);
 

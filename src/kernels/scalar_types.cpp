@@ -24,7 +24,7 @@ bool expectsMatrixInstructions(DataType type) {
   return bytesOf(type) <= 2 || type == I8x4 || type == TF32 || type == TF32x3;
 }
 
-// The same 8-bit float in the other encoding, or else the type itself.
+// Returns the same 8-bit float in the other encoding, or else the type itself.
 DataType otherEncodingOf(DataType type) {
   static const std::map<DataType, DataType> others{
       {F8, F8Fnuz}, {F8Fnuz, F8}, {BF8, BF8Fnuz}, {BF8Fnuz, BF8}};
@@ -35,15 +35,15 @@ std::string nameOfOperands(DataType a, DataType b) {
   return a == b ? std::string(nameOf(a)) : fmt::format("{} x {}", nameOf(a), nameOf(b));
 }
 
-// Its name in types/, for operand types that the function below suggests.
+// Returns the name in types/ of the operand types that substitutesFor() suggests.
 std::string targetNameOf(DataType a, DataType b) {
   std::string_view first = a == b ? "" : traitsOf(a).letters;
-  // Of two FNUZ types, only the second says so.
+  // In the name of two FNUZ types, only the second has the n.
   if (first.ends_with('n')) first.remove_suffix(1);
   return fmt::format("{}{}gemm", first, traitsOf(b).letters);
 }
 
-// The nearest operand types that have an instruction.
+// Returns the nearest operand types that have an instruction.
 std::optional<std::pair<DataType, DataType>> substitutesFor(DataType a, DataType b,
                                                             const Target& target) {
   const DataType wider = a == I8x4 ? I8 : bytesOf(a) == 4 ? F32 : F16;

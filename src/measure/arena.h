@@ -9,7 +9,7 @@ class Arena {
  public:
   explicit Arena(Device& device) : device_(device) {}
 
-  // True if the memory moved, which loses its content. Throws OutOfMemory.
+  // Returns true if the memory moved, which loses its content. Throws OutOfMemory.
   bool reserve(int64_t bytes) {
     if (bytes <= bytes_) return false;
     memory_.reset();

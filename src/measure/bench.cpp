@@ -170,7 +170,7 @@ int64_t Bench::launchesPerSample(double microseconds, const TimingDemands& deman
   return roundUp(launches, cpu ? operands_.routings() : operands_.copies());
 }
 
-// It visits only some copies of the inputs, so the cache is emptied of them after the warm-up.
+// A short graph visits only some copies of the inputs, so the cache is flushed after the warm-up.
 double Bench::sampleShortGraph(const Gemm& gemm, int64_t launches) {
   const Recording recording{record(gemm, launches, true), launches, true};
   noteLaunchBy(gemm);

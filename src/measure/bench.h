@@ -28,15 +28,16 @@ class Bench {
  public:
   Bench(Device& device, std::string_view probeBinary);
 
-  // What is wrong with the result, if anything.
+  // Returns what is wrong with the result, if anything.
   std::optional<std::string> check(const Gemm& gemm, const Case& subject, CheckInputs inputs);
-  // The same for every edge case, with both kinds of input.
+  // Checks every edge case, with both integer and random inputs.
   std::optional<std::string> checkEdges(const Gemm& gemm, const Recipe& recipe,
                                         const ProblemType& type);
-  // Where a batch-invariant GEMM's bits depend on N, or differ from the reference's, if they do.
+  // Reports where a batch-invariant GEMM's bits depend on N or differ from the reference's, if they
+  // do.
   std::optional<std::string> checkBits(const Gemm& gemm, const Gemm& reference,
                                        const Case& subject);
-  // Microseconds per launch.
+  // Returns microseconds per launch.
   double sample(const Gemm& gemm, const Case& subject, const TimingDemands& demands,
                 SampleKind kind);
 
@@ -72,10 +73,11 @@ class Bench {
   std::string loadedCase_;  // empty if the operands cannot be used again
   bool rotating_ = false;
   int64_t turn_ = 0;
-  // Whether D was written since loading, and by whom, if only one GEMM did.
+  // These record whether D was written since loading, and by which GEMM if only one did.
   bool written_ = false;
   const Gemm* onlyWriter_ = nullptr;
-  // Microseconds of a launch at this shape. A GEMM that has one is warm.
+  // This holds each GEMM's microseconds per launch at this shape. A GEMM with an entry is warmed
+  // up.
   std::map<const Gemm*, double> launchTimes_;
   std::map<const Gemm*, Recording> recordings_;
   std::map<int64_t, double> spacerTimes_;  // by the launches that they stand around

@@ -13,7 +13,7 @@ int64_t lineCountOf(const Operands& operands) {
   return bias.rows * bias.columns * bias.batches;
 }
 
-// How many elements each line has.
+// Returns how many elements are summed into each value of the gradient.
 int64_t lineLengthOf(const Operands& operands) {
   const auto& [type, shape, inputs] = operands.subject();
   if (type.epilogue.biasSource != BiasSource::D) return readsAB(inputs) ? shape.k : 0;
@@ -59,7 +59,7 @@ std::vector<LineSums> BiasGradientCheck::expectedSums(const Operands& operands) 
   } else if (lineLengthOf(operands) > 0) {
     const bool ofA = source == BiasSource::A;
     const MatrixView matrix = ofA ? transposed(operands.view(Buffer::A)) : operands.view(Buffer::B);
-    // Random floats are within 1.
+    // Random floats have magnitudes of at most 1.
     const double squares =
         isInteger(ofA ? type.a.stored : type.b.stored) ? 0 : static_cast<double>(shape.k);
     std::ranges::transform(sumsOfColumns(matrix), lines.begin(),

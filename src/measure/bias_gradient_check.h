@@ -14,10 +14,11 @@ class BiasGradientCheck {
  public:
   BiasGradientCheck(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
-  // Zeros on the device, to which the reference must add D. Null unless D is what is summed.
+  // Returns zeroed sums on the device, to which the reference must add D. Returns null unless the
+  // gradient sums D.
   LineSums* startSumsOfD(const Operands& operands);
 
-  // What is wrong with it, if the type has one.
+  // Returns what is wrong with the bias's gradient, if the type has one.
   std::optional<std::string> findFault(const Operands& operands);
 
  private:

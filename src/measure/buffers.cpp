@@ -59,7 +59,7 @@ BufferPlan blockScalesPlan(Operand operand, const Case& subject) {
   return plan;
 }
 
-// With no strides, for a scalar.
+// A scalar gets a layout with no strides.
 MatrixLayout vectorLayout(const EpilogueOperand& operand, const Case& subject, int bits) {
   using Extent = EpilogueOperand::Extent;
   const ProblemType& type = subject.type;
@@ -85,7 +85,8 @@ MatrixLayout epilogueLayout(const EpilogueOperand& operand, const Case& subject)
   const int bits = bitsOf(typeOf(operand, subject));
   if (operand.extent != Extent::Matrix) {
     MatrixLayout layout = vectorLayout(operand, subject, bits);
-    // Each group has its own, unless they divide it. Each batch has its own gradient.
+    // Each group has its own vector, unless the groups divide one among them. Each batch has its
+    // own bias gradient.
     if ((subject.type.isGrouped() && operand.extent != Extent::One && !layout.isDivided) ||
         (subject.type.epilogue.gradient && operand.buffer == Buffer::Bias)) {
       layout.batches = shape.batch;
@@ -114,7 +115,8 @@ BufferPlan epiloguePlan(const EpilogueOperand& operand, const Case& subject) {
   const Role role = roleOf(operand, subject.type);
   if (role == Role::Addend || role == Role::Argument) return holding(plan, subject.inputs.c);
   if (role == Role::Result) {
-    // Poison would lose to any magnitude, and so hide that a maximum was not zeroed.
+    // amax starts at the largest number, since poison would lose to any magnitude and so hide a
+    // kernel that does not zero it.
     return operand.buffer != Buffer::Amax ? plan
                                           : holding(plan, {Fill::Constant, plan.format.largest});
   }

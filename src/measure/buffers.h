@@ -37,25 +37,26 @@ struct BufferPlan {
 
 BufferPlan planOf(Buffer buffer, const Case& subject);
 
-// The value of the scale of A, B, C or D, if the type has it as one scalar for all groups, and
-// otherwise 1. They are powers of two, so that they round nothing.
+// Returns the value of the scale of A, B, C or D, if the type has it as one scalar for all groups,
+// and otherwise 1. They are powers of two, so that they round nothing.
 double scalarScaleOf(Buffer scale, const ProblemType& type);
 
 // It is not 0, so that a kernel cannot do without it.
 inline uint64_t roundingSeedOf(const Inputs& inputs) { return ~inputs.seed; }
 
-// The largest magnitude of an operand's random block scales, or 1 if it has none.
+// Returns the largest magnitude of an operand's random block scales, or 1 if it has none.
 double largestBlockScaleOf(const InputOperand& input);
 
 DataType typeOf(Operand operand, const ProblemType& type);
 DataType typeOf(const EpilogueOperand& operand, const Case& subject);
 
-// What the epilogue is worked out in.
+// Returns the type that the epilogue is computed in.
 inline DataType arithmeticOf(const ProblemType& type) {
   return type.compute == DataType::F16 ? DataType::F32 : type.compute;
 }
 
-// TF32 is not: its operands are given no bits that it would drop.
+// TF32 does not count as converted, since its operands are generated without the bits that it would
+// drop.
 inline bool isConverted(DataType stored, DataType multiplied) {
   return stored != multiplied && stored != storageOf(multiplied);
 }

@@ -17,12 +17,12 @@
 namespace gemmtune {
 namespace {
 
-// From the CBLAS standard, with 32-bit integers.
+// These numbers are from the CBLAS standard, with 32-bit integers.
 constexpr int kColumnMajor = 102;
 constexpr int kPlain = 111;
 constexpr int kTransposed = 112;
 constexpr int kConjugateTransposed = 113;
-// From mkl_cblas.h.
+// These numbers are from mkl_cblas.h.
 constexpr int kPacked = 151;
 constexpr int kMatrixA = 161;
 
@@ -38,7 +38,7 @@ Element* inPlaceOutputOf(const Call& call, int64_t batch) {
   return d;
 }
 
-// 16-bit floats are the `Input` of functions whose other numbers are fp32.
+// `Input` is the type of A and B. Where it is a 16-bit float, C and the scalars are fp32.
 template <typename Element, typename Input = Element>
 class CblasGemm : public CpuAlgorithm {
  public:
@@ -160,8 +160,8 @@ class MklPackedGemm : public CpuAlgorithm {
   int64_t bytesEach_ = 0;  // of a batch
 };
 
-// oneMKL's GEMM with a packed A, for a case that its plain GEMM computes. Null unless the case has
-// a prepacked A and the library has such functions.
+// Returns oneMKL's GEMM with a packed A, for a case that its plain GEMM computes. Returns null
+// unless the case has a prepacked A and the library has such functions.
 std::unique_ptr<Gemm> mklPackedGemmFor(const SharedLibrary& library, const Case& subject) {
   const DataType input = subject.type.a.stored;
   const std::string name = input == DataType::F32    ? "cblas_sgemm"
@@ -190,7 +190,7 @@ std::unique_ptr<Gemm> mixedGemmFor(const SharedLibrary& library, const ProblemTy
   return nullptr;
 }
 
-// Null if the library has no function for the type.
+// Returns null if the library has no function for the type.
 std::unique_ptr<Gemm> gemmFor(const SharedLibrary& library, const ProblemType& type) {
   for (const DataType other : {type.b.stored, type.a.multiplied, type.b.multiplied}) {
     if ((other == DataType::TF32x3 ? DataType::F32 : other) != type.a.stored) return nullptr;
@@ -215,14 +215,15 @@ std::unique_ptr<Gemm> gemmFor(const SharedLibrary& library, const ProblemType& t
 
 constexpr const char* kCoreType = "OPENBLAS_CORETYPE";
 
-// OpenBLAS's name for the kernels of this vector unit, or null if we know of none.
+// Returns OpenBLAS's name for the kernels of this vector unit, or null if we know of none.
 const char* fittingCoreType(const Target& cpu) {
   if (cpu.architecture == "avx512") return "SkylakeX";
   return cpu.architecture == "avx2" ? "Haswell" : nullptr;
 }
 
-// The kernels that an OpenBLAS chose, if they leave the CPU's vector unit unused. On a CPU that is
-// newer than itself it falls back to Prescott's. A name that is not listed is a later core's.
+// Returns the kernels that an OpenBLAS chose, if they leave the CPU's vector unit unused. On a CPU
+// that is newer than itself it falls back to Prescott's. A name that is not listed is a later
+// core's.
 std::optional<std::string> narrowKernelsOf(const SharedLibrary& library, const Target& cpu) {
   constexpr const char* kCoreName = "openblas_get_corename";
   if (fittingCoreType(cpu) == nullptr || library.find(kCoreName) == nullptr) return std::nullopt;
@@ -279,7 +280,7 @@ class CblasPeer : public Peer {
         library_(std::move(library)),
         mklName_(nameOfMkl(library_, threads)) {}
 
-  // The name goes wherever a ratio does, so it says what could still flatter us.
+  // The name is shown beside every ratio, so it mentions anything that may have slowed the peer.
   std::string name() const override {
     if (mklName_) return *mklName_;
     // OpenBLAS says which version it is, and which core's kernels it chose.
@@ -295,7 +296,8 @@ class CblasPeer : public Peer {
     if (threads < threads_) {
       name += fmt::format(" (below its speed: {} of {} threads)", threads, threads_);
     }
-    // These can as well help a library that does not know the CPU, so they are left as they are.
+    // These variables can also help a library that does not know the CPU, so they are reported but
+    // left set.
     const char* chooser = isOpenBlas ? kCoreType : "BLIS_ARCH_TYPE";
     if (const char* choice = std::getenv(chooser)) {
       name += fmt::format(" (with {}={})", chooser, choice);
@@ -352,7 +354,8 @@ std::vector<std::string> variablesHiddenFromPeers(const Target& cpu) {
   if (fittingCoreType(cpu) != nullptr) names.emplace_back(kCoreType);
   std::erase_if(names, [](const std::string& name) {
     const char* value = std::getenv(name.c_str());
-    // oneMKL's other layers have threads, and one of them may be the only one that loads.
+    // Only oneMKL's sequential layer is hidden. The others have threads, and one of them may be the
+    // only one that loads.
     return value == nullptr ||
            (name == "MKL_THREADING_LAYER" && strcasecmp(value, "sequential") != 0);
   });

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kShortlist = 3;
 constexpr int kShortlistSamples = 2;
 
-// The first choice, and then the others from the fastest on.
+// Returns the library's first choice, and then the others from the fastest on.
 std::vector<Implementation> fastestFirst(WorkerClient& worker,
                                          const std::vector<Implementation>& algorithms,
                                          const Case& subject, const TimingDemands& demands) {

@@ -24,11 +24,11 @@ class WinnerFailed : public Error {
 
 struct Comparison {
   Measurement ours;
-  // The fastest of the peers' algorithms that gave the right result, if any did.
+  // This is the fastest of the peers' algorithms that gave the right result, if any did.
   std::optional<Measurement> best;
   std::string bestPeer;
   std::vector<std::string> peers;  // all that were asked
-  // The first library's own first choice.
+  // This is the first library's own first choice.
   std::optional<Measurement> firstChoice;
   std::vector<std::string> notices;
 };

@@ -24,14 +24,14 @@ namespace {
 
 // The system counts a core's time in hundredths of a second.
 constexpr Seconds kShortestLook(0.3);
-// Of the time, summed over the threads.
+// Waits are long if, summed over the threads, they exceed this share of the time.
 constexpr double kLongWaitShare = 0.25;
 
 double clockSeconds() {
   return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// The thread's core, if it is running or ready to.
+// Returns the thread's core, if it is running or ready to.
 std::optional<int> coreOfRunning(const std::filesystem::path& thread) {
   // These count from the first field after the name, which is in brackets and may hold anything.
   constexpr size_t kState = 0, kCore = 36;
@@ -56,7 +56,7 @@ CpuAccount CpuAccount::parse(std::istream& stat, const std::vector<int>& only) {
     const bool isOneCore = name != "cpu";
     const bool isListed = isOneCore && std::ranges::count(only, std::stoi(name.substr(3))) > 0;
     if (isOneCore && (only.empty() || isListed)) ++account.cores;
-    // The sum's line is rounded only once.
+    // For the whole host this reads the line of totals, which is rounded only once.
     if (only.empty() ? isOneCore : !isListed) continue;
     std::array<double, kColumns> ticks{};
     for (double& count : ticks) words >> count;
@@ -95,7 +95,7 @@ const char* labelOfBusyCores() {
   const CpuAccount before = CpuAccount::now(cores);
   std::this_thread::sleep_for(kShortestLook);
   const double taken = coresTakenByOthers(before, CpuAccount::now(cores));
-  // Half a core, and what the rounding of each core's line can add up to.
+  // The limit is half a core, plus what the rounding of each core's line can add up to.
   const double bar = 0.5 + 0.01 * static_cast<double>(cores.size());
   return std::isfinite(taken) && taken > bar ? " (on busy cores, which can flatter the ratio)" : "";
 }
@@ -105,7 +105,7 @@ bool isVirtualMachine() {
   for (std::string word; processors >> word;) {
     if (word == "hypervisor") return true;
   }
-  // Only x86 has that flag.
+  // Only x86 has the hypervisor flag. Elsewhere, stolen time shows a virtual machine.
   return CpuAccount::now().stolen > 0;
 }
 

@@ -17,18 +17,19 @@ struct CpuAccount {
   double own = 0;     // of this process, and of its children that have ended
   int cores = 0;      // 0 if the system does not tell
 
-  // From the text of /proc/stat, which gives neither `clock` nor `own`.
+  // Parses the text of /proc/stat, which gives neither `clock` nor `own`.
   static CpuAccount parse(std::istream& stat, const std::vector<int>& only = {});
   static CpuAccount now(const std::vector<int>& only = {},
                         const std::filesystem::path& proc = "/proc");
 };
 
-// How many cores, on average, other processes and the hypervisor had between the two. It is
+// Returns how many cores, on average, other processes and the hypervisor had between the two. It is
 // infinite if the system does not tell.
 double coresTakenByOthers(const CpuAccount& before, const CpuAccount& after);
 
-// What follows a peer's name if other work is on this thread's cores, and else "". A library whose
-// threads wait for each other loses more by that than we do. It looks for a third of a second.
+// Returns what follows a peer's name if other work is on this thread's cores, and else "". A
+// library whose threads wait for each other loses more by that than we do. It looks for a third of
+// a second.
 const char* labelOfBusyCores();
 
 bool isVirtualMachine();
@@ -38,12 +39,13 @@ class CoreWaits {
  public:
   explicit CoreWaits(std::filesystem::path proc = "/proc");
 
-  // For so much of the time that timings show the scheduler more than the code. False where the
-  // system does not tell.
+  // Returns whether the waits were so long that timings show the scheduler more than the code. It
+  // is false where the system does not tell.
   bool wereLong() const;
 
-  // Whether other processes had enough of our cores to explain long waits. If not, our threads
-  // waited for each other. It returns no sooner than a third of a second after this was made.
+  // Returns whether other processes had enough of our cores to explain long waits. If not, our
+  // threads waited for each other. It returns no sooner than a third of a second after this was
+  // made.
   bool areExplainedByOthers() const;
 
  private:

@@ -19,8 +19,8 @@ double secondsOnCore() {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
-// The shortest of the rounds, in each of which every thread does `work` with its number. A round
-// takes the threads' mean time on a core, so the turns of other processes do not count.
+// Returns the shortest of the rounds, in each of which every thread does `work` with its number. A
+// round takes the threads' mean time on a core, so the turns of other processes do not count.
 double bestSecondsOf(int rounds, int threads, const std::function<void(int)>& work) {
   std::vector<std::atomic<double>> seconds(rounds);
   std::barrier line(threads);
@@ -59,7 +59,8 @@ std::optional<double> measurePeakGflops([[maybe_unused]] const DeviceInfo& cpu) 
         "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
   constexpr int64_t kTurns = 6'000'000;
   constexpr int kSums = 12;
-  // A second or more in all, since a shared core can be slow for tenths of one.
+  // The rounds take a second or more in all, since a shared core can be slow for tenths of a
+  // second.
   constexpr int kRounds = 100;
   const bool isWide = cpu.target.architecture == "avx512";
   if (isWide || cpu.target.architecture == "avx2") {

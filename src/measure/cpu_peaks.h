@@ -7,11 +7,11 @@
 
 namespace gemmtune {
 
-// Of fp32 multiply-adds on registers, on all the device's threads. Nothing unless its vector unit
-// is avx2 or avx512. Takes a second or two.
+// Times fp32 multiply-adds on registers, on all the device's threads. Returns nothing unless its
+// vector unit is avx2 or avx512. Takes a second or two.
 std::optional<double> measurePeakGflops(const DeviceInfo& cpu);
 
-// In GB/s, of reading four times the last-level cache on all the device's threads.
+// Returns GB/s, from reading four times the last-level cache on all the device's threads.
 double measureReadBandwidth(const DeviceInfo& cpu);
 
 }  // namespace gemmtune

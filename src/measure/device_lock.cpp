@@ -40,7 +40,7 @@ class ByteLocks {
 
   bool take(int byte) { return set(F_WRLCK, byte, 1); }
 
-  // All or none, so that two runs never each hold what the other waits for.
+  // Takes all the locks or none, so that two runs cannot deadlock.
   bool takeAll(const std::vector<int>& bytes) {
     if (std::ranges::all_of(bytes, [&](int byte) { return take(byte); })) return true;
     set(F_UNLCK, 0, 0);

@@ -15,7 +15,7 @@ namespace gemmtune {
 // Throws Interrupted.
 Descriptor lockDevice(const DeviceInfo& device, const std::function<void()>& waiting);
 
-// Likewise, but gives nothing if the device is still taken after `patience`.
+// This is like lockDevice(), but returns nothing if the device is still taken after `patience`.
 std::optional<Descriptor> lockDeviceWithin(const DeviceInfo& device, Seconds patience);
 
 // Binds the calling thread, and so its children, to `count` of its cores. It prefers those that no

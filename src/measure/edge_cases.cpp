@@ -88,9 +88,9 @@ Case caseOf(const Edge& edge, const Preconditions& needs, const ProblemType& typ
   return subject;
 }
 
-// Enough to go round the deepest pipeline, and to give splits unequal shares.
+// Returns enough K tiles to wrap round the deepest pipeline, and to give splits unequal shares.
 int64_t tilesKFor(const GpuSchedule& launch) {
-  // Splits that only fill the device come by the count of K tiles, at four or more each.
+  // A split that only fills the device needs four K tiles or more, so this many allow five splits.
   constexpr int kTilesKForFiveSplits = 21;
   return launch.splitsToFill > 0 ? kTilesKForFiveSplits : std::max(9, 2 * launch.splits + 1);
 }
@@ -99,7 +99,7 @@ int64_t tilesKFor(const GpuSchedule& launch) {
 void addEdgesOfFeatures(std::vector<Edge>& edges, const ProblemType& type,
                         const std::array<int64_t, 3>& tile, int64_t vector) {
   using enum Placement;
-  // More than a warp, or two, can scan at once.
+  // This is more groups than one or two warps can scan at once.
   constexpr int64_t kManyGroups = 70;
   constexpr int64_t kLongestScaledBlock = 512;
   const auto [m, n, tileK] = tile;
@@ -113,7 +113,7 @@ void addEdgesOfFeatures(std::vector<Edge>& edges, const ProblemType& type,
                             kLongestScaledBlock);
     const int64_t rows = std::min(type.a.blocks.rows(), kLongestScaledBlock);
     const int64_t columns = std::min(type.b.blocks.rows(), kLongestScaledBlock);
-    // Whole blocks, more than cuBLASLt pads to, and then partial ones.
+    // These cases have whole scale blocks, more than cuBLASLt pads to, and then partial ones.
     edges.push_back({2 * std::max(m, rows), std::max(n, columns), 5 * depth, 1, Dense, 1, 0});
     edges.push_back({m + rows + vector, n + columns + 1, 2 * depth + vector, 2, Aligned, 2, -1});
     edges.push_back({m + rows + 1, n + columns + 2, depth + 37, 2, Awkward, -1, 0});
@@ -193,7 +193,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     // Persistent blocks take several tiles each, and Stream-K tiles are cut in uneven places.
     const int64_t resident = units * std::max(launch.blocksPerSm, 1) / launch.clusterSize();
     edges.push_back({m + vector, n, 5 * tileK, resident + 7, Aligned, 2, 0});
-    // An aligned C then takes turns with D in the staging area.
+    // On Hopper, an aligned C shares the staging area with D.
     if (launch.hopper()) edges.push_back({m, n, 2 * tileK, resident + 7, Aligned, 1, -1, true});
     edges.push_back({m - 1, n - 1, 2 * tileK, resident + 7, Awkward, 1, 0});
     edges.push_back({m - 1, n + 1, 7 * tileK - 1, resident / 2 + 3, Awkward, 1, -1});
@@ -206,8 +206,8 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
     edges.push_back({past(0) + m, n + 1, past(2), 1, Awkward, 2, -1});
     edges.push_back({m + 1, past(1) + n, 5, 1, Dense, 1, 1, true});
     if (recipe.cpu().packedA && !recipe.cpu().packedB && !type.b.transposed) {
-      // The most rows that are multiplied as dot products, for vectors of each width, in the
-      // deepest block of K and in one that ends in part of a vector.
+      // These cases leave the most rows that are multiplied as dot products, for each vector width.
+      // K is the deepest block, and then one that ends in a partial vector.
       for (const int64_t lanes : {4, 8, 16}) {
         if (m % lanes != 0) continue;
         edges.push_back({m - lanes / 2 - 1, n + 1, past(2) / 2, 1, Awkward, -1, 2});
@@ -215,7 +215,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
       }
     }
     if (launch.splits > 1) {
-      // Work for two threads, and work for many, with too few tiles of D for either.
+      // One case has work for two threads and one for many, with too few tiles of D for either.
       const auto forTwo = static_cast<int64_t>(1.25 * kLeastFlopsPerThread) / ((m + 1) * (n + 1));
       edges.push_back({m + 1, n + 1, forTwo + 1, 1, Dense, 1, 0});
       edges.push_back({m + 1, n + 1, kLongestBlock * 8 + 3, 1, Awkward, 2, -1});
@@ -235,7 +235,7 @@ std::vector<Edge> edgesOf(const Recipe& recipe, const ProblemType& type, int uni
       edges.push_back({65, 67, kLongSum, 1, Awkward, 1, 0});
     }
   }
-  // A short K leaves the values where the functions bend.
+  // A short K keeps the sums small, in the range where the activations are not linear.
   for (size_t index = 1; type.epilogue.activation && index < kActivationNames.size(); ++index) {
     edges.push_back({m + 3, 19, 3, 1, Aligned, 1, -1, false, static_cast<Activation>(index)});
   }

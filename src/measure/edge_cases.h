@@ -8,11 +8,11 @@
 
 namespace gemmtune {
 
-// Small cases around the recipe's own tile, block and split boundaries, with awkward strides,
-// offsets and scalars. The recipe's preconditions admit all of them.
+// Returns small cases around the recipe's own tile, block and split boundaries, with awkward
+// strides, offsets and scalars. The recipe's preconditions admit all of them.
 std::vector<Case> edgeCasesOf(const Recipe& recipe, const ProblemType& type, int units);
 
-// Its size, scalars and choices of epilogue.
+// Describes the case's size, scalars and choices of epilogue.
 std::string describeEdge(const Case& edge);
 
 }  // namespace gemmtune

@@ -10,7 +10,7 @@
 namespace gemmtune {
 namespace {
 
-// Of a number that fp16 holds exactly.
+// The value must be exactly representable in fp16.
 int32_t bitsOfHalf(double value) {
   const double magnitude = std::abs(value);
   const int exponent = magnitude < 0x1p-14 ? -14 : std::ilogb(magnitude);

@@ -20,19 +20,19 @@ std::unique_ptr<Peer> openLtReplay(const Route& route, SharedLibrary library);
 // Throws Error unless the status is 0.
 void requireSuccess(int status, const std::string& function);
 
-// Whether the vendors' functions can say all but the epilogue.
+// Returns whether the vendors' APIs can express the case, apart from its epilogue.
 bool hasVendorOperands(const Case& subject);
-// Whether BLAS can say all but the epilogue, with our arithmetic. A library itself refuses the
-// mixtures of types and the layouts that it lacks.
+// Returns whether BLAS can express the case with our arithmetic, apart from its epilogue. A library
+// itself refuses the mixtures of types and the layouts that it lacks.
 bool hasPlainOperands(const Case& subject);
 
-// D itself, unless a C of its own is read.
+// Returns D, unless the case reads a separate C.
 Operand operandForC(const Case& subject);
 
-// The rocblas_datatype of a type's storage, if there is one.
+// Returns the rocblas_datatype of a type's storage, if there is one.
 std::optional<int> rocblasNumberOf(DataType type);
 
-// N, T or C, for A or B.
+// Returns the vendor's number for the operand's N, T or C.
 int operationNumberOf(Backend backend, const ProblemType& type, Operand operand);
 
 union alignas(16) Scalar {

@@ -21,14 +21,15 @@ std::vector<ColumnRange> rangesOf(const Case& subject, Backend backend) {
   std::vector<ColumnRange> ranges{{0, 1}, {n - 1, 1}, {n / 3, std::min<int64_t>(n - n / 3, 7)}};
   if (flopsOf(subject.shape) <= (backend == Backend::Cpu ? kSmallCpuFlops : kSmallGpuFlops))
     ranges.insert(ranges.end(), {{n / 2, n - n / 2}, {0, n}});
-  // Arrays of pointers lead to the first columns only.
+  // With arrays of pointers, a range can start only at the first column.
   if (subject.type.grouping == Grouping::PointerBatch) {
     for (ColumnRange& range : ranges) range.first = 0;
   }
   return ranges;
 }
 
-// The call of a program that has only those columns. Other results get them at their start.
+// Returns the call that a program with only those columns would make. Outputs other than D receive
+// them at their start.
 Call callOfColumns(Call call, const Case& subject, ColumnRange range) {
   const auto advance = [&](const void* data, Buffer buffer) -> const void* {
     if (data == nullptr) return nullptr;
@@ -48,7 +49,7 @@ Call callOfColumns(Call call, const Case& subject, ColumnRange range) {
   return call;
 }
 
-// Those columns of the last batch, one after the other.
+// Reads those columns of the last batch into contiguous memory.
 std::vector<std::byte> readColumns(Device& device, const MatrixView& d, int64_t elementBytes,
                                    ColumnRange range) {
   const int64_t start = (d.batches - 1) * d.batchStride + range.first * d.columnStride;

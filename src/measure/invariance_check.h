@@ -10,10 +10,12 @@
 
 namespace gemmtune {
 
-// Random inputs, and scalars that round. C is kept apart from D, so that calls can be repeated.
+// Gives the case random inputs, and scalars that cause rounding. C is kept apart from D, so that
+// calls can be repeated.
 Case withRoundingInputs(Case subject);
 
-// Cases that take each way of loading and storing, with several tiles and blocks along each side.
+// Returns cases that take each way of loading and storing, with several tiles and blocks along each
+// side.
 std::vector<Case> invarianceCasesOf(const ProblemType& type, const DeviceInfo& device);
 
 // Runs the loaded case, and then some of its columns as narrower calls of their own, both with the

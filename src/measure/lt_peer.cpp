@@ -22,12 +22,12 @@ struct LtAttributes {
 };
 constexpr LtAttributes kCublasLtAttributes{3, 4, 7, 8, 26, 17, 18, 20, 5, 6};
 constexpr LtAttributes kHipblasLtAttributes{0, 1, 2, 3, 4, 5, 6, 8, 0, 1};
-// Of both.
+// These have the same numbers in cuBLASLt and hipBLASLt.
 constexpr int kScaleModeOfA = 31;
 constexpr int kScaleModeOfB = 32;
 constexpr int32_t kOuterVectorScales = 3;
 constexpr int kPreferredWorkspace = 1;
-// Of cuBLASLt alone. The alignments of B, C and D follow that of A.
+// Only cuBLASLt has these. The alignment attributes of B, C and D follow that of A.
 constexpr int32_t kScalesPerRow = 4, kScalesPerSquare = 5;
 constexpr int kFastAccumulationAttribute = 25;
 constexpr int kPreferredAlignmentOfA = 5;
@@ -49,7 +49,7 @@ struct LtHeuristic {
 };
 using LtChoice = LtHeuristic<std::tuple_size_v<VendorAlgorithm>>;
 
-// None if the libraries lack it. Their GELU is the tanh form too.
+// Returns nothing if the libraries lack the case's epilogue. Their GELU is the tanh form too.
 std::optional<int32_t> ltEpilogueOf(const Case& subject) {
   const Epilogue& has = subject.type.epilogue;
   const Epilogue inLibraries{.scaleCD = has.scaleCD,
@@ -86,7 +86,7 @@ class LtLibrary {
     return isCuda() ? kCublasLtAttributes : kHipblasLtAttributes;
   }
 
-  // Names have no prefix here.
+  // The name is given without the library's prefix.
   template <typename Function>
   Function* function(const std::string& name) const {
     return library_.function<Function>(prefixed(name).c_str());
@@ -165,12 +165,12 @@ class LtMatmul : public Gemm {
     return preference;
   }
 
-  // The library's first choice first. None if it has no algorithm for the case.
+  // The library's first choice comes first. The list is empty if it has no algorithm for the case.
   std::vector<LtChoice> choices(const LtObject& preference, int most) const {
     return lt_->isCuda() ? heuristics<8>(preference, most) : heuristics<3>(preference, most);
   }
 
-  // Only cuBLASLt is asked.
+  // Only cuBLASLt is asked to check the algorithm. hipBLASLt's is assumed to run.
   bool mayRun(const VendorAlgorithm& algorithm) const {
     LtChoice result{};
     return !lt_->isCuda() ||
@@ -350,7 +350,7 @@ class LtPeer : public Peer {
   size_t cublasVersion() const { return lt_->function<size_t()>("GetVersion")(); }
 
   bool hasType(DataType type) const {
-    // HIP's own types are numbered from there on.
+    // The types that only HIP has are numbered from here on.
     constexpr int kFirstOfHip = 1000;
     const auto number = vendorNumberOf(type);
     return number && (lt_->isCuda() ? *number < kFirstOfHip : !isComplex(type));
@@ -368,7 +368,7 @@ class LtPeer : public Peer {
     return formatOf(sum).bytes == 8 ? numbers.f64 : numbers.f32;
   }
 
-  // Whether cuBLASLt has the case's epilogue and its scales.
+  // Returns whether cuBLASLt has the case's epilogue and its scales.
   bool cublasFuses(const Case& subject) const {
     const ProblemType& type = subject.type;
     const Epilogue& epilogue = type.epilogue;
@@ -378,7 +378,7 @@ class LtPeer : public Peer {
       return false;
     }
     if (type.a.scale != ScaleKind::None) {
-      // It scales only 8-bit floats, and says so only when it multiplies.
+      // cuBLASLt scales only 8-bit floats, and refuses other types only once the matmul runs.
       return !hasFeatures(type) &&
              (type.a.stored == DataType::F8 || type.a.stored == DataType::BF8);
     }
@@ -413,7 +413,8 @@ class LtReplay : public Peer {
         {static_cast<int>(route_.settings[gpu_setting::kComputeType]), subject.type.compute,
          route_.settings[gpu_setting::kFastAccumulation] != 0});
     const auto workspace = static_cast<size_t>(route_.workspaceBytes);
-    // The program's may have been for row-major descriptors, which a case does not have.
+    // The program's algorithm is checked, since it may have been for row-major descriptors, which a
+    // case never has.
     if (route_.algorithm != nullptr && matmul.mayRun(*route_.algorithm)) {
       algorithms.push_back(matmul.with(*route_.algorithm, workspace));
       return algorithms;

@@ -14,7 +14,8 @@
 namespace gemmtune {
 namespace {
 
-// From the C API of oneDNN 3, in oneapi/dnnl/dnnl_types.h. Its objects are all opaque pointers.
+// These are from the C API of oneDNN 3, in oneapi/dnnl/dnnl_types.h. Its objects are all opaque
+// pointers.
 namespace dnnl {
 
 constexpr int kCpuEngine = 1;
@@ -88,7 +89,7 @@ class OneDnn {
   SharedLibrary library_;
 };
 
-// What a primitive is made for, beside its case. Checks vary them.
+// A primitive is built for these values as well as for its case, and checks vary them.
 auto scalarsOf(const Call& call) {
   return std::tuple{call.alpha, call.beta, call.epilogue.activation};
 }
@@ -252,7 +253,7 @@ class OneDnnGemm : public CpuAlgorithm {
     try {
       return matmulFor(call).isOptimised();
     } catch (const Error&) {
-      // It has no implementation for this case on this CPU.
+      // oneDNN has no implementation for this case on this CPU.
       return false;
     }
   }

@@ -24,7 +24,8 @@ int64_t bytesOfGroups(const Case& subject) {
              : 0;
 }
 
-// Any byte is two valid codes. A column of these bytes holds kPackedRows of the weight's.
+// Views a packed weight as bytes, each of which is two valid codes. A column of the view holds
+// kPackedRows of the weight's columns.
 MatrixView bytesOfPacked(const MatrixView& weight) {
   constexpr int kBytesPerStep = kPackedRows / 2;
   return {weight.data,

@@ -16,10 +16,10 @@ namespace gemmtune {
 // Poison that lies before and after every operand and the workspace.
 inline constexpr int64_t kGuardBytes = 256;
 
-// The memory that one copy of a case's operands takes.
+// Returns the memory that one copy of a case's operands takes.
 long double bytesOf(const Case& subject);
 
-// Why a case cannot be measured on a device, if it cannot.
+// Returns why a case cannot be measured on a device, if it cannot.
 std::optional<std::string> whyNotMeasurable(const Case& subject, const DeviceInfo& device);
 
 // A case's operands on the device. Whatever is not an element of an input is poison.
@@ -36,20 +36,20 @@ class Operands {
   // All copies get the same content.
   void load(const Case& given, Rotation rotation);
 
-  // How many launches go by before an input is used again.
+  // Returns how many launches go by before an input is used again.
   int64_t copies() const { return copies_; }
-  // Likewise for the lengths of groups. It divides copies().
+  // Returns how many launches go by before the groups' lengths repeat. It divides copies().
   int64_t routings() const { return routings_; }
-  // The case as it is called, which for masked groups has their capacity as N.
+  // Returns the case as it is called, which for masked groups has their capacity as N.
   const Case& subject() const { return subject_; }
-  // The ends or counts of the first routing.
+  // Returns the ends or counts of the first routing.
   const std::vector<int32_t>& groups() const { return groups_; }
-  // Without workspace.
+  // The call has no workspace.
   Call call(int64_t turn) const;
-  // The first copy; for A and B, after any transposing.
+  // Views the first copy. A and B are seen as op(A) and op(B).
   MatrixView view(Buffer buffer) const;
-  // Whether anything around or between the elements of an output's first copy was written. It
-  // spoils the output.
+  // Returns whether anything around or between the elements of an output's first copy was written.
+  // It spoils the output.
   bool wroteOutside(Buffer output) const;
 
  private:

@@ -18,7 +18,7 @@ namespace gemmtune {
 class CpuAlgorithm : public Gemm {
  public:
   int64_t workspaceBytes(const Call& /*call*/) const override { return 0; }
-  // Both take a call with the plain A.
+  // Both functions take a call whose A is not packed.
   virtual int64_t packedBytes(const Call& /*call*/) const { return 0; }
   virtual void pack(const Call& /*call*/, void* /*packed*/) const {}
 };
@@ -27,18 +27,19 @@ class CpuAlgorithm : public Gemm {
 // one is made only for a check.
 class AllocatingAlgorithm : public Gemm {
  public:
-  // That of its last run, which has ended.
+  // Copies the result of the last run, which must have finished.
   virtual void copyResultTo(const Call& call) const = 0;
 };
 
 class Peer {
  public:
   virtual ~Peer() = default;
-  // With its version.
+  // The name includes the version.
   virtual std::string name() const = 0;
-  // If not, algorithmsFor() would take the case for a dense one, and is not asked.
+  // If this is false, algorithmsFor() is not called, since it would take the case for a dense one.
   virtual bool knowsFeaturesOf(const ProblemType& type) const { return !hasFeatures(type); }
-  // The library's ways of computing a case, its own first choice first. None if it has no way.
+  // Returns the library's ways of computing a case, its own first choice first. Returns none if it
+  // has no way.
   virtual std::vector<std::unique_ptr<Gemm>> algorithmsFor(const Case& subject) = 0;
 };
 
@@ -48,20 +49,21 @@ inline bool conjugatesAlone(const ProblemType& type) {
          ((type.a.conjugated && !type.a.transposed) || (type.b.conjugated && !type.b.transposed));
 }
 
-// oneDNN or any CBLAS library, on `threads` threads.
+// Opens oneDNN or any CBLAS library, on `threads` threads.
 std::unique_ptr<Peer> openCpuPeer(const std::string& library, int threads);
 
-// Null if the library is not oneDNN. Throws Error for a version that cannot be used.
+// Returns null if the library is not oneDNN. Throws Error for a version that cannot be used.
 std::unique_ptr<Peer> oneDnnIn(const SharedLibrary& library);
 
-// The variables that are set here and could hold a CPU's peer below its speed. A peer does not see
-// them.
+// Returns the variables that are set here and could hold a CPU's peer below its speed. A peer does
+// not see them.
 std::vector<std::string> variablesHiddenFromPeers(const Target& cpu);
 
 // An empty `library` is the CUDA toolkit's.
 std::unique_ptr<Peer> openCublasLt(const std::string& library);
 
-// hipBLASLt or rocBLAS. An empty `library` is the first for what it computes, else the second.
+// Opens hipBLASLt or rocBLAS. An empty `library` uses hipBLASLt where it computes the case, and
+// otherwise rocBLAS.
 std::unique_ptr<Peer> openRocmPeer(const std::string& library, const Device& device);
 
 }  // namespace gemmtune

@@ -27,7 +27,7 @@ PrepackedCopies::Copies PrepackedCopies::of(const Gemm& gemm, const Operands& op
   std::memset(memory.get() + count * bytes, kPoisonByte, kGuardBytes);
   for (int64_t copy = 0; copy < count; ++copy) {
     std::byte* const to = memory.get() + copy * bytes;
-    // A vendor's form may depend on its address.
+    // A vendor's packed form may depend on its address.
     if (vendors != nullptr) {
       vendors->pack(call, to);
     } else if (copy == 0) {

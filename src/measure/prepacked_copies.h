@@ -7,8 +7,8 @@
 
 namespace gemmtune {
 
-// For a type with a prepacked A: the rotating copies of A, as each GEMM takes them. They are packed
-// before any launch is timed.
+// For a type with a prepacked A, this holds the rotating copies of A, as each GEMM takes them. They
+// are packed before any launch is timed.
 class PrepackedCopies {
  public:
   struct Copies {
@@ -20,7 +20,7 @@ class PrepackedCopies {
 
   explicit PrepackedCopies(Device& device) : device_(device) {}
 
-  // They last until clear().
+  // The copies last until clear().
   Copies of(const Gemm& gemm, const Operands& operands);
   void clear() { forms_.clear(); }
 

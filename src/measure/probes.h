@@ -24,19 +24,19 @@ class Probes {
 
   void fill(const FillArguments& what) const;
   void weigh(const WeighArguments& what) const;
-  // The offset of a byte that is not poison, if there is one.
+  // Returns the offset of a byte that is not poison, if there is one.
   std::optional<int64_t> scan(const void* memory, int64_t bytes) const;
 
-  // A small, ordinary kernel, such as a program runs between its GEMMs.
+  // Launches a small, ordinary kernel, such as a program runs between its GEMMs.
   void space() const;
 
-  // The steps of the reference.
+  // Returns the steps of the reference.
   const ReferenceTiling& tiling() const;
   void decode(const DecodeArguments& what) const;
   void multiply(const MultiplyArguments& what) const;
   void judge(const JudgeArguments& what) const;
 
-  // There is one at a time.
+  // There is one Finding at a time, which this resets.
   Finding* newFinding() const;
   Finding readFinding() const;
 

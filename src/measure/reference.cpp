@@ -17,7 +17,8 @@ namespace {
 
 constexpr int64_t kBytes = sizeof(double);
 
-// In doubles. A CPU's blocks suit its caches, and a GPU's fill it.
+// These limits count doubles. A CPU's blocks suit its caches, and a GPU's are large enough to fill
+// it.
 struct Limits {
   int64_t rows, columns, panels, sums;
 };

@@ -12,8 +12,8 @@
 namespace gemmtune {
 namespace {
 
-// In a graph, a handle with no workspace would allocate one at each launch, which it does not do
-// in the program. This is what rocBLAS keeps on its largest GPUs.
+// In a graph, a handle with no workspace would allocate one at each launch, which it does not do in
+// the program. This is as much as rocBLAS keeps on its largest GPUs.
 constexpr int64_t kRocblasWorkspaceBytes = 128 << 20;
 
 // The parameters that a function has, going by its name.

@@ -36,7 +36,7 @@ class RocblasGemm : public Gemm {
     const Scalar beta = scalarOf(sumTypeOf(type), call.beta, call.betaImaginary);
     const int input = *rocblasNumberOf(type.a.stored);
     const int output = *rocblasNumberOf(type.output);
-    // It may refuse a null C, even when beta is 0.
+    // rocBLAS may refuse a null C, even when beta is 0.
     const bool separateC = operandForC(subject_) == Operand::C;
     const Strides& c = separateC ? shape.c : shape.d;
     requireSuccess(
@@ -57,7 +57,7 @@ class RocblasGemm : public Gemm {
   Case subject_;
 };
 
-// It makes one choice, and keeps a workspace of its own.
+// rocBLAS offers one algorithm, and keeps a workspace of its own.
 class RocblasPeer : public Peer {
  public:
   RocblasPeer(SharedLibrary library, void* stream) : library_(std::move(library)) {
@@ -95,7 +95,7 @@ class RocblasPeer : public Peer {
   std::shared_ptr<void> handle_;
 };
 
-// For each case, the first of several libraries that computes it.
+// Uses, for each case, the first of several libraries that computes it.
 class PeerWithFallbacks : public Peer {
  public:
   explicit PeerWithFallbacks(std::vector<std::unique_ptr<Peer>> peers) : peers_(std::move(peers)) {}
@@ -115,7 +115,8 @@ class PeerWithFallbacks : public Peer {
   Peer* latest_ = peers_.front().get();
 };
 
-// Only its name tells which it is: in some releases each links the other, and so has its symbols.
+// Only the file's name tells hipBLASLt from rocBLAS: in some releases each links the other, and so
+// has its symbols.
 std::unique_ptr<Peer> peerIn(const SharedLibrary& library, const std::filesystem::path& file,
                              const Device& device) {
   if (file.filename().string().find("rocblas") == std::string::npos) {
@@ -124,8 +125,9 @@ std::unique_ptr<Peer> peerIn(const SharedLibrary& library, const std::filesystem
   return std::make_unique<RocblasPeer>(library, device.stream());
 }
 
-// Those of the runtime's own release: another's would bring a second runtime into the process.
-// hipBLASLt had another interface in ROCm 5, and is only for GPUs with matrix instructions.
+// Names the libraries of the HIP runtime's own release, since another's would bring a second
+// runtime into the process. hipBLASLt had another interface in ROCm 5, and is only for GPUs with
+// matrix instructions.
 std::vector<std::vector<std::string>> usualLibraries(const DeviceInfo& device) {
   if (device.driver.starts_with("HIP 5.")) return {{"librocblas.so.3", "librocblas.so.0"}};
   const bool six = device.driver.starts_with("HIP 6.");

@@ -10,7 +10,7 @@
 namespace gemmtune {
 namespace {
 
-// It is odd, so that an odd size stays so.
+// The factor is odd, so that an odd size stays odd.
 constexpr int64_t kCapacityFactor = 3;
 constexpr double kMostRoutingPairs = 16;
 

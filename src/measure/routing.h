@@ -9,18 +9,18 @@
 
 namespace gemmtune {
 
-// The case as it is called. A masked size's N is the count that is expected, so the call gets room
-// for more.
+// Returns the case as it is called. A masked size's N is the count that is expected, so the call
+// gets room for more.
 Case withCapacity(Case subject);
 
-// How many routings launches take in turn. With few tokens, one routing would leave the weights of
-// its few groups in a cache of `rotationBytes`.
+// Returns how many routings launches take in turn. With few tokens, one routing would leave the
+// weights of its few groups in a cache of `rotationBytes`.
 int64_t routingCountOf(const Case& subject, int64_t rotationBytes);
 
-// The ends or counts of one of those routings. The case has no capacity added.
+// Returns the ends or counts of one of those routings. The case has no capacity added.
 std::vector<int32_t> drawGroups(const Case& subject, int64_t routing);
 
-// What each group covers of the side that they divide or mask. The case has its capacity.
+// Returns what each group covers of the side that they divide or mask. The case has its capacity.
 std::vector<IndexRange> rangesOf(const std::vector<int32_t>& groups, const Case& subject);
 
 }  // namespace gemmtune

@@ -8,11 +8,12 @@
 namespace gemmtune {
 namespace {
 
-// The largest magnitude in a random operand.
+// Returns the largest magnitude in a random operand.
 double rangeOf(DataType type) { return isInteger(type) ? 128 : 1; }
 
 double rangeOf(const InputOperand& input) {
-  // No code is further from a zero point, and an offset adds at most one scale to 8.
+  // No 4-bit code is further than this from its zero point, and an offset adds at most one scale to
+  // 8.
   constexpr double kWidestCode = 16;
   return (isPacked(input.stored) ? kWidestCode : rangeOf(input.stored)) *
          largestBlockScaleOf(input);
@@ -22,14 +23,14 @@ double roundoffOf(DataType type) {
   return isInteger(type) ? 0 : std::ldexp(1.0, -1 - formatOf(type).mantissaBits);
 }
 
-// What matrix cores lose beyond rounding, for inputs in (-1, 1).
+// Returns what matrix cores lose beyond rounding, for inputs in (-1, 1).
 double matrixCoreErrorOf(const ProblemType& type, double k, Backend backend) {
   const DataType multiplied = type.a.multiplied;
   if (isInteger(multiplied) || multiplied == sumTypeOf(type) || multiplied == DataType::TF32x3) {
     return 0;
   }
-  // They truncate, so errors add up instead of cancelling: once per 8 of K, by up to 2^-23 of a
-  // running sum that stays within six standard deviations of sqrt(K) / 3.
+  // Matrix cores truncate, so errors add up instead of cancelling: once per 8 of K, by up to 2^-23
+  // of a running sum that stays within six standard deviations of sqrt(K) / 3.
   const double truncation = k / 8 * 0x1p-23 * 2 * std::sqrt(k);
   // Hopper keeps about 14 bits of 8-bit floats' sums within each 128 of K.
   const bool coarse =

@@ -13,7 +13,7 @@ struct Tolerance {
 
 // These take a case from withCheckInputs().
 Tolerance toleranceOf(const Case& subject, Backend backend);
-// Per unit of the weights' 2-norm.
+// The tolerance is per unit of the 2-norm of the checksum's weights.
 double checksumToleranceOf(const Case& subject, Backend backend);
 
 }  // namespace gemmtune

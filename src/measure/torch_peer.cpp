@@ -58,7 +58,7 @@ class TorchLibrary {
     const OwnedTensor right = matrix(call.a, Operand::A, type, call.shape);
     const OwnedTensor result = matrix(call.d, Operand::D, type, call.shape);
     const bool hasBias = type.epilogue.bias != VectorSide::None;
-    // The one that may be left out: a product has either groups or a bias.
+    // This is the operator's optional argument: a product has groups' ends or a bias, but not both.
     const OwnedTensor extra = type.isGrouped() ? dense(call.groups.ends, DataType::I32, {groups})
                               : hasBias ? dense(call.epilogue[Buffer::Bias], DataType::BF16, {m})
                                         : tensors_.adopt(tensors_.undefined());

@@ -9,7 +9,7 @@
 
 namespace gemmtune {
 
-// Whether it is a path to libtorch_cuda, or else `torch`, which stands for that of python3.
+// Returns whether it is a path to libtorch_cuda, or else `torch`, which stands for that of python3.
 bool namesTorch(const std::string& library);
 
 // The device's context must be its primary one, and be current. Throws Error.

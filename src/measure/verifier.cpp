@@ -21,7 +21,8 @@ constexpr double kLargestInteger = 3;
 // Sums of random products of these seldom saturate 8 bits.
 constexpr double kLargestIntegerForBytes = 1;
 
-// Whether D is a linear function of A and B as stored, up to errors that a checksum can bound.
+// Returns whether D is a linear function of A and B as stored, up to errors that a checksum can
+// bound.
 bool suitsChecksums(const ProblemType& type) {
   const auto isUsedAsStored = [](DataType stored, DataType multiplied) {
     return formatOf(stored).parts == 1 && !isConverted(stored, multiplied);
@@ -67,7 +68,8 @@ Case withCheckInputs(Case subject, CheckInputs kind) {
   if (kind == CheckInputs::Integers) {
     content = {Fill::Integers,
                bytesOf(type.output) > 1 ? kLargestInteger : kLargestIntegerForBytes};
-    // Most functions would hide a wrong sum in many elements. The other check covers them.
+    // Most activations would hide a wrong sum in many elements. The check with random inputs covers
+    // them.
     inputs.activation = Activation::None;
     inputs.gate = GateFunction::SwiGlu;
   }
@@ -81,7 +83,7 @@ Case withCheckInputs(Case subject, CheckInputs kind) {
   inputs.a = inputs.b = readsAB(inputs) ? content : Content{Fill::Constant, NAN};
   inputs.c = content;
   if (type.epilogue.activation) {
-    // Exact in every type, and apart, or clamping would give a constant.
+    // These are exact in every type. They differ, or clamping would give a constant.
     inputs.activationP = -2;
     inputs.activationQ = 3;
   }

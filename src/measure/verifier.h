@@ -14,7 +14,7 @@ namespace gemmtune {
 // So a result is checked with both kinds of input.
 enum class CheckInputs { Integers, Random };
 
-// The case with inputs whose result can be judged: real scalars stay 0 or 1 if they were.
+// Returns the case with inputs whose result can be judged: real scalars stay 0 or 1 if they were.
 Case withCheckInputs(Case subject, CheckInputs kind);
 
 // Judges the whole of D, E, amax and the bias's gradient against fp64 arithmetic on the same
@@ -23,7 +23,8 @@ class Verifier {
  public:
   Verifier(Device& device, const Probes& probes) : device_(device), probes_(probes) {}
 
-  // What is wrong with them, if anything. The operands hold a case from withCheckInputs().
+  // Returns what is wrong with the outputs, if anything. The operands hold a case from
+  // withCheckInputs().
   std::optional<std::string> findFault(const Operands& operands, const Case& subject);
 
  private:

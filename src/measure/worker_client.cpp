@@ -19,11 +19,12 @@ namespace {
 using Action = Request::Action;
 
 constexpr Seconds kStartLimit(120);
-// Slower than any kernel that makes progress, and than preparing its operands.
+// These rates set the time-outs. They are slower than any kernel that makes progress, and than
+// preparing its operands.
 constexpr double kSlowestFlopsPerCpuThread = 2e8;
 constexpr double kSlowestFlopsPerGpuUnit = 1e9;
 constexpr double kSlowestBytesPerSecond = 2e7;
-// Several times what any matrix unit reaches, in its narrowest type.
+// These are several times what any matrix unit reaches, in its narrowest type.
 constexpr double kFastestFlopsPerCpuThread = 2e13;
 constexpr double kFastestFlopsPerGpuUnit = 5e14;
 
@@ -75,7 +76,7 @@ const KernelCache& WorkerClient::cache() {
 }
 
 WorkerClient::Answer WorkerClient::receive(Seconds limit) {
-  // Unless the reply leaves it sound, the worker ends here.
+  // The worker ends with this function, unless its reply shows that it is still sound.
   std::unique_ptr<ChildProcess> process = std::move(process_);
   std::string line;
   switch (process->readLine(line, limit)) {

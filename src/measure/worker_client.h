@@ -38,10 +38,11 @@ class WorkerClient {
   // Finds the compiler on first use.
   const KernelCache& cache();
 
-  // For a batch-invariant type, these two also compare bits: the first with random inputs.
+  // For a batch-invariant type, these two also compare bits. The first does so only with random
+  // inputs.
   Measurement check(const Implementation& implementation, const Case& subject, CheckInputs inputs);
   Measurement checkEdges(const Implementation& implementation, const ProblemType& type);
-  // With each kind of input, up to the first that fails.
+  // Checks with each kind of input, and stops at the first that fails.
   Measurement check(const Implementation& implementation, const Case& subject);
   // Takes `samples` of each implementation, in alternation.
   std::vector<Measurement> time(const std::vector<Implementation>& implementations,
@@ -70,10 +71,10 @@ class WorkerClient {
   std::string probes_;
 };
 
-// The compiler's message, if one of the recipe's kernels failed.
+// Returns the compiler's message, if one of the recipe's kernels failed.
 std::optional<std::string> whyNotCompiled(const Recipe& recipe, const CompiledKernels& kernels);
 
-// A recipe whose kernels all compiled, ready for a WorkerClient.
+// Returns a recipe whose kernels all compiled, ready for a WorkerClient.
 Implementation implementationOf(const Recipe& recipe, const CompiledKernels& kernels);
 
 }  // namespace gemmtune

@@ -22,12 +22,13 @@
 namespace gemmtune {
 namespace {
 
-// Of one core. An idle system's own work stays below this.
+// An idle system's own work takes less than this share of one core.
 constexpr double kIdleCores = 0.1;
 // The system counts in hundredths of a second.
 constexpr Seconds kFirstLook(0.3);
 constexpr Seconds kShortestRound(1);
-// The worst case may take this long beyond the target's share, so that one slowdown always shows.
+// The worst suspect may overrun the target's time by this much, so that one slowdown is always
+// confirmed.
 constexpr Seconds kOvertime(10);
 
 void requireOk(const TunedShard& tuned, const TimedSize& size, const Measurement& time) {
@@ -57,7 +58,8 @@ class CpuJudge {
 
     const auto lock = lockDeviceWithin(tuned_.info, tuned_.timeLeft());
     if (!lock) return noteUnconfirmed("another gemmtune had the cores");
-    // Load may have swollen the earlier times, so a change is tried even if it seems no slower.
+    // Load may have inflated the earlier times, so a changed winner is timed again even if it seems
+    // no slower.
     std::ranges::stable_sort(changed, std::greater(), [](const TimedSize* size) {
       return size->earlierUs > 0 ? size->us / size->earlierUs : 0;
     });
@@ -103,7 +105,8 @@ class CpuJudge {
     return changed;
   }
 
-  // Where the history names none, they are those of the earlier logic.
+  // Returns the fingerprint of the size's reference kernels. Where the history names none, it takes
+  // the earlier logic's.
   std::string referenceOf(const TimedSize& size) {
     const auto recent = earlier_.history.sizes.find(size.key);
     if (recent == earlier_.history.sizes.end()) return "";
@@ -113,7 +116,8 @@ class CpuJudge {
     return named != nullptr ? named->fingerprint : "";
   }
 
-  // Nothing if the earlier night does not have them, or only a later gemmtune can run them.
+  // Returns nothing if the earlier night did not keep the kernels, or if only a later gemmtune can
+  // run them.
   const std::optional<Implementation>& referenceKernels(const std::string& fingerprint) {
     const auto [entry, isNew] = references_.try_emplace(fingerprint);
     try {
@@ -166,7 +170,8 @@ class CpuJudge {
     return false;
   }
 
-  // What is left is no slower than its reference, so the machine itself may be.
+  // The remaining suspects are no slower than their reference kernels, so the machine itself may
+  // have slowed down.
   void timeWhileIdle() {
     const CpuAccount start = CpuAccount::now();
     std::this_thread::sleep_for(kFirstLook);
@@ -191,8 +196,8 @@ class CpuJudge {
                              : "the budget left no time to confirm that");
   }
 
-  // The first round leaves out those that it and the others have no time for. A round is long
-  // enough for the system's account of it, and for a short burst of other work to pass.
+  // The first round drops the sizes for which not all rounds have time. A round is long enough to
+  // show in the system's CPU accounting, and for a short burst of other work to pass.
   void timeRound(std::vector<TimedSize*>& sizes, std::map<TimedSize*, double>& fastest,
                  bool isFirst) {
     const Seconds start = secondsSoFar();

@@ -54,7 +54,7 @@ class TargetFinisher {
       std::ranges::copy(share.sizes, std::back_inserter(outcome().sizes));
     }
     succeeds([&] { completeLogic(); });
-    // Earlier logic, and shards that never tried them, may have brought them back.
+    // Earlier logic, and shards that never tried the wrong incumbents, may have brought them back.
     for (const DeviceShare& share : shares_) {
       succeeds([&] { withdrawSolutions(outcome().wrongIncumbents, share.output); });
     }
@@ -142,7 +142,7 @@ class TargetFinisher {
   void writeHistory(const DeviceShare& share) {
     EarlierResults times = earlier_.at(&share).value_or(EarlierResults{.history = {share.device}});
     if (!share.sizes.empty()) {
-      // An outcome need not name its method.
+      // An outcome may lack its method, which is then read from the winners.
       times = earlierTimes(night_, target_, share.device,
                            share.method.empty() ? methodOfWinners(share.output) : share.method);
     }

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The newest first, until `visit` gives false.
+// Visits the earlier nights, the newest first, until `visit` returns false.
 void visitEarlier(const Night& night, const std::string& target, const std::string& device,
                   const std::function<bool(EarlierResults)>& visit) {
   const std::vector<fs::path> nights = finishedNights(night.folder.parent_path());
@@ -72,7 +72,7 @@ EarlierResults earlierTimes(const Night& night, const std::string& target,
       return !namesMethod && nights < kNightsRemembered;
     }
     if (nights == 0) return true;
-    // A history that names no method ran on through a change of it.
+    // A history that names no method may span a change of method, so its older times are dropped.
     for (auto& [key, recent] : found.history.sizes) {
       if (recent.us.size() > nights)
         recent.us.erase(recent.us.begin(), recent.us.end() - static_cast<ptrdiff_t>(nights));
@@ -88,7 +88,7 @@ std::string methodOfWinners(const fs::path& output) {
   if (!exists(storeIn(output))) return "";
   const auto run = readRunRecord(storeIn(output), Detail::Winners);
   if (!run) return "";
-  // Those that were carried forward come first.
+  // The search runs backwards, since the sizes that were carried forward come first.
   for (const SizeRecord& size : run->sizes | std::views::reverse) {
     if (!size.method.empty()) return size.method;
   }

@@ -16,21 +16,23 @@ struct EarlierResults {
   std::string night;
 };
 
-// Where a target has the shards that ran on its second model of device, and so on.
+// Returns where a target has the shards that ran on its second model of device, and so on.
 std::filesystem::path otherDeviceFolder(const std::filesystem::path& target, int number);
 
-// The target's folder and those of its other devices, if they have a history.
+// Returns the target's folder and those of its other devices, if they have a history.
 std::vector<std::filesystem::path> outputsWithHistory(const std::filesystem::path& target);
 
-// From the last finished night that had any on this model of device; on any, if `device` is empty.
+// Returns the results of the last finished night that had any on this model of device, or on any
+// model if `device` is empty.
 std::optional<EarlierResults> earlierResults(const Night& night, const std::string& target,
                                              const std::string& device);
 
-// Likewise, but only times that were taken by this method. They are empty if there are none.
+// This is like earlierResults(), but keeps only times that were taken by this method. The result is
+// empty if there are none.
 EarlierResults earlierTimes(const Night& night, const std::string& target,
                             const std::string& device, const std::string& method);
 
-// How the winners in an output folder were timed. Empty if it has none.
+// Returns how the winners in an output folder were timed. The result is empty if it has none.
 std::string methodOfWinners(const std::filesystem::path& output);
 
 }  // namespace gemmtune

@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// 2030-01-31, then 2030-01-31.2, and so on.
+// Nights are named 2030-01-31, then 2030-01-31.2, and so on.
 struct NightName {
   std::string date;
   int number = 1;
@@ -43,7 +43,7 @@ std::optional<NightName> nightNameOf(const fs::path& folder) {
 
 bool isFinished(const fs::path& night) { return exists(night / kSummaryFile); }
 
-// It sorts last even if the clock has been set back.
+// The new night's name sorts last even if the clock has been set back.
 fs::path nextNight(const fs::path& root) {
   NightName name{fmt::format("{:%F}", fmt::localtime(std::time(nullptr)))};
   if (const auto nights = allNights(root); !nights.empty()) {
@@ -145,7 +145,7 @@ Night beginNight(const fs::path& root, const std::vector<fs::path>& configs, Nig
     }
   }
   replaceFile(night.folder / kPlanFile, recordText(night.plan));
-  // Copies, so that a config which is edited during the night changes nothing.
+  // The configs are copied, so that editing one during the night changes nothing.
   for (size_t index = 0; index < texts.size(); ++index) {
     const NightTarget& target = night.plan.targets[index];
     if (target.unreadable.empty()) replaceFile(night.configOf(target.name), texts[index]);

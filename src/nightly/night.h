@@ -25,7 +25,7 @@ struct Night {
   // Shards count from 1. A lone shard tunes straight into the target's folder.
   std::filesystem::path outputOf(const std::string& target, int shard) const;
   std::filesystem::path outcomeFile(const std::string& target, int shard) const;
-  // Those that have no outcome from this shard yet.
+  // Returns the targets that have no outcome from this shard yet.
   std::vector<NightTarget> targetsLeft(int shard) const;
 };
 
@@ -33,19 +33,19 @@ inline constexpr const char* kPlanFile = "night.json";
 inline constexpr const char* kNightReportFile = "report.html";
 inline constexpr const char* kSlurmFolder = "slurm";
 inline constexpr const char* kHistoryFile = "history.json";
-// Written last: a night that has it is finished.
+// This file is written last, so a night that has it is finished.
 inline constexpr const char* kSummaryFile = "summary.json";
 
-// Whether a target of that name has files of its own in a night's folder.
+// Returns whether a target of that name has files of its own in a night's folder.
 bool canNameTarget(const std::string& name);
 
 enum class WhenLocked { Refuse, Wait };
 Descriptor lockNights(const std::filesystem::path& root, WhenLocked whenLocked);
 
-// The oldest first.
+// The oldest night comes first.
 std::vector<std::filesystem::path> allNights(const std::filesystem::path& root);
 std::vector<std::filesystem::path> finishedNights(const std::filesystem::path& root);
-// The newest night, unless it is finished.
+// Returns the newest night, unless it is finished.
 std::optional<std::filesystem::path> unfinishedNight(const std::filesystem::path& root);
 
 // Resumes the unfinished night if it has the same configs and number of shards, or else starts one.
@@ -61,11 +61,11 @@ void pointLatestAt(const Night& night, Observer& observer);
 // outcome. A target's failure is an outcome. Throws Interrupted.
 void runShard(const Night& night, int shard, Observer& observer);
 
-// A line for each shard that has not come to its end.
+// Returns a line for each shard that has not come to its end.
 std::vector<std::string> lostShards(const Night& night);
 
-// Once no shard is lost: merges the shards, carries earlier logic forward where tonight gave none,
-// and makes this night the latest. It can be repeated if it is interrupted.
+// Call this once no shard is lost. It merges the shards, carries earlier logic forward where
+// tonight gave none, and makes this night the latest. It can be repeated if it is interrupted.
 Summary finishNight(const Night& night, Observer& observer);
 
 // Removes the nights that are older than the plan's number of finished ones. A target's last

@@ -16,7 +16,8 @@
 namespace gemmtune {
 namespace {
 
-// About how long a comparison's launches take. Peers are often slower, and have several algorithms.
+// Returns about how long a comparison's launches take. Peers are often slower, and have several
+// algorithms.
 Seconds launchTimeOf(const TimedSize& size) {
   constexpr int kImplementations = 4;
   const int launches = 2 + (size.us > kSlowLaunchMicroseconds ? kSlowSamples : kFinalSamples);
@@ -43,7 +44,7 @@ std::vector<std::string> usablePeers(WorkerClient& worker,
 void compareWinners(const TunedShard& tuned, const std::vector<std::string>& peers, uint64_t seed,
                     Outcome& outcome) {
   if (peers.empty() || outcome.sizes.empty()) return;
-  // Where the budget ends first, those that were compared are a fair sample.
+  // The sizes are shuffled, so that those compared before the budget ends are a fair sample.
   std::vector<TimedSize*> sizes;
   sizes.reserve(outcome.sizes.size());
   for (TimedSize& size : outcome.sizes) sizes.push_back(&size);
@@ -82,7 +83,8 @@ void compareWinners(const TunedShard& tuned, const std::vector<std::string>& pee
       outcome.failures.emplace_back(error.what());
       if (error.status == Status::Wrong) {
         outcome.wrongIncumbents.push_back(fingerprintOf(implementation));
-        // Unlike the logic, the tuner's library cannot have it taken out.
+        // The wrong kernel can be taken out of the logic but not out of the library file, so that
+        // is removed.
         remove(tuned.output / kLibraryFile);
       }
     } catch (const Error& error) {

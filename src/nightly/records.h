@@ -45,7 +45,7 @@ struct TimedSize {
   double ratio = 0;              // the peer's time over ours, in alternation
 };
 
-// Of one target, in one shard or in all.
+// The outcome of one target, in one shard or in all.
 struct Outcome {
   std::string device;  // its model; empty if it did not open
   std::vector<std::string> failures;
@@ -61,7 +61,8 @@ struct Outcome {
   bool differentArithmetic = false;      // from the peer's
 };
 
-// The best of several nights, so that neither a slow creep nor one disturbed night hides a loss.
+// Times are judged against the best of several nights, so that neither a slow creep nor one
+// disturbed night hides a loss.
 inline constexpr size_t kNightsRemembered = 7;
 
 struct RecentTimes {
@@ -90,11 +91,11 @@ struct Summary {
   std::vector<TargetSummary> targets;
 };
 
-// For NightPlan, Outcome, History and Summary.
+// This exists for NightPlan, Outcome, History and Summary.
 template <typename Record>
 std::string recordText(const Record& record);
 
-// Nothing if there is no such file. Fields that this version does not know are passed over.
+// Returns nothing if there is no such file. Fields that this version does not know are passed over.
 // Throws InputError if it is damaged or newer.
 template <typename Record>
 std::optional<Record> readRecord(const std::filesystem::path& file);

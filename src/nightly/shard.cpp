@@ -29,7 +29,8 @@ constexpr Seconds kLongestWaitForGpu(60);
 // Beyond twice its share, a tuner counts as hung after this long.
 constexpr Seconds kGrace(600);
 constexpr Seconds kSignalDelay(0.3);
-// Of a target's share. The rest is for starting it and for timing suspects again.
+// Tuning gets this fraction of a target's time. The rest is for starting it and for timing suspects
+// again.
 constexpr double kShareForTuning = 0.95;
 constexpr double kShareForComparing = 0.15;
 
@@ -161,7 +162,8 @@ class TargetRun {
     return result;
   }
 
-  // The store tells cases apart that differ only in strides or epilogue; the result has the spread.
+  // The cases come from the store, which tells apart those that differ only in strides or epilogue.
+  // The spreads come from the result.
   void takeWinners(const FinishedRun& run, const TuneResult& result) {
     std::map<std::pair<std::array<int64_t, 4>, std::string>, double> spreads;
     for (const ProblemSummary& problem : result.problems) {

@@ -8,7 +8,7 @@
 
 namespace gemmtune {
 
-// Each with a new worker, and so with new buffers.
+// Each round has a new worker, and so new buffers.
 inline constexpr int kConfirmingRounds = 2;
 
 // Sets each size's earlier time, and marks those that seem slower. Gives whether there are any.
@@ -17,8 +17,9 @@ bool markSuspects(std::vector<TimedSize>& sizes, const History& history);
 // Times a suspect again. It stays one only if it is slower still, and takes the better time.
 void reconsider(TimedSize& suspect, const Measurement& again, const History& history);
 
-// Whether even the fastest sample on an idle CPU is too slow. A virtual machine cannot see the
-// guests that share its cores, caches and memory, so there it must be slower than they can make it.
+// Returns whether even the fastest sample on an idle CPU is too slow. A virtual machine cannot see
+// the guests that share its cores, caches and memory, so there it must be slower than they can make
+// it.
 bool isSlowerWhenIdle(const TimedSize& suspect, double fastestSample, bool isVirtual,
                       const History& history);
 

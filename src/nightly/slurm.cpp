@@ -30,7 +30,7 @@ std::string jobNameOf(const fs::path& night) {
   return "gemmtune-" + hashOf(canonical(night).string()).substr(0, 12);
 }
 
-// The job ids in a command's answer, which may have a site's messages among them.
+// Returns the job ids in a command's answer, which may have a site's messages among them.
 std::vector<std::string> askSlurm(const Command& command) {
   const auto [failure, output] = runCommand(command, kAnswerLimit);
   if (failure) {

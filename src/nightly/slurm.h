@@ -22,7 +22,8 @@ struct Submission {
 Submission submitNight(const Night& night, const std::filesystem::path& engine,
                        const SlurmOptions& options);
 
-// The ids of the night's jobs that are waiting or running. Slurm is asked only if it had any.
+// Returns the ids of the night's jobs that are waiting or running. Slurm is asked only if it had
+// any.
 std::vector<std::string> queuedJobs(const std::filesystem::path& night);
 
 void waitForJobs(const std::filesystem::path& night);

@@ -34,7 +34,7 @@ struct TunedShard {
   Implementation implementationAt(const TimedSize& size, WorkerClient& worker) const;
 };
 
-// On a steady clock.
+// This reads a steady clock.
 Seconds secondsSoFar();
 
 // Marks the outcome's sizes that are slower, or says that the GPU was busy. Throws Interrupted, or
@@ -45,8 +45,8 @@ void judgeOnGpu(const TunedShard& tuned, const History& history, Outcome& outcom
 // unconfirmed if it merely seems so. Gives each size its reference kernels. `earlier` may be empty.
 void judgeOnCpu(const TunedShard& tuned, const EarlierResults& earlier, Outcome& outcome);
 
-// Those of the libraries that load here. Why the others do not goes into the outcome. No library
-// at all means the device's usual peer.
+// Returns the libraries that load here. Why the others do not goes into the outcome. No library at
+// all means the device's usual peer.
 std::vector<std::string> usablePeers(WorkerClient& worker,
                                      const std::vector<std::string>& libraries, Outcome& outcome);
 
@@ -55,7 +55,7 @@ std::vector<std::string> usablePeers(WorkerClient& worker,
 void compareWinners(const TunedShard& tuned, const std::vector<std::string>& peers, uint64_t seed,
                     Outcome& outcome);
 
-// The geometric mean over those that have one, or 0.
+// Returns the geometric mean over the sizes that have a ratio, or 0.
 double meanRatioOf(const std::vector<TimedSize>& sizes);
 
 }  // namespace gemmtune

@@ -12,7 +12,7 @@ namespace {
 // Each cell with its heading, so that the two cannot drift apart.
 using Cells = std::vector<std::pair<std::string, std::string>>;
 
-// Six digits, and never an exponent.
+// Writes six digits, and never an exponent.
 std::string speedOf(const ProblemType& type, const Shape& shape, double microseconds) {
   const double gflops = microseconds > 0 ? gflopsOf(type, shape, microseconds) : 0;
   std::string text = fmt::format("{:.6g}", gflops);

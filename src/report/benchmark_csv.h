@@ -9,7 +9,8 @@
 
 namespace gemmtune {
 
-// For one size: microseconds by solution's position. 0 is a result that was checked and not timed.
+// Maps a solution's position to its microseconds at one size. 0 is a result that was checked and
+// not timed.
 using SolutionTimes = std::map<size_t, double>;
 
 struct SizeTimes {

@@ -54,7 +54,8 @@ GeometricMean ratioToPeer(const RunRecord& run) {
 
 std::vector<TrendStep> trendOf(const RunSeries& series) {
   std::vector<TrendStep> steps;
-  // A case has its beta, and a method its demands on timing.
+  // Times are compared only within one case and method, since those fix beta and the demands on
+  // timing.
   std::map<std::pair<std::string_view, std::string_view>, const SizeRecord*> lastSeen;
   for (const TuningRun& run : series.runs) {
     TrendStep step{&run};

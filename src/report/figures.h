@@ -24,7 +24,7 @@ double speedOf(const SizeRecord& size, const Measurement& time);  // in GFLOP/s
 double ratioOf(const PeerTimes& times);
 
 GeometricMean ratioToPeer(const RunRecord& run);
-// Whether any size of that ratio has other arithmetic than its peer.
+// Returns whether any size of that ratio has other arithmetic than its peer.
 bool arithmeticDiffers(const RunRecord& run);
 
 struct SizeChange {

@@ -7,7 +7,8 @@ namespace gemmtune {
 
 struct ValueEffect {
   std::string value;
-  // At each size where it had a rival: its best candidate's speed over the best value's.
+  // This averages, over the sizes where the value had a rival, its best candidate's speed over the
+  // best value's.
   GeometricMean speed;
   size_t wins = 0;
 };
@@ -18,10 +19,10 @@ struct ParameterEffect {
   std::vector<ValueEffect> values;  // the fastest first
 };
 
-// Those that took several values at some size, the greatest loss first.
+// Returns the parameters that took several values at some size, the greatest loss first.
 std::vector<ParameterEffect> parameterEffects(const ProblemView& problem);
 
-// A candidate's family, its tile, and every parameter's value or default, as text.
+// Returns a candidate's family, its tile, and every parameter's value or default, as text.
 std::map<std::string, std::string> traitsOf(const Solution& candidate);
 
 }  // namespace gemmtune

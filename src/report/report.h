@@ -9,18 +9,19 @@ namespace gemmtune {
 
 struct FoundRuns;
 
-// The page's name in an OUT folder.
+// This is the page's name in an OUT folder.
 inline constexpr const char* kReportFile = "report.html";
 
 std::string reportPage(const FoundRuns& found);
 
-// Whether the file is there, and is neither empty nor a report.
+// Returns whether the file is there, and is neither empty nor a report.
 bool holdsSomethingElse(const std::filesystem::path& file);
-// The page itself or, if that would lose such a file, report-2.html and so on.
+// Returns the page's own name or, if that would overwrite a file that is no report, report-2.html
+// and so on.
 std::filesystem::path freeNameForPage(const std::filesystem::path& page);
 
-// About every results.db at or below `outs`. Gives the absolute path of the page's free name.
-// Throws InputError if a folder is not there, or if no timed tuning has finished in any.
+// Writes a report on every results.db at or below `outs`. Gives the absolute path of the page's
+// free name. Throws InputError if a folder is not there, or if no timed tuning has finished in any.
 std::filesystem::path writeReport(const std::vector<std::filesystem::path>& outs,
                                   const std::filesystem::path& page);
 

@@ -23,7 +23,7 @@ constexpr TypePeaks kHopperSxm{66.9, 66.9, 494.7, 989.4, 1978.9, 1978.9};
 constexpr TypePeaks kAmpere{19.5, 19.5, 156, 312, 624};
 constexpr TypePeaks kCdna3{163.4, 163.4, 653.7, 1307.4, 2614.9, 2614.9};
 
-// The operations per clock of a compute unit, at 1.7 GHz.
+// Returns the operations per clock of a compute unit, at 1.7 GHz.
 constexpr TypePeaks cdna2Peaks(int units) {
   const double clocks = units * 1.7e-3;
   return {256 * clocks, 256 * clocks, 0, 1024 * clocks, 1024 * clocks};

@@ -17,18 +17,18 @@ struct Roofline {
   double gflopsAt(double intensity) const {
     return std::min(gflops, intensity * gigabytesPerSecond);
   }
-  // The fraction of it that a size reaches in that time.
+  // Returns the fraction of the roofline that the case reaches in that time.
   double reachedBy(const Case& subject, double microseconds) const;
   // A measured peak is only what the device is known to reach, so a faster GEMM raises it.
   void raiseTo(const Case& subject, double microseconds);
 };
 
-// From published or measured peaks. Nothing where neither is known.
+// Uses published or measured peaks, and returns nothing where neither is known.
 std::optional<Roofline> rooflineOf(const DeviceInfo& device,
                                    const std::optional<MeasuredPeaks>& measured,
                                    const ProblemType& type);
 
-// Operations per byte, if A, B, D and, unless beta is 0, C each cross the memory bus once.
+// Returns operations per byte, if A, B, D and, unless beta is 0, C each cross the memory bus once.
 double intensityOf(const Case& subject);
 
 }  // namespace gemmtune

@@ -92,7 +92,7 @@ void readStores(TuningRun& run, Detail detail, std::vector<std::string>& leftOut
   }
 }
 
-// A folder's stores, as one run for each model of device.
+// Returns a folder's stores, as one run for each model of device.
 std::vector<TuningRun> runsIn(const fs::path& folder, const std::set<fs::path>& stores,
                               std::vector<std::string>& leftOut) {
   std::vector<TuningRun> runs;
@@ -145,7 +145,7 @@ FoundRuns findRuns(const std::vector<fs::path>& outs) {
     std::ranges::move(runsIn(folder, stores, found.leftOut), std::back_inserter(runs));
   }
   if (runs.empty()) throw InputError("nothing to report: {}", fmt::join(found.leftOut, "; "));
-  // In a copy that followed links, `latest` is a night over again.
+  // In a copy that followed links, `latest` duplicates a night.
   std::set<std::pair<fs::path, std::string>> ofNights;
   for (const TuningRun& run : runs) {
     if (isOfNight(run.folder)) ofNights.emplace(run.folder.filename(), run.record.finished);

@@ -11,7 +11,7 @@ struct TuningRun {
   std::vector<std::filesystem::path> stores;
   RunRecord record;
 
-  // Its night, or else its folder's name.
+  // Returns the name of the run's night, or else of its folder.
   std::string label() const;
 };
 

@@ -10,8 +10,9 @@ namespace gemmtune {
 // `verdicts` are those that speak for the shape.
 SamplePair interpolatedTimes(std::span<const Verdict* const> verdicts, const Shape& shape);
 
-// With the kernel of one of those rungs, on a GPU. It takes almost as long as at its own rung
-// until it saves a whole wave of tiles, whereas the vendor changes its tile to suit each size.
+// Estimates the times on a GPU with the kernel of one of those rungs. That kernel takes almost as
+// long as at its own rung until it saves a whole wave of tiles, whereas the vendor changes its tile
+// to suit each size.
 SamplePair timesOfGpuKernel(std::span<const Verdict* const> verdicts, const Verdict& rung,
                             const ProblemType& type, const Recipe& recipe, const Shape& shape,
                             const DeviceInfo& device);

@@ -14,7 +14,7 @@
 
 namespace gemmtune {
 
-// Its passes have their source's hash for source.
+// In its passes, the source is replaced by its hash.
 struct PackedSolution : Solution {
   std::vector<std::string> binaries;  // of each pass
   bool general = false;               // it serves any call of its type
@@ -42,10 +42,10 @@ struct PackedLibrary {
 // Equal libraries give equal bytes.
 std::string libraryBytes(const PackedLibrary& library);
 
-// Whether the file starts as a library file does.
+// Returns whether the file starts as a library file does.
 bool isLibraryFile(const std::filesystem::path& path);
 
-// Whether a device with this target runs kernels that were compiled for the architecture.
+// Returns whether a device with this target runs kernels that were compiled for the architecture.
 bool runsKernelsOf(const Target& target, std::string_view architecture);
 
 // The bytes of a file, checked as a whole, and decoded only as they are asked for.

@@ -23,22 +23,24 @@ struct Verdict {
   int64_t wins = 0;  // 1 if it was faster beyond the noise
 };
 
-// By all that a verdict depends on apart from the shape, as runtime/shim/call_kind.h spells it.
+// The key is all that a verdict depends on apart from the shape, as runtime/shim/call_kind.h spells
+// it.
 using Verdicts = std::map<std::string, std::vector<Verdict>>;
 
-// A vendor's results are the same from run to run, so only such a solution may take its place.
+// A vendor's results are the same from run to run, so only a deterministic solution may take its
+// place.
 bool repeatsItsBits(const Recipe& recipe);
 
 using Side = int64_t Shape::*;
 inline constexpr std::array<Side, 4> kSides{&Shape::n, &Shape::m, &Shape::k, &Shape::batch};
 
-// The shape with another length of one side. Strides that left no gap still leave none, and others
-// stay, so that there is no such shape if a leading dimension would be too short.
+// Returns the shape with another length of one side. Strides that left no gap still leave none, and
+// others stay, so that there is no such shape if a leading dimension would be too short.
 std::optional<Shape> resized(const ProblemType& type, const Shape& shape, Side side,
                              int64_t length);
 
-// The verdicts that speak for a shape: its own, or else the nearest below and above it along one
-// side, if they are close rungs. Where sides disagree, those with a loss count.
+// Returns the verdicts that speak for a shape: its own, or else the nearest below and above it
+// along one side, if they are close rungs. Where sides disagree, those with a loss count.
 std::vector<const Verdict*> verdictsOn(const ProblemType& type, const Shape& shape,
                                        std::span<const Verdict> verdicts, bool onGpu);
 

@@ -11,11 +11,10 @@
 namespace gemmtune {
 namespace {
 
-// Of more solutions than this only a shortlist is predicted, so that the cost of a choice is
-// bounded.
+// With more solutions than this, only a shortlist is predicted, which bounds the cost of a choice.
 constexpr size_t kMostSolutionsInFull = 32;
 constexpr size_t kShortlistLength = 20;
-// Of those, the few that come near enough to the fastest have their predictions corrected.
+// Only the few solutions that come near the fastest have their predictions corrected.
 constexpr size_t kFinalists = 5;
 constexpr double kNearEnough = 1.25;
 
@@ -58,7 +57,7 @@ struct Chooser::Tables {
             predictor.roughMicroseconds(solution, shape) * predictor.correction(solution, shape)};
   }
 
-  // Of those with the call's sizes, the first with the most strides in common.
+  // Among the entries with the call's sizes, picks the first that shares the most strides with it.
   std::optional<Choice> byEntry(const Call& call, int64_t workspaceLimit) const {
     const Shape& shape = call.shape;
     std::optional<Choice> choice;
@@ -78,7 +77,8 @@ struct Chooser::Tables {
     return choice;
   }
 
-  // The general kernel wins a rung only where nothing else serves, which says nothing of the gaps.
+  // The general kernel is left out: it wins a tuned size only where nothing else serves, which says
+  // nothing about the sizes between.
   std::vector<Choice> nearbyWinners(const Call& call, int64_t workspaceLimit) const {
     std::vector<Choice> choices = interpolator.choicesAt(call.shape);
     std::erase_if(choices, [&](const Choice& choice) {
@@ -93,7 +93,8 @@ struct Chooser::Tables {
     return std::ranges::min(choices, {}, &Choice::microseconds);
   }
 
-  // Every solution that serves the call or, of many, those that do best at the nearest probe sizes.
+  // Returns every solution that serves the call or, of many, those that do best at the nearest
+  // probe sizes.
   std::vector<size_t> shortlist(const Call& call, int64_t workspaceLimit) const {
     std::vector<size_t> listed;
     listed.reserve(kMostSolutionsInFull);
@@ -141,7 +142,8 @@ struct Chooser::Tables {
   std::vector<TunedSize> entries;
   DeviceInfo device;
   std::vector<size_t> entriesBySize;
-  // That of the fast kernels. A general kernel with another would give other bits.
+  // This is the fast kernels' order of summation. A general kernel with another would give
+  // different bits.
   Summation summation = Summation::Any;
   Predictor predictor{type, solutions, entries, device};
   Interpolator interpolator{type, solutions, entries, device};

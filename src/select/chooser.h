@@ -26,19 +26,20 @@ struct Choice {
   bool betweenRungs = false;  // predicted from the nearby rungs of a ladder
 };
 
-// Immutable, so threads may share it. Of a call it reads the shape, and how A, B and D are aligned.
+// A Chooser is immutable, so threads may share it. Of a call it reads the shape, and how A, B and D
+// are aligned.
 class Chooser {
  public:
   Chooser(const ProblemType& type, std::vector<Solution> solutions, std::vector<TunedSize> entries,
           const DeviceInfo& device);
 
-  // Nothing if no solution serves the call within that much workspace.
+  // Returns nothing if no solution serves the call within that much workspace.
   std::optional<Choice> choose(const Call& call, int64_t workspaceLimit = INT64_MAX) const;
-  // Every solution that serves it. The first is what choose() gives; the rest are in order of time,
-  // with the winners of nearby rungs ahead of all others.
+  // Returns every solution that serves the call. The first is what choose() gives; the rest are in
+  // order of time, with the winners of nearby rungs ahead of all others.
   std::vector<Choice> rank(const Call& call, int64_t workspaceLimit = INT64_MAX) const;
   const Solution& solution(size_t position) const;
-  // At any N.
+  // Returns whether any entry has this M and K, whatever its N.
   bool hasEntryWith(int64_t m, int64_t k) const;
 
  private:

@@ -21,13 +21,14 @@ constexpr double kGpuOutputBytesPerUnit = 2e5;
 constexpr double kGpuPartialBytes = 1.5e6;
 constexpr double kStageLatency = 0.09;
 constexpr double kTileLatency = 0.2;
-// The factor by which a compiler's count of registers may differ from the estimate.
+// This is the factor by which a compiler's count of registers may differ from the estimate.
 constexpr double kRegisterDoubt = 1.2;
 // Adding in one more part of a local split takes as long as this many stores of the tile.
 constexpr double kLocalSplitOutputs = 12;
 constexpr double kCpuLaunch = 2;
 constexpr double kCpuVectorProducts = 6e3;
-// Of one step of K, in proportion to the vector unit as it was measured on Emerald Rapids.
+// AMX's rate is for one step of K, and is set in proportion to the vector unit's as measured on
+// Emerald Rapids.
 constexpr double kAmxSumsPerMicrosecond = 1.2e4;
 constexpr double kCpuCacheBytes = 1.5e4;
 constexpr double kCpuMemoryBytesPerThread = 1e4;
@@ -172,7 +173,7 @@ Cost cpuCostOf(const ProblemType& type, const Recipe& recipe, const Shape& shape
   cost.tilesK = ceilDiv(shape.k, tasks.blockK * tasks.splits);
   cost.arithmetic = cost.tiles * rows * columns * depth / width / kCpuVectorProducts *
                     (1 + 0.3 / vectors + 0.3 / pass.tile[1]) * (isComplex(type.a.stored) ? 2 : 1);
-  // Each panel of a streamed A passes all of the task's B.
+  // When A is streamed, each of its panels reads all of the task's B.
   const bool streamsA = !schedule.packedA;
   const bool transposesA = type.a.transposed && schedule.packedBytes[0] != 0;
   const double readsOfA = type.a.prepacked ? 0.5 : !streamsA ? 2 : transposesA ? 1 : 0.5;

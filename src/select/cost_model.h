@@ -9,18 +9,18 @@
 namespace gemmtune {
 
 struct Cost {
-  // Microseconds that overlap one another.
+  // These times overlap one another. All times are in microseconds.
   double arithmetic = 0;
   double cacheTraffic = 0;
   double memoryTraffic = 0;
   double latency = 0;
-  // Microseconds that follow.
+  // These times come after those, and add to them.
   double output = 0;
   double reduction = 0;  // of a split K
   double fixed = 0;      // launching and repacking
   double repacking = 0;  // that part of `fixed`
 
-  // How the busiest compute unit or thread is occupied.
+  // These describe the work of the busiest compute unit or thread.
   double tiles = 1;
   double tilesK = 1;
   double threadsAtOnce = 1;
@@ -35,7 +35,7 @@ struct Cost {
   double microseconds() const;
 };
 
-// In a microsecond, on an H100's fastest units for the type.
+// Returns the flops per microsecond of one H100 SM, with its fastest instructions for the type.
 double gpuFlopsPerUnit(DataType type);
 double operandBytesOf(const ProblemType& type, const Shape& shape);
 

@@ -18,7 +18,7 @@ enum Term : size_t {
   UnevenLaterWave,
   MemoryTraffic,
   Latency,
-  // The busiest unit's reads from the cache.
+  // These terms count the busiest unit's reads from the cache.
   ReadsOfA,
   ReadsOfB,
   MisalignedA,
@@ -35,7 +35,7 @@ enum Term : size_t {
   SharedA,
   SharedMisalignedA,
   SharedMisalignedB,
-  // What overlaps nothing.
+  // These terms overlap with nothing.
   Output,
   MisalignedOutput,
   RaggedOutput,
@@ -52,11 +52,12 @@ enum Term : size_t {
 };
 static_assert(TermCount == kTermCount);
 
-// Where each resource's terms start. Those of one resource add up, and the resources overlap.
+// This lists each resource's first term. Those of one resource add up, and the resources overlap.
 constexpr std::array kResources{Arithmetic,     MemoryTraffic, Latency, ReadsOfA,
                                 ContendedReads, SharedA,       Output};
 
-// In the order of Term. They suit an H100: fp16 kernels of warp groups, and tiled fp32 ones.
+// The weights are in the order of Term, and suit an H100's fp16 wgmma kernels and its tiled fp32
+// ones.
 constexpr Terms kWarpGroupWeights{0.54, 0.11, 0.05, 0.05, 0.05, 0.95, 1.03, 0.84, 0.71,
                                   0.25, 0.23, 0.97, 0.5,  0.39, 0.46, 1.62, 1.96, 1.99,
                                   1.86, 3.63, 1.43, 1.78, 0.28, 1.06, 0.12, 2.93, 0.33,
@@ -71,11 +72,12 @@ constexpr double kSpillingBytes = 16e6;
 constexpr double kSplitLatency = 0.05;
 constexpr double kPartialSumsPerMicrosecond = 3.75e5;
 
-// The rows that one TMA load reads, and the depth over which a start is felt.
+// These are the rows that one TMA load reads, and the depth over which a start is felt.
 constexpr double kRowsPerCopy = 64;
 constexpr double kStartDepth = 256;
 
-// How much it costs that columns start within a cache line, or worse, within a sector or a vector.
+// Returns how much it costs that columns start within a cache line, or worse, within a sector or a
+// vector.
 double misalignmentOf(const Strides& strides, DataType type, const MatrixAccess& access) {
   const uint64_t bytes = static_cast<uint64_t>(strides.ld) * bytesOf(type);
   if (access.repacking == Repacking::Always) return 0;

@@ -16,16 +16,16 @@ using Terms = std::array<double, kTermCount>;
 // The features of a kernel at a size. Each is scaled so that a difference of 1 halves a covariance.
 using Traits = std::array<float, 12>;
 
-// For both, the recipe must serve the shape.
+// For both functions, the recipe must serve the shape.
 Terms termsOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
               const DeviceInfo& device);
 Traits traitsOf(const ProblemType& type, const Recipe& recipe, const Shape& shape,
                 const DeviceInfo& device);
 
-// For a kernel that has not been timed.
+// Returns the default weights, for a kernel that has not been timed.
 const Terms& usualWeightsOf(const Recipe& recipe);
 
-// `shares` is given the part of that time which each term is answerable for. They sum to 1.
+// `shares` receives each term's fraction of the time. The fractions sum to 1.
 double microsecondsOf(const Terms& terms, const Terms& weights, Terms* shares = nullptr);
 
 }  // namespace gemmtune

@@ -11,7 +11,8 @@ namespace {
 constexpr int64_t kLeastKPerCopy = 32;
 constexpr int64_t kPageBytes = 4096;
 constexpr int64_t kSharedBlockAlignment = 256;
-// Per thread. With less, tasks get so few rows that packing B for each of them shows.
+// This bounds a thread's partial sums. With less, tasks get so few rows that packing B for each of
+// them shows.
 constexpr int64_t kMostSumBytes = 8 << 20;
 
 // A thread reads its rows of A and its columns of B, so the best cut has the least sum of the two.
@@ -26,13 +27,15 @@ int64_t partsThatPackLeast(const Shape& shape, int64_t parts) {
   return best;
 }
 
-// The length of equal pieces, no longer than about `most`, whose count is a multiple of `parts`.
+// Returns the length of equal pieces, no longer than about `most`, whose count is a multiple of
+// `parts`.
 int64_t evenPiece(int64_t length, int64_t most, int64_t parts, int64_t multiple) {
   const int64_t pieces = roundUp(ceilDiv(length, roundUp(most, multiple)), parts);
   return roundUp(ceilDiv(length, pieces), multiple);
 }
 
-// One task adds up the copies of a part of D, which must be little beside its own share of K.
+// One task reduces all the splits of a part of D, and that work must stay small beside its own
+// share of K.
 int64_t splitsOfK(const Recipe& recipe, int64_t k, int64_t parts) {
   int64_t splits = std::min<int64_t>(recipe.cpu().threadSplitK, parts);
   while (splits > 1 && (parts % splits != 0 || k / splits < kLeastKPerCopy * splits)) --splits;
@@ -52,7 +55,8 @@ CpuTasks cutInto(const Recipe& recipe, const Shape& shape, int64_t parts, int64_
   tasks.splits = static_cast<int>(splits);
   tasks.blockK = evenPiece(std::max<int64_t>(shape.k, 1), cacheK, splits, tileK);
   tasks.taskN = evenPiece(shape.n, cacheN, ceilDiv(parts, partsM), tileN);
-  // A kernel that packs blocks of A keeps sums only if there is another block of K.
+  // A kernel that packs A buffers partial sums only if K has several blocks, or if it finishes them
+  // last.
   const bool sumsWait =
       schedule.sums && (!schedule.packedA || schedule.finishesLast || shape.k > tasks.blockK);
   const int64_t rowOfSums = sumsWait ? tasks.taskN * recipe.accumulatorBytes : 0;
@@ -90,7 +94,7 @@ CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units) {
   const int64_t parts = shape.batch >= 8 * busy ? 1 : busy / std::gcd(busy, shape.batch);
   if (const int64_t splits = splitsOfK(recipe, shape.k, parts); splits > 1) {
     const CpuTasks tasks = cutInto(recipe, shape, parts / splits, splits);
-    // Each needs a workspace to itself.
+    // Each split needs a workspace of its own, and there is one for each thread.
     if (tasks.parts * splits <= threads) return tasks;
   }
   return cutInto(recipe, shape, parts, 1);

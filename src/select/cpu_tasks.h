@@ -19,7 +19,7 @@ struct CpuTasks : CpuBlocking {
 // The shape must not be empty.
 CpuTasks planCpuTasks(const Recipe& recipe, const Shape& shape, int units);
 
-// In bytes, for an operand that all threads share. `side` is 0 for A and 1 for B.
+// Returns the strides in bytes of an operand that all threads share. `side` is 0 for A and 1 for B.
 KernelStrides sharedStridesOf(const Recipe& recipe, const Shape& shape, const CpuTasks& tasks,
                               size_t side);
 

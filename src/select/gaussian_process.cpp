@@ -45,7 +45,7 @@ void GaussianProcess::observe(size_t point, std::vector<float> covariances) {
   observations_.push_back(std::move(fresh));
 }
 
-// Forward substitution.
+// This solves by forward substitution.
 void GaussianProcess::fit(std::span<const float> values, double mostDeviations) {
   means_ = priorMeans_;
   for (size_t index = 0; index < observations_.size(); ++index) {
@@ -60,7 +60,7 @@ void GaussianProcess::fit(std::span<const float> values, double mostDeviations) 
   }
 }
 
-// Back substitution.
+// This solves by back substitution.
 std::vector<float> GaussianProcess::weights() const {
   std::vector<float> weights(observations_.size());
   for (size_t index = weights.size(); index-- > 0;) {

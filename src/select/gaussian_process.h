@@ -30,11 +30,12 @@ class GaussianProcess {
   // no mean, and one that is over `mostDeviations` above its prediction counts as that much.
   void fit(std::span<const float> values, double mostDeviations = INFINITY);
 
-  // These are of a point that has not been observed.
+  // These two are valid only for a point that has not been observed.
   float mean(size_t point) const { return means_[point]; }
   float variance(size_t point) const { return variances_[point]; }
 
-  // By observation, as of the last fit. With them meanShift() gives the mean at any other point.
+  // Returns a weight for each observation, as of the last fit. With them meanShift() gives the mean
+  // at any other point.
   std::vector<float> weights() const;
 
   // Forgets the other points, but not what was observed at them. The list is in ascending order.
@@ -44,7 +45,7 @@ class GaussianProcess {
   void skipObserved();
 
   float noiseVariance_;
-  // By point.
+  // These are indexed by point.
   std::vector<float> priorMeans_, means_, variances_;
   std::vector<bool> observed_;
   // The points before this are all observed, so their entries are no longer worked out.
@@ -59,7 +60,8 @@ class GaussianProcess {
   std::vector<Observation> observations_;
 };
 
-// The posterior mean less the prior's, at a point with these covariances with the observations.
+// Returns the posterior mean less the prior's, at a point with these covariances with the
+// observations.
 float meanShift(std::span<const float> weights, std::span<const float> covariances);
 
 // Keeps the items at these ascending positions.

@@ -10,7 +10,8 @@ namespace gemmtune {
 // their reduction and their order of tiles.
 void planHopperStores(const Recipe& recipe, KernelArguments& arguments);
 
-// Of A, B and D, for a schedule of Hopper's. A repacked operand must have replaced its original.
+// Returns the TMA tensor maps of A, B and D, for a Hopper schedule. A repacked operand must have
+// replaced its original.
 std::array<TensorMap, 3> hopperMapsOf(const GpuSchedule& schedule, const KernelArguments& arguments,
                                       int tileK);
 

@@ -13,12 +13,12 @@ namespace {
 
 // A full wave of tiles is slower than a partial one, since units share the cache and the power.
 constexpr double kFullnessExponent = 0.25;
-// With a time on one side only, the model is trusted for less than it promises and for more than it
-// threatens, so that the winner of the rung above stays unless another is clearly faster.
+// With a measured time on one side only, predicted gains are discounted and predicted losses are
+// inflated. So the winner of the rung above stays unless another is clearly faster.
 constexpr double kTrustInGain = 0.75;
 constexpr double kTrustInLoss = 1.25;
 constexpr double kDoubtAboveLastTime = 1.02;
-// A time says little of counts that are further from it than this factor.
+// A measured time says little about an N that differs from its own by more than this factor.
 constexpr int64_t kFurthestTime = 2;
 // A file's timings can have any sizes, and larger ones would overflow their strides.
 constexpr double kMostTimedFlops = 1e18;

@@ -10,14 +10,15 @@
 
 namespace gemmtune {
 
-// Immutable. The arguments must outlive it.
+// An Interpolator is immutable. The arguments must outlive it.
 class Interpolator {
  public:
   Interpolator(const ProblemType& type, const std::vector<Solution>& solutions,
                const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
-  // Each winner of the nearby rungs that serves the shape and was timed near it, the highest rung's
-  // first, and then the others that were timed in its gap. None if it is not between two rungs.
+  // Returns each winner of the nearby rungs that serves the shape and was timed near it, the
+  // highest rung's first, and then the others that were timed in its gap. Returns none if it is not
+  // between two rungs.
   std::vector<Choice> choicesAt(const Shape& shape) const;
 
  private:
@@ -31,7 +32,7 @@ class Interpolator {
   const std::vector<TunedSize>& entries_;
   const DeviceInfo& device_;
   std::vector<Ladder> ladders_;
-  // The solutions that were timed where a gap begins, by the entry of the rung above it.
+  // These are the solutions that were timed where a gap begins, by the entry of the rung above it.
   std::multimap<size_t, size_t> timedInGaps_;
 };
 

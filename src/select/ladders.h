@@ -28,18 +28,20 @@ struct Ladder {
   Shape top;
   std::vector<Rung> rungs;  // ascending
 
-  // The first rung that is not below a count on the ladder.
+  // Returns the first rung that is not below a count on the ladder.
   size_t rungAbove(int64_t n) const;
-  // The rungs whose winners may serve the gap below that rung: its two ends, and one beyond each.
+  // Returns the rungs whose winners may serve the gap below that rung: its two ends, and one beyond
+  // each.
   std::span<const Rung> rungsNear(size_t above) const;
-  // Batches that follow one another closely at the top do so here too.
+  // Returns the ladder's shape at this N. If batches are contiguous at the top rung, they are here
+  // too.
   Shape shapeAt(const ProblemType& type, int64_t n) const;
-  // That many counts that are not rungs, or all if there are fewer. They are log-uniform, and
-  // ascend.
+  // Draws `count` values of N that are not rungs, or all if there are fewer. They are log-uniform,
+  // and ascend.
   std::vector<int64_t> drawBetween(size_t count, uint64_t seed) const;
 };
 
-// In the order of their keys, and then of N. A shape is on one at most.
+// The ladders are sorted by key, and their rungs by N. A shape is on at most one ladder.
 std::vector<Ladder> laddersOf(std::span<const Shape> shapes);
 
 }  // namespace gemmtune

@@ -132,7 +132,7 @@ int64_t planForGpu(const Recipe& recipe, KernelArguments& arguments, int units) 
   arguments.streamKTiles = schedule.streamKTiles;
   arguments.streamKFirst = recipe.gpu().streamK != 3;
   arguments.order = tileOrderOf(recipe, covered, schedule.splits);
-  // The general kernel's grid loops, and it has no parameters.
+  // The general kernel has a grid-stride loop, and takes none of these fields.
   if (recipe.multiply().grid == GridRule::Tiles) {
     copyUnchangedFields(recipe.gpu(), arguments);
     std::visit([&](const auto& own) { copyUnchangedFields(own, arguments); }, recipe.gpu().family);
@@ -222,7 +222,7 @@ int64_t busyBlocksOf(const Pass& pass, const KernelArguments& arguments) {
                  ? overD
                  : 0;
     case PassKind::Round:
-      // Without K it still writes the scales.
+      // With K = 0, one block must still write the scales.
       return 1 + (arguments.m + arguments.n) * arguments.k * arguments.batch / pass.tile[0];
     case PassKind::SumBias:
       return ceilDiv(std::max(arguments.m, arguments.n), pass.tile[0]) * arguments.batch;
@@ -303,7 +303,8 @@ int64_t workspaceBytes(const Recipe& recipe, const Call& call, int units) {
 KernelArguments argumentsFor(const Recipe& recipe, const Call& call, int units) {
   KernelArguments arguments = argumentsOfCall(call);
   plan(recipe, arguments, units);
-  // Some stores add beta times 0 and others add nothing. Only -0 leaves a zero's sign as it is.
+  // Some epilogues add beta times 0 and others skip the addition. Only adding -0 keeps a zero's
+  // sign, so that their bits agree.
   if (recipe.summation != Summation::Any && arguments.c == nullptr) arguments.beta = -0.0;
   return arguments;
 }

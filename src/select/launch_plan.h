@@ -21,9 +21,9 @@ inline bool hasInstructionsFor(const Target& target, const Recipe& recipe) {
   return extension.empty() || std::ranges::count(target.extensions, extension) > 0;
 }
 
-// The precondition that the shape breaks, or nothing if the recipe serves it.
+// Returns the precondition that the shape breaks, or nothing if the recipe serves it.
 std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape);
-// With the limits of the device's launches too.
+// This overload also checks the device's launch limits.
 std::optional<std::string_view> whyNotServed(const Recipe& recipe, const Shape& shape,
                                              const DeviceInfo& device);
 

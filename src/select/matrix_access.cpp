@@ -8,10 +8,10 @@ namespace gemmtune {
 namespace {
 
 constexpr int64_t kCacheLineBytes = 128;
-// The limit of a tensor map.
+// A TMA tensor map allows no longer stride.
 constexpr int64_t kLongestStrideBytes = (int64_t{1} << 40) - 1;
 
-// Along a line, and the number of lines.
+// Returns the length of a contiguous line, and the number of lines.
 std::array<int64_t, 2> extentsOf(const MatrixAccess& access, const PlacedMatrix& matrix) {
   if (access.isKMajor) return {matrix.depth, matrix.rows};
   return {matrix.rows, matrix.depth};
@@ -54,7 +54,8 @@ TensorMap mapOf(const MatrixAccess& access, const PlacedMatrix& matrix, int tile
   if (access.box[0] == 0 || length == 0 || lines == 0) return {.box = access.box};
   const bool single = matrix.batches == 1 || matrix.strides.batch == 0;
   const int64_t lineBytes = matrix.strides.ld * access.elementBytes;
-  // The other 128 bytes are then the same block's next K tile. Elsewhere they cost up to 10%.
+  // L2 promotion to 256 bytes helps where the extra 128 bytes are the same block's next K tile.
+  // Elsewhere it costs up to 10%.
   const bool promotesTo256Bytes = access.isKMajor && tileK * access.elementBytes <= kCacheLineBytes;
   return {matrix.address,
           access.elementBytes,

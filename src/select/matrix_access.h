@@ -34,7 +34,6 @@ struct Repacked {
 };
 
 Repacked repackingOf(const MatrixAccess& access, const PlacedMatrix& matrix);
-// Of both operands.
 std::array<Repacked, 2> repackingOf(const GpuSchedule& schedule, PlacedMatrix a, PlacedMatrix b);
 
 // The matrix must be aligned. One that all batches share is mapped as a single batch.

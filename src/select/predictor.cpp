@@ -94,7 +94,8 @@ Terms Predictor::termsAt(const Recipe& recipe, const Shape& shape) const {
   return termsOf(type_, recipe, shape, deviceFor(recipe));
 }
 
-// Spread evenly over its timings or, if it has none, its entries.
+// Returns up to `most` times, spread evenly over the solution's timings or, if it has none, its
+// entries.
 std::vector<TimedTerms> Predictor::timesOf(size_t solution, size_t most) const {
   const Recipe& recipe = solutions_[solution].recipe;
   const std::vector<Timing>& timings = solutions_[solution].timings;
@@ -164,7 +165,7 @@ Residuals Predictor::residualsOf(size_t solution) const {
 }
 
 double Predictor::correction(size_t solution, const Shape& shape) const {
-  // The traits are a GPU's, and a CPU has too few probes.
+  // A CPU gets no correction, since the traits describe GPU kernels and it has too few probes.
   if (device_.target.backend == Backend::Cpu) return 1;
   Model& model = models_[solution];
   std::call_once(model.refined, [&] { model.residuals = residualsOf(solution); });
@@ -178,7 +179,7 @@ double Predictor::slownessOfSolution(size_t solution) const {
                        : slownessOf(timed, usualWeightsOf(solutions_[solution].recipe));
 }
 
-// Without fitting, which would take long for hundreds of solutions.
+// This ranks without fitting the weights, which would take long for hundreds of solutions.
 void Predictor::rankAtProbes() const {
   std::vector<double> slowness(solutions_.size()), times(solutions_.size());
   for (size_t solution = 0; solution < solutions_.size(); ++solution)

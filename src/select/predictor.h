@@ -17,12 +17,13 @@ class Predictor {
   Predictor(const ProblemType& type, const std::vector<Solution>& solutions,
             const std::vector<TunedSize>& entries, const DeviceInfo& device);
 
-  // For both, the solution must serve the shape. Its time is their product; the second costs more.
+  // The predicted time is the product of these two, and the second costs more to compute. The
+  // solution must serve the shape.
   double roughMicroseconds(size_t solution, const Shape& shape) const;
   double correction(size_t solution, const Shape& shape) const;
 
-  // All solutions, the most promising first, at each of the few probe sizes that are most like the
-  // shape.
+  // Returns all solutions, the most promising first, at each of the few probe sizes that are most
+  // like the shape.
   std::vector<const std::vector<size_t>*> rankingsNear(const Shape& shape) const;
 
  private:

@@ -49,7 +49,8 @@ struct ProbeRegion {
   ProbeSizes least, most;
 };
 
-// Taken in turn: broad, narrow on either side, deep, and batched. Some reach wider the second time.
+// The regions are taken in turn: broad, narrow on either side, deep, and batched. Some reach wider
+// the second time.
 constexpr auto kProbeRegions = std::to_array<ProbeRegion>({
     {{256, 256, 1, 128}, {8192, 8192, 1, 8192}},
     {{512, 8, 1, 512}, {16384, 128, 1, 8192}},
@@ -90,7 +91,7 @@ std::vector<ProbeSizes> probeSizesFor(Backend backend) {
   return sizes;
 }
 
-// What a good kernel does in a quarter of a millisecond on a GPU, or in a few on a CPU.
+// Returns what a good kernel does in a quarter of a millisecond on a GPU, or in a few on a CPU.
 double mostProbeFlops(const ProblemType& type, const DeviceInfo& device) {
   const double bytes = bytesOf(type.a.multiplied);
   if (device.target.backend == Backend::Cpu) return 6e8 * device.units / std::max(bytes, 4.0);
@@ -106,7 +107,7 @@ std::vector<Shape> probeShapes(const ProblemType& type, const DeviceInfo& device
     if (type.isGrouped()) batch = std::max(batch, kLeastProbeGroups);
     if (type.isGated()) m = roundUp(m, 2);
     while (flopsOf(type, denseShape(type, m, n, batch, k)) > mostProbeFlops(type, device)) {
-      // A side stays as ragged, or as aligned, as it was.
+      // The longest side shrinks but keeps its remainder modulo 32, and so its alignment.
       int64_t& longest = k >= std::max(m, n) ? k : m >= n ? m : n;
       if (longest <= 256) break;
       longest = roundUp(longest * 2 / 3, 32) + longest % 32;

@@ -8,7 +8,8 @@
 
 namespace gemmtune {
 
-// Dense and distinct. The most telling come first, so any beginning of the list is of use.
+// Returns distinct, dense shapes. The most informative come first, so any prefix of the list is
+// useful.
 std::vector<Shape> probeShapes(const ProblemType& type, const DeviceInfo& device);
 
 }  // namespace gemmtune

@@ -98,7 +98,7 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) 
     schedule.counters = (launch.streamK != 0 ? schedule.streamKTiles : tiles) * perTile;
   }
   if (schedule.reduction == SplitKReduction::LastArrival && launch.streamK != 0) {
-    // A block shares its first tile and its last one, at most.
+    // Under Stream-K a block shares at most two tiles with others: its first and its last.
     schedule.partialBytes = 2 * schedule.blocks * pass.tile[0] * pass.tile[1] * elementBytes;
   } else if (schedule.reduction != SplitKReduction::AtomicToD &&
              schedule.reduction != SplitKReduction::Cluster) {
@@ -111,7 +111,8 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units) 
   return schedule;
 }
 
-// Granlund and Montgomery, "Division by invariant integers using multiplication", 1994.
+// This follows Granlund and Montgomery, "Division by invariant integers using multiplication",
+// 1994.
 Divisor divisorOf(unsigned value) {
   const unsigned shift = 31 + std::bit_width(value - 1);
   return {value, static_cast<unsigned>(ceilDiv(int64_t{1} << shift, value)), shift};

@@ -22,8 +22,8 @@ struct TileSchedule {
 // Counts the tiles of all batches. A cluster's tiles count as one.
 double tileCountOf(const Recipe& recipe, const Shape& shape);
 
-// The sizes that a grid must cover, whatever the lengths of the groups that it has slots for. They
-// are a single product's. Any other recipe's are the shape's own.
+// Returns the sizes of one product that covers the grid's slots for groups, whatever the groups'
+// lengths are. A recipe without slots gets the shape itself.
 Shape slotsOf(const Recipe& recipe, const Shape& shape);
 
 int64_t tilesKOf(const Recipe& recipe, int64_t k);
@@ -34,9 +34,9 @@ TileSchedule scheduleTiles(const Recipe& recipe, const Shape& shape, int units);
 // `value` is from 1 to 2^31 - 1.
 Divisor divisorOf(unsigned value);
 
-// Works out, once per call, the divisors that every block needs to find its tile.
-// The shape must not be empty. All zeros for a recipe that has no grid of tiles, or too large a
-// one. The stagger's stride and mapping are left to the rows of GpuSchedule.
+// Works out, once per call, the divisors that every block needs to find its tile. The shape must
+// not be empty. It returns all zeros for a recipe that has no grid of tiles, or too large a one.
+// The stagger's stride and mapping are left to the rows of GpuSchedule.
 TileOrder tileOrderOf(const Recipe& recipe, const Shape& shape, int splits);
 
 }  // namespace gemmtune

@@ -33,9 +33,10 @@ void solvePositiveDefinite(NormalMatrix& matrix, Terms& right) {
   }
 }
 
-// The variance of a residual that no other size shares, over that which similar sizes do.
+// This is the variance of a size's own noise, relative to the variance that it shares with similar
+// sizes.
 constexpr float kUnsharedVariance = 0.1F;
-// With fewer times the terms' weights alone can follow them.
+// With fewer times than this, the terms' weights alone can fit them.
 constexpr size_t kLeastTimes = kTermCount;
 
 }  // namespace
@@ -83,7 +84,7 @@ Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual) {
   return weights;
 }
 
-// A rational quadratic kernel.
+// The covariance function is the rational quadratic.
 void Residuals::findCovariances(const Traits& traits, size_t first,
                                 Covariances& covariances) const {
   for (size_t panel = first / kWidth; panel < panels_.size(); ++panel) {

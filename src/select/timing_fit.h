@@ -16,11 +16,11 @@ struct TimedTerms {
   double relevance = 1;     // its weight in a fit
 };
 
-// The geometric mean of measured over predicted time, or 1 if nothing was measured.
+// Returns the geometric mean of measured over predicted time, or 1 if nothing was measured.
 double slownessOf(std::span<const TimedTerms> timed, const Terms& weights);
 
-// Least squares in the logarithms of times and weights. What the times leave open stays as usual,
-// in proportion, so a single time only sets the scale.
+// Fits by least squares in the logarithms of times and weights. Weights that the times do not
+// determine keep their usual proportions, so a single time only sets the scale.
 Terms fittedWeights(std::span<const TimedTerms> timed, const Terms& usual);
 
 struct Residual {
@@ -32,13 +32,13 @@ struct Residual {
 // An answer then takes one dot product, which a program's call can afford.
 class Residuals {
  public:
-  // Any more are not used.
+  // Timed sizes beyond this many are ignored.
   static constexpr size_t kMostKnown = 224;
 
   Residuals() = default;
   explicit Residuals(std::span<const Residual> known);
 
-  // By which to multiply a prediction. It tends to 1 far from all that was timed.
+  // Returns the factor that corrects a prediction. It tends to 1 far from every timed size.
   double factorAt(const Traits& traits) const;
 
  private:
@@ -49,7 +49,7 @@ class Residuals {
   using Panel = std::array<Vector, std::tuple_size_v<Traits>>;
   using Covariances = std::array<float, kMostKnown>;
 
-  // With each known size from `first` on.
+  // Computes the covariance with each known size from `first` on.
   void findCovariances(const Traits& traits, size_t first, Covariances& covariances) const;
 
   std::vector<Panel> panels_;

@@ -15,7 +15,7 @@ Results::~Results() {
   try {
     committed();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // A run that ends well has committed everything, so another error is already on its way.
+    // A successful run has committed everything, so another error is already being reported.
   }
 }
 

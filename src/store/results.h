@@ -17,7 +17,7 @@
 
 namespace gemmtune {
 
-// That of an output folder.
+// Returns the path of an output folder's results.db.
 inline std::filesystem::path storeIn(const std::filesystem::path& out) {
   return out / "results.db";
 }
@@ -101,46 +101,50 @@ class Results {
 
   const std::filesystem::path& file() const { return database_.path(); }
 
-  // The device with its driver and thread count, and the method of measuring.
+  // A setting is the device, with its driver and thread count, and the method of measuring.
   std::string addSetting(const DeviceInfo& device, const std::string& method);
   std::string addCase(const Case& subject);
   // `key` covers the recipe and its compiled kernels.
   void addRecipe(const std::string& key, const Solution& solution);
 
-  // Measurements belong to the bytes that were measured. This is the key of those bytes' rows.
+  // Measurements belong to the binaries that were measured. This returns the key of those binaries'
+  // rows.
   std::optional<std::string> keyOfFingerprint(const std::string& fingerprint);
   void bind(const std::string& key, const Binaries& binaries);
-  // What the key's kernels were last compiled from.
+  // Returns what the key's kernels were last compiled from.
   std::string sourceOf(const std::string& key);
-  // Keys of this recipe whose bytes are not known. Such a key is its own source.
+  // Returns this recipe's keys whose binaries are unknown. For such a key, sourceOf() is the key
+  // itself.
   std::vector<std::string> unboundKeysOf(const Recipe& recipe);
   // Drops a key's checks and failures, and keeps its times.
   void forgetVerdicts(const std::string& key);
 
   std::optional<Measurement> find(const MeasurementKey& key);
-  // Every measurement of exactly this stage, in the order of their keys.
+  // Returns every measurement of exactly this stage, in the order of their keys.
   std::vector<std::pair<MeasurementKey, Measurement>> all(std::string_view stage);
-  // Those of one case and stage, by recipe.
+  // Returns the measurements of one case and stage, by recipe.
   std::map<std::string, Measurement> allAt(const std::string& setting, const std::string& subject,
                                            std::string_view stage);
   std::vector<StoredFailure> failuresIn(const std::string& setting);
   Recipe recipeOf(const std::string& key);
-  // Those whose kernels passed the edge cases, each with the problem type that it was built for.
+  // Returns the solutions that passed the edge cases, each with the problem type that it was built
+  // for.
   std::vector<std::pair<Solution, ProblemType>> checkedSolutions();
   // Copies what another store has screened in this setting, as the stage "earlier".
   void learnFrom(const std::filesystem::path& file, const std::string& setting);
-  // All of them, or none.
+  // Stores all the measurements or none.
   void add(const std::vector<std::pair<MeasurementKey, Measurement>>& measurements);
   // Each commit waits for the disk, which takes longer than a quick measurement. So these are
   // committed with the next other use of the store, or with the first that follows by 0.25 s.
   void addSoon(const std::vector<std::pair<MeasurementKey, Measurement>>& measurements);
-  // The finished run stays until another replaces it, as its logic does.
+  // This leaves the finished run in place until another replaces it, as its logic is.
   void discard(const std::string& setting);
 
   void setFinishedRun(const FinishedRun& run);
   std::optional<FinishedRun> finishedRun();
 
-  // These are about the finished run. They stand for as long as its device, and that winner, do.
+  // These two add to the finished run. What they store is kept while its device, and that winner,
+  // stay the same.
   void addComparison(const Winner& winner, const PeerTimes& times);
   void setPeaks(const MeasuredPeaks& peaks);
 
@@ -148,7 +152,7 @@ class Results {
   using Statement = std::pair<std::string_view, std::vector<std::string>>;
 
   void forgetFinishedRun();
-  // The database, once all that was put off has been committed to it.
+  // Returns the database, once all that was put off has been committed to it.
   Database& committed();
   void commitIfDue();
 

@@ -27,7 +27,7 @@ class RunReader {
       : database_(openResultsFile(file, Access::Read)) {}
 
   std::optional<RunRecord> read(Detail detail) {
-    // One view of the file, whatever a writer does meanwhile.
+    // One transaction gives a consistent view of the file, whatever a writer does meanwhile.
     database_.run("BEGIN");
     const auto runs = database_.run(
         "SELECT info, (SELECT max(taken) FROM measurements), fp32_gflops, gigabytes_per_second"

@@ -30,8 +30,8 @@ struct SizeRecord {
   bool racedCropped = false;
   std::optional<PeerTimes> comparison;
   std::vector<RunnerUp> runnersUp;  // the closest first
-  // Also those that only met the winner in a heat or the final, as they do when an earlier run has
-  // screened them. Their times are scaled by the winner's in that round.
+  // This includes candidates that only met the winner in a heat or the final, as they do when an
+  // earlier run has screened them. Their times are scaled by the winner's in that round.
   std::vector<Screening> screened;
   std::string method;      // of timing; times compare only within one
   std::string kernelsKey;  // of the winner's recipe and compiled kernels
@@ -57,7 +57,7 @@ struct RunRecord {
 // `Winners` leaves out solutions, runners-up, screenings and failures.
 enum class Detail { Winners, Everything };
 
-// Nothing if no run has finished. Changes no file.
+// Returns nothing if no run has finished. Changes no file.
 std::optional<RunRecord> readRunRecord(const std::filesystem::path& file, Detail detail);
 
 }  // namespace gemmtune

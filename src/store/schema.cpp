@@ -58,7 +58,7 @@ void requireOurFormat(Database& database, const std::filesystem::path& file) {
   }
 }
 
-// So a new table needs no new format: where it is missing, it is empty.
+// A missing table is created empty, so adding a table needs no new format.
 void addMissingTables(Database& database, std::string_view schema) {
   for (const auto& [name, columns] : kTables) {
     if (database.run("SELECT 1 FROM main.sqlite_master WHERE name = ?", {name}).empty()) {

@@ -5,16 +5,16 @@
 
 namespace gemmtune {
 
-// With all its tables. Throws InputError if the file is another program's, or newer.
+// Opens the file with all its tables. Throws InputError if the file is another program's, or newer.
 Database openResultsFile(const std::filesystem::path& file, Access access);
 
 std::string samplesText(const std::vector<double>& samples);
 std::vector<double> samplesIn(const std::string& text);
 
-// A line for each: M, N, batch, K, and the three strides of each of A, B, C and D.
+// Writes a line for each shape: M, N, batch, K, and the three strides of each of A, B, C and D.
 std::string shapesText(const std::vector<Shape>& shapes);
 
-// Those of the finished run.
+// These two read the finished run's records.
 std::vector<UntunedSize> untunedIn(Database& database);
 std::vector<SpaceSummary> spacesIn(Database& database);
 

@@ -18,7 +18,7 @@ namespace gemmtune {
 
 enum class Dialect { Classic, Lite, Lite5 };
 
-// "classic", "lite" or "lite5".
+// Returns "classic", "lite" or "lite5".
 std::string_view nameOf(Dialect dialect);
 
 // What GlobalParameters asks for.
@@ -35,7 +35,7 @@ struct Settings {
   bool csvExportWinner = false;
   bool csvMergeRepeats = false;
   bool printRejections = false;
-  // The level of the shipped spaces, for groups that name no parameter: quick, 3, 5 or 7.
+  // This is the level of the shipped spaces, for groups that name no parameter: quick, 3, 5 or 7.
   std::optional<std::string> builtinLevel;
 };
 
@@ -58,20 +58,21 @@ struct Group {
   Parameters defaults;
   // As Tensile counts them, so also over parameters that are not in the table.
   uint64_t permutations = 1;
-  // Every solution parameter that the group names, in the table or not.
+  // These are every solution parameter that the group names, in the table or not.
   std::vector<std::string> parameterNames;
   // ProposeSolutions, until the proposals have become a space: quick, 3, 5 or 7.
   std::optional<std::string> proposalLevel;
-  // Of such a space, how many candidates enter at each size. 0: all do.
+  // This many of the proposed candidates enter at each size. With 0, all do.
   size_t shortlist = 0;
-  // In Tensile's order, duplicates kept.
+  // These are in Tensile's order, with duplicates kept.
   std::vector<Shape> sizes;
   // Features that change the mathematics and that ProblemType cannot express, by name.
   std::vector<std::string> unsupported;
   EpilogueCases epilogueCases;
-  // How often the application calls a size, at least once. One that is absent is called once.
+  // This is how often the application calls a size, at least once. One that is absent is called
+  // once.
   std::map<Shape, double> calls;
-  // For sizes that are timed with a beta of their own.
+  // This has only the sizes that are timed with a beta of their own.
   std::map<Shape, double> betas;
 };
 
@@ -111,11 +112,11 @@ struct Config {
   std::vector<Problem> problems;
   std::optional<LogicRequest> logic;
   bool libraryClient = false;  // it has a LibraryClient section, which asks for a library file
-  // Architectures that TestParameters says the config is not meant for.
+  // These are architectures that TestParameters says the config is not meant for.
   std::vector<std::string> skippedArchitectures;
   // Known keys, other than solution parameters, that nothing acts on. Each stands once.
   std::vector<std::string> keysWithoutEffect;
-  // For the user, each with its file and line.
+  // These are for the user, and each has its file and line.
   std::vector<std::string> notices;
 };
 

@@ -21,7 +21,8 @@ std::string lettersOfIndices(const Indices& indices) {
   return letters;
 }
 
-// The first index of C that only `own` has, and those that follow it both in C and in `own`.
+// Returns the first index of C that only `own` has, and those that follow it both in C and in
+// `own`.
 Indices freeIndicesOf(const Indices& own, const Indices& other, const Indices& c) {
   const auto isFree = [&](int index) {
     return hasIndex(c, index) && hasIndex(own, index) && !hasIndex(other, index);
@@ -36,7 +37,7 @@ Indices freeIndicesOf(const Indices& own, const Indices& other, const Indices& c
   return run;
 }
 
-// By index. A tensor stays where it is along an index that it lacks.
+// Returns a stride for each index. It is 0 along an index that the tensor lacks.
 IntList stridesByIndex(const Indices& indices, const IntList& given, const IntList& sizes) {
   IntList strides(sizes.size());
   int64_t packed = 1;
@@ -54,7 +55,8 @@ int64_t lengthOfSide(const Indices& side, const IntList& sizes) {
   return length;
 }
 
-// The one stride by which the side's indices walk a tensor. `usual` is for a side without any.
+// Returns the one stride by which the side's indices walk a tensor. `usual` is for a side without
+// any.
 std::optional<int64_t> strideOfSide(const Indices& side, const IntList& strides,
                                     const IntList& sizes, int64_t usual) {
   if (side.empty()) return usual;

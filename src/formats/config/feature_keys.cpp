@@ -14,7 +14,7 @@ namespace {
 using enum DataType;
 using yaml::Node;
 
-// From Grouping::RaggedM on.
+// These name the groupings from Grouping::RaggedM on.
 constexpr std::array kGroupingNames{"RaggedM", "RaggedN", "RaggedK", "Masked"};
 constexpr int64_t kLongestScaledSide = 1 << 20;
 // A block's depth if it takes in all of K, as GPTQ's group size has it.
@@ -55,7 +55,7 @@ int64_t readBlockDepth(const Node& node, std::string_view key) {
   return depth;
 }
 
-// Null if the key is absent, or says that there are no blocks.
+// Returns null if the key is absent, or says that there are no blocks.
 const Node* takeBlockSize(Section& keys, std::string_view key) {
   const Node* node = keys.take(key);
   const bool isOn = node != nullptr && (node->isScalar() ? node->integer() != 0 && !node->isNull()
@@ -63,7 +63,7 @@ const Node* takeBlockSize(Section& keys, std::string_view key) {
   return isOn ? node : nullptr;
 }
 
-// Nothing for a type that Tensile has and gemmtune lacks.
+// Returns nothing for a type that Tensile has and gemmtune lacks.
 std::optional<DataType> takeScaleType(Section& keys, const std::string& key, Dialect dialect) {
   const Node* node = keys.take(key);
   const std::string word = node == nullptr ? "e8" : yaml::lowerCase(node->text);

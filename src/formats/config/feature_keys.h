@@ -10,18 +10,18 @@
 
 namespace gemmtune {
 
-// I4 or F4, if the node names one.
+// Returns I4 or F4, if the node names one.
 std::optional<DataType> packedTypeIn(const yaml::Node& node);
 
 // The type has its data types and its batches already. Returns what the keys ask for that is not
 // supported, by name. Throws InputError.
 std::vector<std::string> readFeatureKeys(Section& keys, Dialect dialect, ProblemType& type);
 
-// Each with its value as YAML. They replace any other value of the same key.
+// Returns each key with its value as YAML. They replace any other value of the same key.
 std::vector<std::pair<std::string, std::string>> featureKeysOf(const ProblemType& type,
                                                                Dialect dialect);
 
-// Such as "_RaggedN_BSA128x128S_BSB1x128S".
+// Returns text such as "_RaggedN_BSA128x128S_BSB1x128S".
 std::string featureSuffix(const ProblemType& type, Dialect dialect);
 
 }  // namespace gemmtune

@@ -13,7 +13,7 @@ namespace {
 using yaml::Entry;
 using yaml::Node;
 
-// An item of ActivationArgs: [{Enum: relu}].
+// Reads an item of ActivationArgs, such as [{Enum: relu}].
 std::string readActivation(const Node& item) {
   const Node* name = (item.items.empty() ? item : item.items.front()).find("Enum");
   if (name == nullptr) item.mustBe("an item of ActivationArgs", "a list such as [Enum: relu]");
@@ -53,7 +53,7 @@ EpilogueCases readEpilogueCases(Section& final, const Epilogue& epilogue, Dialec
   return cases;
 }
 
-// The entries of all the maps in BenchmarkFinalParameters, which may be null.
+// Returns the entries of all the maps in BenchmarkFinalParameters, which may be null.
 Section::Entries finalEntries(const Node* list, Findings& findings) {
   Section::Entries entries;
   if (list == nullptr) return entries;

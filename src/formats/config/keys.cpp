@@ -70,7 +70,7 @@ constexpr KeyLists kTypeKeys{
         "UseGateResidual",
 };
 
-// Found in a ProblemType that was copied from a logic file.
+// These are found in a ProblemType that was copied from a logic file.
 constexpr KeyLists kDerivedTypeKeys{
     .common =
         "AssignedDerivedParameters BetaOnlyUseBias DataTypeMetadata Index0 Index01A Index01B "
@@ -261,7 +261,8 @@ std::string plainLettersOf(std::string_view key) {
   return typed;
 }
 
-// As transa does transposea: it starts alike, and has half of the letters or more, in their order.
+// An abbreviation, such as transa for transposea, starts alike and has at least half of the
+// letters, in their order.
 bool abbreviates(std::string_view typed, std::string_view name) {
   if (typed.size() < 4 || 2 * typed.size() < name.size() || typed[0] != name[0]) return false;
   size_t found = 0;

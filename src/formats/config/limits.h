@@ -6,14 +6,14 @@
 
 namespace gemmtune {
 
-// The newest GemmtuneFormat that this release reads.
+// This is the newest GemmtuneFormat that this release reads.
 inline constexpr int kConfigFormat = 1;
 
-// Both over all the groups of a config.
+// Both limits apply to all the groups of a config together.
 inline constexpr uint64_t kMaxPermutations = 10'000'000;
 inline constexpr uint64_t kMaxSizes = 250'000;
 
-// Of one size, leading dimension, stride or offset.
+// This bounds any one size, leading dimension, stride or offset.
 inline constexpr int64_t kMaxExtent = int64_t{1} << 40;
 
 inline constexpr size_t kMaxGroups = 10'000;

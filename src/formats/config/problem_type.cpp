@@ -19,7 +19,7 @@ bool isAmong(DataType type, std::initializer_list<DataType> types) {
   return std::ranges::count(types, type) > 0;
 }
 
-// The position of the node's text among the words, in any letter case.
+// Returns the position of the node's text among the words, in any letter case.
 size_t readWord(const Node& node, std::string_view key,
                 std::initializer_list<std::string_view> words) {
   const std::string text = yaml::lowerCase(node.text);
@@ -30,7 +30,7 @@ size_t readWord(const Node& node, std::string_view key,
   return found - words.begin();
 }
 
-// False, 0, or nothing.
+// A value is off if it is false, 0 or empty.
 bool isOff(const Node& value) {
   if (!value.isScalar()) return value.items.empty() && value.entries.empty();
   const std::string word = yaml::lowerCase(value.text);
@@ -79,7 +79,7 @@ class TypeReader {
     }
   }
 
-  // Any of them may change the mathematics.
+  // Any unknown key may change the mathematics.
   void refuseUnknownKeys() {
     size_t count = 0;
     for (const yaml::Entry& entry : node_.entries) {

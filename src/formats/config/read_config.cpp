@@ -151,7 +151,7 @@ Section::Entries readProblems(const Node& root, const ReadOptions& options, Conf
   return rest;
 }
 
-// Whether the node holds, by an alias, something that the file gives within these lines.
+// Returns whether the node holds, by an alias, something that the file gives within these lines.
 bool usesLines(const Node& node, int first, int end) {
   const auto uses = [&](const Node& part) {
     return (part.at.line >= first && part.at.line < end) || usesLines(part, first, end);

@@ -20,7 +20,7 @@ struct ReadOptions {
 // Throws InputError, naming the file, the line, the offending text and what would be valid.
 Config readConfig(const std::filesystem::path& file, const ReadOptions& options = {});
 
-// The same for text in memory. Messages call it `name`.
+// Reads a config from memory. Messages call it `name`.
 Config readConfigText(const std::string& name, std::string_view text,
                       const ReadOptions& options = {});
 

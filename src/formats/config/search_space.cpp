@@ -27,7 +27,7 @@ std::optional<Value> toValue(const Parameter& parameter, const Node& node) {
   return items;
 }
 
-// Today's names for what a key sets.
+// Returns the current names of the parameters that a key sets.
 std::vector<std::string> namesOf(const Entry& entry) {
   if (entry.name() == "TileProcessingStrategy") return {"StreamK"};
   if (entry.name() != "LdsBlockSizePerPad") return {entry.name()};

@@ -22,12 +22,12 @@ bool isSame(const yaml::Node& one, const yaml::Node& other) {
   return one == other || (one.integer() && one.integer() == other.integer());
 }
 
-// The key of the mathematics, the sizes or the config's structure that this one looks like.
+// Returns the key of the mathematics, the sizes or the config's structure that this one looks like.
 std::optional<std::pair<Scope, std::string_view>> essentialKeyLike(Scope scope,
                                                                    std::string_view key) {
   for (const Scope home : {Scope::Type, Scope::Group, Scope::Final, Scope::Size, Scope::Top}) {
     const std::string_view meant = keyMeantBy(home, key);
-    // A key that is nearly one of its own scope is meant for that.
+    // A key that is nearly one of its own scope's keys is taken for a typo of that one.
     if (!meant.empty() &&
         (home == scope || isSpeltAs(key, meant) || keyMeantBy(scope, key).empty())) {
       return std::pair{home, meant};

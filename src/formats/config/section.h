@@ -27,7 +27,7 @@ class Findings {
   // The same words at several places make one notice.
   void notice(const yaml::Position& at, const std::string& text);
   void withoutEffect(const std::string& key) { withoutEffect_.insert(key); }
-  // A notice with the nearest real name.
+  // Adds a notice with the nearest real name.
   void unknownKey(Scope scope, const yaml::Node& key);
 
   void copyTo(Config& config) const;
@@ -57,7 +57,7 @@ struct Reading {
   bool isLogic = false;  // Tensile writes every key there, used or not
 };
 
-// "unknown ... 'key'; the nearest is ...".
+// Returns "unknown ... 'key'; the nearest is ...".
 std::string describeUnknown(Scope scope, const yaml::Node& key);
 
 // Throws if a key that gives a config its structure stands in another scope than its own, which is
@@ -76,10 +76,10 @@ class Section {
  public:
   using Entries = std::vector<const yaml::Entry*>;
 
-  // Of a repeated key the last value counts, with a notice if it differs.
+  // If a key is repeated, its last value counts, with a notice if it differs.
   Section(Scope scope, Entries entries, Findings& findings);
 
-  // Null if the key is absent.
+  // Returns null if the key is absent.
   const yaml::Node* take(std::string_view key);
   bool takeBoolean(std::string_view key, bool absent);
   int64_t takeInteger(std::string_view key, int64_t absent, int64_t least, int64_t most);

@@ -41,7 +41,7 @@ int64_t readExtent(const Node& node, std::string_view name, int64_t least) {
   at.fail("this takes the config past the limit of {} sizes; split it", kMaxSizes);
 }
 
-// [start], [start, end], [start, step, end] or [start, step, growth, end].
+// An entry is [start], [start, end], [start, step, end] or [start, step, growth, end].
 IntList expandRangeEntry(const Node& entry, int64_t least) {
   if (entry.items.empty() || entry.items.size() > 4) {
     entry.mustBe("an entry of a Range",
@@ -72,7 +72,7 @@ class SizeReader {
         reading_(reading),
         indices_(problem.type.grouping == Grouping::None ? 3 : 4),
         mostNumbers_(indices_ + kTensors.size()) {}
-  // Of a contraction, whose sizes list no leading dimensions.
+  // This reads a contraction's sizes, which list no leading dimensions.
   SizeReader(const ProblemHead& head, Reading& reading)
       : problem_(head.problem),
         reading_(reading),

@@ -217,7 +217,7 @@ bool isBlockScaledSpelling(std::string_view spelling) {
 bool isNameable(TensileType type, Dialect dialect) { return findRow(type, dialect) != nullptr; }
 
 std::string_view lettersOf(TensileType type, Dialect dialect) {
-  // Few keys take these, so they have no row.
+  // Few keys take these types, so they have no row in the table of spellings.
   if (isPacked(type.a) || type.a == E8) return type.a == I4 ? "I4" : type.a == F4 ? "F4" : "E8";
   return rowOf(type, dialect).letters;
 }

@@ -22,33 +22,34 @@ struct TensileType {
 // Throws InputError unless the node holds a type's number or one of its spellings.
 TensileType readTensileType(const yaml::Node& node, std::string_view key, Dialect dialect);
 
-// Whether only the lite5 dialect has this spelling.
+// Returns whether only the lite5 dialect has this spelling.
 bool isLite5Spelling(std::string_view spelling);
-// Whether it is one of lite5's 4- and 6-bit types, of which only DataTypeA takes any.
+// Returns whether it is one of lite5's 4- and 6-bit types, of which only DataTypeA takes any.
 bool isBlockScaledSpelling(std::string_view spelling);
 
-// Whether the dialect has this type.
+// Returns whether the dialect has this type.
 bool isNameable(TensileType type, Dialect dialect);
-// Both throw Error if it has not.
+// Both throw Error if the dialect lacks the type.
 std::string_view lettersOf(TensileType type, Dialect dialect);
 int numberOf(TensileType type, Dialect dialect);
 
-// The outputs that go with a data type and a compute type, in any dialect.
+// Returns the outputs that go with a data type and a compute type, in any dialect.
 std::vector<DataType> outputsOf(DataType data, DataType compute);
 
-// The value of the DataType key: TF32 is fp32 there, and other keys say the rest.
+// Returns the value of the DataType key: TF32 is fp32 there, and other keys say the rest.
 TensileType dataTypeOf(const ProblemType& type);
 
-// Whichever of these the op's key takes.
+// Returns a boolean, a number or a word, whichever the op's key takes.
 std::variant<bool, int, const char*> valueOfKey(const EpilogueOp& op, const ProblemType& type);
 
-// Tensile's index for each direction of A or B, in memory order. M is 0, N is 1, K is the last.
+// Returns Tensile's index for each direction of A or B, in memory order. M is 0, N is 1, K is the
+// last.
 std::vector<int> indicesOf(Operand operand, const ProblemType& type);
 
-// Each type once.
+// Sorts the types, and drops duplicates.
 DataTypeList inTensilesOrder(std::vector<DataType> types, Dialect dialect);
 
-// The bias types of a problem that lists none.
+// Returns the bias types of a problem that lists none.
 DataTypeList defaultBiasTypes(const ProblemType& type, Dialect dialect);
 
 // Features that gemmtune refuses, but that still show in an operation's name.

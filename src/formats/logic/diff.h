@@ -15,7 +15,7 @@ struct LogicPair {
   const Logic* after = nullptr;
 };
 
-// By problem type. Among several, the same device and then the same sizes decide.
+// Pairs logic by problem type. Among several, the same device and then the same sizes decide.
 std::vector<LogicPair> pairUp(const std::vector<Logic>& before, const std::vector<Logic>& after);
 
 struct RowChange {

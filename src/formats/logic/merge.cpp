@@ -72,7 +72,7 @@ std::string kindOfTable(const Logic& logic) {
   return logic.libraryType + (named ? distance->second : "Euclidean");
 }
 
-// Of a feature that is not supported, nothing but its keys tells the kinds apart.
+// Only their keys tell the kinds of an unsupported feature apart.
 bool haveEqualTypeKeys(const Logic& one, const Logic& other) {
   return std::ranges::all_of(one.kept.problemType.entries(), [&](const auto& entry) {
     const std::string* value = other.kept.problemType.find(entry.first);
@@ -136,7 +136,8 @@ bool isSameSpeed(const LogicRow& one, const LogicRow& other) {
 std::string identityOf(const LogicSolution& named) {
   std::string text = named.family + named.kept.sorted().text();
   for (const auto& [name, value] : named.parameters) {
-    // Only a tile's parameters mean something by being there.
+    // A default value counts as absent, except for lists such as a tile's, whose presence has a
+    // meaning.
     const Parameter* row = findParameter(name);
     if (row != nullptr && row->lengths.empty() && value == row->defaultValue) continue;
     text += fmt::format(" {}={}", name, toText(value));

@@ -40,15 +40,16 @@ struct MergeReport {
   std::vector<std::string> notices;
 };
 
-// Whether the two are tables for the same calls, on whatever device.
+// Returns whether the two are tables for the same calls, on whatever device.
 bool isSameTable(const Logic& one, const Logic& other);
-// Why the two cannot be one file, such as "they are for different devices, ...".
+// Returns why the two cannot be one file, such as "they are for different devices, ...".
 std::optional<std::string> whyNotMergeable(const Logic& one, const Logic& other);
 
-// For each row of `other`, the row of `base` with its sizes and strides. Repeats pair off in order.
+// Finds, for each row of `other`, the row of `base` with its sizes and strides. Repeats pair off in
+// order.
 std::vector<std::optional<size_t>> matchRows(const Logic& base, const Logic& other);
 bool isSameSpeed(const LogicRow& one, const LogicRow& other);
-// Equal for solutions that differ at most in their names and in what was measured of them.
+// The text is equal for solutions that differ only in their names and measurements.
 std::string identityOf(const LogicSolution& named);
 
 // Drops the solutions that no row names.

@@ -23,14 +23,14 @@ struct Merged {
   MergeCounts counts;
 };
 
-// Range logic and tile selection, which name solutions by position.
+// Range logic and tile selection name solutions by their positions.
 bool namesSolutionsElsewhere(const Logic& logic) {
   return std::ranges::any_of(logic.kept.elements, [](const auto& element) {
     return (element.first == 8 || element.first == 9) && element.second != "null";
   });
 }
 
-// Whether `old` has anything that is not in `merged`, or is there but slower.
+// Returns whether `old` has anything that is not in `merged`, or is there but slower.
 bool wouldLoseRows(const Logic& old, Logic merged) {
   if (whyNotMergeable(merged, old)) return true;
   const MergeCounts counts = mergeInto(merged, old);
@@ -76,7 +76,8 @@ std::string readableText(const Logic& logic, const fs::path& path) {
   return text;
 }
 
-// Every folder in which a merge into `output` may replace a file, in one order for all merges.
+// Returns every folder in which a merge into `output` may replace a file, in one order for all
+// merges.
 std::set<fs::path> foldersOfOutput(const fs::path& output, bool intoOne) {
   std::set<fs::path> folders;
   std::vector<fs::path> files{output};
@@ -101,7 +102,8 @@ class FileMerger {
       : rules_(std::move(rules)), output_(std::move(output)), intoOne_(intoOne) {}
 
   void add(const fs::path& input) {
-    // Files that stand side by side were kept apart on purpose.
+    // Files of one input were kept apart on purpose, so they merge only into one output file, or
+    // with earlier inputs.
     const size_t earlier = merged_.size();
     for (const fs::path& file : logicFilesIn(input)) {
       read_.insert(weakly_canonical(file));
@@ -123,7 +125,8 @@ class FileMerger {
       report_.files.push_back(
           {path, file.logic.rows.size(), file.logic.solutions.size(), file.counts});
     }
-    // A file that moves to a new name is later than the one that takes its place.
+    // The files are written in reverse, so that one that moves to a new name is safe before another
+    // takes its place.
     for (size_t i = texts.size(); i-- > 0;) replaceFile(report_.files[i].path, texts[i]);
     return std::move(report_);
   }
@@ -140,7 +143,7 @@ class FileMerger {
     return equivalent(file.source, pathOf(file), absent);
   }
 
-  // With OUT forgotten, the last input would be taken for it.
+  // If the user forgot OUT, the last input would be taken for it and overwritten.
   void refuseToLose(const fs::path& path, const Merged& merged) const {
     if (!is_regular_file(path) || fs::is_empty(path) || read_.contains(weakly_canonical(path)))
       return;

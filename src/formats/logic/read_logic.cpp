@@ -190,7 +190,7 @@ LogicRow readRow(const Node& node, const Logic& logic) {
 }
 
 void readRowDetails(const Node& header, std::vector<LogicRow>& rows) {
-  // Once rows were added or removed by hand, nothing says whose a spread is.
+  // Spreads are matched by position, so they are dropped once rows were added or removed by hand.
   if (const Node* spreads = header.find("GemmtuneSpreads");
       spreads != nullptr && spreads->items.size() == rows.size()) {
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -246,14 +246,15 @@ void keepTheRest(const Node& root, Logic& logic) {
   }
 }
 
-// They are derived again at every writing. Only those that somebody changed need to be kept.
+// The keys for Tensile are derived again at every writing. Only those that somebody changed need to
+// be kept.
 void forgetKeysForTensile(Logic& logic) {
   const std::vector<FlowMap> derived = tensileKeysOf(logic);
   for (size_t i = 0; i < derived.size(); ++i) logic.solutions[i].kept.eraseEqual(derived[i]);
 }
 
 Logic logicIn(const yaml::Source& source) {
-  // In proportion to the text, so that aliases cannot make much of a small file.
+  // The limit on nodes is in proportion to the text, so that aliases cannot blow up a small file.
   const Node root = yaml::parse(
       source, {}, std::clamp(source.text().size() / 2, yaml::kMaxNodes, kMaxLogicNodes));
   refuseNewer(root.items.empty() ? root : root.items[0]);

@@ -7,7 +7,8 @@
 
 namespace gemmtune {
 
-// An item of a file's solutions. `logic` has the dialect, the problem and the solutions before it.
+// Reads an item of a file's solutions. `logic` has the dialect, the problem and the solutions
+// before it.
 LogicSolution readSolution(const yaml::Node& node, const Logic& logic);
 
 // Throws InputError unless the node holds a finite number.

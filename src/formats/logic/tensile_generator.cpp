@@ -14,7 +14,7 @@ constexpr int64_t kTensileLdsAlignment = 256;
 constexpr int64_t kWidestAccessBytes = 16;
 constexpr int64_t kRegisterBytes = 4;
 constexpr int64_t kRegistersPerFile = 256;
-// For addresses and temporaries, and for the stores' first batch.
+// Tensile needs these for addresses, temporaries and the first batch of stores.
 constexpr int64_t kTensileSpareRegisters = 40;
 
 template <typename T>
@@ -77,7 +77,7 @@ bool TensileGenerator::writes(const TensileKernel& kernel) const {
     return (elementBytes() >= kRegisterBytes || details_.highPrecisionAccumulate) &&
            !(isClassic() && architecture_.matrixCores == AmdMatrixCores::Rdna4);
   }
-  // It would write halves in pairs, and so serve only an even M.
+  // With ECC, Tensile writes fp16 in pairs, and so serves only an even M.
   if (type_.compute == F16)
     return isClassic() && (!support.eccHalves || kernel.multipleOfM % 2 == 0);
   if (type_.a.multiplied == I8x4) return support.dot4;
@@ -119,7 +119,7 @@ bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
       kernel.depth % (kernel.localSplit * (instruction ? instruction->depth : 1)) != 0) {
     return false;
   }
-  // It lays an instruction's blocks along M before it lays waves there.
+  // Tensile lays an instruction's blocks along M before it lays waves there.
   if (instruction && b.blocks > 1 && a.wavesOrThreads > 1) return false;
   if (kernel.localSplit == 1) return true;
   return threads % a.tile == 0 && sums % threads == 0 &&
@@ -130,7 +130,8 @@ bool TensileGenerator::admitsGeometry(const TensileKernel& kernel) const {
 
 bool TensileGenerator::fitWidths(TensileKernel& kernel) const {
   if (kernel.instruction || !isClassic()) {
-    // With SourceSwap, it is the adjacent rows that a lane holds and stores.
+    // With SourceSwap, the vector width is the number of adjacent rows that a lane holds and
+    // stores.
     const bool widens = kernel.sourceSwap && kernel.instruction &&
                         kernel.instruction->blocks == 1 && kernel.localSplit == 1 &&
                         !isComplex(type_.compute);
@@ -165,7 +166,7 @@ bool TensileGenerator::fitLoads(TensileKernel& kernel, size_t side) const {
   int64_t most = kWidestAccessBytes / std::max(storedBytes, elementBytes());
   if (details_.elementStridesAB || (!instruction && !isClassic())) most = 1;
   if (instruction && !isKMajor(side)) {
-    // At an edge it shifts a load back into the matrix, and the sums within a wave afterwards.
+    // At an edge Tensile shifts a load back into the matrix, and the sums within a wave afterwards.
     const int64_t shiftable = instruction->accumRun * waveOf(kernel) / instruction->side;
     most = std::min(most, std::max(least, std::min<int64_t>(shiftable, instruction->side)));
   }
@@ -220,7 +221,7 @@ void TensileGenerator::fitPadding(TensileKernel& kernel, size_t side) const {
   if (!inBlocks) operand.bytesPerPad = 0;
 }
 
-// It gives up the second buffer before the padding.
+// Tensile gives up the second LDS buffer before it gives up the padding.
 bool TensileGenerator::fitLds(TensileKernel& kernel) const {
   constexpr int64_t kAmaxBytes = 1024;
   const int64_t room = kTensileLdsBytes - (type_.epilogue.amax ? kAmaxBytes : 0);
@@ -273,7 +274,8 @@ bool TensileGenerator::fitsRegisters(const TensileKernel& kernel) const {
   const auto& instruction = kernel.instruction;
   const auto& [a, b] = kernel.operands;
   const int64_t threads = threadsOf(kernel);
-  // It spends spare registers on its stores, and then refuses a larger group for having too many.
+  // Tensile spends spare registers on its stores, and then refuses a larger workgroup for having
+  // too many.
   if (threads > 256) return false;
   const int64_t sums =
       a.tile * b.tile * kernel.localSplit / threads * bytesOf(type_.compute) / kRegisterBytes;
@@ -292,7 +294,7 @@ bool TensileGenerator::fitsRegisters(const TensileKernel& kernel) const {
     others += ceilDiv(buffers * read * readBytes, kRegisterBytes) +
               loads * (ceilDiv(loadBytes, kRegisterBytes) + 1);
   }
-  // MFMA has a second file for its sums.
+  // MFMA keeps its accumulators in a second register file.
   return (instruction && !instruction->isWmma() ? std::max(sums, others) : sums + others) <=
          kRegistersPerFile;
 }

@@ -11,7 +11,7 @@
 
 namespace gemmtune {
 
-// Along M for A, along N for B. Widths and padding count elements.
+// The tile runs along M for A, and along N for B. Widths and padding count elements.
 struct TensileOperand {
   int64_t tile = 0;
   int64_t wavesOrThreads = 1;  // waves with a matrix instruction, and otherwise threads
@@ -36,9 +36,10 @@ struct TensileKernel {
   int64_t readsAtOnce = 1;  // matrix instructions whose operands one LDS read brings
   int64_t multipleOfM = 1;
 
-  // Elements of a thread, or instructions of a wave, along the operand's side of the tile.
+  // Counts a thread's elements, or the instructions of a wave, along the operand's side of the
+  // tile.
   int64_t waveOrThreadTile(size_t side) const;
-  // Passes of the inner loop over one K tile.
+  // Counts the passes of the inner loop over one K tile.
   int64_t steps() const { return depth / localSplit / (instruction ? instruction->depth : 1); }
   // Without SourceSwap, Tensile refuses the last two kinds of instruction, or stores their sums
   // apart.
@@ -55,14 +56,15 @@ class TensileGenerator {
   const Target& target() const { return target_; }
   int64_t waveOf(const TensileKernel& kernel) const;
   int64_t threadsOf(const TensileKernel& kernel) const;
-  // The elements of one read from LDS, in a kernel with a matrix instruction.
+  // Returns the elements of one read from LDS, in a kernel with a matrix instruction.
   int64_t readWidthOf(const TensileKernel& kernel) const;
 
-  // Its own choice of instruction for the type, if it has any.
+  // Returns Tensile's own choice of instruction for the type, if it has any.
   std::optional<AmdInstruction> usualInstruction() const;
-  // Whether it writes kernels in that language and with that instruction at all.
+  // Returns whether Tensile generates kernels in that language and with that instruction at all.
   bool writes(const TensileKernel& kernel) const;
-  // With the same tile, threads and depth, and as much of the rest as the rules admit.
+  // Returns a kernel with the same tile, threads and depth, and as much of the rest as Tensile's
+  // rules admit.
   std::optional<TensileKernel> fitted(TensileKernel kernel) const;
 
  private:

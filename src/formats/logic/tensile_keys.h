@@ -11,18 +11,18 @@
 
 namespace gemmtune {
 
-// The operands in the order of a size's leading dimensions.
+// These are the operands in the order of a size's leading dimensions.
 inline constexpr std::array<std::pair<Operand, Strides Shape::*>, 4> kKeyOrder{
     {{Operand::D, &Shape::d},
      {Operand::C, &Shape::c},
      {Operand::A, &Shape::a},
      {Operand::B, &Shape::b}}};
 
-// The elements that logic keeps in its header instead, if Tensile must not see them.
+// These are the elements that logic keeps in its header instead, if Tensile must not see them.
 inline constexpr std::array<std::pair<size_t, const char*>, 3> kWithheldElements{
     {{4, "GemmtuneProblemType"}, {5, "GemmtuneSolutions"}, {7, "GemmtuneRows"}}};
 
-// The value of MinimumRequiredVersion.
+// Returns the value of MinimumRequiredVersion.
 inline const char* tensileVersionOf(Dialect dialect) {
   return dialect == Dialect::Lite5 ? "5.0.0" : "4.33.0";
 }
@@ -30,16 +30,16 @@ inline const char* tensileVersionOf(Dialect dialect) {
 yaml::FlowMap parameterKeys(const Parameters& parameters);
 
 yaml::FlowMap problemTypeKeys(const Problem& problem, Dialect dialect);
-// They follow from the others, but Tensile's parser of logic wants them.
+// These keys follow from the others, but Tensile's parser of logic wants them.
 yaml::FlowMap derivedTypeKeys(const ProblemType& type);
 
 std::vector<int> numbersOf(std::span<const DataType> types, Dialect dialect);
 
-// As the long form of Exact writes a size.
+// Writes a size as the long form of Exact does.
 IntList keyOf(const Shape& shape, const ProblemType& type);
-// Whether every stride follows from that key.
+// Returns whether every stride follows from that key.
 bool keyTellsStrides(const Shape& shape, const ProblemType& type);
-// Whether they are also the least that fit.
+// Returns whether the strides are also the smallest valid ones.
 bool isDense(const Shape& shape, const ProblemType& type);
 
 }  // namespace gemmtune

@@ -25,12 +25,12 @@ int64_t powerOfTwoUpTo(int64_t value) {
   return static_cast<int64_t>(std::bit_floor<uint64_t>(std::max<int64_t>(value, 1)));
 }
 
-// In sixteenths, of the larger over the smaller.
+// Returns the larger number over the smaller, in sixteenths.
 int64_t ratioOf(int64_t one, int64_t other) {
   return 16 * std::max(one, other) / std::min(one, other);
 }
 
-// Our kernel in Tensile's terms, whether or not Tensile could build it.
+// Returns our kernel in Tensile's terms, whether or not Tensile could build it.
 TensileKernel askedKernel(const Solution& solution, const ProblemType& type,
                           const TensileGenerator& tensile) {
   constexpr int64_t kLongestTensileSide = 1024;
@@ -71,7 +71,7 @@ TensileKernel askedKernel(const Solution& solution, const ProblemType& type,
   return kernel;
 }
 
-// The asked tile first, and then those of powers of two by their distance from it.
+// Returns the asked tile first, and then those of powers of two by their distance from it.
 std::vector<std::array<int64_t, 2>> tilesNear(const TensileKernel& asked) {
   const auto sidesNear = [](int64_t side) {
     return std::set<int64_t>{side, 4, 8, 16, 32, 64, 128, 256};
@@ -88,8 +88,8 @@ std::vector<std::array<int64_t, 2>> tilesNear(const TensileKernel& asked) {
   return tiles;
 }
 
-// The ways of sharing out a tile: the asked one first, and then those with the nearest count of
-// threads and the squarest shares.
+// Returns the ways of sharing out a tile: the asked one first, and then those with the nearest
+// count of threads and the squarest shares.
 std::vector<TensileKernel> arrangementsOf(const TensileKernel& kind, std::array<int64_t, 2> tile,
                                           const TensileKernel& asked,
                                           const TensileGenerator& tensile) {
@@ -135,7 +135,8 @@ std::vector<int64_t> depthsNear(int64_t depth) {
   return depths;
 }
 
-// The asked kernel in each language and with each instruction to try, the most faithful first.
+// Returns the asked kernel in each language and with each instruction to try, the most faithful
+// first.
 std::vector<TensileKernel> kindsOf(const TensileKernel& asked, const TensileGenerator& tensile) {
   const auto kind = [&](bool isAssembly, const std::optional<AmdInstruction>& instruction) {
     TensileKernel kernel = asked;
@@ -157,7 +158,7 @@ std::vector<TensileKernel> kindsOf(const TensileKernel& asked, const TensileGene
 TensileKernel nearestKernel(const TensileKernel& asked, const TensileGenerator& tensile) {
   const std::vector<int64_t> depths = depthsNear(asked.depth);
   for (const TensileKernel& kind : kindsOf(asked, tensile)) {
-    // Most need no search.
+    // Most kernels fit as they were asked for, and need no search.
     const bool isAsked = kind.instruction.has_value() == asked.instruction.has_value();
     if (auto same = isAsked ? tensile.fitted(kind) : std::nullopt) return *same;
     for (const auto& tile : tilesNear(asked)) {

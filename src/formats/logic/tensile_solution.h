@@ -15,11 +15,12 @@ inline bool isForAmd(const Logic& logic) { return logic.architecture.starts_with
 // Its file shows Tensile none of its solutions.
 bool isWithheldFromTensile(const Logic& logic);
 
-// Tensile's keys for each solution. There are none for a solution of its own, or on other devices.
+// Returns Tensile's keys for each solution. There are none for a solution of its own, or on other
+// devices.
 std::vector<yaml::FlowMap> tensileKeysOf(const Logic& logic);
 
-// For new logic. Where Tensile would refuse the config's spelling of a problem type on an AMD GPU,
-// the logic gets a spelling of the same type that it takes.
+// This is only for new logic. Where Tensile would refuse the config's spelling of a problem type on
+// an AMD GPU, the logic gets a spelling of the same type that it takes.
 void respellForTensile(Logic& logic);
 
 }  // namespace gemmtune

@@ -60,7 +60,7 @@ std::vector<std::string> sizesOf(const Logic& logic, const ConfigRequest& reques
   return sizes;
 }
 
-// A choice for each solution that parameters can describe.
+// Returns a choice for each solution that parameters can describe.
 std::vector<std::string> choicesOf(const Logic& logic, const ConfigRequest& request,
                                    Dialect dialect) {
   std::vector<std::string> choices;
@@ -113,7 +113,7 @@ std::string problemText(const Logic& logic, Dialect dialect,
   return blockList({type.blockText(), group.blockText()});
 }
 
-// It names no device, so that the config suits any.
+// The footer names no device, so that the config suits any.
 std::string footerOf(const std::vector<Logic>& logics) {
   const Logic& first = logics.front();
   const auto allAgree = [&](std::string Logic::* field) {

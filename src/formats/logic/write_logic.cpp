@@ -21,7 +21,7 @@ using yaml::flowText;
 
 constexpr double kSixDigits = 5e-6;
 
-// Never with an exponent, which YAML 1.1 takes only in some spellings.
+// This writes no exponent, which YAML 1.1 takes only in some spellings.
 std::string realText(double number, double relativeError) {
   std::string text;
   for (int decimals = 3; decimals <= 30; ++decimals) {

@@ -10,7 +10,7 @@ namespace {
 
 std::string_view baseNameOf(std::string_view file) { return file.substr(file.rfind('/') + 1); }
 
-// The bits of the activations and the weights, as in a8w8_tuned_gemm.csv, or nothing.
+// Returns the bits of the activations and the weights, as in a8w8_tuned_gemm.csv, or nothing.
 std::string_view widthsIn(std::string_view name) {
   for (const std::string_view word : wordsOf(name, "_-.")) {
     if (word.size() >= 4 && word[0] == 'a' && isDigit(word[1]) && holds(word, "w")) return word;

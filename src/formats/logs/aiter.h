@@ -11,12 +11,12 @@
 
 namespace gemmtune::logs {
 
-// Some have only the columns M, N and K, and are known by the file's name.
+// Some of AITER's tables have only the columns M, N and K, and are known by the file's name.
 bool isAiterTable(std::span<const std::string> columns, std::string_view file);
 
 std::optional<Field> aiterFieldNamed(std::string_view column);
 
-// Whether the column tells only of the tuning.
+// Returns whether the column tells only of the tuning.
 bool isOfAiterTuner(std::string_view column);
 
 // Turns a row into the column-major call. Throws Unreadable.

@@ -10,7 +10,8 @@
 namespace gemmtune::logs {
 namespace {
 
-// The stretches of the command between its redirections, up to a pipe, a comment or the next one.
+// Returns the stretches of the command between its redirections, up to a pipe, a comment or the
+// next one.
 std::vector<std::string_view> stretchesOf(std::string_view text, BenchArguments& arguments) {
   std::vector<std::string_view> stretches;
   while (true) {
@@ -39,7 +40,7 @@ std::vector<std::string_view> stretchesOf(std::string_view text, BenchArguments&
   }
 }
 
-// A shell's, a batch file's or a template's variable, or an ellipsis.
+// A placeholder is a variable of a shell, a batch file or a template, or an ellipsis.
 bool isPlaceholder(std::string_view word) {
   return word.starts_with('$') || word == "..." || word == "\u2026" ||
          (word.size() > 1 && holds("%{*", word.substr(0, 1)) && isLetter(word[1]));
@@ -66,7 +67,7 @@ bool isSwitch(std::string_view name) {
   return std::ranges::count(switches, name) > 0;
 }
 
-// The options that every release of rocBLAS logs for the function, in their order.
+// Returns the options that every release of rocBLAS logs for the function, in their order.
 std::vector<std::string_view> loggedByRocblas(std::string_view function) {
   const bool extended = holds(function, "_ex");
   std::vector<std::string_view> names = wordsOf(
@@ -82,7 +83,8 @@ std::vector<std::string_view> loggedByRocblas(std::string_view function) {
   return names;
 }
 
-// Without what only some lines have, and what a cut or another program's output has left.
+// Returns the options' names, without those that only some lines have, and without debris from a
+// cut or from another program's output.
 std::vector<std::string_view> steadyOptionsOf(const BenchArguments& arguments) {
   std::vector<std::string_view> names;
   for (const auto& [name, value] : arguments.options) {
@@ -103,7 +105,8 @@ BenchForm rocblasFormOf(const BenchArguments& arguments,
   if (!holds(function->value, "gemm")) return BenchForm::Typed;
   if (missing == logged.end()) return BenchForm::Whole;
   if (own != given.end()) return BenchForm::Typed;
-  // People type the same options as far as the sizes.
+  // A command that ends at the sizes may have been typed, since people give the same options up to
+  // there.
   const bool endsInSizes = !arguments.has("k") ||
                            (given.back() == "k" &&
                             !std::string_view("alpha").starts_with(arguments.options.back().name));
@@ -129,7 +132,8 @@ BenchForm hipblasLtFormOf(const BenchArguments& arguments,
   if (!endsEarly || !arguments.has("stride_d") || !arguments.has("scale_type")) {
     return BenchForm::Typed;
   }
-  // The releases that give a scale's mode as a number all go on to the activation.
+  // Releases that log a scale's mode as a number always log the activation too, so a line without
+  // it was cut.
   return arguments.numbersScales() ? BenchForm::Cut : BenchForm::Short;
 }
 

@@ -20,19 +20,19 @@ struct BenchArguments {
   bool brokenByComment = false;              // which ends it, though options follow on later lines
 
   bool has(std::string_view name) const;
-  // As later releases of hipBLASLt log them.
+  // Returns whether scale modes are given as numbers, as later releases of hipBLASLt log them.
   bool numbersScales() const;
 };
 
 // The text that it points into must outlive it.
 BenchArguments benchArgumentsOf(std::string_view command);
 
-// Empty unless the word is an option.
+// The result is empty unless the word is an option.
 std::string_view optionNamedBy(std::string_view word);
 std::string_view longNameOf(std::string_view option);
-// Whether the bench programs have an option of this name.
+// Returns whether the bench programs have an option of this name.
 bool isBenchOption(std::string_view name);
-// Whether they have one, and a value must follow it.
+// Returns whether the bench programs have such an option, and a value must follow it.
 bool takesValue(std::string_view name);
 
 enum class BenchForm {

@@ -16,7 +16,8 @@ Ending endingOf(BenchForm form, const BenchArguments& arguments, const Piece& pi
     return Ending::Unknown;
   }
   if (form == BenchForm::Short) return Ending::Early;
-  // A release of hipBLASLt that numbers its scales says nothing of an earlier one's lines.
+  // A hipBLASLt that logs scale modes as numbers says nothing about where an earlier release's
+  // lines end.
   return form == BenchForm::Whole && !arguments.numbersScales() ? Ending::Full : Ending::Unknown;
 }
 
@@ -120,7 +121,7 @@ bool stopsShortOf(std::string_view command, std::string_view other) {
   for (size_t i = 0; i < own.options.size(); ++i) {
     if (!whole[i].name.starts_with(own.options[i].name)) return false;
   }
-  // Nothing is lost with options that do not change the product.
+  // The command stops short only if a missing option would change the product.
   return std::any_of(whole.begin() + std::ssize(own.options), whole.end(),
                      [](const BenchOption& option) { return fieldNamed(option.name).has_value(); });
 }

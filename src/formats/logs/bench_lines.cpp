@@ -74,11 +74,12 @@ std::optional<std::string> continuationOf(std::string_view command, std::string_
   const auto& [name, value] = own.options.back();
   if (value.empty()) return takesValue(name) ? std::optional(apart) : std::nullopt;
   if (!touches || !last.ends_with(value)) return std::nullopt;
-  // What is left is a value that a terminal may have wrapped.
+  // The command ends in a value, which a terminal may have wrapped onto this line.
   const bool isLong = command.size() >= kNarrowTerminal;
   if (isDigits(value)) {
     if (!isDigits(first) || (rest.options.empty() && !fillsLine)) return std::nullopt;
-    // A number that stands apart is refused, as it must be if it may be other output.
+    // Unless the digits surely continue the value, they are kept apart and so refused, since they
+    // may be other output.
     return isLong && !rest.options.empty() ? std::string(line) : apart;
   }
   if (!isLowerCaseWord(first) ||

@@ -9,8 +9,8 @@
 namespace gemmtune::logs {
 namespace {
 
-// The digits of 1,024, 1.024, 1 024, 1'024 or 1024.00. Anything else is left for the reader of
-// integers to refuse.
+// Returns the digits of 1,024, 1.024, 1 024, 1'024 or 1024.00. Anything else is left for the reader
+// of integers to refuse.
 std::string wholeNumberIn(const std::string& cell, Field field, char separator) {
   std::string_view text = cell;
   if (text.starts_with('\'')) text.remove_prefix(1);

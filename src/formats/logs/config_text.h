@@ -16,16 +16,16 @@ struct SizesOfKind {
   std::vector<RankedSize> sizes;
 };
 
-// In the order of each kind's first size.
+// The kinds are in the order of their first sizes.
 std::vector<SizesOfKind> byKind(std::span<const RankedSize> sizes);
 
-// Such as "TN", by the transposes alone.
+// Returns text such as "TN", by the transposes alone.
 std::string layoutName(const ProblemType& type);
-// Such as "fp16 TN bias+gelu".
+// Returns text such as "fp16 TN bias+gelu".
 std::string describe(const Kind& kind);
 
-// Whether sizes that read C take most of the time. They decide the header's beta, and each of the
-// others gives its own.
+// Returns whether sizes that read C take most of the time. They decide the header's beta, and each
+// of the others gives its own.
 bool mostlyReadC(std::span<const RankedSize> sizes);
 
 // These have the indentation of the fragments in boiler/, types/ and problems/.
@@ -36,7 +36,7 @@ std::string sizesText(const SizesOfKind& group, bool headerReadsC);
 // It searches the shipped spaces of the level.
 std::string configText(std::span<const RankedSize> sizes, std::string_view level);
 
-// Nothing if a config can ask for the type, and there are kernels for it.
+// Returns nothing if a config can ask for the type, and there are kernels for it.
 std::optional<std::string> whyUntunable(const ProblemType& type);
 
 }  // namespace gemmtune::logs

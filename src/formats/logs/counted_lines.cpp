@@ -94,7 +94,7 @@ void CountedLines::judgeNumbers() {
   if (mayBeCounts && paddedTo(kGnuCountWidth)) return;
 
   const Place place{name_, ahead_.front().number};
-  // As `sort -rn` leaves them, where the padding has been lost.
+  // Falling counts are what `sort -rn` leaves, even where the padding has been lost.
   const bool falls = std::ranges::is_sorted(run, std::greater(), &NumberedLine::number) &&
                      run.front().number > run.back().number;
   if (mayBeCounts && distinct.size() == run.size() && (falls || paddedTo(kBsdCountWidth))) {

@@ -26,7 +26,7 @@ class CountedLines {
   CountedLines(std::istream& stream, const std::string& name, ImportedLogs& importedLogs)
       : lines_(stream, name), name_(name), importedLogs_(importedLogs) {}
 
-  // Null at the end. The line lasts until the next call.
+  // Returns null at the end. The line lasts until the next call.
   const Line* next();
 
  private:

@@ -16,7 +16,7 @@ constexpr std::array kSizeFields{Field::M, Field::N, Field::K};
 
 bool hasDigit(std::string_view text) { return std::ranges::any_of(text, isDigit); }
 
-// What follows a launcher's prefix, or the [0]: of hipblaslt-bench.
+// Returns what follows a launcher's prefix, or the [0]: of hipblaslt-bench.
 std::string_view afterPrefix(std::string_view cell) {
   size_t start = cell.find_last_of(" :])|>") + 1;
   if (constexpr std::string_view kComplex = "complex "; cell.substr(0, start).ends_with(kComplex)) {
@@ -38,7 +38,7 @@ std::optional<Field> columnNamed(std::string_view name) {
   return field == Field::Function ? std::nullopt : field;
 }
 
-// Whether the name is a known one behind a prefix, and not one such as "tile m".
+// Returns whether the name is a known one behind a prefix, and not one such as "tile m".
 bool isPrefixed(std::string_view name) {
   const std::string_view rest = afterPrefix(name);
   const std::optional<Field> field = columnNamed(rest);
@@ -98,7 +98,7 @@ void Csv::nameColumns(std::string_view file) {
     if (!field) field = columnNamed(name);
     // Beside the output's type, "dtype" is the operands'.
     if (outputs > 1 && folded(name) == "dtype" && name.size() == 5) field = Field::Type;
-    // A second time is a reference's.
+    // A second column of times is taken for a baseline's, and is ignored.
     if (isTime(field) && std::ranges::any_of(columns_, isTime)) field.reset();
     columns_.push_back(field);
     const bool isExpected =

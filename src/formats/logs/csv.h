@@ -12,7 +12,7 @@
 
 namespace gemmtune::logs {
 
-// The newest gemmtune_format that this release reads.
+// This is the newest gemmtune_format that this release reads.
 inline constexpr int kCsvFormat = 1;
 
 class Csv {
@@ -23,22 +23,23 @@ class Csv {
     bool endsInSize = false;  // so that a cut in its last cell would not show
   };
 
-  // If the row names m, n and k. Throws InputError if it names a field twice.
+  // Returns a table if the row names m, n and k. Throws InputError if it names a field twice.
   static std::optional<Csv> withHeader(std::string_view row, std::string_view file);
-  // If the row is M, N and K. Throws InputError if it has more numbers, whose order is unknown.
+  // Returns a table if the row is just M, N and K. Throws InputError if it has more numbers, whose
+  // order is unknown.
   static std::optional<Csv> withoutHeader(std::string_view row);
 
-  // Whether the text ends inside a quoted cell, so that the row goes on in the next line.
+  // Returns whether the text ends inside a quoted cell, so that the row goes on in the next line.
   bool isOpen(std::string_view text) const;
-  // Whether the row has a cell for each column, and numbers for m, n and k.
+  // Returns whether the row has a cell for each column, and numbers for m, n and k.
   bool fits(std::string_view row);
 
-  // Nothing for a row without a size, such as a total. The Row lasts until the next call. Throws
-  // Unreadable, or InputError for a newer format.
+  // Returns nothing for a row without a size, such as a total. The Row lasts until the next call.
+  // Throws Unreadable, or InputError for a newer format.
   std::optional<Row> read(std::string_view text, bool ended);
 
   LogFormat format() const { return format_; }
-  // Whether a tool that is known wrote it, with every cell of every row.
+  // Returns whether a tool that is known wrote it, with every cell of every row.
   bool isMachineWritten() const { return format_ != LogFormat::Csv || has(Field::Format); }
   // Words with spaces between them may as well be a title, until a row fits them.
   bool mayBeTitle() const { return separator_ == ' ' && !ignored_.empty(); }

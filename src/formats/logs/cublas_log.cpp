@@ -67,7 +67,7 @@ bool CublasLog::goOn(std::string_view text, int64_t line, bool ended) {
   const bool isArgument = holds(rest, "val=");
   if (!isArgument && !holds(rest, "Process="))
     return holds(rest, " Time: ") || holds(rest, " COMPILED ");
-  // With no end, a value may lack its last letters.
+  // A line that lacks its newline may have lost the end of its value.
   if (!ended) return true;
   Sender& sender = senderOf(prefix);
   if (!isArgument) {
@@ -76,7 +76,7 @@ bool CublasLog::goOn(std::string_view text, int64_t line, bool ended) {
     return true;
   }
   const std::optional<Field> field = fieldNamed(cut(rest, ":").first);
-  // Beta is only an address.
+  // The log gives only beta's address, and not its value.
   if (!field || *field == Field::Beta) return true;
   if (!sender.opened && *field == Field::Ldc) {
     importedLogs_.lose({file_, line}, "the start of this record is missing");

@@ -15,7 +15,7 @@ struct MatrixDescriptor {
   bool rowMajor = false;
 };
 
-// The words of `name=[...]`.
+// Returns the words of `name=[...]`.
 std::vector<std::string_view> descriptorWords(std::string_view line, std::string_view name) {
   const std::string_view rest = cut(line, std::string(name) + "=[").second;
   if (!holds(rest, "]")) throw Unreadable("{} is missing", name);
@@ -46,7 +46,7 @@ MatrixDescriptor readMatrix(std::string_view line, std::string_view name) {
       throw Unreadable("'{}' in {} is not supported", printable(word), name);
     }
   }
-  // A field at its default is left out, and this one's is 0.
+  // cuBLASLt leaves out a field at its default, and the batch stride's default is 0.
   if (matrix.stride.empty()) matrix.stride = "0";
   return matrix;
 }
@@ -92,7 +92,7 @@ void readComputeField(std::string_view word, Record& record, LineContent& conten
   }
 }
 
-// The operation on the transpose of the matrix.
+// Returns the operation on the transpose of the matrix.
 std::string_view flipped(std::string_view operation) {
   if (operation == "OP_C") return "R";
   return operation == "OP_T" ? "N" : "T";

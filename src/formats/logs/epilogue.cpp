@@ -31,7 +31,7 @@ void addOp(const EpilogueOp& op, int setting, ProblemType& type) {
   type.set(op, setting);
 }
 
-// From "128x128" or "1xk". The scales' type follows from the operand's.
+// Parses "128x128" or "1xk". The scales' type follows from the operand's.
 bool setBlocks(std::string_view sides, InputOperand& input) {
   constexpr int64_t kNvfp4Depth = 16;
   const size_t cross = std::min(sides.find('x'), sides.size());
@@ -47,7 +47,7 @@ bool setBlocks(std::string_view sides, InputOperand& input) {
   return true;
 }
 
-// The words for groups and block scales.
+// Handles the words for groups and block scales.
 bool setModelFeature(std::string_view word, ProblemType& type) {
   constexpr std::array<std::string_view, 4> kGroupings{"raggedm", "raggedn", "raggedk", "masked"};
   if (const auto* found = std::ranges::find(kGroupings, word); found != kGroupings.end()) {

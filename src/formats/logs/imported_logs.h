@@ -67,7 +67,7 @@ struct ImportedLogs {
   std::vector<RankedSize> ranked(const Selection& selection) const {
     return tally.ranked(selection, readsC.value_or(false));
   }
-  // What the user should know, apart from the lost lines.
+  // Returns what the user should know, apart from the lost lines.
   std::vector<std::string> notices() const;
 };
 

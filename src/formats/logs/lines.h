@@ -18,7 +18,8 @@ class Lines {
   // Moves to the next line, if there is one.
   bool next();
 
-  // In UTF-8, without its end, colour codes or a byte-order mark. Empty if it is too long.
+  // Returns the line in UTF-8, without its end, colour codes or a byte-order mark. It is empty if
+  // it is too long.
   std::string_view text() const;
   bool tooLong() const { return tooLong_; }
   // A last line may lack its end, because it was typed so or because the file was cut off.

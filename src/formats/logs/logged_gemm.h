@@ -16,7 +16,8 @@ inline constexpr size_t kMaxLineBytes = 64 << 10;
 inline constexpr size_t kMaxKinds = 256;
 inline constexpr size_t kMaxTalliedSizes = 200'000;
 inline constexpr size_t kMaxListedLines = 10'000;
-// With every stride spelt out, and once for each of make's two spaces, these still fit a config.
+// This many sizes still fit a config, with every stride spelt out and a copy for each of make's two
+// spaces.
 inline constexpr size_t kMaxKeptSizes = 1'500;
 
 // A vendor's formats stand together, and the lists come last.

@@ -29,12 +29,12 @@ int64_t extentIn(const Record& record, Field field, int64_t absent) {
   return value;
 }
 
-// As BLAS writes it: n, t, c, or r for conjugated and not transposed.
+// Returns the letter as BLAS writes it: n, t, c, or r for conjugated and not transposed.
 char operationIn(const Record& record, Field field) {
   std::string word = folded(record[field]);
   if (const size_t prefix = word.find("op"); prefix != word.npos) word.erase(0, prefix + 2);
   if (word == "conjg") return 'r';
-  // The values of CBLAS's enumeration, which rocBLAS shares.
+  // These are the values of CBLAS's enumeration, which rocBLAS shares.
   if (word == "111" || word == "112" || word == "113") return "ntc"[word.back() - '1'];
   if (word.size() == 1 && holds("ntcr", word)) return word[0];
   if (!record.has(field) || word == "0" || word == "false" || word == "no") return 'n';
@@ -109,7 +109,7 @@ void readStrides(const Record& record, LoggedGemm& gemm) {
 }
 
 std::optional<bool> isNonzero(const Record& record, Field field) {
-  // cuBLASLt's question mark, or an address.
+  // cuBLASLt may log a question mark or an address instead of the value.
   if (!record.has(field) || record[field] == "?" || holds(record[field], "0x")) return std::nullopt;
   const std::optional<double> value = realIn(record[field]);
   if (!value || !std::isfinite(*value)) record.mustBe(field, "a number");

@@ -57,7 +57,7 @@ Extents dnnExtents(std::string_view text) {
   return extents;
 }
 
-// As in mb24ic40oc96.
+// Parses text such as mb24ic40oc96.
 std::map<std::string_view, int64_t> namedExtents(std::string_view text) {
   const std::vector<std::string_view> names = wordsOf(text, "0123456789");
   const std::vector<std::string_view> numbers = wordsOf(text, "abcdefghijklmnopqrstuvwxyz");
@@ -67,7 +67,7 @@ std::map<std::string_view, int64_t> namedExtents(std::string_view text) {
   return extents;
 }
 
-// From src_f32::blocked:ab:f0, or in newer releases with strides: src:f32::blocked:ab:48x1:f0.
+// Parses src_f32::blocked:ab:f0, or in newer releases with strides: src:f32::blocked:ab:48x1:f0.
 DnnTensor dnnTensor(std::string_view descriptors, std::string_view name) {
   for (std::string_view word : wordsOf(descriptors, " ")) {
     if (word.starts_with("diff_")) word.remove_prefix(5);
@@ -160,7 +160,7 @@ void layOutInnerProduct(DnnProduct& product, std::string_view problem, std::stri
   if (pass == "backward_weights") product = {dst.transposed(), src, wei};
 }
 
-// The one stride that steps through all the result's batches, if there is one.
+// Returns the one stride that steps through all the result's batches, if there is one.
 std::optional<int64_t> batchStrideOf(const DnnTensor& tensor, const Extents& result) {
   std::optional<int64_t> first;
   int64_t inner = 1;
@@ -224,7 +224,8 @@ void readPostOp(std::string_view operation, LineContent& content) {
   }
 }
 
-// As in wei:2:f32, with the mask of the dimensions that the scale varies along. Groups come last.
+// A scale looks like wei:2:f32, with the mask of the dimensions that the scale varies along. Groups
+// come last.
 void readDnnScale(std::string_view scale, Record& record) {
   const std::vector<std::string_view> parts = wordsOf(scale, ":");
   if (parts.size() < 2 || parts[1] == "common") return;

@@ -30,7 +30,8 @@ constexpr std::array kMarks{Mark{LogFormat::Cublas, "I! cuBLAS"},
                             Mark{LogFormat::OneDnn, "dnn_verbose,"},
                             Mark{LogFormat::OneDnn, "dnnl_verbose,"}};
 
-// Where the call with a mark at `at` starts, if it is one. It starts no earlier than `least`.
+// Returns where the call with a mark at `at` starts, if it is one. It starts no earlier than
+// `least`.
 std::optional<size_t> startOfCall(LogFormat format, std::string_view line, size_t at,
                                   size_t least) {
   if (format == LogFormat::RocblasTrace) {

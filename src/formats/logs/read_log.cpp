@@ -54,7 +54,7 @@ class LogReader {
   }
 
  private:
-  // It is held until the next line shows whether it goes on.
+  // A command is held until the next line shows whether it continues.
   struct Command {
     LogFormat format;
     std::string text, prefix;
@@ -74,7 +74,7 @@ class LogReader {
 
   void readLine(std::string_view line) {
     if (line_->number == 1 && line.starts_with("#!")) isScript_ = true;
-    // Elsewhere, this may be root's prompt.
+    // Outside a script, a # may be root's prompt instead of a comment.
     if (isScript_ && trimmed(line).starts_with('#')) {
       if (!continueCommand(line)) finishCommand();
       return;

@@ -8,7 +8,7 @@
 
 namespace gemmtune::logs {
 
-// Those from M to Format hold numbers.
+// The fields from M to Format hold numbers.
 enum class Field {
   M,
   N,
@@ -65,12 +65,13 @@ enum class Field {
   Function,
 };
 
-// By its name in any of the formats.
+// Finds a field by its name in any of the formats.
 std::optional<Field> fieldNamed(std::string_view name);
-// The name of its column in a CSV file.
+// Returns the name of its column in a CSV file.
 std::string_view nameOf(Field field);
 
-// Whether the name is of an option, key or column of AMD's tools that does not change the product.
+// Returns whether the name is of an option, key or column of AMD's tools that does not change the
+// product.
 bool isWithoutEffect(std::string_view name);
 
 // The text that it points into must outlive it.

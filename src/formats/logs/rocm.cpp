@@ -7,7 +7,8 @@
 namespace gemmtune::logs {
 namespace {
 
-// In the order of the function's parameters. A dash stands for alpha or an address.
+// Lists the arguments in the order of the function's parameters. A dash stands for alpha or an
+// address.
 std::vector<std::string_view> traceArguments(std::string_view function) {
   std::vector<std::string_view> names = wordsOf(
       "transa transb m n k - - a_type lda stride_a - b_type ldb stride_b beta - c_type ldc "
@@ -50,7 +51,7 @@ bool readRocmFunction(Record& record) {
   return true;
 }
 
-// Not by a YAML parser, which would refuse the stray colons that some releases print.
+// This avoids a YAML parser, which would refuse the stray colons that some releases print.
 LineContent readProfileItem(const Piece& piece) {
   LineContent content;
   Record record;

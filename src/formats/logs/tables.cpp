@@ -10,7 +10,7 @@
 namespace gemmtune::logs {
 namespace {
 
-// Much cheaper than the real test, which most lines of a long log are spared.
+// This cheap filter spares most lines of a long log the real test for a header.
 bool mayNameK(std::string_view line) {
   for (size_t at = 0; (at = line.find_first_of("kK", at)) != line.npos; ++at) {
     const bool starts =
@@ -20,7 +20,7 @@ bool mayNameK(std::string_view line) {
   return false;
 }
 
-// As in T,N,0,1,640.
+// A result starts like T,N,0,1,640.
 bool looksLikeResult(std::string_view row) {
   return row.size() > 4 && holds("NTC", row.substr(0, 1)) && row[1] == ',' &&
          holds("NTC", row.substr(2, 1)) && row[3] == ',' && isDigit(row[4]);

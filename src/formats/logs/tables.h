@@ -15,7 +15,7 @@ class Tables {
  public:
   Tables(std::string_view file, ImportedLogs& importedLogs);
 
-  // Whether the line is a whole row of the current table.
+  // Returns whether the line is a whole row of the current table.
   bool claims(std::string_view line) { return table_ && table_->fits(line); }
   void read(std::string_view line, int64_t number, bool ended, int64_t repeats);
 

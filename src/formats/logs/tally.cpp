@@ -16,7 +16,7 @@ struct NominalDevice {
 constexpr NominalDevice kNominalGpu{2, 2e6, 50e6};
 constexpr NominalDevice kNominalCpu{0.1, 50e3, 200e3};
 
-// The start of a call, and then arithmetic or memory traffic. It only ranks.
+// This adds a call's overhead to its arithmetic or memory traffic. It is good only for ranking.
 double estimatedMicroseconds(const LoggedGemm& gemm) {
   const NominalDevice& device = gemm.onCpu ? kNominalCpu : kNominalGpu;
   const ProblemType& type = gemm.kind.type;

@@ -43,7 +43,8 @@ class Tally {
   // Throws InputError if the two have too many kinds.
   void add(const Tally& other);
 
-  // The longest first, until either bound is reached. `readsC` is for sizes with no logged beta.
+  // Ranks the sizes by time, the longest first, until either bound is reached. `readsC` is for
+  // sizes with no logged beta.
   std::vector<RankedSize> ranked(const Selection& selection, bool readsC = false) const;
 
   Totals totals() const;

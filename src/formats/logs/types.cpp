@@ -40,7 +40,7 @@ Arithmetic arithmeticNamed(std::string_view name, AmdFloats& amd) {
       {"f32bf16r", {F32, BF16}},
       {"f32fastbf16r", {F32, BF16}}};
   name = withoutPrefix(withoutPrefix(name, "CUBLAS_"), "c_");
-  // Both say how the vendor reaches the precision, which stays the same.
+  // These suffixes say only how the vendor reaches the precision, so they are dropped.
   name = cut(cut(name, "_PEDANTIC").first, "_EMULATED").first;
   if (const auto found = known.find(folded(name)); found != known.end()) return found->second;
   const DataType type = typeNamed(name, amd);
@@ -67,7 +67,7 @@ Arithmetic arithmeticOf(const Record& record, DataType operand, AmdFloats& amd) 
   return arithmetic;
 }
 
-// What A and B are multiplied as.
+// Returns what A and B are multiplied as.
 std::pair<DataType, DataType> multipliedTypes(DataType a, DataType b, const Arithmetic& arithmetic,
                                               bool ofHipblasLt) {
   // hipBLASLt converts to the type that the compute type names, and otherwise to the narrower.

@@ -25,7 +25,7 @@ struct Piece {
   int64_t repeats = 0;      // as uniq -c has counted them, if it has
 };
 
-// Empty for a line of no vendor's log.
+// The result is empty for a line of no vendor's log.
 std::vector<Piece> piecesOf(std::string_view line, bool ended);
 
 // A line that ends early is whole in some releases. Beside one that is full, it was cut short.
@@ -40,7 +40,7 @@ struct LineContent {
   Ending ending = Ending::Unknown;
   std::string_view routine;  // if the ending is to be compared with that routine's alone
 
-  // For values that the line does not spell out.
+  // Keeps the text of a value that the line does not spell out.
   template <typename Value>
   std::string_view keep(const Value& value) {
     return kept.emplace_back(fmt::to_string(value));
@@ -50,24 +50,24 @@ struct LineContent {
 
 // A command of rocblas-bench or hipblaslt-bench, as a log gives it or as a person types it.
 LineContent readBenchCommand(const Piece& piece);
-// What a line adds to the command before it, if it goes on with that command. `fillsLine` says that
-// the command ends where a terminal may have wrapped it.
+// Returns what a line adds to the command before it, if it goes on with that command. `fillsLine`
+// says that the command ends where a terminal may have wrapped it.
 std::optional<std::string> continuationOf(std::string_view command, std::string_view line,
                                           bool fillsLine);
-// Whether the line gives sizes as a command does, though it names no bench program.
+// Returns whether the line gives sizes as a command does, though it names no bench program.
 bool isUnnamedCommand(std::string_view line);
 Ending endingOfCommand(const Piece& piece);
-// Whether the command is the start of a line that a library logs, and not all of it.
+// Returns whether the command is the start of a line that a library logs, and not all of it.
 bool isCutCommand(std::string_view command);
-// Whether the command has only the first options of the other.
+// Returns whether the command has only the first options of the other.
 bool stopsShortOf(std::string_view command, std::string_view other);
 
-// rocBLAS and hipBLASLt: a YAML item for each distinct call.
+// Reads the profile of rocBLAS or hipBLASLt, which has a YAML item for each distinct call.
 LineContent readProfileItem(const Piece& piece);
 
 LineContent readRocblasTraceLine(const Piece& piece);
 
-// The mode that a line of rocBLAS's trace log sets, if it does.
+// Returns the mode that a line of rocBLAS's trace log sets, if it does.
 std::optional<bool> xf32SetBy(const Piece& piece);
 
 // Takes the type and the kind of batch from the name in Field::Function. Returns whether it names
@@ -82,13 +82,13 @@ LineContent readOneDnnLine(const Piece& piece);
 
 LineContent readTunableOpLine(const Piece& piece);
 
-// For the routines that BLAS names by a letter, such as the s of sgemm.
+// This is for the routines that BLAS names by a letter, such as the s of sgemm.
 inline void setBlasType(std::string_view letter, Record& record) {
   record.set(Field::Type, letter);
   if (letter == "h" || letter == "H" || letter == "f16_r") record.set(Field::Compute, letter);
 }
 
-// What every vendor logs.
+// Requires the fields that every vendor logs.
 inline void requireLayout(const Record& record) {
   record.require({Field::TransA, Field::TransB, Field::M, Field::N, Field::K, Field::Lda,
                   Field::Ldb, Field::Ldc});

@@ -43,7 +43,7 @@ std::optional<DataType> namedTypeOf(const ModelKeys& whole, const ModelKeys& lan
 void readTypes(const ModelKeys& whole, const ModelKeys& language,
                std::optional<std::string_view> modelOptJson, Model& model) {
   std::optional<ModelKeys> quantization;
-  // The second is compressed-tensors' older name.
+  // compression_config is the older name that compressed-tensors used.
   for (const char* key : {"quantization_config", "compression_config"}) {
     for (const ModelKeys& keys : {whole, language}) {
       if (quantization) break;

@@ -10,10 +10,10 @@ namespace gemmtune::model {
 
 inline constexpr size_t kMaxConfigBytes = 16 << 20;
 
-// Where Model Optimizer describes a quantization that config.json does not.
+// Model Optimizer describes a quantization in this file where config.json does not.
 inline constexpr std::string_view kModelOptFile = "hf_quant_config.json";
 
-// By PyTorch's names and gemmtune's own.
+// Takes PyTorch's names and gemmtune's own.
 std::optional<DataType> weightTypeNamed(std::string_view name);
 
 // `dataType` replaces the config's, and its quantization too. `modelOptJson` is the text of

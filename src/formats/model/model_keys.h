@@ -11,7 +11,7 @@
 namespace gemmtune::model {
 
 inline constexpr int64_t kMostWidth = 1 << 24;
-// Of layers, heads or experts.
+// This bounds the number of layers, heads or experts.
 inline constexpr int64_t kMostParts = 10'000;
 
 // One object of the config. A key whose value is null counts as absent.
@@ -26,10 +26,11 @@ class ModelKeys {
 
   int64_t number(const std::string& key, int64_t absent, int64_t least = 1,
                  int64_t most = kMostWidth) const;
-  // The same, but an absent key is added to `defaults` with its value, for a notice.
+  // This also reads a number, but an absent key is added to `defaults` with its value, for a
+  // notice.
   int64_t noted(const std::string& key, int64_t absent, std::vector<std::string>& defaults,
                 int64_t least = 1, int64_t most = kMostWidth) const;
-  // From 0 to kMostWidth.
+  // Each number must be from 0 to kMostWidth.
   std::vector<int64_t> numbers(const std::string& key) const;
   bool flag(const std::string& key, bool absent = false) const;
   std::string text(const std::string& key) const;

@@ -12,18 +12,19 @@ namespace gemmtune::model {
 // Each function that takes a regular expression throws InputError if it cannot be read.
 class ModulePatterns {
  public:
-  // A module's whole path.
+  // Matches a module's whole path.
   void addPath(std::string path);
-  // Some consecutive parts of a path, such as "mlp.gate" or "model.layers.0".
+  // Matches some consecutive parts of a path, such as "mlp.gate" or "model.layers.0".
   void addParts(std::string_view parts);
-  // As in the shell, for a module or its parent. Without wildcards, the same as addParts.
+  // Matches a module or its parent as the shell would. Without wildcards, it acts as addParts does.
   void addGlob(const std::string& glob);
-  // As Python's re.match, which need not reach the end of the path.
+  // Matches as Python's re.match does, which need not reach the end of the path.
   void addRegex(const std::string& regex);
-  // An entry of modules_to_not_convert: parts, or a regular expression for a module or its parent.
+  // Adds an entry of modules_to_not_convert: parts, or a regular expression for a module or its
+  // parent.
   void addSkipped(const std::string& entry);
 
-  // Those that cannot be looked up, and so are tried one by one.
+  // Counts the patterns that cannot be looked up, and so are tried one by one.
   size_t patterns() const { return patterns_.size(); }
 
   // The path is that of a model that is not inside a multimodal one: "model.layers.0.mlp.up_proj".

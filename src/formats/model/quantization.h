@@ -12,7 +12,7 @@
 
 namespace gemmtune::model {
 
-// The product of a Linear's weight, as A, with activations of the same type.
+// Returns the product of a Linear's weight, as A, with activations of the same type.
 ProblemType linearTypeOf(DataType dataType);
 
 // These take the type of the model's activations, and throw InputError if gemmtune has no such

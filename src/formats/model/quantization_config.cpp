@@ -18,7 +18,7 @@ namespace {
 
 using yaml::lowerCase;
 
-// Each is tried on every module.
+// Patterns are limited because each is tried on every module.
 constexpr size_t kMostPatterns = 2000;
 
 [[noreturn]] void refuseSetting(std::string_view key, std::string_view value) {
@@ -150,7 +150,7 @@ class QuantizationReader {
     if (method == "fbgemm_fp8") return eightBitTypeOf(dataType_, DataType::F8, ScaleKind::Vector);
     if (method == "nvfp4") return widenedFp4(16);
     if (method != "awq") refuseSetting("quant_method", method);
-    // AutoAWQ has the second names.
+    // AutoAWQ calls these keys w_bit and q_group_size.
     requireFourBits(keys_.number("bits", keys_.number("w_bit", 4)));
     const int64_t depth = keys_.number("group_size", keys_.number("q_group_size", 128, -1), -1);
     return int4TypeOf(dataType_, depth, !keys_.flag("zero_point", true));
@@ -237,7 +237,7 @@ class QuantizationReader {
     }
     const std::string algorithm = keys.text("quant_algo");
     if (lowerCase(algorithm) != "mixed_precision") {
-      // Only the cache of keys and values may be quantized.
+      // A checkpoint may quantize only its KV cache, and no weights.
       if (algorithm.empty() && !keys.has("config_groups") &&
           (keys.isNull("quant_algo") || keys.has("kv_cache_quant_algo"))) {
         return;
@@ -307,7 +307,8 @@ class QuantizationReader {
     refuseQuantization(weights.words("weights") + " and " + inputs.words("activations"));
   }
 
-  // By paths, by regular expressions and by class, which is their order of precedence.
+  // Returns the targets given by path, by regular expression and by class, which is their order of
+  // precedence.
   static std::array<ModulePatterns, 3> targetsIn(const std::vector<std::string>& targets) {
     std::array<ModulePatterns, 3> kinds;
     for (const std::string& target : targets) {

@@ -12,7 +12,7 @@ namespace {
 // A GPU's tiles are multiples of 8 wide.
 constexpr int64_t kLeastColumnStep = 8;
 
-// The elements of D in a wave of large tiles on a large GPU.
+// This is the elements of D in a wave of large tiles on a large GPU.
 constexpr int64_t kWave = 4 << 20;
 
 // Rungs are closest where D is a few waves of tiles, since the best tile then just fits the count.
@@ -55,7 +55,7 @@ std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range) {
   for (int64_t count = range.least; count < range.most; count = rungAfter(count, weight)) {
     rungs.push_back(count);
   }
-  // A library takes no fewer than three rungs for a ladder.
+  // A library needs at least three rungs to treat them as a ladder.
   if (rungs.size() == 1 && range.most - range.least > 1) {
     rungs.push_back((range.least + range.most) / 2);
   }

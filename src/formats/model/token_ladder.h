@@ -16,13 +16,14 @@ struct TokenRange {
   int64_t most = 1;
 };
 
-// "1:8192", or one count. Throws InputError.
+// Takes a range such as "1:8192", or one count. Throws InputError.
 TokenRange tokenRangeIn(std::string_view text);
 
-// Counts of tokens: ascending, with both ends of the range.
+// Returns token counts in ascending order, with both ends of the range.
 std::vector<int64_t> rungsOf(const Weight& weight, TokenRange range);
 
-// What PyTorch calls at each rung. Without `biasEpilogue`, a bias is copied into D beforehand.
+// Returns what PyTorch calls at each rung. Without `biasEpilogue`, a bias is copied into D
+// beforehand.
 std::vector<logs::LoggedGemm> gemmsOf(const Weight& weight, TokenRange range, bool biasEpilogue);
 
 }  // namespace gemmtune::model

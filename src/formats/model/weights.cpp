@@ -15,13 +15,13 @@ namespace {
 
 constexpr int64_t kVllmVocabularyPadding = 64;
 constexpr int64_t kMostWeightSide = 1 << 24;
-// With their longest ladders, these still fit make's config.
+// This many weights still fit make's config, even with their longest ladders.
 constexpr size_t kMostDenseWeights = 20;
 constexpr size_t kMostMixtureWeights = 32;
 // A full ladder is about two sparse ones, and a dense model has about six full ones.
 constexpr ptrdiff_t kSparseLaddersOfModel = 12;
 
-// One call of one module. Each shape of each type is listed once.
+// Adds one call of one module. Each shape of each type is listed once.
 void listWeight(Weight weight, bool isMixture, std::vector<Weight>& weights) {
   const std::string& name = weight.names.front();
   if (std::max(weight.outputs, weight.inputs) > kMostWeightSide) {
@@ -332,7 +332,7 @@ class ForwardPass {
         vllm_ ? shareOf(roundUp(words, kVllmVocabularyPadding), "vocab_size, as vLLM pads it")
               : ceilDiv(words, ranks_);
     add(head, share, model_.hidden, bias);
-    // The last rank has what is left.
+    // The last rank gets the remainder of the vocabulary.
     if (!vllm_ && words % share != 0) add(head, words % share, model_.hidden, bias);
   }
 

@@ -32,8 +32,9 @@ struct Weight {
   int64_t columnsPerToken() const { return type.isGrouped() ? expertsPerToken : 1; }
 };
 
-// Each shape of each type once, in the order of a forward pass. Throws InputError if the framework
-// cannot divide the model among that many ranks, or a weight's quantization is not supported.
+// Returns each shape of each type once, in the order of a forward pass. Throws InputError if the
+// framework cannot divide the model among that many ranks, or a weight's quantization is not
+// supported.
 std::vector<Weight> weightsOf(const Model& model, const Deployment& deployment);
 
 }  // namespace gemmtune::model

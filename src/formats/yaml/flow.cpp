@@ -13,7 +13,7 @@
 namespace gemmtune::yaml {
 namespace {
 
-// Whether it would stay one scalar without quotes, in brackets too.
+// Returns whether the text would stay one scalar without quotes, in brackets too.
 bool needsNoQuotes(std::string_view text) {
   return !text.empty() && text != "-" && !text.starts_with("- ") && !text.ends_with(' ') &&
          std::ranges::all_of(text, [](unsigned char letter) {

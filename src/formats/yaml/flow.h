@@ -12,9 +12,9 @@ namespace gemmtune::yaml {
 
 struct Node;
 
-// Quoted wherever it would be read as anything but this text.
+// Quotes the text wherever it would be read as anything else.
 std::string flowText(std::string_view text);
-// A reader takes it for the same values, of the same types.
+// A YAML reader gets the same values, of the same types, from this text.
 std::string flowText(const Node& node);
 
 template <std::integral Number>
@@ -26,11 +26,11 @@ std::string flowText(Number number) {
   }
 }
 
-// Of items that are flow text already.
+// The items must be flow text already.
 std::string flowList(const std::vector<std::string>& items);
-// A line or more for each item, which may be a block itself. There is no final line feed.
+// Writes a line or more for each item, which may be a block itself. There is no final line feed.
 std::string blockList(const std::vector<std::string>& items);
-// `key: value`, likewise.
+// Writes `key: value`, where the value may be a block too.
 std::string blockEntry(const std::string& key, const std::string& value);
 
 template <std::ranges::range List>
@@ -42,13 +42,13 @@ std::string flowText(const List& list) {
   return flowList(items);
 }
 
-// Each key once, in the order of arrival.
+// Holds each key once, in the order of arrival.
 class FlowMap {
  public:
   using Entries = std::vector<std::pair<std::string, std::string>>;
 
   FlowMap() = default;
-  // Of a repeated key the last value counts.
+  // If a key is repeated, its last value counts.
   explicit FlowMap(const Node& map);
 
   template <typename Value>
@@ -59,10 +59,10 @@ class FlowMap {
   void putText(std::string_view key, std::string text);
   void addMissing(const FlowMap& other);
   void erase(std::string_view key);
-  // The entries that `other` has too, with the same value.
+  // Removes the entries that `other` has too, with the same value.
   void eraseEqual(const FlowMap& other);
 
-  // The value's text, or null.
+  // Returns the value's text, or null.
   const std::string* find(std::string_view key) const;
   bool empty() const { return entries_.empty(); }
   const Entries& entries() const { return entries_; }

@@ -59,7 +59,7 @@ std::optional<int64_t> Node::integer() const {
   std::erase(digits, '_');
   if (digits.starts_with("0x")) return parseNumber<int64_t>(digits.substr(2), 16);
   if (const auto number = parseNumber<int64_t>(digits)) {
-    // Also catches the second half of 1,024 in a list.
+    // This also catches the second half of 1,024 in a list.
     if (digits.size() > 1 && digits.starts_with('0')) {
       at.fail(
           "{} has a leading zero, which YAML reads as octal; write plain decimal digits, "

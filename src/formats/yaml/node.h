@@ -29,10 +29,10 @@ struct Node {
   bool isList() const { return kind == Kind::List; }
   bool isMap() const { return kind == Kind::Map; }
 
-  // The value of the last entry with this key, or null.
+  // Returns the value of the last entry with this key, or null.
   const Node* find(std::string_view key) const;
 
-  // A whole number in any YAML 1.1 spelling. As in Tensile, true is 1 and so is 1.0.
+  // Returns a whole number in any YAML 1.1 spelling. As in Tensile, true is 1 and so is 1.0.
   std::optional<int64_t> integer() const;
 
   // These throw InputError, saying what `name` must be. An empty value is an empty list or map.
@@ -45,10 +45,10 @@ struct Node {
   // Throws InputError: "`name` must be `valid`, not" this.
   [[noreturn]] void mustBe(std::string_view name, std::string_view valid) const;
 
-  // In flow style, cut short for a message.
+  // Writes the node in flow style, cut short for a message.
   std::string describe() const;
 
-  // Whether the two hold the same, wherever they stand.
+  // Returns whether the two hold the same, wherever they stand.
   bool operator==(const Node& other) const;
 };
 

@@ -9,7 +9,7 @@
 namespace gemmtune::yaml {
 
 inline constexpr size_t kMaxDepth = 32;
-// Keys, scalars, lists and maps, with aliases expanded.
+// This bounds the keys, scalars, lists and maps together, with aliases expanded.
 inline constexpr size_t kMaxNodes = 150'000;
 
 // Reads the source's one document, expanding aliases and merge keys. Throws InputError, and adds
@@ -17,8 +17,8 @@ inline constexpr size_t kMaxNodes = 150'000;
 Node parse(const Source& source, std::string_view indentationAdvice = {},
            size_t maxNodes = kMaxNodes);
 
-// The first step of parse(). It refuses what yaml-cpp would misread in silence, report far from
-// its cause, or need too much memory for.
+// This is the first step of parse(). It refuses what yaml-cpp would misread in silence, report far
+// from its cause, or need too much memory for.
 void checkPunctuation(const Source& source, size_t maxNodes);
 
 [[noreturn]] inline void failTooDeep(const Position& at) {

@@ -30,7 +30,7 @@ class Source {
   int lineCount() const { return static_cast<int>(lineStarts_.size()); }
   // Lines count from 0, over the whole text. A line past the end stands for the last.
   std::string_view line(int number) const;
-  // "file:line", with the line as an editor numbers it in that file.
+  // Returns "file:line", with the line as an editor numbers it in that file.
   std::string where(int number) const;
 
  private:

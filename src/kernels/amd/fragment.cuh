@@ -13,7 +13,8 @@
 
 namespace gemmtune {
 
-// The operands are in OCP's MX formats, whose scales gfx950's f8f6f4 instructions apply.
+// This is true if the operands are in OCP's MX formats, whose scales gfx950's f8f6f4 instructions
+// apply.
 constexpr bool kIsMicroscaled = kSame<BlocksOfB::Scale, PowerOfTwo>;
 
 // One instruction, and which lane holds what. It multiplies Shape::kBlocks independent pairs of
@@ -77,14 +78,14 @@ struct RowAndK {
   int row, k;
 };
 
-// As gfx950's instructions number the formats that they have.
+// This numbers the formats as gfx950's f8f6f4 instructions do.
 template <typename T>
 constexpr int kFormatOf = kSame<T, Float8>    ? 0
                           : kSame<T, BFloat8> ? 1
                           : kSame<T, Float4>  ? 4
                                               : -1;
 
-// Whether one instruction converts two elements.
+// This is true if one instruction converts two elements.
 template <typename From, typename To>
 constexpr bool kWidensPairs =
     GEMMTUNE_WIDENS_PAIRS && kFormatOf<From> >= 0 && (kSame<To, Half> || kSame<To, BFloat16>);
@@ -108,12 +109,13 @@ struct MfmaFragment {
     typename Instruction::Input at[Side::kTiles][Unroll];
   };
 
-  // Where the lane's first element is, from the start of its block of the wave's first tile.
+  // Returns where the lane's first element is, from the start of its block of the wave's first
+  // tile.
   static GEMMTUNE_INLINE RowAndK firstOf(unsigned lane) {
     return {rowInWave<Side>(0, Instruction::lineOf(lane)), Instruction::partOf(lane) * kRun};
   }
 
-  // Where a read starts, from the lane's first element.
+  // Returns where a read starts, from the lane's first element.
   static GEMMTUNE_INLINE constexpr RowAndK placeOf(int read, int step) {
     const int first = read * kWidth;
     const int tile = Side::kReadsAlongK ? first / kPerThread : first % Side::kTiles;
@@ -158,7 +160,7 @@ struct MfmaFragment {
   Packed<Read> reads[kReads];
 };
 
-// The same for an MXFP4 weight that stays 4 bits. A step is one instruction, of which a lane has
+// The fragment of an MXFP4 weight that stays 4 bits. A step is one instruction, of which a lane has
 // one block of 32, in the lower half of the builtin's operand.
 template <typename Side, typename Instruction>
 struct Fp4Fragment {

@@ -94,9 +94,9 @@ class GlobalOperand {
                                                k * (kIsKMajor ? kBytes : lineBytes_));
   }
 
-  // The rest are for a K tile of which only `depth` lies inside the matrix.
+  // The remaining methods load a partial K tile, of which only `depth` lies inside the matrix.
 
-  // How far the matrix goes along a line. No vector straddles the end of a half.
+  // Returns how far the matrix goes along a line. No vector straddles the end of a half.
   GEMMTUNE_INLINE int lengthOf(int depth) const {
     return kIsKMajor ? depth : kInHalves ? Rows : rows_.count;
   }

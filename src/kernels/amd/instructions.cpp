@@ -159,7 +159,8 @@ std::optional<AmdInstruction> amdInstructionFor(const ParameterReader& parameter
   for (const AmdInstruction& one : amdInstructionsOf(target)) {
     if (!multiplies(one, type) || !fits(one)) continue;
     if (hasFixedOrder(type)) {
-      // Instructions of other shapes need not round alike.
+      // Batch invariance allows only one shape, since instructions of other shapes need not round
+      // alike.
       if (one.side != 16 || one.blocks != 1) continue;
       if (nearest == nullptr || one.depth > nearest->depth) nearest = &one;
     } else if (nearest == nullptr || distance(one) < distance(*nearest)) {

@@ -11,7 +11,8 @@
 
 namespace gemmtune {
 
-// It multiplies `blocks` independent pairs of side x depth and depth x side.
+// An MFMA or WMMA instruction multiplies `blocks` independent pairs of side x depth and depth x
+// side.
 struct AmdInstruction {
   std::string builtin;  // after __builtin_amdgcn_
   DataType a, b;
@@ -25,15 +26,15 @@ struct AmdInstruction {
   bool takesFormats() const { return builtin.ends_with("f8f6f4"); }
 };
 
-// None for a target without matrix units.
+// Returns none for a target without matrix units.
 const std::vector<AmdInstruction>& amdInstructionsOf(const Target& target);
 
-// Of those that multiply the type in one block of side x side.
+// Returns the deepest instruction that multiplies the type in one block of side x side.
 std::optional<AmdInstruction> deepestAmdInstruction(const ProblemType& type, const Target& target,
                                                     int side = 16);
 
-// The one that MatrixInstruction names, or else the nearest that divides a wave's tile. A
-// batch-invariant type always has the deepest of 16 x 16.
+// Returns the instruction that MatrixInstruction names, or else the nearest that divides a wave's
+// tile. A batch-invariant type always has the deepest of 16 x 16.
 std::optional<AmdInstruction> amdInstructionFor(const ParameterReader& parameters,
                                                 const ProblemType& type, const Target& target);
 

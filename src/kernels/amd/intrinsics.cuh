@@ -48,8 +48,8 @@ GEMMTUNE_INLINE void setPriority() {
   __builtin_amdgcn_s_setprio(Priority);
 }
 
-// A barrier that orders only LDS. syncThreads() would also wait for the prefetches on RDNA, and any
-// barrier that the compiler sees would on gfx908, or before LLVM 20.
+// This is a barrier that orders only LDS. syncThreads() would also wait for the prefetches on RDNA,
+// and any barrier that the compiler sees would on gfx908, or before LLVM 20.
 GEMMTUNE_INLINE void syncLds() {
 #if __clang_major__ >= 20 && !defined(__gfx908__)
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
@@ -207,7 +207,8 @@ class RawBuffer {
   }
 
  private:
-  // The descriptor's last word, for bytes with no stride and with offsets checked against the size.
+  // This is the descriptor's last word, for bytes with no stride and with offsets checked against
+  // the size.
 #if defined(__GFX11__) || defined(__GFX12__)
   static constexpr int kRawFormat = 0x31004000;
 #else
@@ -219,7 +220,8 @@ class RawBuffer {
 
 #endif
 
-// As loadVector(), but in whole words. ROCm 5's compiler would forget a narrow vector's alignment.
+// This is loadVector() in whole words, since ROCm 5's compiler would forget a narrow vector's
+// alignment.
 template <int Width, typename T>
 GEMMTUNE_INLINE Vector<T, Width> loadWords(const T* from) {
   if constexpr (sizeof(T) * Width < 4) {

@@ -258,7 +258,8 @@ class MfmaMainloop {
   Tile& tile_;
   A& a_;
   B& b_;
-  // The offsets in LDS of the buffer that is being read, and of the one that was read before it.
+  // These are the offsets in LDS of the buffer that is being read, and of the one that was read
+  // before it.
   int current_ = 0;
   int previous_ = kLastBuffer;
 };

@@ -240,7 +240,7 @@ class Mfma {
     general.finish(reinterpret_cast<int*>(sharedMemory()));
   }
 
-  // Where a block starts in the instruction's tile.
+  // Returns where a block starts in the instruction's tile.
   static GEMMTUNE_INLINE Coord placeOfBlock(unsigned block) {
     return {static_cast<int>(block * Instruction::kSide % A::kRows),
             static_cast<int>(block * Instruction::kSide / A::kRows * Instruction::kSide)};
@@ -259,7 +259,8 @@ class Mfma {
             static_cast<int>(inColumn / kWidth % Instruction::kAccums)};
   }
 
-  // In the wave's tile. It is the sum of coordOf(lane, 0) and coordOf(0, number).
+  // Returns an accumulator's place in the wave's tile. It is the sum of coordOf(lane, 0) and
+  // coordOf(0, number).
   static GEMMTUNE_INLINE Coord coordOf(unsigned lane, unsigned number) {
     const AccumIndex place = accumIndexOf(number);
     const unsigned stacked = Instruction::rowOfAccum(lane, place.index);

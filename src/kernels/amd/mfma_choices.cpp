@@ -166,8 +166,8 @@ const char* MfmaChoices::whyNotToLds(size_t side) const {
   return nullptr;
 }
 
-// Enough instructions along K are read together to fill the widest read. They then share out their
-// K in another order, which a batch-invariant type cannot have.
+// Enough instructions along K are read together to fill the widest read. That changes the order of
+// summation, which a batch-invariant type cannot have.
 void MfmaChoices::chooseUnroll() {
   const int instructions = pipeline.depth / instruction_.depth / localSplit;
   int widest = 1;
@@ -206,8 +206,8 @@ void MfmaChoices::chooseReads(size_t side) {
                      "it needs gfx950, elements of 16 or 8 bits, and 8 bytes of K for each lane");
   }
 
-  // By default it is widened where that widens the stores or the reads, or makes up for little
-  // padding.
+  // By default the vector is widened where that widens the stores or the LDS reads, or makes up for
+  // DirectToLds's sparse padding.
   const bool storesWide = side == 0 && sourceSwap;
   const std::string ofSide = "VectorWidth" + smem.name;
   const std::string name = storesWide ? overrides.nameSetAmong({ofSide, "VectorWidth"}) : ofSide;
@@ -243,7 +243,7 @@ void MfmaChoices::noteUnusedReads() {
     overrides.ignore("VectorWidth", "without SourceSwap only VectorWidthA and VectorWidthB count");
 }
 
-// Padding that is left to us gives way where only it keeps the buffers from fitting.
+// Default padding is dropped if only that keeps the buffers from fitting in LDS.
 void MfmaChoices::layOutBoth() {
   for (const bool pads : {true, false}) {
     for (const size_t side : {0, 1}) layOut(side, pads);
@@ -294,7 +294,7 @@ void MfmaChoices::layOut(size_t side, bool pads) {
   pipeline.padInBlocks(smem, lines);
 }
 
-// Its stride counts bytes, each of two elements.
+// An fp4 tile's stride counts bytes, each of which holds two elements.
 void MfmaChoices::layOutFp4(bool pads) {
   SmemTile& smem = pipeline.a;
   const int pad = parameters_.firstSet({"LdsPadA"}).value_or(pads ? 2 * kVectorBytes : 0);
@@ -446,7 +446,7 @@ void MfmaChoices::chooseStores() {
   const std::string name = remapWidth != 0 ? "StoreRemapVectorWidth" : "StoreVectorWidth";
   const int asked = remapWidth < 0 ? kVectorBytes / 2 / outputBytes
                                    : parameters_.firstSet({name}).value_or(widest);
-  // A local split's sums meet in LDS in any case.
+  // A local split is reduced through LDS in any case.
   stores.remaps = remapWidth != 0 || localSplit > 1;
   const int adjacent = stores.remaps
                            ? pipeline.a.tile
@@ -471,7 +471,7 @@ void MfmaChoices::chooseStores() {
   stores.cachePolicyD = cachePolicyOf("D");
 }
 
-// From Tensile's bits to LLVM's.
+// Translates Tensile's cache bits to LLVM's.
 int MfmaChoices::cachePolicyOf(const std::string& operand) {
   const std::string name = overrides.nameSetAmong({"NonTemporal", "NonTemporal" + operand});
   const int bits = parameters_.integer(name);

@@ -11,10 +11,10 @@
 
 namespace gemmtune {
 
-// In the order of amd/operand_paths.cuh.
+// These follow the order of amd/operand_paths.cuh.
 enum class OperandPath { ThroughRegisters, DirectToLds, DirectToVgpr };
 
-// Along M for A, and along N for B.
+// The side is M for A, and N for B.
 struct MfmaSide {
   int waves = 1;
   int tiles = 1;  // of the instruction, in one wave
@@ -38,7 +38,7 @@ struct MfmaStores {
   int cachePolicyC = 0, cachePolicyD = 0;
 };
 
-// How much of K one load of each of a packed weight's words covers, at the least.
+// This is how much of K one load of each of a packed weight's words covers, at the least.
 inline constexpr int kPackedWordDepth = 32;
 
 // Scaled sums are added by ordinary instructions, which cannot reach the accumulation registers.
@@ -46,12 +46,12 @@ inline constexpr int kMostScaledAccumRegisters = 128;
 
 bool hasScaledSums(const ProblemType& type);
 
-// The type with a packed weight as it lies in LDS.
+// Returns the type with a packed weight as it lies in LDS.
 ProblemType asStagedInLds(ProblemType type);
 
 bool isCdna4(const Target& target);
 
-// Of the target's largest model.
+// Returns the chiplets of the target's largest model.
 int chipletsOf(const Target& target);
 
 class MfmaChoices {
@@ -74,7 +74,7 @@ class MfmaChoices {
   Overrides overrides;
 
   const SmemTile& smemOf(size_t side) const { return side == 0 ? pipeline.a : pipeline.b; }
-  // A lane's elements of an operand in one step, for each tile.
+  // Counts a lane's elements of an operand in one step, for each tile.
   int perRead() const { return instruction_.perThread * unroll; }
 
  private:

@@ -21,7 +21,7 @@ constexpr int kAddressableRegisters = 256;
 constexpr int kFewAccumRegisters = 96;
 constexpr int kVgprsBesideAccum = 32;
 constexpr int kRegistersBesideData = 48;  // as clang 22 compiles WMMA kernels
-// Past this, a kernel compiles for long and cannot be fast.
+// Past this many unrolled instructions, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledInstructions = 1024;
 
 // The waves on a SIMD share its registers.
@@ -54,7 +54,7 @@ bool wmmaOperandsFit(const MfmaChoices& choices, int64_t accumRegisters) {
   return accumRegisters + bytes / 4 + kRegistersBesideData <= kAddressableRegisters;
 }
 
-// It is another instruction only for two kinds of 8-bit float.
+// Swapping gives a different instruction only if A and B are different kinds of 8-bit float.
 AmdInstruction withOperandsSwapped(const AmdInstruction& given, const Target& target) {
   return *std::ranges::find_if(amdInstructionsOf(target), [&](const AmdInstruction& one) {
     return one.a == given.b && one.b == given.a && one.side == given.side &&
@@ -98,7 +98,7 @@ TileAlignments describeScales(KernelText& text, const ProblemType& type,
   return alignments;
 }
 
-// For gfx950's instructions that take or convert formats of 8 and 4 bits.
+// Only gfx950's instructions that take or convert 8-bit and 4-bit formats need this.
 void describeFormats(KernelText& text, const ProblemType& type, const AmdInstruction& instruction,
                      bool swapped, const Target& target) {
   const auto formatOf = [](const InputOperand& input) {

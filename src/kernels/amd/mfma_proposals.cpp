@@ -51,8 +51,9 @@ class MfmaKernels {
                                              : deepestAmdInstruction(type, target, 32)),
         isCdna4_(isCdna4(target)) {}
 
-  // A wave for each of the four SIMDs. A large tile also comes with eight, and so does a middling
-  // one in waves of 32. A small one also comes with fewer, and with four of which two share K.
+  // Every tile gets a plan with a wave for each of the four SIMDs. A large tile also gets one with
+  // eight, and so does a middling one in waves of 32. A small tile also gets fewer waves, and four
+  // of which two share K.
   std::vector<WavePlan> wavePlansOf(MacroTile tile) const {
     const bool small = tile.area() <= kSmallMfmaTile;
     std::vector<WavePlan> plans;
@@ -78,9 +79,9 @@ class MfmaKernels {
     });
   }
 
-  // At the usual depth with either instruction, and at twice that depth, or at half of it where
-  // WMMA has no room. One more has a single stage, if the workgroups that then fit hide each
-  // other's waits. On gfx950, one loads straight to LDS, and in one of eight waves they take turns.
+  // Proposes the usual depth with either instruction, and twice that depth, or half of it where
+  // WMMA has no room. One more kernel has a single stage, if the workgroups that then fit hide each
+  // other's waits. On gfx950, one uses DirectToLds, and one with eight waves uses PingPong.
   std::vector<Parameters> kernelsOf(MacroTile tile, const WavePlan& waves) const {
     const int depth = usualDepthOf(tile, waves);
     std::vector<Parameters> kernels;
@@ -122,7 +123,7 @@ class MfmaKernels {
                     instruction_.depth * waves.localSplit);
   }
 
-  // Whether every thread has whole loads of 16 bytes.
+  // Returns whether every thread has whole loads of 16 bytes.
   bool loadsDirectly(const MfmaPlan& plan) const {
     const auto isWhole = [&](DataType stored, int side) {
       return side * plan.depth * bytesOf(stored) % (kVectorBytes * plan.waves.threads()) == 0;
@@ -135,7 +136,7 @@ class MfmaKernels {
     return isCdna4_ && !operand.isKMajor && bytesOf(operand.stored) <= 2;
   }
 
-  // The adjacent rows that a lane holds, if they are to be as many as can be.
+  // Returns the most adjacent rows that a lane can hold.
   int vectorWidthOf(const OperandType& operand, int blocks, const MfmaPlan& plan) const {
     if (transposesReads(operand)) return 1;
     return std::gcd(blocks * kBlockSide / plan.side, kVectorBytes / bytesOf(operand.stored));
@@ -168,7 +169,8 @@ class MfmaKernels {
         std::max(instruction_.perThread * bytesOf(type_.a.multiplied), kVectorBytes) / 4;
     const int blocks = plan.waves.blocksM + plan.waves.blocksN;
     const int fragments = fragment * blocks - (keepsFp4_ ? fragment / 2 * plan.waves.blocksM : 0);
-    // For each tile, an MX scale's offset, and two K tiles of it.
+    // Each instruction tile needs a register for its MX scale's offset, and the scales of two K
+    // tiles.
     const int scales =
         isMicroscaled(type_)
             ? blocks + 2 * blocks * plan.depth / plan.waves.localSplit / instruction_.depth
@@ -195,7 +197,8 @@ class MfmaKernels {
                               plan.waves.threads());
   }
 
-  // Two tiles of partial sums, and for each scale its offset, two K tiles of it, and a product.
+  // Counts two tiles of partial sums and, for each scale, its offset, its values for two K tiles,
+  // and a product.
   int scaleRegistersOf(const MfmaPlan& plan) const {
     const int perTile = plan.side * plan.side / target_.waveSize;
     int registers = 2 * perTile;
@@ -270,8 +273,8 @@ class MfmaKernels {
   bool isCdna4_;
 };
 
-// The best of all tiles, and the best of the plain ones. Large tiles load the least, but leave a
-// unit a single workgroup, and only timing can tell which counts for more.
+// Returns the best of all tiles, and the best of the plain ones. Large tiles load the least, but
+// leave a unit a single workgroup, and only timing can tell which counts for more.
 std::vector<RankedTile> mfmaTilesFor(const MfmaKernels& kernels, const Shape& shape,
                                      const DeviceInfo& device) {
   const std::vector<int> usual{16, 32, 64, 96, 128, 160, 192, 224, 256};

@@ -13,7 +13,7 @@
 
 namespace gemmtune {
 
-// The values of Side::kPath.
+// These are the values of Side::kPath.
 constexpr int kThroughRegisters = 0, kDirectToLds = 1, kDirectToVgpr = 2;
 
 // `Of` has the operand's Traits, Side, Smem and Fragment, and its place kSmemStart in a buffer. In

@@ -58,7 +58,7 @@ std::string Overrides::nameOfLoadWidth(const SmemTile& smem) const {
 }
 
 void Overrides::settleLoadWidth(const SmemTile& smem) {
-  // It is Tensile's other way of saying 1.
+  // A width of -2 is Tensile's other way of saying 1.
   if (parameters_.integer(nameOfLoadWidth(smem)) == -2) return;
   settle(nameOfLoadWidth(smem), smem.loadWidth,
          "a load has at most 16 bytes, and must divide the tile's lines");

@@ -19,11 +19,11 @@ class Overrides {
   void ignore(const std::string& name, std::string_view reason);
   void add(std::string line);
 
-  // The first of these that is not -1, or else the last.
+  // Returns the first of these parameters that is not -1, or else the last.
   std::string nameSetAmong(std::vector<std::string> names) const;
   std::string nameOfLoadWidth(const SmemTile& smem) const;
 
-  // For the loads and the padding that a PipelinePlan has come to.
+  // These note where a PipelinePlan's load width or padding differs from what was given.
   void settleLoadWidth(const SmemTile& smem);
   void settlePadding(const SmemTile& smem, int depth);
 
@@ -34,8 +34,8 @@ class Overrides {
   std::vector<std::string> lines_;
 };
 
-// Those that the mfma and tiled families have in common: of the wave, the scheduler and batch
-// invariance.
+// Lists the overrides that the mfma and tiled families share: those of the wave size, the scheduler
+// and batch invariance.
 std::vector<std::string> sharedOverridesOf(const Parameters& given, const Recipe& recipe,
                                            const ProblemType& type, const Target& target);
 

@@ -11,7 +11,7 @@
 
 namespace gemmtune {
 
-// From the four words of 32 of a row's K, gives those codes in order.
+// Takes the four words that hold 32 of a row's K, and returns their codes in the order of K.
 GEMMTUNE_INLINE Vector<unsigned, 4> codesInOrder(const Vector<unsigned, 4>& words) {
   // A word's lower bytes have the even K, and its upper ones the odd. These gather one byte of
   // each.
@@ -99,7 +99,7 @@ class PackedToLds : public LdsTile<Of> {
   static constexpr int kAllPieces = kRows * kPiecesPerRow;
   static constexpr int kPieces = (kAllPieces + Config::kThreads - 1) / Config::kThreads;
   static constexpr int kCopiesPerPiece = (kIsMicroscaled ? 1 : 4) * kWords;
-  // What scales a word: a scale with any zero point, or one or two scales that are bytes.
+  // A word of codes needs a scale with any zero point, or else one or two one-byte scales.
   static constexpr int kScaleBytes =
       sizeof(Scale) *
       (BlocksOfA::kZeroPoint != ZeroPoint::None || BlocksOfA::kBlockDepth < kWordDepth ? 2 : 1);

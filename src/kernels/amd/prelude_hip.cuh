@@ -91,7 +91,7 @@ GEMMTUNE_INLINE double sine(double angle) {
   return __builtin_amdgcn_sinf(static_cast<float>(turns - __builtin_floor(turns)));
 }
 
-// Only NVIDIA's compiler needs it.
+// Only NVIDIA's compiler needs this fence.
 GEMMTUNE_INLINE void schedulingFence() {}
 
 // Hides an int's value from the compiler, which would otherwise merge the iterations that

@@ -16,9 +16,10 @@ class ScaledPath : public Path {
   static constexpr int kSplitDepth = Config::kTileK / Config::kLocalSplit;
   static constexpr int kSlots = kSplitDepth / Layout::kDepth;
   static constexpr int kStepsPerSlot = Config::kSteps / kSlots;
-  // Otherwise the whole wave has one scale.
+  // Unless scales are per row, the whole wave has one scale.
   static constexpr bool kPerRow = Layout::kRows == 1;
-  // Of one instruction's accumulators, a lane has one row of this side, or else one for each.
+  // A lane's accumulators of one instruction lie either in one row of this side, or each in its
+  // own.
   static constexpr int kPerTile =
       kIsMicroscaled || IsA == Config::kSourceSwap ? 1 : Instruction::kAccums;
   static constexpr int kCount = kPerRow ? Side::kTiles * kPerTile : 1;
@@ -110,7 +111,7 @@ class ScaledPath : public Path {
   }
 
  private:
-  // In the whole operand.
+  // The row is counted from the start of the whole operand.
   GEMMTUNE_INLINE int rowOf(int n) const {
     const int inTile =
         kPerTile == 1 ? Instruction::lineOf(lane_) : Instruction::rowOfAccum(lane_, n % kPerTile);
@@ -120,7 +121,7 @@ class ScaledPath : public Path {
                         rows.count - 1);
   }
 
-  // Within a slot.
+  // The lane's K is counted from the start of a slot.
   GEMMTUNE_INLINE unsigned laneK() const {
     return kIsMicroscaled ? Instruction::partOf(lane_) * kLaneDepth : 0;
   }

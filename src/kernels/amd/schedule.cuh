@@ -39,11 +39,13 @@ struct Schedule {
   static constexpr int kStride = kIsFine ? 1 : kPerStep;
   static constexpr int kHalf = kIsFine ? kPerStep / 2 : 0;
 
-  // After a barrier here, the next K tile can be read. This one has been read before it.
+  // The barrier at this slot makes the next K tile readable. All reads of the current one come
+  // before it.
   static constexpr int kPublish =
       Config::kReadAhead || Config::kPingPong ? kLastStep + kHalf : kEnd;
 
-  // A single buffer can be overwritten after a barrier here. Others always can.
+  // A single LDS buffer needs a second barrier, at kFree, before it is overwritten. With more
+  // buffers, one is always free.
   static constexpr bool kFrees = Config::kStages == 1;
   static constexpr int kFree = !kFrees                            ? 0
                                : kPrefetch == 0 || !kIsFine       ? kPublish

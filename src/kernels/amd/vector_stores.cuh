@@ -28,7 +28,7 @@ class VectorStores {
         c_(tileOf(arguments.c, arguments.stridesC, work.batch), epilogue_.readsC()),
         d_(tileOf(arguments.d, arguments.stridesD, work.batch), true) {}
 
-  // Whether it can store the whole sums over K of this tile.
+  // Returns whether these buffer stores can write the tile's finished sums.
   GEMMTUNE_INLINE bool applies() const {
     constexpr Index kLargestLd = kOutsideBuffer / sizeof(Output) / kColumns - kRows;
     return !kIsGated && epilogue_.hasAdjacentRows() && rows_ % kWidth == 0 &&

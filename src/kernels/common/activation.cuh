@@ -10,7 +10,7 @@ GEMMTUNE_INLINE Real reciprocal(Real x) {
   return 1 / x;
 }
 
-// Not every GPU compiler has one in fp64.
+// Not every GPU compiler has an fp64 exp().
 GEMMTUNE_INLINE double exponential(double x) {
   if (x != x) return x;
   x = x < -750 ? -750 : minOf(x, 710.0);
@@ -19,7 +19,7 @@ GEMMTUNE_INLINE double exponential(double x) {
   double series = 1;
   GEMMTUNE_UNROLL
   for (int term = 13; term > 0; --term) series = 1 + series * rest * (1.0 / term);
-  // In two halves, so that neither leaves the exponent's range.
+  // The power of two is applied in two halves, so that neither leaves the exponent's range.
   const Index first = static_cast<Index>(twos) / 2;
   return series * bitCast<double>((1023 + first) << 52) *
          bitCast<double>((1023 + static_cast<Index>(twos) - first) << 52);
@@ -75,7 +75,7 @@ struct CaseCheck {
 template <typename Function>
 GEMMTUNE_INLINE constexpr void mapEach(CaseCheck& /*check*/, const Function& /*function*/) {}
 
-// This lists those that the real one computes.
+// This overload lists the activations that the real activateSmoothly() computes.
 GEMMTUNE_INLINE constexpr void activateSmoothly(Activation function, CaseCheck& check,
                                                 float /*p*/) {
   using Is = Activation;

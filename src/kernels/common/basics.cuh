@@ -48,7 +48,7 @@ GEMMTUNE_INLINE void storeVector(T* to, Vector<T, Width> value) {
   *reinterpret_cast<Vector<T, Width>*>(to) = value;
 }
 
-// Whether every column of the matrix starts on a whole vector.
+// Returns whether every column of the matrix starts on a whole vector.
 template <int Width, typename T>
 GEMMTUNE_INLINE bool isVectorAligned(const T* matrix, Index ld) {
   return reinterpret_cast<unsigned long long>(matrix) % (sizeof(T) * Width) == 0 && ld % Width == 0;

@@ -132,7 +132,7 @@ class CopyPipeline {
     const int depth = next_ < wholeTiles_ ? Config::kTileK : lastDepth_;
     const int skipped = next_ == 0 ? skippedK_ : 0;
     if constexpr (kPacked) {
-      // Its words cannot be cut along K. They meet B's zeros.
+      // A packed weight's words cannot be cut along K. The excess is multiplied by B's zeros.
       a_.seek(next_, 0, ceilDiv(depth, kPackedDepth) * kPackedDepth, stageA(offset));
     } else {
       a_.seek(next_, skipped, depth, stageA(offset));
@@ -169,7 +169,7 @@ class CopyPipeline {
   int free_ = (kStages - 1) * kStageBytes;
 };
 
-// The whole kernel of a family, with this pipeline.
+// This is the whole kernel of a family, with this pipeline.
 template <typename Problem, typename Config, typename Tile>
 GEMMTUNE_INLINE void runWithCopyPipeline(const KernelArguments& arguments, ThreadId id) {
   // Unless this is inlined early, ROCm 5's compiler keeps the accumulators in scratch memory.

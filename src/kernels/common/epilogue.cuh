@@ -121,7 +121,7 @@ class Epilogue {
     return arguments_.stridesD.element == 1 && (!readsC() || arguments_.stridesC.element == 1);
   }
 
-  // The problem must be plain, and have adjacent rows.
+  // The problem must be plain, and D's rows must be contiguous.
   GEMMTUNE_INLINE PlainTarget<Accum> plainTarget(Index row, Index column) const {
     const Index ldd = arguments_.stridesD.ld;
     const Index ldc = arguments_.stridesC.ld;
@@ -186,7 +186,8 @@ class Epilogue {
     compute(fragment, accum, oldC, values);
   }
 
-  // The same, with C already loaded. What is rounded stochastically comes out already rounded.
+  // This overload takes a C that is already loaded. What is rounded stochastically comes out
+  // already rounded.
   template <typename Fragment>
   GEMMTUNE_INLINE void compute(const Fragment& fragment, const Accum* accum, const Output* oldC,
                                Compute (&values)[Fragment::kCount]) {
@@ -309,8 +310,8 @@ class Epilogue {
     if constexpr (Problem::kScaleCD) mapEach(values, [&](Compute x) { return x * scaleD_; });
   }
 
-  // Whether storeScaled() does all that store() would. It takes a fraction of the instructions,
-  // which are much of a small size's time.
+  // Returns whether storeScaled() does all that store() would. It takes a fraction of the
+  // instructions, which are much of a small size's time.
   GEMMTUNE_INLINE bool onlyScales() const {
     return !Problem::kHasFeatures && !readsC() && hasAdjacentRows();
   }

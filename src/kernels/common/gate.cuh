@@ -12,7 +12,8 @@ namespace gemmtune {
 constexpr bool kIsGated = GEMMTUNE_GATE != 0;
 constexpr bool kGateIsInterleaved = GEMMTUNE_GATE == 2;
 
-// The rows of the product that make a row of D. `m` counts the product's.
+// These find the gate's row and the up projection's row for a row of D. `m` counts the rows of the
+// product.
 GEMMTUNE_INLINE Index gateRowOf(Index row) { return kGateIsInterleaved ? 2 * row : row; }
 GEMMTUNE_INLINE Index upRowOf(Index row, Index m) {
   return kGateIsInterleaved ? 2 * row + 1 : m / 2 + row;
@@ -27,7 +28,7 @@ GEMMTUNE_INLINE void applyGate(const KernelArguments& arguments, float (&gates)[
     const auto limit = static_cast<float>(arguments.epilogue.activationQ);
     GEMMTUNE_UNROLL
     for (int i = 0; i < Count; ++i) {
-      // Written so that a NaN passes through.
+      // The comparisons are written so that a NaN passes through.
       const float gate = gates[i] > limit ? limit : gates[i];
       const float up = ups[i] > limit ? limit : ups[i] < -limit ? -limit : ups[i];
       gates[i] = gate * logistic(slope * gate) * (up + 1);

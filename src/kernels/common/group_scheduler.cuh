@@ -74,7 +74,8 @@ class GroupScheduler {
   using Split = Conditional<kIsGrouped, AdjacentSplits, typename Config::Split>;
 
  public:
-  // Whether a block may get more than one tile. Masked groups can leave most of their slots empty.
+  // This is true if a block may get more than one tile. Masked groups can leave most of their slots
+  // empty.
   static constexpr bool kLoops = Split::kStreamK || kGrouping == Grouping::Masked;
 
   GEMMTUNE_INLINE GroupScheduler(const KernelArguments& arguments, unsigned block, unsigned blocks)
@@ -103,7 +104,7 @@ class GroupScheduler {
     unsigned firstSlot;
   };
 
-  // In shared memory. tile_features.cpp reserves its bytes.
+  // The scan lives in shared memory, whose bytes tile_features.cpp reserves.
   struct Scan {
     Vector<int, kTogether> ends[kScanners / kTogether], slots[kScanners / kTogether];
     Found found;
@@ -182,7 +183,7 @@ class GroupScheduler {
     return values[thread / kTogether].at[thread % kTogether];
   }
 
-  // It gives 0 for the thread itself, and for those after it.
+  // Visits the values of the earlier threads. It passes 0 for this thread and the later ones.
   template <typename Visit>
   static GEMMTUNE_INLINE void forEarlier(const Vector<int, kTogether>* values, int thread,
                                          const Visit& visit) {

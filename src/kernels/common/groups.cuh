@@ -15,7 +15,7 @@ namespace gemmtune {
 constexpr Grouping kGrouping = Grouping::GEMMTUNE_GROUPING;
 constexpr bool kIsGrouped = kGrouping != Grouping::StridedBatch;
 
-// Along the side that the groups divide or mask.
+// A group's range along the side that the groups divide or mask.
 struct GroupRange {
   Index first, end;
 };
@@ -25,7 +25,7 @@ GEMMTUNE_INLINE Index groupedExtent(const KernelArguments& arguments) {
   return kGrouping == Grouping::RaggedK ? arguments.k : arguments.n;
 }
 
-// One given end or count, before the running maximum. A parallel scan may start from these.
+// Returns one given end or count, before the running maximum. A parallel scan may start from these.
 GEMMTUNE_INLINE Index clampedEnd(const KernelArguments& arguments, Index group) {
   return minOf<Index>(maxOf(arguments.groups.ends[group], 0), groupedExtent(arguments));
 }
@@ -37,7 +37,7 @@ GEMMTUNE_INLINE GroupRange rangeOfGroup(const KernelArguments& arguments, Index 
   return {first, maxOf(first, clampedEnd(arguments, group))};
 }
 
-// A group's own vector or scalar of the epilogue.
+// Returns a group's own vector or scalar of the epilogue.
 template <typename T>
 GEMMTUNE_INLINE const T* ofGroup(const void* operand, Index stride, Index group) {
   return static_cast<const T*>(operand) + (kIsGrouped ? group * stride : 0);

@@ -17,7 +17,7 @@ GEMMTUNE_INLINE void multiplyAdd(double& sum, double a, double b) {
 }
 #endif
 
-// In the order of ComplexProduct.
+// The products are added in the same order as in ComplexProduct.
 template <typename Real>
 GEMMTUNE_INLINE void multiplyAddParts(Complex<Real>& sum, Complex<Real> a, Complex<Real> b) {
   multiplyAdd(sum.real, a.real, b.real);

@@ -13,7 +13,7 @@
 namespace gemmtune {
 namespace {
 
-// As kernels/common/numbers.cuh has it.
+// Returns the type's name in kernels/common/numbers.cuh.
 std::string_view typeName(DataType type) { return traitsOf(type).inKernels; }
 
 std::string operandText(char name, const OperandType& operand, const InputOperand& input) {
@@ -63,7 +63,7 @@ std::string problemText(const ProblemType& type) {
                      epilogue.amax);
 }
 
-// The arguments of Blocks, in kernels/common/block_scales.cuh.
+// Returns the arguments of Blocks, in kernels/common/block_scales.cuh.
 std::string blocksText(const InputOperand& input) {
   const BlockScaling& blocks = input.blocks;
   return fmt::format(
@@ -74,7 +74,8 @@ std::string blocksText(const InputOperand& input) {
 }
 
 OperandType operandOf(const InputOperand& input, bool isKMajor) {
-  // The families that split it do so themselves, and the others multiply plain fp32.
+  // The families that support tf32x3 split the operands themselves, and the others multiply plain
+  // fp32.
   const DataType multiplied =
       input.multiplied == DataType::TF32x3 ? DataType::F32 : input.multiplied;
   const bool sameBits = multiplied == DataType::TF32 && input.stored == DataType::F32;
@@ -138,7 +139,7 @@ KernelText& KernelText::constants(std::initializer_list<Constant> constants,
   if (!within.empty()) fmt::format_to(out, "  struct {} {{\n", within);
   for (const Constant& constant : constants) {
     text_ += within.empty() ? "  static constexpr " : "    static constexpr ";
-    // Appended piece by piece, since a large space comes here millions of times.
+    // The text is appended piece by piece, since a large space comes here millions of times.
     text_.append(constant.isBool ? "bool " : "int ").append(constant.name).append(" = ");
     text_ += !constant.isBool      ? std::to_string(constant.value)
              : constant.value != 0 ? "true"

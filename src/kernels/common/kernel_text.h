@@ -19,7 +19,7 @@ struct OperandType {
 OperandType operandA(const ProblemType& type);
 OperandType operandB(const ProblemType& type);
 
-// Whether Epilogue::finishAll() can complete the type's usual calls.
+// Returns whether Epilogue::finishAll() can complete the type's usual calls.
 bool hasOnlyUsualOps(const ProblemType& type);
 
 // All that is generated for a kernel: named constants, and one instantiation of a kernel
@@ -38,7 +38,7 @@ class KernelText {
 
   KernelText(std::string_view header, const ProblemType& type);
 
-  // For what has to be text, such as the name of an instruction.
+  // Defines a macro, for what has to be text, such as the name of an instruction.
   KernelText& macro(std::string_view name, std::string_view value);
 
   // Adds to `Config`, or to a struct of that name within it.

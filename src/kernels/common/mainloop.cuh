@@ -48,7 +48,7 @@ GEMMTUNE_INLINE void mainloop(Pipeline& pipeline, Tile& tile, FragmentA a, int o
   }
 }
 
-// The whole kernel. `accumulate(tile, work)` runs the main loop over the work's K tiles.
+// This is the whole kernel. `accumulate(tile, work)` runs the main loop over the work's K tiles.
 template <typename Problem, typename Config, typename Tile, typename Accumulate>
 GEMMTUNE_INLINE void runTiles(const KernelArguments& arguments, ThreadId id,
                               const Accumulate& accumulate) {

@@ -55,7 +55,7 @@ struct SmallFloat {
   // Rounds away from zero with a chance that is the dropped fraction, if `random` is uniform.
   static GEMMTUNE_INLINE SmallFloat of(float value, unsigned random) {
     const unsigned magnitude = bitCast<unsigned>(value) & 0x7FFFFFFF;
-    // Both are the result's bits, followed by those of the fraction.
+    // `denormal` and `exact` hold the result's bits, followed by those of the dropped fraction.
     const auto denormal = static_cast<unsigned>(bitCast<float>(minOf(magnitude, kLeastNormal)) *
                                                 bitCast<float>((127U + 22 + Bias) << 23));
     const unsigned exact = magnitude < kLeastNormal ? denormal : magnitude - kRebias;
@@ -86,7 +86,7 @@ using Int8x4 = Vector<Int8, 4>;
 struct Int4 {};
 struct Float4 {};
 
-// OCP E8M0.
+// An OCP E8M0 scale.
 struct PowerOfTwo {
   unsigned char bits;
 };
@@ -117,7 +117,7 @@ template <typename T>
 constexpr bool kIsEightBitFloat =
     kSame<T, Float8> || kSame<T, BFloat8> || kSame<T, Float8Fnuz> || kSame<T, BFloat8Fnuz>;
 
-// An element as a type that has arithmetic. Nothing is lost.
+// Returns an element as a type that has arithmetic. Nothing is lost.
 template <typename T>
 GEMMTUNE_INLINE T widen(T value) {
   return value;
@@ -131,7 +131,7 @@ GEMMTUNE_INLINE float widen(BFloat16 small) {
 }
 GEMMTUNE_INLINE float widen(Tf32 value) { return bitCast<float>(value.bits & 0xFFFFE000); }
 GEMMTUNE_INLINE float widen(PowerOfTwo scale) {
-  // The least is a denormal, and the last is NaN.
+  // Code 0 is the fp32 denormal 2^-127, and code 255 is NaN.
   return bitCast<float>(scale.bits << 23 | (scale.bits == 0 || scale.bits == 255 ? 1 << 22 : 0));
 }
 GEMMTUNE_INLINE int widen(Int8 value) { return value; }

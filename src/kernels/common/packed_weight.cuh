@@ -30,7 +30,7 @@ GEMMTUNE_INLINE constexpr Index packedWordOf(Index row, Index k, Index ld) {
   return (tile * 32 + lane) * 4 + k % kPackedDepth / 32;
 }
 
-// Counted from the word's low end.
+// Nibbles are counted from the word's low end.
 GEMMTUNE_INLINE constexpr int packedNibbleOf(Index k) {
   return static_cast<int>(k % 32 / 8 + k % 2 * 4);
 }
@@ -39,7 +39,7 @@ GEMMTUNE_INLINE unsigned packedCodeAt(const unsigned* words, Index row, Index k,
   return words[packedWordOf(row, k, ld)] >> 4 * packedNibbleOf(k) & 15;
 }
 
-// The sum rounded to odd, so that narrowing it gives what narrowing the exact sum would.
+// Returns the sum rounded to odd, so that narrowing it gives what narrowing the exact sum would.
 GEMMTUNE_INLINE float sumRoundedToOdd(float a, float b) {
   const float sum = a + b;
   const float partOfB = sum - a;
@@ -49,12 +49,12 @@ GEMMTUNE_INLINE float sumRoundedToOdd(float a, float b) {
   return bitCast<float>((error > 0) == (sum > 0) ? bits + 1 : bits - 1);
 }
 
-// What a code stands for, rounded once. `scale` is from BlocksOfA::scaleAt().
+// Returns what a code stands for, rounded once. `scale` is from BlocksOfA::scaleAt().
 template <typename Stored, typename Multiplied, typename Scale>
 GEMMTUNE_INLINE Multiplied dequantized(unsigned code, const Scale* scale) {
   const float factor = widen(scale[0]);
   if constexpr (kSame<Stored, Float4>) {
-    // Twice E2M1's eight magnitudes, a nibble each.
+    // The constant holds E2M1's eight magnitudes, doubled, in a nibble each.
     const float size = 0.5F * static_cast<float>(0xC8643210U >> 4 * (code & 7) & 15);
     return convert<Multiplied>((code < 8 ? size : -size) * factor);
   } else if constexpr (BlocksOfA::kZeroPoint == ZeroPoint::Integer) {

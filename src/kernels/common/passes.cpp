@@ -11,7 +11,7 @@ constexpr int kGpuThreads = 128;
 constexpr int kRepackThreads = 256;
 constexpr int kRepackSide = 64;
 
-// For a kernel that has work to do before it waits for the previous kernel.
+// This entry is for a kernel that has work to do before it waits for the previous kernel.
 std::string_view earlyEntry(const Target& target) {
   return target.has(NvidiaFeature::Pdl) ? "GEMMTUNE_EARLY_KERNEL" : "GEMMTUNE_KERNEL";
 }

@@ -7,7 +7,8 @@
 
 namespace gemmtune {
 
-// Adds those that the problem type, and the recipe's split-K reduction and repacking, can need.
+// Adds the passes that the problem type, and the recipe's split-K reduction and repacking, can
+// need.
 void addPasses(Recipe& recipe, const ProblemType& type, const Target& target);
 
 }  // namespace gemmtune

@@ -14,7 +14,7 @@ namespace {
 constexpr int kMostRegistersPerThread = 255;
 constexpr int kLeastCpAsyncBytes = 4;
 constexpr int kPackedWordBytes = 4;
-// Past this, a kernel compiles for long and cannot be fast.
+// Past this many copies, a kernel compiles for long and cannot be fast.
 constexpr int kMostCopiesPerThread = 64;
 // What repacking can add to a leading dimension.
 constexpr int64_t kMostPadding = 128;

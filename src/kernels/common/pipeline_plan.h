@@ -10,7 +10,7 @@ namespace gemmtune {
 
 inline constexpr int kVectorBytes = 16;
 
-// The 4-byte registers of a compute unit that any instruction can use.
+// Counts the 4-byte registers of a compute unit that any instruction can use.
 int registerFileOf(const Target& target);
 
 // One operand's part of a stage. Its `tile` is along M for A, and along N for B.
@@ -32,7 +32,7 @@ struct SmemTile {
 
   bool transposes() const { return isKMajor && !isKMajorInSmem; }
   int widest() const { return kVectorBytes / elementBytes; }
-  // The width asked for, as a power of two within 16 bytes that divides `length`.
+  // Returns the width asked for, as a power of two within 16 bytes that divides `length`.
   int narrowed(std::optional<int> asked, int length) const;
 };
 
@@ -59,7 +59,7 @@ struct PipelinePlan {
   void swizzle(SmemTile& smem);
   int64_t bytes() const { return stages * (a.smemBytes + b.smemBytes); }
 
-  // The registers left to a thread when MinWorkGroupsPerCU blocks share a compute unit.
+  // Counts the registers left to a thread when MinWorkGroupsPerCU blocks share a compute unit.
   int registersPerThread(const ParameterReader& parameters) const;
 
   // Completes a kernel's text, and makes the recipe around it.

@@ -79,7 +79,8 @@ GEMMTUNE_INLINE void clusterSyncRelaxed() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
-// The same wait, after which the cluster sees this thread's stores to its own shared memory.
+// This is the same wait, after which the cluster sees this thread's stores to its own shared
+// memory.
 GEMMTUNE_INLINE void clusterSyncShared() {
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
   asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");

@@ -13,13 +13,13 @@ namespace gemmtune {
 
 constexpr bool kIsPrepacked = GEMMTUNE_PREPACKED != 0;
 
-// The elements of a word.
+// This many elements along K share one 4-byte word of a strip, for the dot-product instructions.
 template <typename Stored>
 constexpr int kStripDepth = kSame<Stored, BFloat16> ? 2
                             : kSame<Stored, Int8>   ? 4
                                                     : 1;
 
-// One batch of it.
+// One batch of a prepacked weight.
 template <typename Stored>
 class Strips {
   static constexpr int kDepth = kStripDepth<Stored>;
@@ -34,7 +34,7 @@ class Strips {
     }
   }
 
-  // The elements between two strips.
+  // Returns the distance between two strips, in elements.
   GEMMTUNE_INLINE Index stride() const { return stride_; }
 
   GEMMTUNE_INLINE const Stored* at(Index row, Index k) const {

@@ -7,15 +7,15 @@
 
 namespace gemmtune {
 
-// A family's own parameters, and those that every GPU family reads.
+// Returns a family's own parameters, and those that every GPU family reads.
 std::vector<std::string_view> withSharedParameters(std::vector<std::string_view> own);
 
 std::optional<Rejection> checkSplitting(const ParameterReader& parameters, const Target& target);
 
 bool reducesInCluster(const ParameterReader& parameters);
-// Whether K is split at any size.
+// Returns whether K is split at any size.
 bool maySplit(const ParameterReader& parameters);
-// Whether a tile's own blocks always add up its splits and store it, with no Stream-K.
+// Returns whether a tile's own blocks always add up its splits and store it, with no Stream-K.
 bool finishesSplitsItself(const ParameterReader& parameters);
 
 // Adds Config::Split.

@@ -7,7 +7,7 @@ namespace gemmtune {
 
 constexpr bool kGroupsShareD = kGrouping == Grouping::RaggedM || kGrouping == Grouping::RaggedN;
 
-// The distance from one split's buffer to the next.
+// Returns the distance from one split's buffer to the next.
 GEMMTUNE_INLINE Index partialStride(const KernelArguments& arguments) {
   return (kGroupsShareD ? 1 : arguments.batch) * arguments.n * arguments.partialLd;
 }

@@ -25,7 +25,7 @@ GEMMTUNE_INLINE To roundAtRandom(const KernelArguments& arguments, Rounded matri
   return To::of(value, static_cast<unsigned>((state ^ (state >> 31)) >> 32));
 }
 
-// Of Problem::A or Problem::B.
+// `Traits` is Problem::A or Problem::B.
 template <typename Traits>
 constexpr bool kIsRoundedAtRandom = kRoundsAtRandom && sizeof(typename Traits::Stored) > 1 &&
                                     kIsEightBitFloat<typename Traits::Multiplied>;

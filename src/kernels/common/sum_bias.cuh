@@ -58,7 +58,7 @@ struct SumBias {
   template <typename Traits>
   static GEMMTUNE_INLINE auto linesOf(const KernelArguments& arguments, const GivenOperand& given,
                                       Index rows, Index batch) {
-    // An fp32 counts whole, even if it is multiplied as TF32.
+    // The sum uses all of an fp32's bits, even if it is multiplied as TF32.
     using Stored =
         Conditional<kSame<typename Traits::Stored, Tf32>, float, typename Traits::Stored>;
     const KernelStrides& strides = given.strides;

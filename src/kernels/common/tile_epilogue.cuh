@@ -66,7 +66,7 @@ class TileEpilogue {
            arguments_.reduction == SplitKReduction::AtomicToWorkspace;
   }
 
-  // Whether the group's own accumulators hold the whole sum over K.
+  // Returns whether the group's own accumulators hold the whole sum over K.
   GEMMTUNE_INLINE bool isUnsplit() const {
     return kSame<Split, Unsplit> || (work_.splits == 1 && !isAtomic());
   }

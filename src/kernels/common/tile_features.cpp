@@ -50,7 +50,8 @@ TileAlignments alignmentsOfLoads(const PipelinePlan& pipeline) {
 
 std::optional<Rejection> checkFeatures(const ParameterReader& parameters, const ProblemType& type,
                                        const PipelinePlan& pipeline) {
-  // A second kernel would not know the groups, and Stream-K's runs would depend on their lengths.
+  // A second reduction kernel would not know the groups, and Stream-K's shares would depend on
+  // their lengths.
   return firstBroken(
       {{!type.isGrouped() || !maySplit(parameters) || finishesSplitsItself(parameters),
         "groups split K only by MultipleBufferSingleKernel or Cluster"},

@@ -17,15 +17,16 @@ struct ScaleSharing {
 ScaleSharing scaleSharingOf(const ProblemType& type, size_t side, int tile, int waveRows,
                             int splitDepth);
 
-// What a tile's first row or K must be a multiple of. Each holds along M, N and K.
+// The multiples at which a tile's first row or K must start.
 struct TileAlignments {
-  // So that the loads of a group are aligned. Its tiles then start before it, where need be.
+  // These keep a group's loads aligned along M, N and K. Its tiles then start before it, where need
+  // be.
   std::array<int, 3> ofGroups{1, 1, 1};
-  // For the first row of the up projections, under a gate in halves.
+  // This aligns the first row of the up projections, under a gate in halves.
   int ofHalves = 1;
 };
 
-// Those that the pipeline's vector loads need.
+// Returns the alignments that the pipeline's vector loads need.
 TileAlignments alignmentsOfLoads(const PipelinePlan& pipeline);
 
 std::optional<Rejection> checkFeatures(const ParameterReader& parameters, const ProblemType& type,

@@ -34,7 +34,7 @@ class TileLoader {
   static constexpr int kSectorVectors = 32 / sizeof(T) / kWidth;
   static constexpr int kRun =
       kTransposes && kVectorsPerLine % kSectorVectors == 0 ? kSectorVectors : kVectorsPerLine;
-  // Whether a thread's copies lie a fixed distance apart.
+  // The copies are regular if a thread's lie a fixed distance apart.
   static constexpr int kRunsPerCopy = (Config::kThreads + kRun - 1) / kRun;
   static constexpr bool kRegular = Config::kThreads % kRun == 0 &&
                                    kRunsPerCopy % Side::kLinesPerPad == 0 &&

@@ -20,7 +20,7 @@ constexpr int kLeastTilesPerSplit = 2;
 constexpr int kLeastDepthToSplit = 128;
 constexpr double kLeastRoundingToStream = 1.02;
 
-// A real number, since it can pass 2^64.
+// The count is a float, since it can exceed 2^64.
 double tilesOver(const Shape& shape, MacroTile tile) {
   const auto along = [](int64_t extent, int side) {
     return std::max(std::ceil(static_cast<double>(extent) / side), 1.0);

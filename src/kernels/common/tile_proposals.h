@@ -27,7 +27,7 @@ struct RankedTile {
   RankedTile unsplit() const { return {.tile = tile, .perUnit = perUnit, .whole = true}; }
 };
 
-// The side of the blocks that matrix instructions multiply.
+// This is the side of the blocks that matrix instructions multiply.
 inline constexpr int kBlockSide = 16;
 
 struct WavePlan {
@@ -48,31 +48,33 @@ struct LoadCosts {
   int row, column;
 };
 
-// The few tiles that leave the busiest compute unit the least to do, padding included.
+// Returns the few tiles that leave the busiest compute unit the least to do, padding included.
 std::vector<RankedTile> bestTilesOf(std::span<const MacroTile> tiles, LoadCosts costs,
                                     const Shape& shape, const DeviceInfo& device);
 
-// The usual sides, and those of the finer ones of which four cover the extent. None is longer than
-// the first that covers it alone.
+// Returns the usual tile sides, and each finer one of which four cover the extent. None is longer
+// than the first that covers it alone.
 std::vector<int> sidesFor(int64_t extent, std::vector<int> usual, std::initializer_list<int> finer);
 
-// Of one K tile of A and B in LDS, with the most padding that its lines get.
+// Returns the shared memory of one K tile of A and B, with the most padding that its lines get.
 int stageBytesOf(const ProblemType& type, MacroTile tile, int depth, bool transposeLds);
 
-// What a thread needs to load and hold the next K tile, on a target without asynchronous copies.
+// Counts the registers that a thread needs to load and hold the next K tile, on a target without
+// asynchronous copies.
 int prefetchRegistersOf(int stageBytes, int threads, const Target& target);
 
-// The same on AMD, with the registers of addresses, as clang 22 and hiprtc 5 allot them.
+// This is the same count for AMD, with the registers of addresses, as clang 22 and hiprtc 5 allot
+// them.
 int amdLoadRegistersOf(const ProblemType& type, MacroTile tile, int depth, int threads);
 
-// The workgroups, up to four, that fit on a compute unit if a thread takes so many registers. It
-// can be 0. MFMA's `accumulators` are counted apart from those.
+// Counts the workgroups, up to four, that fit on a compute unit if a thread takes so many
+// registers. It can be 0. MFMA's `accumulators` are counted apart from those.
 int workgroupsThatFit(int threads, int registers, int sharedBytes, const Target& target,
                       int accumulators = 0);
 
 int stagesThatFit(int stageBytes, int workgroups, const Target& target);
 
-// sm_120 turns each TMA load into a call, so it gains nothing by them.
+// On sm_120 each TMA load becomes a function call, so TMA gains nothing there.
 bool gainsByTma(const ProblemType& type, const Target& target);
 
 // Adds a kernel as it is, and with the splits of K and orders of tiles that suit the size. The

@@ -6,7 +6,7 @@
 
 namespace gemmtune {
 
-// Whether groups divide or mask the rows of A, or those of B.
+// This is true if groups divide or mask the rows of this operand.
 template <bool IsA>
 constexpr bool kGroupsLimit = IsA ? kGrouping == Grouping::RaggedM
                                   : kGrouping == Grouping::RaggedN || kGrouping == Grouping::Masked;

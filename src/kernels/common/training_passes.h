@@ -8,16 +8,17 @@
 
 namespace gemmtune {
 
-// Whether the bias's gradient is the sum of values that D is too narrow to hold.
+// Returns whether the bias's gradient is the sum of values that D is too narrow to hold.
 bool sumsUnroundedD(const ProblemType& type);
 
-// It keeps the bias only if its kernels must hand on the unrounded D.
+// The result keeps the bias only if its kernels must hand the unrounded D on to the bias pass.
 ProblemType withoutBiasPass(const ProblemType& type);
 void addBiasPass(Recipe& recipe, const ProblemType& type, const Target& target);
 
-// What a family's kernels are compiled for, between both passes.
+// Returns the type that a family's kernels are compiled for, which run between the rounding pass
+// and the bias pass.
 ProblemType productTypeOf(const ProblemType& type);
-// Completes a recipe of that type.
+// Completes a recipe that was built for productTypeOf(type).
 void addTrainingPasses(Recipe& recipe, const ProblemType& type, const Target& target);
 
 }  // namespace gemmtune

@@ -113,7 +113,7 @@ class AmxKernel : public AmxTask<Problem, Config> {
   }
 
  private:
-  // Whether each panel has a second half.
+  // Says whether each panel has a second half.
   struct Halves {
     bool a, b;
   };
@@ -196,8 +196,8 @@ class AmxKernel : public AmxTask<Problem, Config> {
     }
   }
 
-  // Six of the nine products of parts. The small ones come first, while the sums are small too, so
-  // that their rounding does not show. Each shares an operand with the one before.
+  // Adds six of the nine products of parts. The small ones come first, while the sums are small
+  // too, so that their rounding does not show. Each shares an operand with the one before.
   static GEMMTUNE_INLINE void addSplitSteps(Halves halves, const PackedTile* firstA,
                                             const PackedTile* firstB, Index steps,
                                             Prefetcher& ahead, const char* nextSums) {
@@ -267,8 +267,8 @@ class AmxKernel : public AmxTask<Problem, Config> {
     if (halves.a && halves.b) storeTile<3>(sums + kTotals / 2 + kTileRows, kColumnBytes);
   }
 
-  // Kahan's summation: it adds a block's sums to the totals, and what that loses starts the next
-  // block's. So the error does not grow with K.
+  // This is Kahan's summation: it adds a block's sums to the totals, and what that loses starts the
+  // next block's. So the error does not grow with K.
   static GEMMTUNE_INLINE void carry(Accum* totals, bool adds) {
     Accum* const block = totals + kTotals;
     if (!adds) __builtin_memset(totals, 0, kTotals * sizeof(Accum));

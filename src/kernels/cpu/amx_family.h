@@ -22,7 +22,7 @@ struct AmxInstruction {
 std::optional<AmxInstruction> amxInstructionFor(const ProblemType& type);
 bool hasAmxInstruction(const ProblemType& type, const Target& target);
 
-// Whether memory holds it as the instruction takes the operand that is not interleaved.
+// Returns whether memory already holds the operand in AMX's non-interleaved tile layout.
 bool isPlainForAmx(const OperandType& operand);
 
 }  // namespace gemmtune

@@ -57,7 +57,7 @@ class TileSource : public MatrixView<Problem, Traits> {
  public:
   static constexpr int kStep = kTileRows * kPerWord;
   static constexpr int kTilesPerStep = 2 * Parts;
-  // Whether memory already holds the tiles.
+  // This is true if memory already holds the tiles.
   static constexpr bool kIsTiled = kVerbatim && kIsKMajor && !Interleaved && Parts == 1;
 
   using View::View;

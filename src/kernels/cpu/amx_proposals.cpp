@@ -18,7 +18,7 @@ constexpr int64_t kMostForAmxInPlace = 512;
 // With fewer register tiles than this for each thread, threads also share K.
 constexpr int64_t kFewAmxTiles = 8;
 
-// Which operand is interleaved and which are packed.
+// Chooses which operand is interleaved and which are packed.
 std::vector<Parameters> amxLayoutsFor(const ProblemType& type, const Shape& shape) {
   std::vector<Parameters> layouts;
   // Interleaving B spares a K-major A its transposition, at the price of the sums'.

@@ -53,7 +53,7 @@ class Blocked {
   };
   using PanelOfA = Conditional<kIsPrepacked, PrepackedA, const Word*>;
 
-  // The macro-kernel, which is the two inner loops.
+  // This is the macro-kernel, which is the two inner loops.
   static GEMMTUNE_INLINE void addBlock(const Task& task, const CacheBlock& block,
                                        TaskEpilogue& epilogue) {
     const Index steps = Task::SourceA::stepsIn(block.depth);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array<int64_t, 3> kDefaultCacheBlock{192, 3072, 256};
 
-// One of those in kernels/cpu/vector_products.hpp.
+// Describes one of the products in kernels/cpu/vector_products.hpp.
 struct Product {
   std::string_view name;
   int subwordBytes;  // of a number, as it is packed
@@ -45,7 +45,7 @@ Product productFor(const ProblemType& type, const Target& target, bool wantsDotP
   return {isComplex(number) ? "ComplexProduct" : "RealProduct", bytesOf(sumTypeOf(type))};
 }
 
-// Only then can B be read in place.
+// B can be read in place only if it is stored in the type that is summed.
 bool isStoredAsSummed(const OperandType& operand, DataType sum) {
   return operand.stored == sum && operand.multiplied == sum &&
          !(operand.conjugate && isComplex(sum));
@@ -71,7 +71,7 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
   if (tile.empty()) tile = {target.vectorRegisters / 16 + 1, target.vectorRegisters / 8 + 4};
   const auto vectors = static_cast<int>(tile[0]);
   const auto columns = static_cast<int>(tile[1]);
-  // The accumulators, one step of A, and one element of B.
+  // The registers must hold the accumulators, one step of A, and one element of B.
   if (vectors * columns + vectors + 1 > target.vectorRegisters) {
     return Rejection{fmt::format("RegisterTile needs more than the {} vector registers of {}",
                                  target.vectorRegisters, target.architecture)};
@@ -106,7 +106,7 @@ std::variant<Recipe, Rejection> buildBlocked(const Parameters& given, const Prob
                                     {"kUnroll", unroll},
                                     {"kPackB", packB},
                                     {"kBuffered", buffered}});
-  // Their order of summing is that of the general kernel.
+  // A batch-invariant kernel must sum in the general kernel's order.
   if (type.batchInvariant) text.macro("GEMMTUNE_UNBROKEN_CHAINS", "1");
   return cpuRecipeOf({.text = text,
                       .kernel = packA ? "Blocked" : "Streamed",

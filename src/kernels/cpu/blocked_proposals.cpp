@@ -19,7 +19,7 @@ constexpr int64_t kMostRowsForUnpackedB = 1024;
 constexpr int64_t kLeastElementsFromMemory = 1 << 16;
 // Blocks are cut evenly and no larger than the size, so one that is too large costs nothing.
 constexpr int64_t kBlockColumns = 3072;
-// As in chains.hpp.
+// This must match chains.hpp.
 constexpr int64_t kLongestChain = 192;
 
 struct RegisterTile {
@@ -47,7 +47,7 @@ class BlockedProposer {
 
   std::vector<Parameters> propose() && {
     std::set<RegisterTile> tiles = bestTiles();
-    // A block of A stays in a second cache of 512 KiB, or with the last in one of 1 MiB.
+    // The blocks of A below fit in an L2 of 512 KiB, except that the last needs 1 MiB.
     const bool onlyStreams = type_.isGrouped() || type_.epilogue.gate == GateLayout::Halves;
     if (!onlyStreams) {
       add(tiles, {{128, 512}, {192, 384}, {80, 1024}, {256, 512}}, {});
@@ -55,7 +55,7 @@ class BlockedProposer {
       if (n_ > kMostColumnsToStream) return std::move(proposals_);
     }
 
-    // A streamed panel stays in the first cache, which a low tile leaves more room in.
+    // A streamed panel stays in L1, which a low tile leaves more room in.
     tiles.insert({2, std::min<int64_t>(n_, registers_ / 4)});
     if (type_.a.prepacked) {
       addForStrips(tiles);
@@ -124,7 +124,7 @@ class BlockedProposer {
   std::set<RegisterTile> bestTiles() const {
     std::set<RegisterTile> all;
     for (int64_t vectors = 1; vectors <= std::min(ceilDiv(m_, lanes_), kMostVectors); ++vectors) {
-      // The accumulators, one step of A, and one element of B.
+      // The registers must hold the accumulators, one step of A, and one element of B.
       const int64_t widest = std::min((registers_ - 1 - vectors) / vectors, kMostColumns);
       for (const int64_t most : {widest, std::max<int64_t>(widest / 2 * 2, 1)}) {
         all.insert({vectors, ceilDiv(n_, ceilDiv(n_, most))});
@@ -158,7 +158,7 @@ class BlockedProposer {
       // Blocks that cut this size alike are one candidate.
       if (!cuts.emplace(ceilDiv(m_, rows), ceilDiv(k_, depth)).second) continue;
       for (const auto [vectors, columns] : tiles) {
-        // A streamed panel meets all of a block of B, which must stay in the second cache.
+        // A streamed panel meets all of a block of B, which must stay in L2.
         const int64_t width = packing.contains("PackA") && n_ > kMostColumnsToStream
                                   ? kMostColumnsToStream
                                   : kBlockColumns;

@@ -53,7 +53,7 @@ class ByteLookup {
     }
   }
 
-  // For bf16, even and odd values apart is the cheapest.
+  // For bf16, it is cheapest to put even and odd values in separate vectors.
   static GEMMTUNE_INLINE Floats vectorOf(const Line& line, int v) {
     if constexpr (kSame<Multiplied, BFloat16>) {
       return reinterpret_cast<Floats>(v % 2 == 0 ? line[v / 2] << 16 : line[v / 2] & 0xFFFF0000);
@@ -68,7 +68,7 @@ class ByteLookup {
     }
   }
 
-  // The elements of B that such a vector meets.
+  // Gathers the elements of B that match the weight's vector `v`.
   static GEMMTUNE_INLINE Floats vectorOf(const Multiplied* b, int v) {
     Multiplied elements[kLanes];
     GEMMTUNE_UNROLL
@@ -92,7 +92,7 @@ class ByteLookup {
     return (words >> 8 * half & 0x000F000F) | ((half == 0 ? words << 4 : words >> 4) & 0x0F000F00);
   }
 
-  // The K of a line's value. It inverts packedWordOf() and packedNibbleOf().
+  // Returns the K of a line's value. It inverts packedWordOf() and packedNibbleOf().
   static constexpr int placeInK(int value) {
     const int part = value / 32;
     const int byte = value % 16 / 8 * 16 + value % 32 / 16 * 8 + value % 8;
@@ -102,7 +102,7 @@ class ByteLookup {
     return word % 4 * kWordDepth + nibble % 4 * 8 + word / 4 * 2 + nibble / 4;
   }
 
-  // The low bytes of a block's values, and then their high bytes.
+  // Returns the low bytes of a block's values, and then their high bytes.
   static GEMMTUNE_INLINE Words workOutTable(const Scale* scale) {
     using Values = BlockValues<Stored, Multiplied, 32>;
     if constexpr (kSame<Multiplied, BFloat16>) {

@@ -33,7 +33,7 @@ GEMMTUNE_INLINE void addInChains(Vec (&accum)[Columns][Rows], Index iterations, 
         for (int i = 0; i < Rows; ++i) visit(accum[j][i], j * Rows + i);
       }
     };
-    // The loop needs the registers.
+    // The earlier sums are volatile to keep them in memory, since the loop needs the registers.
     volatile Vec earlier[Columns * Rows];
     for (bool isFirst = true;; isFirst = false) {
       Index left = minOf<Index>(iterations, kLongestChain / Products);

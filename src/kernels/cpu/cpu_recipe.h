@@ -16,10 +16,10 @@
 
 namespace gemmtune {
 
-// A family's own parameters, followed by those.
+// Adds the parameters that every CPU family reads to a family's own.
 std::vector<std::string_view> withCpuParameters(std::vector<std::string_view> own);
 
-// Whether the target has the instructions, beyond its architecture's own.
+// Returns whether the target has the instructions, beyond its architecture's own.
 bool hasExtension(const Target& target, std::string_view extension);
 
 // What a family decides for itself.

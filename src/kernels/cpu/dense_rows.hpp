@@ -36,8 +36,8 @@ class DenseRows : public MatrixView<Problem, typename Problem::A> {
 
   using DenseRows::MatrixView::MatrixView;
 
-  // Any order of K will do that both operands share. For bf16, even and odd elements apart is the
-  // cheapest.
+  // Any order of K will do if both operands share it. For bf16, it is cheapest to put even and odd
+  // elements in separate vectors.
   static GEMMTUNE_INLINE Vec vectorOf(const Element* line, int v) {
     if constexpr (Config::kInPairs) {
       return loadVec<Vec>(line + v * kPerVector);

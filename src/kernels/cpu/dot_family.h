@@ -10,10 +10,11 @@ namespace gemmtune {
 
 bool suitsDotKernel(const ProblemType& type);
 
-// Whether the target can multiply the type by vdpbf16ps.
+// Returns whether the target can multiply the type by vdpbf16ps.
 bool hasBFloatPairs(const ProblemType& type, const Target& target);
 
-// The dot products, one side of the tile, one vector of the other, and what widening takes.
+// Counts the registers for the dot products, one side of the tile, one vector of the other, and the
+// widening.
 int64_t dotRegistersFor(const ProblemType& type, const Target& target, int64_t rows,
                         int64_t columns);
 

@@ -9,13 +9,13 @@
 namespace gemmtune {
 namespace {
 
-// With more, transposing A costs less than adding up lanes does.
+// With more columns, transposing A costs less than the horizontal sums do.
 constexpr int64_t kMostDotColumns = 64;
 // Each row takes a general register for its address, and prefetching takes several.
 constexpr int64_t kMostDotRows = 6;
 constexpr int64_t kMostUnprefetchedRows = 8;
 
-// The most rows that fit. Those of a 4-bit weight divide its packed tile's.
+// Returns the most rows that fit. Those of a 4-bit weight divide its packed tile's.
 IntList dotTileOf(const ProblemType& type, const Target& target, int64_t rows, int64_t columns) {
   while (rows > 1 && dotRegistersFor(type, target, rows, columns) > target.vectorRegisters) {
     rows = isPacked(type.a.stored) ? rows / 2 : rows - 1;

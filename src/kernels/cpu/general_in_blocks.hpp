@@ -36,7 +36,7 @@ struct GeneralInBlocks {
     }
   }
 
-  // As planCpuTasks() cuts K.
+  // This must cut K as planCpuTasks() does.
   static GEMMTUNE_INLINE Index depthOfBlocks(Index k) {
     if (k == 0) return 0;
     const Index even = ceilDiv(k, ceilDiv<Index>(k, Config::kDeepestBlock));

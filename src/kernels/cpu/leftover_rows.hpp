@@ -15,7 +15,7 @@ class LeftoverRows {
   static constexpr int kLanes = Task::kLanes;
   static constexpr int kMr = Task::kMr;
   static constexpr int kNr = Task::kNr;
-  // With fewer, adding up each dot product's lanes costs what the dot products save.
+  // With fewer steps, the horizontal sums cost as much as the dot products save.
   static constexpr int kLeastSteps = 16 * kLanes;
 
  public:
@@ -28,8 +28,8 @@ class LeftoverRows {
     return kApplies && count < kLanes / 2 && steps >= kLeastSteps ? count : 0;
   }
 
-  // Their vector of a packed panel is a column of squares, each of kLanes steps. Each square is
-  // transposed where it lies. The steps after the last square stay as they are.
+  // In a packed panel, the leftover rows' vector forms a column of squares, each of kLanes steps.
+  // Each square is transposed where it lies. The steps after the last square stay as they are.
   static void transpose(Word* a, int count, Index steps) {
     for (Index squares = steps / kLanes; squares > 0; --squares, a += kLanes * kMr) {
       Word rows[kLanes][kLanes];

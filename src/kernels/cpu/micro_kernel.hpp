@@ -72,7 +72,7 @@ class MicroKernel {
   }
 
  private:
-  // What B's offset has added to each vector of rows.
+  // Subtracts what B's unsigned offset has added to each vector of rows.
   template <typename Excess>
   GEMMTUNE_INLINE void takeOff(const Excess& excessOf) {
     GEMMTUNE_UNROLL

@@ -103,7 +103,7 @@ class PackedRows {
       }
     }
 
-    // A constant for each lane of the vector that starts at `k`.
+    // Returns a constant for each lane of the vector that starts at `k`.
     template <typename Of>
     static GEMMTUNE_INLINE Words byLane(int k, const Of& of) {
       Words constants = {};

@@ -54,11 +54,11 @@ class WordSource : public MatrixView<Problem, Traits> {
   static constexpr int kLineParts = kLineBytes / sizeof(Part);
 
  public:
-  // Whether memory already holds the words.
+  // This is true if memory already holds the words.
   static constexpr bool kVerbatim =
       kSame<Stored, Word> && kSame<typename Traits::Multiplied, Word> && !Traits::kConjugate;
 
-  // Whether a load can make them in registers.
+  // This is true if a vector load can convert the elements to words in registers.
   static constexpr bool kLoadsWords =
       kSame<Stored, typename Traits::Multiplied> &&
       (kVerbatim || kSame<Stored, BFloat16> || kSame<Stored, Half> || kSame<Stored, Int8>);
@@ -66,7 +66,7 @@ class WordSource : public MatrixView<Problem, Traits> {
 
   using View::View;
 
-  // A vector of adjacent rows, for one step.
+  // Returns a vector of adjacent rows, for one step.
   static GEMMTUNE_INLINE auto loadStep(const Stored* from, [[maybe_unused]] Index ld) {
     using Vec = typename Product::Vec;
     if constexpr (kDepth == 1) {
@@ -105,7 +105,7 @@ class WordSource : public MatrixView<Problem, Traits> {
  private:
   using Lanes = typename VecOf<unsigned, sizeof(typename Product::Vec)>::Type;
 
-  // A vector of one row's successive words.
+  // Returns a vector of one row's successive words.
   static GEMMTUNE_INLINE Lanes loadRun(const Stored* from) {
     if constexpr (sizeof(Subword) == sizeof(Stored)) {
       return loadVec<Lanes>(from);
@@ -293,7 +293,7 @@ class PanelB<Problem, Config, T, true> {
     return {run_, kNr * strideOf(steps) * Index{sizeof(T)}, 1, 0};
   }
 
-  // The words of a column.
+  // Returns the words in one packed column.
   static GEMMTUNE_INLINE Index strideOf(Index depth) {
     return !Problem::B::kIsKMajor ? depth : ceilDiv<Index>(depth, kRun) * kRun;
   }

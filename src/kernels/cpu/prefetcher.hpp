@@ -21,7 +21,7 @@ struct Region {
 // Going along its runs lets the hardware's prefetchers help.
 class Prefetcher {
  public:
-  // Paced to get through the region in `iterations` calls of fetch().
+  // The prefetcher is paced to get through the region in `iterations` calls of fetch().
   GEMMTUNE_INLINE Prefetcher(Region region, Index iterations) {
     if (region.runBytes == region.strideBytes)
       region = {region.first, region.runBytes * region.runs, 1, 0};
@@ -45,7 +45,7 @@ class Prefetcher {
       __builtin_prefetch(at_, 0, 2);
       at_ += pace_;
       if (__builtin_expect(at_ >= end_, 0)) {
-        // A run that does not start on a line has one more.
+        // A run that does not start on a cache line touches one more line.
         __builtin_prefetch(end_ - 1, 0, 2);
         end_ += stride_;
         at_ = end_ - runBytes_;

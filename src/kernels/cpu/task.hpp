@@ -12,7 +12,7 @@
 
 namespace gemmtune {
 
-// Whether shared_packing.hpp has packed all of the operand before the tasks start.
+// These are true if shared_packing.hpp has packed all of the operand before the tasks start.
 constexpr bool kSharesA = (GEMMTUNE_SHARED_PACKING & 1) != 0;
 constexpr bool kSharesB = (GEMMTUNE_SHARED_PACKING & 2) != 0;
 
@@ -131,13 +131,13 @@ struct CpuTask {
             static_cast<int>(minOf<Index>(kNr, columns - j))};
   }
 
-  // What multiplying a block of A reads.
+  // Returns what multiplying a block of A reads.
   GEMMTUNE_INLINE Region regionOf(const CacheBlock& block) const {
     return a.region(block.row, block.k, block.rows, block.depth);
   }
 
-  // Where an operand is packed for the block of K that starts at `k`. A shared one starts with the
-  // product's first row or column, and any other with the first that was packed.
+  // Returns where an operand is packed for the block of K that starts at `k`. A shared one starts
+  // with the product's first row or column, and any other with the first that was packed.
   GEMMTUNE_INLINE char* packingOfA(Index k) const {
     return kSharesA ? shared(arguments.repackedA, arguments.repackedStridesA, k) : workspace;
   }

@@ -14,7 +14,7 @@ GEMMTUNE_INLINE void prefetchRun(const T* run) {
   __builtin_prefetch(run + Count - 1, 1, 2);
 }
 
-// Adjacent rows of a column of a plain D, in vectors and then in ever narrower ones.
+// Stores adjacent rows of a column of a plain D, in vectors and then in ever narrower ones.
 template <int Bytes, typename T>
 GEMMTUNE_INLINE void storePlainRows(const PlainTarget<T>& target, const T* sums, Index column,
                                     int row, int end) {
@@ -74,7 +74,7 @@ class RegisterTileEpilogue {
     }
   }
 
-  // The tile is D's. Its rows' sums lie `Stride` apart.
+  // `tile` is in D's coordinates, and the sums of its rows lie `Stride` apart.
   template <int Stride>
   __attribute__((noinline)) void finishGated(const Accum* gates, const Accum* ups,
                                              RegisterTile tile) {
@@ -197,7 +197,7 @@ class DirectEpilogue {
   GEMMTUNE_INLINE void finish() const {}
 
  private:
-  // For rows that are not adjacent.
+  // This stores a D whose rows are not contiguous.
   GEMMTUNE_INLINE void storeApart(const Accum* accum, const RegisterTile& tile,
                                   Index column) const {
     const PlainTarget<Accum> target = target_;

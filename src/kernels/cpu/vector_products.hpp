@@ -9,7 +9,7 @@
 
 namespace gemmtune {
 
-// The widest x86 register that assembly can name.
+// This is the widest x86 register that assembly can name.
 #if defined(__AVX512BW__)
 constexpr int kX86Bytes = 64;
 #elif defined(__AVX2__)
@@ -37,7 +37,7 @@ GEMMTUNE_INLINE void storeVec(void* to, Vec lanes) {
   __builtin_memcpy(to, &lanes, sizeof lanes);
 }
 
-// Fewer bytes than `Bound`. A call of memcpy would take several times as long.
+// `bytes` must be under `Bound`. A call of memcpy would take several times as long.
 template <int Bound, int Run = 1>
 GEMMTUNE_INLINE void copyFew(void* to, const void* from, int bytes) {
   if constexpr (Run < Bound) {
@@ -148,7 +148,7 @@ struct RealProduct : VectorProduct<Accum, Accum, Accum, Bytes> {
 #endif
 };
 
-// Two real steps on interleaved parts: a b = a real(b) + (i a) imaginary(b).
+// A complex product is two real steps on interleaved parts: a b = a real(b) + (i a) imaginary(b).
 template <typename Accum, int Bytes>
 struct ComplexProduct : VectorProduct<decltype(Accum::real), Accum, Accum, Bytes> {
   using Real = decltype(Accum::real);
@@ -175,7 +175,7 @@ struct ComplexProduct : VectorProduct<decltype(Accum::real), Accum, Accum, Bytes
   }
 };
 
-// int8, widened to pairs of int16.
+// Multiplies int8, widened to pairs of int16.
 template <typename Accum, int Bytes>
 struct PairProduct : VectorProduct<int, unsigned, unsigned short, Bytes> {
   template <typename Vec>
@@ -190,7 +190,7 @@ struct PairProduct : VectorProduct<int, unsigned, unsigned short, Bytes> {
 
 #if defined(__x86_64__)
 
-// int8, by AVX-512 VNNI or AVX-VNNI. The instruction takes B as unsigned.
+// Multiplies int8 by AVX-512 VNNI or AVX-VNNI. The instruction takes B as unsigned.
 template <typename Accum, int Bytes>
 struct VpdpbusdProduct : VectorProduct<int, unsigned, unsigned char, Bytes> {
   static constexpr int kOffsetB = 128;
@@ -206,7 +206,7 @@ struct VpdpbusdProduct : VectorProduct<int, unsigned, unsigned char, Bytes> {
   }
 };
 
-// bf16, by AVX-512 BF16.
+// Multiplies bf16 by AVX-512 BF16.
 template <typename Accum, int Bytes>
 struct Vdpbf16psProduct : VectorProduct<float, unsigned, unsigned short, Bytes> {
   static GEMMTUNE_INLINE unsigned short subwordOf(BFloat16 element) { return element.bits; }
@@ -219,7 +219,7 @@ struct Vdpbf16psProduct : VectorProduct<float, unsigned, unsigned short, Bytes> 
 
 #elif defined(__aarch64__)
 
-// int8, by NEON's dot products.
+// Multiplies int8 by NEON's dot products.
 template <typename Accum, int Bytes>
 struct SdotProduct : VectorProduct<int, unsigned, unsigned char, Bytes> {
   template <typename Vec>

@@ -64,12 +64,13 @@ class BlockValues {
     return table;
   }
 
-  // One part in fp16, for a CPU that converts to it.
+  // Returns one part of the table in fp16, for a CPU with F16C.
   static GEMMTUNE_INLINE auto inHalves(const Scale* scale, int part) {
     return narrowed(exact(scale, part));
   }
 
-  // One part before it is rounded. Where fp32 cannot hold it, it is rounded to odd.
+  // Returns one part of the table before it is rounded. Where fp32 cannot hold it, it is rounded to
+  // odd.
   static GEMMTUNE_INLINE Floats exact(const Scale* scale, int part) {
     static constexpr float kE2M1[]{0, .5, 1, 1.5, 2, 3, 4, 6, -0., -.5, -1, -1.5, -2, -3, -4, -6};
     static constexpr float kLessEight[]{-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7};
@@ -96,7 +97,8 @@ class BlockValues {
     }
   }
 
-  // As sumRoundedToOdd(). The products are exact, so fusing them with the sums changes nothing.
+  // This is sumRoundedToOdd() for vectors. The products are exact, so fusing them with the sums
+  // changes nothing.
   static GEMMTUNE_INLINE Floats sumsRoundedToOdd(Floats a, Floats b) {
     using Signed = typename VecOf<int, Bytes>::Type;
     const Floats sum = a + b;

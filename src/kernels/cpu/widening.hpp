@@ -11,7 +11,7 @@ GEMMTUNE_INLINE auto loadExtended(const void* from) {
   using Wide = typename VecOf<Lane, Bytes>::Type;
   using Loaded = typename VecOf<Narrow, Bytes / sizeof(Lane) * sizeof(Narrow)>::Type;
 #if defined(__AVX2__)
-  // GCC would do it in parts.
+  // This is assembly because GCC would widen the vector in parts.
   if constexpr (Bytes <= kX86Bytes) {
     const auto& memory = *static_cast<const char(*)[sizeof(Loaded)]>(from);
     Wide wide;
@@ -30,7 +30,7 @@ GEMMTUNE_INLINE auto loadExtended(const void* from) {
   return __builtin_convertvector(loadVec<Loaded>(from), Wide);
 }
 
-// A word for each of the adjacent elements, with its subwords `ld` apart.
+// Returns a word for each of the adjacent elements, with its subwords `ld` apart.
 template <int Bytes, typename Subword, typename Element>
 GEMMTUNE_INLINE auto loadInterleaved(const Element* from, Index ld) {
   constexpr int kBits = 8 * sizeof(Subword);

@@ -23,7 +23,7 @@ class GeneralWithFeatures {
   static constexpr bool kPackedA = kIsPacked<typename A::Stored>;
   // A 4-bit weight takes its scale at once, except beside MXFP8, whose scale may cancel a huge one.
   static constexpr bool kScalesA = BlocksOfA::kExist && (!kPackedA || BlocksOfB::kExist);
-  // No scale of sums changes within so much of K.
+  // The block scales are constant over this much of K.
   static constexpr Index kDepthOfA = kScalesA ? BlocksOfA::kBlockDepth : kAllOfK;
   static constexpr Index kStep =
       kDepthOfA < BlocksOfB::kBlockDepth ? kDepthOfA : BlocksOfB::kBlockDepth;

@@ -217,7 +217,7 @@ class Tiled {
       }
     } else {
 #ifdef __AMDGCN__
-      // Its compiler would reach a volatile through flat stores, and wait for each.
+      // AMD's compiler would reach a volatile through flat stores, and wait for each.
       Accum* const oneByOne = column;
 #else
       Conditional<kIsComplex<Accum>, Accum, volatile Accum>* const oneByOne = column;

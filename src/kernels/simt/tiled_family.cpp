@@ -18,7 +18,7 @@ constexpr int kBanks = 32;
 constexpr int kMostAccumsPerThread = 255;
 // Multiply-adds cannot use accumulation registers, and the rest of the kernel needs the others.
 constexpr int kMostAccumRegistersOnAmd = 128;
-// Past this, a kernel compiles for long and cannot be fast.
+// Past this many unrolled multiply-adds, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledMultiplies = 8192;
 
 // How the threads share one side of the tile.

@@ -51,8 +51,8 @@ int mostAccumsOf(const ProblemType& type, const Target& target) {
   return isNarrow(type) ? 64 : kMostAccumsOfFloats;
 }
 
-// As NVRTC 13 allots them to a thread: accumulators, two steps of operands, and addresses. Narrow
-// operands are read four deep, and widened.
+// Estimates a thread's registers as NVRTC 13 allots them: accumulators, two steps of operands, and
+// addresses. Narrow operands are read four deep, and widened.
 int registersOf(const ThreadPlan& plan, const ProblemType& type) {
   const int words = bytesOf(sumTypeOf(type)) / 4;
   return words * (plan.accums() + (isNarrow(type) ? 6 : 2) * (plan.rows + plan.columns)) + 32;
@@ -66,8 +66,8 @@ int amdRegistersOf(const ThreadPlan& plan, int depth, const ProblemType& type) {
          amdLoadRegistersOf(type, plan.tile(), depth, plan.threads());
 }
 
-// A thread's rows and columns, those with the most accumulators first. Rows come in vectors of
-// four.
+// These are a thread's rows and columns, those with the most accumulators first. Rows come in
+// vectors of four.
 constexpr std::array<std::array<int, 2>, 12> kThreadTiles{{{8, 12},
                                                            {12, 8},
                                                            {8, 10},
@@ -96,8 +96,8 @@ std::optional<ThreadPlan> planOf(MacroTile tile, int threads, int rows, int colu
   return ThreadPlan{rows, columns, tile.rows / rows, tile.columns / columns, threads / cuts};
 }
 
-// The plan with the most accumulators per thread up to `mostAccums`, since it reads the least for
-// each product.
+// Returns the plan with the most accumulators per thread up to `mostAccums`, since it reads the
+// least for each product.
 std::optional<ThreadPlan> planThreads(MacroTile tile, int threads, int mostAccums,
                                       const ProblemType& type, const Target& target) {
   for (const auto [rows, columns] : kThreadTiles) {
@@ -183,7 +183,8 @@ std::vector<MacroTile> threadTilesFor(const ProblemType& type, const Shape& shap
   return tiles;
 }
 
-// The operands that have K contiguous and that many tiles read, as RepackOperand names them.
+// Returns the operands that have K contiguous and that many tiles read, as RepackOperand names
+// them.
 std::string operandsToRepack(MacroTile tile, const ProblemType& type, const Shape& shape,
                              const Target& target) {
   const Parameters both{{"RepackOperand", "AB"}};
@@ -199,7 +200,8 @@ class TiledKernels {
   TiledKernels(const ThreadPlan& plan, const ProblemType& type, const Target& target)
       : plan_(plan), type_(type), target_(target) {}
 
-  // Those whose own threads load the K tiles. They also serve misaligned operands without a copy.
+  // Proposes the kernels whose own threads load the K tiles. They also serve misaligned operands
+  // without a copy.
   std::vector<Parameters> loadedByThreads(const std::string& repacked) const {
     // A small tile loads much for each product, so it must copy whole vectors along K. So must a
     // narrow type, whose elements are too small for cp.async.
@@ -258,7 +260,7 @@ class TiledKernels {
     }
   }
 
-  // With as many workgroups per unit as fit, up to `mostWorkgroups`.
+  // The kernel has as many workgroups per unit as fit, up to `mostWorkgroups`.
   std::optional<Parameters> kernelOf(int depth, bool transposeLds, int mostWorkgroups) const {
     const int stageBytes = stageBytesOf(type_, plan_.tile(), depth, transposeLds);
     const int registers =

@@ -11,7 +11,7 @@
 
 namespace gemmtune {
 
-// It holds the factors of one block of one row.
+// A Dequantizer holds the factors of one block of one row.
 template <typename Stored, typename Multiplied>
 class Dequantizer;
 

@@ -32,8 +32,8 @@ int64_t directChunkKOf(const ProblemType& type) {
   return kDirectChunkBytes / bytesOf(type.a.stored);
 }
 
-// A lane's accumulators and fragments, and a guess at the rest. An element that is loaded alone
-// takes a whole register.
+// Counts a lane's accumulators and fragments, and a guess at the rest. An element that is loaded
+// alone takes a whole register.
 bool fitsDirectRegisters(const ProblemType& type, const IntList& tile, const IntList& warps,
                          int64_t chunks, bool inVectors) {
   const bool isF32 = type.a.stored == DataType::F32;

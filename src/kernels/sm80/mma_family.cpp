@@ -16,7 +16,7 @@ constexpr int kWarp = 32;
 constexpr int kMostWarps = 32;
 constexpr int kMostAccumRegisters = 192;
 constexpr int kRegistersBesideAccum = 24;
-// Past this, a kernel compiles for long and cannot be fast.
+// Past this many unrolled blocks, a kernel compiles for long and cannot be fast.
 constexpr int kMostUnrolledBlocks = 512;
 
 // A wave of 64 threads becomes two warps where one would have too many accumulators.
@@ -34,7 +34,7 @@ WaveLayout warpsOf(const ParameterReader& parameters, int accumBytes) {
   return warps;
 }
 
-// Whether ldmatrix can read it. Other K tiles are read element by element.
+// Returns whether ldmatrix can read the K tile. Other K tiles are read element by element.
 bool takesLdmatrix(const SmemTile& smem, const OperandType& operand) {
   return operand.stored == operand.multiplied &&
          (smem.isKMajorInSmem ? smem.elementBytes <= 4 : smem.elementBytes == 2);

@@ -7,7 +7,7 @@ namespace gemmtune {
 
 bool hasMmaInstruction(const ProblemType& type, const Target& target);
 
-// Whether there is a MatrixInstruction, and a wave's tile is made of whole 16 x 16 blocks.
+// Returns whether there is a MatrixInstruction, and a wave's tile is made of whole 16 x 16 blocks.
 bool suitsMma(const ParameterReader& parameters);
 
 }  // namespace gemmtune

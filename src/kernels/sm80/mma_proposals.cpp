@@ -19,7 +19,7 @@ constexpr int kSmallMmaTile = 64 * 64;
 // Dequantizing a block of a packed weight takes as long as reading this many blocks of B.
 constexpr int kDequantizingCost = 4;
 
-// Of a warp's blocks of A and of B, or none for an operand that has no scales.
+// Returns how a warp shares the scales of A and of B, or nothing for an operand that has none.
 std::array<std::optional<ScaleSharing>, 2> scalesOf(const WavePlan& plan, int depth,
                                                     const ProblemType& type) {
   std::array<std::optional<ScaleSharing>, 2> scales;
@@ -50,7 +50,8 @@ int scaleRegistersOf(const WavePlan& plan, const ProblemType& type) {
          (b && b->rows == 1 ? 6 * plan.blocksN + 16 : 0) + ((a || b) && widens ? 48 : 0);
 }
 
-// As NVRTC 13 allots them to a thread: accumulators, two steps of fragments, and addresses.
+// Estimates a thread's registers as NVRTC 13 allots them: accumulators, two steps of fragments, and
+// addresses.
 int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
                 const Target& target) {
   using enum DataType;
@@ -70,14 +71,15 @@ int registersOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
   return accums + 2 * fragments + 56;
 }
 
-// Four warps, one for each tensor core, and eight, which in a small tile split K instead.
+// One plan has four warps, one for each tensor core. The other has eight, which in a small tile
+// split K instead.
 std::array<WavePlan, 2> warpPlansOf(MacroTile tile, const ProblemType& type) {
   const int costOfA = isPacked(type.a.stored) ? kDequantizingCost : 1;
   return {planWaves(tile, kLanesPerWarp, 4, 4, costOfA),
           planWaves(tile, kLanesPerWarp, 8, tile.area() <= kSmallMmaTile ? 4 : 8, costOfA)};
 }
 
-// With two stages, which is the least that overlaps loading with multiplying.
+// This assumes two stages, the fewest that overlap loading with multiplying.
 int mostWorkgroupsOf(const WavePlan& plan, int stageBytes, const ProblemType& type,
                      const Target& target) {
   const int registers = registersOf(plan, stageBytes, type, target) + scaleRegistersOf(plan, type) +
@@ -85,8 +87,8 @@ int mostWorkgroupsOf(const WavePlan& plan, int stageBytes, const ProblemType& ty
   return workgroupsThatFit(plan.threads(), registers, 2 * stageBytes, target);
 }
 
-// The kernels of one plan and depth: with as many workgroups per unit as fit, which hide each
-// other's barriers and epilogues, and with half as many, which have more stages and registers.
+// Returns the kernels of one plan and depth: with as many workgroups per unit as fit, which hide
+// each other's barriers and epilogues, and with half as many, which have more stages and registers.
 std::vector<Parameters> mmaKernelsOf(MacroTile tile, const WavePlan& plan, int depth,
                                      const ProblemType& type, const Target& target) {
   const int stageBytes = stageBytesOf(tile, plan, depth, type);

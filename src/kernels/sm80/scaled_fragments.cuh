@@ -27,7 +27,7 @@ class ScaledFragment : public Fragment {
   using Side = Conditional<IsA, typename Config::A, typename Config::B>;
   static constexpr int kPerSlot =
       (IsA ? Config::SmemA::kTile : Config::SmemB::kTile) / Layout::kRows;
-  // Otherwise the whole warp has one scale.
+  // Unless scales are per row, the whole warp has one scale.
   static constexpr bool kPerRow = Layout::kRows == 1;
   static constexpr int kAdjacent = kPerRow && !IsA ? 2 : 1;
   static constexpr int kEights = kPerRow ? 2 * Side::kBlocks : 1;
@@ -54,7 +54,7 @@ class ScaledFragment : public Fragment {
     }
   }
 
-  // That of accumulator `index` of the warp's nth instruction along this side.
+  // Returns the scale of accumulator `index` of the warp's nth instruction along this side.
   GEMMTUNE_INLINE float scaleOf(int n, int index) const {
     if constexpr (!kPerRow) return scales_[0].at[0];
     return IsA ? scales_[2 * n + index / 2].at[0] : scales_[n].at[index % kAdjacent];

@@ -19,8 +19,9 @@
 
 namespace gemmtune {
 
-// The named barriers. Number 0 is __syncthreads(), 1 to 4 are for the consumers, 5 and 6 for
-// PingPong's teams, 8 to 11 for the turns in hopper_tf32x3.cuh, and 15 for all consumers at once.
+// These are the named barriers. Number 0 is __syncthreads(), 1 to 4 are for the consumers, 5 and 6
+// for PingPong's teams, 8 to 11 for the turns in hopper_tf32x3.cuh, and 15 for all consumers at
+// once.
 constexpr int kFirstWarpGroupBarrier = 1;
 constexpr int kFirstTeamBarrier = 5;
 constexpr int kAllConsumersBarrier = 15;
@@ -87,7 +88,7 @@ class HopperEpilogue {
     const TmaCoord origin{row, column, kGroupsShareD ? 0 : static_cast<int>(work.batch)};
     if constexpr (kGroupsLimit<false>) subtiles_.endAt(column + output.columns);
 
-    // Packed subtiles.
+    // This path packs the accumulators, and stores them by subtiles.
     if constexpr (kPacks) {
       const bool withC = stagesC(output);
       if (withC || (packs(output) && !output.epilogue.readsC())) {
@@ -103,7 +104,7 @@ class HopperEpilogue {
       }
     }
 
-    // Finished subtiles.
+    // This path applies the whole epilogue, and stores by subtiles.
     if constexpr (Config::kUsesSubtiles) {
       if (output.isUnsplit()) {
         subtiles_.finishAndStore(accum, output.epilogue, origin);
@@ -119,7 +120,8 @@ class HopperEpilogue {
       namedBarrierSync<kThreads>(kAllConsumersBarrier);
     }
 
-    // Transposed. Warp groups may decide this differently, so no barrier among them all can follow.
+    // This path stores transposed accumulators. Warp groups may decide this differently, so no
+    // barrier among them all can follow.
     if constexpr (kSwapAB && !kIsGated && sizeof(typename Problem::Output) > 1) {
       if (output.isUnsplit() && output.epilogue.onlyScales() &&
           TransposedStore<typename Problem::Output, Config, Destination>(arguments_, output,
@@ -131,7 +133,7 @@ class HopperEpilogue {
       if constexpr (!Config::Split::kInCluster) group_.sync();
     }
 
-    // The common path.
+    // Every other case takes the epilogue that the GPU families share.
     storeInRounds(output, accum);
     output.finish(reinterpret_cast<int*>(group_.staging()));
     subtiles_.discardPacked();

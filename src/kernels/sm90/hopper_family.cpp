@@ -25,7 +25,7 @@ constexpr int kRegistersBesideAccum = 26;
 constexpr int kRegistersOfFeatures = 6;
 constexpr int kRegistersToDefer = 6;  // beside the deferred subtiles themselves
 
-// wgmma's name for it. Empty if it has none.
+// Returns wgmma's name for the type, which is empty if it has none.
 std::string_view spellingOf(DataType type) {
   static const std::map<DataType, std::string_view> spellings{
       {F16, "f16"}, {BF16, "bf16"}, {TF32, "tf32"}, {TF32x3, "tf32"},
@@ -121,7 +121,7 @@ struct Geometry {
                !promotes && !hasRegisterOperand() && !widens) {}
 
   bool hasRegisterOperand() const { return aInRegisters || bInRegisters; }
-  // A warp group's tile as wgmma sees it: a multiple of m64, by n.
+  // Returns a warp group's tile as wgmma sees it: a multiple of m64, by n.
   int height() const { return swapsAB ? columns : rows; }
   int width() const { return swapsAB ? rows : columns; }
   int layersOfA() const { return widens ? 0 : bInRegisters ? 2 : 1; }
@@ -154,13 +154,13 @@ struct Geometry {
     const int operands = hasRegisterOperand() ? 2 * height() * atomDepth : 0;
     return ((height() + promotedRows) * width() + operands) / kWarpGroupSize + registersBeside();
   }
-  // The registers that each thread gets at launch. An SM has four files of 512 registers per lane,
-  // and a warp group has a warp in each.
+  // Returns the registers that each thread gets at launch. An SM has four files of 512 registers
+  // per lane, and a warp group has a warp in each.
   int launchRegisters() const {
     return std::min(512 / ((consumers() + 1) * blocksPerSm) / 8 * 8, 255);
   }
   int producerRegisters() const { return producesByWarp ? 56 : consumers() > 2 ? 32 : 40; }
-  // A consumer's registers after setmaxnreg, with what the producer's warp group gives up.
+  // Returns a consumer's registers after setmaxnreg, with what the producer's warp group gives up.
   int consumerRegisters() const {
     return (launchRegisters() * (consumers() + 1) - producerRegisters()) / consumers() / 8 * 8;
   }

@@ -8,7 +8,8 @@
 
 namespace gemmtune {
 
-// Whether the type has a 4-bit or 8-bit weight that hopper_weights.cuh can widen in registers.
+// Returns whether the type has a 4-bit or 8-bit weight that hopper_weights.cuh can widen in
+// registers.
 bool canWidenWeight(const ProblemType& type);
 
 // A weight with block scales is always widened there. One without may be repacked instead.
@@ -25,13 +26,13 @@ struct HopperAccess : MatrixAccess, HopperOperand {};
 
 HopperAccess accessOfWidenedWeight(const ProblemType& type, int tileM);
 
-// Of one stage, as hopper_scales.cuh lays them out.
+// Returns the bytes of scales in one stage, as hopper_scales.cuh lays them out.
 int stagedScaleBytes(const ParameterReader& parameters, const ProblemType& type, int tileK);
 
 std::optional<Rejection> checkHopperFeatures(const ParameterReader& parameters,
                                              const ProblemType& type);
 
-// Adds their preconditions, and the slots of groups.
+// Adds the features' preconditions, and the slots of groups.
 void addHopperFeatures(Recipe& recipe, const ProblemType& type);
 
 }  // namespace gemmtune

@@ -16,7 +16,7 @@ class SubtileLoadC {
   static constexpr int kSlots = minOf(Config::kStagedSubtiles, Layout::kSubtiles);
 
  public:
-  // Whether C is read, and can be copied in aligned vectors of 16 bytes.
+  // Returns whether C is read, and can be copied in aligned vectors of 16 bytes.
   static GEMMTUNE_INLINE bool serves(const KernelArguments& arguments) {
     const KernelStrides& strides = arguments.stridesC;
     return arguments.c != nullptr && strides.element == 1 &&

@@ -97,7 +97,7 @@ class HopperPipeline {
     }
   }
 
-  // The bytes that TMA delivers to a stage.
+  // Returns the bytes that TMA delivers to a stage.
   static GEMMTUNE_INLINE int loadedBytes(const KernelArguments& arguments) {
     return kWeightBytes + Config::kAtomsK * kSwizzleBytes *
                               (loadedLines<A>(arguments.m, arguments.k) +

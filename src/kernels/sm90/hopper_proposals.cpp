@@ -107,7 +107,8 @@ class HopperProposer {
     return widens_ && tiling.tileM() <= 128 && tiling.tileN() <= 32 ? 2 : 1;
   }
 
-  // On the busiest SM. A K tile is bound by the tensor cores, or by loads of 64 bytes a cycle.
+  // Estimates the busiest SM's cycles. A K tile is bound by the tensor cores, or by loads of 64
+  // bytes a cycle.
   double cyclesOf(const Tiling& tiling) const {
     const auto area = static_cast<double>(tiling.tileM() * tiling.tileN());
     const double perTileK =

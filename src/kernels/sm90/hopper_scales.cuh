@@ -199,14 +199,14 @@ class WeightScales {
     unsigned endK_[kIterations];
   };
 
-  // The entry of a row of the tile, for a K within the K tile.
+  // Returns the entry of a row of the tile, for a K within the K tile.
   static GEMMTUNE_INLINE unsigned entryAt(int stage, int row, int k) {
     using Entry = Conditional<kEntryBytes == 2, unsigned short, unsigned>;
     return reinterpret_cast<const Entry*>(
         scalesOfStage<Config>(stage))[k / kLineDepth * kRows + row];
   }
 
-  // What Dequantizer takes.
+  // Returns the bits that Dequantizer takes.
   static GEMMTUNE_INLINE unsigned bitsOf(unsigned entry, int k) {
     return sizeof(Scale) == 1 ? entry >> k / BlocksOfA::kBlockDepth % 4 * 8 & 0xFF : entry;
   }

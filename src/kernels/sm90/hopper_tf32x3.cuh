@@ -84,7 +84,8 @@ class Tf32x3Mainloop {
     }
   }
 
-  // The byte offset of an element in a swizzled slab. In an MN-major one, each 32 rows are a box.
+  // Returns the byte offset of an element in a swizzled slab. In an MN-major one, each 32 rows are
+  // a box.
   static GEMMTUNE_INLINE unsigned offsetOf(unsigned row, unsigned k) {
     const unsigned line = InRegisters::kIsKMajor ? row : row / kPerLine * kPerLine + k;
     const unsigned position = InRegisters::kIsKMajor ? k : row % kPerLine;

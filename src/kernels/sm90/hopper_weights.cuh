@@ -82,7 +82,7 @@ class WeightMainloop {
   }
 
  private:
-  // Of the tile. The thread's other row of a wgmma is 8 further on.
+  // The row is counted within the tile. The thread's other row of a wgmma is 8 further on.
   GEMMTUNE_INLINE int upperRowOf(int mma) const {
     return row_ + mma * kWgmmaM + thread_ / kWarpSize * kMmaM + rowOfAccum(thread_, 0);
   }

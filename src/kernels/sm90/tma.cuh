@@ -6,7 +6,7 @@
 #include "kernels/sm90/warp_instructions.cuh"
 
 #ifndef GEMMTUNE_SIMULATED
-// The entry of a kernel that also takes tensor maps. It must call pdlWait() itself.
+// This is the entry of a kernel that also takes tensor maps. It must call pdlWait() itself.
 #define GEMMTUNE_TMA_KERNEL(name, Arguments, threads, minBlocksPerSm, function)                    \
   extern "C" __global__ void __launch_bounds__(threads, minBlocksPerSm)                            \
       name(const __grid_constant__ Arguments arguments, const __grid_constant__ TensorMaps maps) { \

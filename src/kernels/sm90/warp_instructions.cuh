@@ -80,7 +80,7 @@ GEMMTUNE_INLINE T loadShared(unsigned address) {
   }
 }
 
-// A cp.async that reads nothing, and writes zeros, unless it is `wanted`.
+// This is a cp.async that reads nothing, and writes zeros, unless it is `wanted`.
 template <int Bytes>
 GEMMTUNE_INLINE void cpAsyncOrZero(void* shared, const void* global, bool wanted) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(sharedAddressOf(shared)),

@@ -5,7 +5,7 @@
 #include "kernels/sm80/accumulator_layout.cuh"
 #include "kernels/sm90/tma.cuh"
 
-// The asm operand numbers of the accumulators after the first, for each n.
+// These are the asm operand numbers of the accumulators after the first, for each n.
 #define GEMMTUNE_ACCUM_8(X) X(4) X(5) X(6)
 #define GEMMTUNE_ACCUM_16(X) GEMMTUNE_ACCUM_8(X) X(7) X(8) X(9) X(10)
 #define GEMMTUNE_ACCUM_24(X) GEMMTUNE_ACCUM_16(X) X(11) X(12) X(13) X(14)
@@ -85,8 +85,8 @@ GEMMTUNE_INLINE void wgmma(Accum (&accum)[Count], SmemDescriptor a, SmemDescript
   // clang-format on
 }
 
-// The same with `a` in registers, which must not change until the wgmma has finished. They are laid
-// out as mma.sync's A fragment.
+// This wgmma takes `a` in registers, which must not change until the wgmma has finished. They are
+// laid out as mma.sync's A fragment.
 template <typename Accum, int Count>
 GEMMTUNE_INLINE void wgmmaFromRegisters(Accum (&accum)[Count], const unsigned (&a)[4],
                                         SmemDescriptor b, int accumulates = 1) {
@@ -128,8 +128,8 @@ GEMMTUNE_INLINE void fenceOperand(unsigned (&operand)[4]) {
   for (unsigned& word : operand) asm volatile("" : "+r"(word)::"memory");
 }
 
-// setmaxnreg: the whole warp group gives up all but so many registers per thread, or waits until it
-// can have so many.
+// With setmaxnreg, the whole warp group gives up all but so many registers per thread, or waits
+// until it can have so many.
 template <int Registers>
 GEMMTUNE_INLINE void releaseRegisters() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));

@@ -84,7 +84,7 @@ GEMMTUNE_INLINE bool isTranscendental(Activation function) {
 
 GEMMTUNE_INLINE Interval activated(const JudgeArguments& what, Activation function, Interval x) {
   Interval y{infinity(), -infinity()};
-  // The ends, and any corner at 0.
+  // The function is evaluated at both ends of the interval, and at 0, where it may have a corner.
   const int points = x.least == x.most ? 1 : 3;
   GEMMTUNE_NO_UNROLL
   for (int point = 0; point < points; ++point) {
@@ -109,7 +109,7 @@ GEMMTUNE_INLINE Interval activated(const JudgeArguments& what, Activation functi
   return {y.least - slack, y.most + slack};
 }
 
-// What a gate may make of its two values.
+// Returns what a gate may make of its two values.
 GEMMTUNE_INLINE Interval gated(const JudgeArguments& what, Interval gate, Interval up) {
   Activation function = what.gate == GateFunction::GeGlu ? Activation::Gelu : Activation::Silu;
   if (what.gate == GateFunction::GptOss) {

@@ -69,7 +69,7 @@ struct Finding {
   Index row, column, batch;  // a scan gives the byte's offset as the row
   int part;
   double found, least, most;
-  // The bounds on amax, fault or not, as the bits of doubles.
+  // These bound amax, whether or not there is a fault. They hold the bits of doubles.
   long long leastAmax, mostAmax;
 };
 
@@ -120,7 +120,7 @@ struct RandomRounding {
   unsigned long long seed;
 };
 
-// Of the elements that make one value of the bias's gradient.
+// The sums over the elements that make one value of the bias's gradient.
 struct LineSums {
   double least, most, squares;
 };

@@ -44,7 +44,7 @@ GEMMTUNE_INLINE double contentAt(const FillArguments& what, unsigned long long b
   return 0;
 }
 
-// With Fill::Integers, every product and sum stays exact.
+// With Fill::Integers, the scales keep every product and sum exact.
 GEMMTUNE_INLINE double blockScaleAt(const FillArguments& what, unsigned long long bits,
                                     Index number) {
   const bool exact = what.fill == Fill::Integers;

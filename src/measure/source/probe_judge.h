@@ -44,7 +44,7 @@ struct JudgeArguments {
 
 namespace gemmtune {
 
-// True for the one thread that gets to describe its fault.
+// Returns true for the one thread that gets to describe its fault.
 GEMMTUNE_INLINE bool isFirstFault(Finding* finding) {
   return finding->count == 0 && atomicIncrement(&finding->count) == 0;
 }
@@ -64,7 +64,7 @@ class Judged {
   GEMMTUNE_INLINE Judged(const JudgeArguments& what, Index row, Index column, Index batch)
       : what_(what), row_(row), column_(column), batch_(batch) {}
 
-  // These two raise `amax` to take in this element.
+  // These two functions also widen `amax` to include this element.
   GEMMTUNE_INLINE void judge(TwoParts sum, Interval& amax) const {
     const TwoParts old = oldC();
     GEMMTUNE_NO_UNROLL
@@ -95,7 +95,7 @@ class Judged {
     return what_.c.data != nullptr ? what_.beta * partsOf(what_.c) : TwoParts{};
   }
 
-  // One part of the scaled sum, plus `addend` and the bias.
+  // Returns one part of the scaled sum, plus `addend` and the bias.
   GEMMTUNE_INLINE Interval withBias(TwoParts sum, int part, double addend) const {
     TwoParts factor = what_.alpha;
     if (what_.scaleA.data != nullptr) factor = factor * partsOf(what_.scaleA);

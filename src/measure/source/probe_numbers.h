@@ -43,14 +43,14 @@ GEMMTUNE_INLINE int exponentIn(const NumberFormat& format, double size) {
   return larger(static_cast<int>(bitsOf(size) >> 52) - 1023, 1 - format.bias);
 }
 
-// To the nearest number of the format, and from a tie to the even one.
+// Rounds to the nearest number of the format, with ties to even.
 GEMMTUNE_INLINE double rounded(const NumberFormat& format, double value) {
   const bool integer = format.kind == NumberKind::Integer;
   if (value != value) return integer ? 0 : value;
   if (format.mantissaBits == 52) return value;
   const double largest = format.largest + (integer && value < 0 ? 1 : 0);
   double size = smaller(magnitude(value), 0x1p900);
-  // The sum has no bits left for anything under the format's spacing.
+  // Adding this power of two rounds away every bit below the format's spacing.
   const double lift = twoToThe(52 + (integer ? 0 : exponentIn(format, size) - format.mantissaBits));
   size = (size + lift) - lift;
   if (size > largest) size = format.saturates ? largest : infinity();
@@ -65,8 +65,8 @@ GEMMTUNE_INLINE unsigned long long scramble(unsigned long long seed, Index offse
   return bits ^ bits >> 31;
 }
 
-// To the neighbour in an 8-bit format that the element's random fraction chooses. That fraction has
-// as many bits as fp32 has beyond the format's.
+// Rounds to the neighbour in an 8-bit format that the element's random fraction chooses. That
+// fraction has as many bits as fp32 has beyond the format's.
 GEMMTUNE_INLINE double roundedAtRandom(const NumberFormat& format, double value,
                                        const RandomRounding& rounding, Index serial) {
   if (value != value) return value;

@@ -12,7 +12,7 @@ constexpr int kTileColumns = kProbeThreads == 1 ? kCpuTiling.columns : kGpuTilin
 constexpr int kDepthPerItem =
     kProbeThreads == 1 ? kCpuTiling.depthPerItem : kGpuTiling.depthPerItem;
 
-// The adjacent rows that a thread takes in one instruction.
+// These are the adjacent rows that a thread takes in one instruction.
 #if !defined(GEMMTUNE_PROBES_ON_CPU)
 using Rows = double;
 #elif defined(__AVX512F__)

@@ -22,7 +22,7 @@ std::string shortenedTo(size_t length, std::string_view text) {
   return text.size() <= length ? std::string(text) : fmt::format("{}…", text.substr(0, length));
 }
 
-// Of a compiler's output, the first error without its place.
+// Returns the first error in a compiler's output, without its file and line.
 std::string headlineOf(std::string_view reason) {
   if (const size_t error = reason.find("error: "); error != reason.npos)
     reason.remove_prefix(error);
@@ -48,7 +48,7 @@ class CauseList {
     if (cause.examples.size() <= kMostExamples) cause.examples.push_back(example);
   }
 
-  // The commonest first.
+  // The commonest reason comes first.
   void moveTo(HtmlTable& table, std::string_view badge) {
     std::vector<Cause> causes;
     causes.reserve(causes_.size());

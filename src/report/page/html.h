@@ -27,7 +27,8 @@ Number inMarkup(Number number) {
   return number;
 }
 
-// As fmt::format. Every argument that is text is escaped, for an element or a quoted attribute.
+// This works as fmt::format does. Every argument that is text is escaped, for an element or a
+// quoted attribute.
 template <typename... Arguments>
 Html html(fmt::format_string<decltype(inMarkup(std::declval<const Arguments&>()))...> format,
           const Arguments&... arguments) {

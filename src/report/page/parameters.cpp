@@ -18,7 +18,7 @@ Html valueLine(const ValueEffect& value) {
       value.wins > 0 ? countText(value.wins, "win") : "");
 }
 
-// Of many values, those that won most, then the fastest, and always the slowest.
+// With too many values, this keeps those that won most, then the fastest, and always the slowest.
 std::vector<ValueEffect> valuesForCard(std::vector<ValueEffect> values) {
   if (values.size() <= kValuesOnCard) return values;
   std::ranges::sort(values.begin(), values.end() - 1, std::greater(), [](const ValueEffect& value) {

@@ -5,7 +5,7 @@
 namespace gemmtune {
 namespace {
 
-// In GFLOP/s. What is not known is 0.
+// Speeds are in GFLOP/s, and are 0 where they are unknown.
 struct SizeSpeeds {
   const SizeRecord* size;
   double intensity, ours, peer, roof;

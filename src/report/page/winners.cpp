@@ -23,7 +23,8 @@ Html nameOfWinner(const Solution& winner) {
   return html("<code title='{}'>{}</code>", parameters, parts);
 }
 
-// What a runner-up does otherwise. Another family has other parameters, so it goes by its name.
+// Shows how a runner-up differs from the winner. Another family has other parameters, so it goes by
+// its name.
 Html differenceOf(const Solution& rival, const Solution& winner) {
   Html difference;
   if (rival.family == winner.family) {

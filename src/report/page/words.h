@@ -6,9 +6,9 @@
 
 namespace gemmtune {
 
-// With three digits or more, and no exponent.
+// Writes three digits or more, and no exponent.
 std::string figureText(double number);
-// Such as "1 size" and "6,912 sizes".
+// Returns text such as "1 size" and "6,912 sizes".
 std::string countText(uint64_t count, std::string_view noun);
 // A factor of 1.021 is "+2.1%".
 std::string changeText(double factor);
@@ -20,10 +20,10 @@ struct SpeedUnit {
   std::string text(double speed) const { return figureText(speed / gflops); }
 };
 
-// The one that suits a problem's fastest size.
+// Picks the unit that suits the problem's fastest size.
 SpeedUnit unitOf(const ProblemView& problem);
 
-// Such as "fp16 NN", and what else sets a type apart, such as "fp32 output, bias".
+// Returns text such as "fp16 NN", and what else sets a type apart, such as "fp32 output, bias".
 std::string titleOf(const ProblemType& type);
 std::string featuresText(const ProblemType& type);
 
@@ -32,12 +32,12 @@ std::string_view operationIn(std::string_view name);
 std::string_view ownPartOf(std::string_view name);
 
 TableCell sizeCell(const Case& subject);
-// The median in microseconds, and its spread if there is more than one sample.
+// Shows the median in microseconds, and its spread if there is more than one sample.
 TableCell timeCell(const Measurement& time);
-// Coloured by which side of 1 the factor is on, if that is `clear`.
+// Colours the text by which side of 1 the factor is on, if the difference is `clear`.
 Html verdictOf(const std::string& text, double factor, bool clear);
 
-// To the peer, over the whole run.
+// Shows the ratio to the peer over the whole run.
 Html ratioCell(const RunRecord& run);
 
 }  // namespace gemmtune

@@ -14,14 +14,16 @@ class CheckpointWeight {
   // Throws Refusal if the description is invalid. Of the arrays, it reads only g_idx.
   explicit CheckpointWeight(const gemmtune_weight& given);
 
-  // Of the product that has it as A, with dense strides and its experts as the batch.
+  // These describe the product that has the weight as A, with dense strides and its experts as the
+  // batch.
   const ProblemType& type() const { return type_; }
   const Shape& shape() const { return shape_; }
 
   // Throws Refusal if the codes or the scales are null.
   void requireArrays() const;
 
-  // The codes from k, a multiple of 8, to k + 7, from the low nibble up. Those past K may be any.
+  // Returns the codes from k, a multiple of 8, to k + 7, from the low nibble up. Those past K may
+  // be any.
   uint32_t eightCodes(int64_t expert, int64_t row, int64_t k) const;
   uint32_t scaleBits(int64_t expert, int64_t row, int64_t group) const;
   int zeroPoint(int64_t expert, int64_t row, int64_t group) const;

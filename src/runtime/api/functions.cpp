@@ -24,15 +24,15 @@ struct gemmtune_library : gemmtune::OpenLibrary {
 namespace gemmtune {
 namespace {
 
-// Past any struct that a release will have, so that a size that was never set is not followed.
+// No release's struct will be this large, so a struct_size that was never set is refused.
 constexpr size_t kLargestStruct = 4096;
 
-// The sizes in the first release. A struct that has grown is still accepted with these.
+// These are the sizes in the first release. A struct that has grown is still accepted with these.
 constexpr size_t kFirstCallBytes = offsetof(gemmtune_call, scale_d) + sizeof(void*);
 constexpr size_t kFirstOptionsBytes = offsetof(gemmtune_options, threads) + sizeof(int64_t);
 constexpr size_t kFirstChoiceBytes = offsetof(gemmtune_choice, tuned) + sizeof(int64_t);
 
-// Not a string: keeping a message must not fail, and must work while a thread ends.
+// This is no std::string, since keeping a message must not fail, and must work while a thread ends.
 thread_local std::array<char, 2048> lastError;
 
 gemmtune_status failWith(gemmtune_status status, std::string_view message) {
@@ -70,7 +70,7 @@ size_t checkedSize(size_t bytes, size_t least, const char* name) {
   return bytes;
 }
 
-// The struct as this release has it, from a program that was built with any other.
+// Converts a struct from a program that was built with any release to this release's layout.
 template <typename Struct>
 Struct asOfThisRelease(const Struct* given, size_t least, const char* name) {
   const size_t bytes = checkedSize(required(given, name).struct_size, least, name);

@@ -9,7 +9,7 @@
 namespace gemmtune {
 namespace {
 
-// The first bytes of these are 1 in the type.
+// Returns words whose first bytes are the number 1 in that type.
 std::array<uint64_t, 2> bitsOfOne(DataType compute) {
   if (isInteger(compute)) return {1};
   if (compute == DataType::F16) return {0x3c00};
@@ -25,8 +25,8 @@ bool hasInstructionsOf(Device& device, const Recipe& recipe) {
   return extension.empty() || device.enable(extension);
 }
 
-// Gives a kernel that has more than the call needs what makes the rest do nothing, and makes the
-// choices that it leaves to each call.
+// For a kernel with more epilogue ops than the call needs, this supplies operands that make the
+// extra ops do nothing. It also makes the choices that the kernel leaves to each call.
 void complete(CallEpilogue& epilogue, const ProblemType& has, const ProblemType& needed,
               const void* one) {
   for (const EpilogueOperand& operand : kEpilogueOperands) {

@@ -21,13 +21,15 @@ class KernelTable {
   const Chooser& chooser() const { return *chooser_; }
   const std::string& nameOf(size_t solution) const { return chooser_->solution(solution).name; }
   const Recipe& recipeOf(size_t solution) const { return chooser_->solution(solution).recipe; }
-  // The number that the other functions know it by. Nothing if it may not run here.
+  // Maps a position in the file to the solution's number here. Returns nothing if it may not run on
+  // this device.
   std::optional<size_t> solutionAt(size_t positionInFile) const {
     return byPositionInFile_.at(positionInFile);
   }
   bool holdsBackUnverified() const { return holdsBackUnverified_; }
 
-  // Within the context. It completes the call's epilogue, and loads the kernels on first use.
+  // Call this within the device's context. It completes the call's epilogue, and loads the kernels
+  // on first use.
   void run(size_t solution, const ProblemKey& problemKey, Call& call) const;
 
  private:

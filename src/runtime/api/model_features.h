@@ -16,7 +16,7 @@ inline bool usesModelFeatures(const gemmtune_call& given) {
          hasBlocks(given.block_scales_a) || hasBlocks(given.block_scales_b);
 }
 
-// Completes a translation that took the call for a dense one. Both throw Refusal.
+// The first completes a translation that took the call for a dense one. Both throw Refusal.
 void readModelFeatures(const gemmtune_call& given, Translation& translation);
 void checkPointersOfFeatures(const Translation& translation);
 

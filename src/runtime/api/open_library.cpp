@@ -96,7 +96,7 @@ void OpenLibrary::closeDevice() noexcept {
   try {
     context_->within([&] { context_->despiteCapture(release); });
   } catch (const std::exception&) {
-    // The driver has shut down before the program's last destructors.
+    // The driver may have shut down before the program's last destructors run.
     release();
   }
 }
@@ -113,7 +113,7 @@ const KernelTable& OpenLibrary::kernelTable(size_t problem) {
 
 std::string OpenLibrary::whyLacking(const Translation& translation) const {
   const ProblemKey& problemKey = translation.problemKey;
-  // Those that are nearest come first.
+  // The types that are nearest to the call's come first.
   std::vector<ProblemType> types = file_.types();
   std::ranges::sort(types, {}, [&](const ProblemType& type) {
     return std::tuple{type.a.stored != problemKey.type.a.stored,
@@ -131,7 +131,8 @@ std::string OpenLibrary::whyLacking(const Translation& translation) const {
       path_, describe(typeFor(problemKey)), fmt::join(names, "; "));
 }
 
-// Types with spare features can serve the same call, and N must have no say among them.
+// Several types with spare features can serve one call, and the choice among them must not depend
+// on N.
 std::optional<size_t> OpenLibrary::invariantProblemFor(const Translation& translation) {
   const Shape& shape = translation.call.shape;
   std::vector<size_t> problems;
@@ -229,7 +230,8 @@ void OpenLibrary::logIfUntuned(const Translation& translation) {
   if (!log_ || translation.call.shape.k == 0) return;
   const Decision best = recall(translation, INT64_MAX);
   if (best.choice.entry) return;
-  // What is tuned from the log must not put a plain type in this one's place.
+  // A batch-invariant call is logged as such, or tuning from the log would put a plain type in its
+  // place.
   Translation logged = translation;
   if (best.batchInvariant) logged.problemKey.invariance = Invariance::Required;
   if (logged.call.expectedColumns > 0) logged.call.shape.n = logged.call.expectedColumns;

@@ -19,8 +19,8 @@ struct OpenOptions {
   int threads = 0;
 };
 
-// What serves a call. Callers that pass on what a library lacks meet a lack as often as a solution,
-// so it is an answer like any other, and no exception.
+// What serves a call. For a shim, a missing kernel is as common as a solution, so it is a result
+// and not an exception.
 struct Decision {
   const KernelTable* kernelTable = nullptr;  // null if nothing does
   Choice choice;
@@ -41,13 +41,13 @@ class OpenLibrary {
   const LibraryFile& file() const { return file_; }
   const KernelTable& kernelTable(size_t problem);
 
-  // For a product that is not empty. Throws Refusal if its strides are invalid.
+  // The product must not be empty. Throws Refusal if its strides are invalid.
   Decision decide(const Translation& translation, int64_t workspaceLimit = INT64_MAX);
   // Runs the call, with the workspace that it has, if anything serves it.
   Decision run(Translation& translation);
   void run(const KernelTable& kernelTable, size_t solution, Translation& translation) const;
 
-  // Whether a batch-invariant type that serves the call was tuned at its M and K.
+  // Returns whether a batch-invariant type that serves the call was tuned at its M and K.
   bool hasInvariantWeight(const Translation& translation);
 
   bool logsUntuned() const { return log_.has_value(); }

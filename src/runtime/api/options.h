@@ -9,7 +9,7 @@
 
 namespace gemmtune {
 
-// With the environment's defaults. Throws InputError.
+// Takes the defaults from the environment. Throws InputError.
 OpenOptions openOptionsOf(const gemmtune_options& given);
 
 }  // namespace gemmtune

@@ -78,7 +78,7 @@ void checkPrepackedWeight(const Translation& translation, const OpenLibrary& lib
     invalid("prepacked weights are only for CPUs, and this library is a GPU's");
   }
   const Call& call = translation.call;
-  // The weight is then not read, or its absence is reported with that of other operands.
+  // A null weight is either not read, or is reported with the other null operands.
   if (call.a == nullptr) return;
   const auto held = sizesInHeader(call.a);
   if (!held)

@@ -11,7 +11,7 @@ class WeightToPrepack {
  public:
   explicit WeightToPrepack(const gemmtune_call& given);
 
-  // With enough more that any address will do.
+  // The size includes room to align any address.
   size_t bytes() const;
   gemmtune_matrix prepackInto(void* memory, size_t bytes) const;
 
@@ -22,7 +22,7 @@ class WeightToPrepack {
   PrepackedSizes sizes_;
 };
 
-// For any call that is to be run. Throws Refusal.
+// Every call that is to be run goes through this. Throws Refusal.
 void checkPrepackedWeight(const Translation& translation, const OpenLibrary& library);
 
 }  // namespace gemmtune

@@ -9,7 +9,7 @@
 namespace gemmtune {
 namespace {
 
-// The scales are judged with the epilogue.
+// Scales are ignored here, since they are compared with the epilogue.
 bool servesOperand(InputOperand has, const InputOperand& needed) {
   has.conjugated = has.conjugated && isComplex(has.stored);
   has.scale = needed.scale;

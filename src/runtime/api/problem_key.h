@@ -9,10 +9,11 @@
 
 namespace gemmtune {
 
-// In the order of gemmtune_invariance.
+// These follow the order of gemmtune_invariance.
 enum class Invariance : uint8_t { Optional, Required, Preferred };
 
-// Of the column-major call. It has no padding, so that it can be hashed and compared as bytes.
+// The key describes the column-major call. It has no padding, so that it can be hashed and compared
+// as bytes.
 struct ProblemKey {
   ProblemType type;  // with just what the call uses, but for the three fields below
   bool batched, readsC;
@@ -25,10 +26,10 @@ struct ProblemKey {
 // A type may have more than is needed only where the extra can be made to do nothing.
 bool serves(const ProblemType& type, const ProblemKey& problemKey);
 
-// The type with just what is needed.
+// Returns the type with just what is needed.
 ProblemType typeFor(const ProblemKey& problemKey);
 
-// Such as "TN fp16 x fp16 to fp16 in fp32 with fp16 bias along M".
+// Returns text such as "TN fp16 x fp16 to fp16 in fp32 with fp16 bias along M".
 std::string describe(const ProblemType& type);
 
 }  // namespace gemmtune

@@ -85,7 +85,7 @@ int64_t opOf(const gemmtune_matrix& matrix, const char* field) {
   return within(matrix.op, 0, GEMMTUNE_CONJUGATE_TRANSPOSE, field);
 }
 
-// As the program sees A and B, and without the epilogue.
+// The key has A and B as the program sees them, and no epilogue.
 ProblemKey keyOf(const gemmtune_call& given) {
   const int64_t opA = opOf(given.a, "a.op");
   const int64_t opB = opOf(given.b, "b.op");

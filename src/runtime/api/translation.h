@@ -24,13 +24,13 @@ struct Translation {
 // depends only on the need and the shape.
 Translation translate(const gemmtune_call& given);
 void checkStrides(const Translation& translation);
-// For a call that is to be run.
+// Only a call that is to be run needs this check.
 void checkPointers(const Translation& translation);
 
 inline constexpr size_t kWorkspaceAlignment = 256;
 
-// A program is asked for enough more that any address will do. The allowance is always taken off,
-// so that no choice depends on the address.
+// A program is asked for extra bytes, so that any address can be aligned. They are always
+// subtracted again, so that no choice depends on the address.
 inline size_t withAllowance(int64_t bytes) { return bytes == 0 ? 0 : bytes + kWorkspaceAlignment; }
 
 inline int64_t lessAllowance(size_t bytes) {

@@ -23,7 +23,7 @@ constexpr std::string_view kUntunedHeader =
     "stride_c,stride_d,a_type,b_type,multiply_a_type,multiply_b_type,d_type,compute_type,epilogue,"
     "bias_type,e_type,device_kind,beta,count\n";
 
-// Without its count.
+// Returns the row without its count.
 std::string untunedRow(const ProblemKey& problemKey, const Call& call, bool onCpu) {
   const auto& [m, n, batch, k, a, b, c, d] = call.shape;
   const ProblemType type = typeFor(problemKey);
@@ -43,7 +43,8 @@ std::string untunedRow(const ProblemKey& problemKey, const Call& call, bool onCp
       onCpu ? "cpu" : "gpu", problemKey.readsC ? 1 : 0);
 }
 
-// Under the lock against forks. It is never destroyed, since it is needed at the very end.
+// Use this only under the lock against forks. The set is never destroyed, since it is needed at the
+// very end.
 std::set<UntunedLog*>& openLogs() {
   static auto* const logs = new std::set<UntunedLog*>;
   return *logs;
@@ -76,7 +77,8 @@ bool startsAsUntunedLog(const std::filesystem::path& path) {
   return start.find(kUntunedHeader.substr(0, kUntunedHeader.find(','))) != std::string::npos;
 }
 
-// In one write, so that lines of processes do not mix. A full disk is no reason to fail a product.
+// One write keeps it whole, so that lines of processes do not mix. A full disk is no reason to fail
+// a product.
 void writeWhole(const Descriptor& file, std::string_view lines) {
   std::ignore = ::write(file.get(), lines.data(), lines.size());
 }

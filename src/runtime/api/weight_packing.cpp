@@ -11,7 +11,7 @@
 namespace gemmtune {
 namespace {
 
-// For fp16, bf16 and fp32. Neither function depends on the caller's floating-point mode.
+// These two take fp16, bf16 and fp32. Neither function depends on the caller's floating-point mode.
 double floatWithBits(uint32_t bits, const NumberEncoding& encoding) {
   const uint32_t sign = 1U << (encoding.bits - 1);
   const int exponent = std::max(static_cast<int>((bits & (sign - 1)) >> encoding.mantissaBits), 1);
@@ -21,7 +21,7 @@ double floatWithBits(uint32_t bits, const NumberEncoding& encoding) {
   return (bits & sign) != 0 ? -size : size;
 }
 
-// Of the nearest 16-bit float, and from a tie the even one. The value must be within its range.
+// Rounds to the nearest 16-bit float, with ties to even. The value must be within its range.
 uint16_t bitsOfNearest(double value, const NumberEncoding& encoding) {
   const double size = std::abs(value);
   const int least = 1 - encoding.exponentBias;

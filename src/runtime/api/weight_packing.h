@@ -7,7 +7,7 @@
 
 namespace gemmtune {
 
-// As gemmtune_pack_weight(). Throws Refusal.
+// Implements gemmtune_pack_weight(). Throws Refusal.
 gemmtune_packed_weight packWeight(const gemmtune_weight& given, std::span<std::byte> data,
                                   std::span<std::byte> scales);
 

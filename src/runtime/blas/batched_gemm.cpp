@@ -11,7 +11,7 @@ namespace {
 struct GroupArrays {
   const void *m, *n, *k, *alpha, *beta, *lda, *ldb, *ldc, *sizes;
 
-  // Without its ops and its matrices' addresses.
+  // The product still lacks its transposes and its matrices' addresses.
   BlasProduct productAt(gemmtune_type type, IntegerWidth width, int64_t index) const {
     const auto at = [&](const void* array) { return integerAt(width, array, index); };
     const auto scalar = [&](const void* array) {

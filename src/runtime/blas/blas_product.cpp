@@ -18,7 +18,7 @@ const void* pointerAt(const void* array, int64_t index) {
   return static_cast<const void* const*>(array)[index];
 }
 
-// The same matrices by a stride, if they ascend by one.
+// Describes the same matrices by a batch stride, if their pointers ascend by one.
 std::optional<gemmtune_matrix> evenlySpaced(gemmtune_matrix matrix, int64_t batch) {
   const auto address = [&](int64_t index) {
     return reinterpret_cast<intptr_t>(pointerAt(matrix.data, index));
@@ -42,7 +42,7 @@ MaybeOp opOfLetter(char letter) {
   return std::nullopt;
 }
 
-// OpenBLAS adds the last.
+// 114 is OpenBLAS's addition to CBLAS.
 MaybeOp opOfCblas(int number) {
   if (number == 111) return GEMMTUNE_AS_IS;
   if (number == 112) return GEMMTUNE_TRANSPOSE;

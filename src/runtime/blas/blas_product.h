@@ -11,7 +11,7 @@ namespace gemmtune {
 
 constexpr int kCblasRowMajor = 101, kCblasColumnMajor = 102;
 
-// Null for an invalid op.
+// It is empty for an invalid op.
 using MaybeOp = std::optional<gemmtune_op>;
 
 MaybeOp opOfLetter(char letter);
@@ -44,7 +44,7 @@ struct BlasMatrix {
   int64_t batchStride = 0;
 };
 
-// Column-major.
+// The product is column-major.
 struct BlasProduct {
   gemmtune_type type;
   int64_t m, n, k;
@@ -54,13 +54,14 @@ struct BlasProduct {
   int64_t batch = 1;
   bool byPointers = false;  // each matrix's data is then an array of `batch` pointers
 
-  // For one that was filled in from CBLAS's arguments. An invalid order makes A's op invalid.
+  // Makes a product that was filled in from CBLAS's arguments column-major. An invalid order makes
+  // A's op invalid.
   void convertFrom(int order);
 
-  // Its position among the arguments of Fortran's plain GEMM, or 0.
+  // Returns the first invalid argument's position among those of Fortran's plain GEMM, or 0.
   int firstInvalid() const;
   bool doesNothing() const;
-  // Under 16. It tells whether each of alpha and beta is 0, 1 or other.
+  // Returns a number under 16 that tells whether each of alpha and beta is 0, 1 or something else.
   int classOfScalars() const;
   // Pointers that are evenly spaced become strides.
   gemmtune_call described() const;

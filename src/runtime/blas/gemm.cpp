@@ -78,7 +78,7 @@ void cblasGemm(int order, int opA, int opB, int64_t m, int64_t n, int64_t k, Cbl
     if (order != kCblasRowMajor && order != kCblasColumnMajor) return call.refuse(reportToCblas, 1);
     if (!product.a.op || !product.b.op) return call.refuse(reportToCblas, product.a.op ? 3 : 2);
     product.convertFrom(order);
-    // As the reference does, by its position in the column-major call.
+    // As in the reference CBLAS, an error is reported by its position in the column-major call.
     if (const int position = product.firstInvalid())
       return call.refuse(reportToCblas, position + 1);
     return call.run(product);

@@ -8,7 +8,7 @@ namespace gemmtune {
 
 IntegerWidth widthOfPlainGemm(gemmtune_type type, const void* caller);
 
-// Each is ours or the system's, as a call of ?gemm_ would be.
+// Each product of the batch is served or passed on, as a call of ?gemm_ would be.
 void multiplyOneByOne(const BlasProduct& product, const void* caller);
 
 }  // namespace gemmtune

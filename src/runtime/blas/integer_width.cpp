@@ -8,8 +8,8 @@
 namespace gemmtune {
 namespace {
 
-// A count of 2 in its first 32 bits, and a negative one in all 64. Level-1 routines do nothing with
-// a negative count, and report no error.
+// The probe's count is 2 when read as 32 bits, and negative when read as 64. Level-1 routines do
+// nothing with a negative count, and report no error.
 static_assert(std::endian::native == std::endian::little);
 constexpr int64_t kTwoOrNegative = 2 - (int64_t{1} << 32);
 constexpr int64_t kUnitStep = 1;

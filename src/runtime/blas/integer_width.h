@@ -5,10 +5,11 @@
 
 namespace gemmtune {
 
-// The plain names take either, depending on how a BLAS was built.
+// The plain BLAS names take either width, depending on how the library was built.
 enum class IntegerWidth { Unknown, Bits32, Bits64 };
 
-// That of the library which holds the function, found by trying its own level-1 routines.
+// Finds the integer width of the library that holds the function, by trying its own level-1
+// routines.
 IntegerWidth integerWidthOf(const void* function);
 
 // An integer of either width has a 64-bit register or stack slot to itself, whose other half may

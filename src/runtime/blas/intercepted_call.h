@@ -38,13 +38,13 @@ class InterceptedCall {
     passingOn = before;
   }
 
-  // These give false, with nothing touched, if the call is to be passed on.
+  // These return false, with nothing touched, if the call is to be passed on.
   bool run(const BlasProduct& product);
   bool decline(const char* reason);
   // The program's BLAS, if it has one, reports errors in its own way and its own integers.
   bool refuse(void (*report)(const char* routine, int position), int position);
 
-  // For a call that nothing can serve. To return would be to give a wrong result.
+  // Ends the program at a call that nothing can serve, since returning would give a wrong result.
   [[noreturn]] void giveUp() const;
 
  private:

@@ -8,7 +8,7 @@
 namespace gemmtune {
 namespace {
 
-// With room for a release whose scalars are larger.
+// This leaves room for a release whose scalars are larger.
 using RoomyScalar = std::array<TorchScalar, 4>;
 using NegateScalar = RoomyScalar (*)(const RoomyScalar* scalar);
 

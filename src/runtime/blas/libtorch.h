@@ -13,8 +13,8 @@ class LibTorch {
   // `address` is in libtorch_cpu.
   explicit LibTorch(const void* address);
 
-  // False for a release that lacks a function, or lays a scalar out in another way. Nothing below
-  // may then be called.
+  // Returns false for a release that lacks a function, or lays a scalar out in another way. Nothing
+  // below may then be called.
   bool isKnown() const { return isKnown_; }
 
   const TorchTensors& tensors() const { return tensors_; }
@@ -27,7 +27,7 @@ class LibTorch {
   bool isKnown_ = false;
 };
 
-// Nothing for a complex or a symbolic one.
+// Returns nothing for a complex or a symbolic scalar.
 std::optional<double> valueOf(const TorchScalar& scalar);
 
 }  // namespace gemmtune

@@ -11,7 +11,7 @@ namespace {
 
 using PassedOnCalls = Memo<std::array<int64_t, 9>, bool>;
 
-// Never freed: calls may come while the process exits.
+// It is never freed, since calls may come while the process exits.
 constinit std::atomic<PassedOnCalls*> passedOnCalls = nullptr;
 
 int64_t traitsOf(const BlasProduct& product, int64_t threads) {
@@ -50,7 +50,7 @@ void PlainCall::rememberPassedOn() const {
     }
     passedOnCalls.load()->add(facts_, true);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-    // The call is then looked into again.
+    // The call is not remembered, and so is examined again the next time.
   }
 }
 

@@ -5,10 +5,10 @@
 
 namespace gemmtune {
 
-// This thread's, which only grows. Null if there is no memory for it.
+// Returns this thread's workspace, which only grows, or null if there is no memory for it.
 void* threadWorkspace(size_t bytes);
 
-// For GEMMTUNE_BLAS_COUNTS.
+// Returns whether GEMMTUNE_BLAS_COUNTS asks for calls to be counted.
 bool countsCalls();
 void countCall(bool ran);
 

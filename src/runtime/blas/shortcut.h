@@ -33,7 +33,7 @@ inline constexpr Shortcut kNoShortcut;
 // Exports NAME, which acts as the function gemmtune_entry_NAME does. Its SystemRoutine is
 // gemmtune_system_NAME. M, N and K say where x86-64 has the sides' lower halves.
 #ifdef __x86_64__
-// A compiler's targetOf() adds 6% to the smallest call, and this form of it 2%.
+// A compiled targetOf() adds 6% to the smallest call, and this assembly adds 2%.
 static_assert(offsetof(Shortcut, firstCaller) == 8 && offsetof(Shortcut, callers) == 16 &&
               offsetof(Shortcut, volume) == 24);
 // clang-format off

@@ -65,7 +65,7 @@ const SystemRoutine::Binding& SystemRoutine::bindingFor(const void* caller) {
   for (const Binding* known = bindings_; known != nullptr; known = known->next) {
     if (address >= known->begin && address < known->end) return *known;
   }
-  // Never freed: calls may come while the process exits.
+  // It is never freed, since calls may come while the process exits.
   auto* const binding = new Binding(bind(caller));
   while (!bindings_.compare_exchange_weak(binding->next, binding)) {
   }

@@ -11,7 +11,8 @@
 
 namespace gemmtune {
 
-// One routine of it. Plug-ins may each have a BLAS of their own, so it depends on who calls.
+// One routine of the system's BLAS. Plug-ins may each have a BLAS of their own, so it depends on
+// who calls.
 class SystemRoutine {
  public:
   struct Facts {
@@ -36,13 +37,13 @@ class SystemRoutine {
 
   // A shortcut never changes, and reads through the pointer cannot come before this one.
   const Shortcut& shortcut() const { return *shortcut_.load(std::memory_order_relaxed); }
-  // For that binding's callers, in the place of any other's.
+  // Opens a shortcut for that binding's callers, which replaces any other binding's.
   void openShortcut(const Binding& binding, uint64_t volume);
 
   const Binding& bindingFor(const void* caller);
-  // The binding's function, else that of the system's libblas.so.3, else null.
+  // Returns the binding's function, else that of the system's libblas.so.3, else null.
   void* functionOf(const Binding& binding);
-  // Of that function.
+  // The facts are those of the function that functionOf() returns.
   const Facts& factsOf(const Binding& binding, const void* caller);
 
  private:
@@ -56,7 +57,8 @@ class SystemRoutine {
   std::atomic<bool> triedFallback_ = false;
 };
 
-// Of the program, of a library that it has loaded, or of libblas.so.3. Null if there is none.
+// Looks in the program, in the libraries that it has loaded, and in libblas.so.3. Returns null if
+// none has the function.
 void* systemFunction(const char* name);
 
 }  // namespace gemmtune

@@ -17,7 +17,7 @@ struct TensorProduct {
   double alpha = 1, beta = 0;
 };
 
-// Nothing where PyTorch would first copy a tensor, or where the result overlaps an input.
+// Returns nothing where PyTorch would first copy a tensor, or where the result overlaps an input.
 std::optional<gemmtune_call> callOf(const TensorProduct& product);
 
 }  // namespace gemmtune

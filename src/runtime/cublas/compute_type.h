@@ -9,10 +9,10 @@ namespace gemmtune {
 inline constexpr int kCublasPlain = 0;
 inline constexpr int kCublasCompute32F = 68;
 
-// Of a cublasComputeType_t.
+// Translates a cublasComputeType_t.
 Compute computeOfCublas(int computeType);
 
-// Of a call that asks for `usual`, on a handle with this cublasMath_t.
+// Returns the arithmetic of a call that asks for `usual` on a handle with this cublasMath_t.
 Compute underMathMode(Compute usual, int mathMode);
 
 }  // namespace gemmtune

@@ -118,7 +118,7 @@ PassOnReason DescriptorReader::read(const LtArguments& arguments,
                                     LtDescriptors& descriptors) const {
   auto& [operation, a, b, c, d] = descriptors;
   if (arguments.layoutB == nullptr || arguments.layoutC == nullptr) return "a layout is null";
-  // A release from before an attribute behaves as if that were 0, but for this one.
+  // An attribute that an older release lacks counts as 0, except for the bias's type.
   operation = {.biasType = kLtTypeOfD};
   const bool isShared = arguments.layoutC == arguments.layoutD;
   const bool isRead = operation_.read(arguments.operation, &operation) &&

@@ -18,10 +18,10 @@ class DescriptorReader {
  public:
   explicit DescriptorReader(const VendorLibrary& library);
 
-  // M, N and K, at the cost of four attributes. None if a descriptor is invalid.
+  // Reads M, N and K, at the cost of four attributes. Returns nothing if a descriptor is invalid.
   std::optional<std::array<int64_t, 3>> sidesOf(const LtArguments& arguments) const;
 
-  // It objects unless every attribute that has no field is at its default.
+  // The call is passed on unless every attribute that we have no field for is at its default.
   PassOnReason read(const LtArguments& arguments, LtDescriptors& descriptors) const;
 
   // An attribute, and where it goes.

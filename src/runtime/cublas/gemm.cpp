@@ -27,7 +27,8 @@ struct HandleGetters {
   }
 };
 
-// The default, the numbered ones with and without tensor cores, and autotuning.
+// The known algorithms are the default, the numbered ones with and without tensor cores, and
+// autotuning.
 bool isKnownAlgorithm(int algorithm) {
   return (algorithm >= -1 && algorithm <= 23) || (algorithm >= 99 && algorithm <= 115) ||
          algorithm == 999;

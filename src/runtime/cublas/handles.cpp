@@ -44,7 +44,7 @@ int setWorkspace(Routine<StreamGetter>& routine, const void* caller, void* handl
   return status;
 }
 
-// It resets the workspace even if the stream stays the same.
+// cublasSetStream resets the workspace even if the stream stays the same.
 int setStream(Routine<>& routine, const void* caller, void* handle, void* stream) {
   noteWorkspace(watchedHandles.find(handle), std::nullopt);
   return passOn(routine, caller, handle, stream);

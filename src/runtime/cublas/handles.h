@@ -19,7 +19,7 @@ class HeldHandle {
  public:
   explicit HeldHandle(void* handle);
 
-  // None if the handle, which is now on this stream, has cuBLAS's default workspace.
+  // Returns none if the handle, which is now on this stream, has cuBLAS's default workspace.
   std::optional<GivenWorkspace> workspaceOn(void* stream) const;
 
  private:

@@ -11,7 +11,7 @@ namespace gemmtune {
 namespace {
 
 constexpr int kMostGpus = 64;
-// What a pool keeps of its memory when the program synchronises.
+// This is what a pool keeps of its memory when the program synchronises.
 constexpr cuuint64_t kKeptPoolBytes = 64 << 20;
 
 struct Driver {
@@ -52,7 +52,7 @@ const Driver& driver() {
 }
 
 struct GpuState {
-  // One more than the id of the context that the first GEMM came in, which holds our kernels.
+  // This is one more than the id of the first GEMM's context, which holds our kernels.
   std::atomic<unsigned long long> context;
   std::atomic<CUmemoryPool> pool;
 };

@@ -12,7 +12,7 @@
 namespace gemmtune {
 namespace {
 
-// As much as PyTorch gives cuBLAS on Hopper.
+// This is as much as PyTorch gives cuBLAS on Hopper.
 constexpr int64_t kTorchWorkspaceBytes = 32 << 20;
 
 class TorchCuda {
@@ -61,7 +61,7 @@ class OperatorCall {
     route_.settings[gpu_setting::kFastAccumulation] = given.accumulatesFast ? 1 : 0;
   }
 
-  // Whether it has been queued.
+  // Returns whether the call has been queued.
   template <typename Describe>
   bool serve(const Describe& describe) {
     GpuProduct product;
@@ -72,7 +72,7 @@ class OperatorCall {
     return false;
   }
 
-  // Of a call that was given no result, and has been served.
+  // The call must have been served, and have been given no result tensor.
   TorchTensor takeResult() { return std::exchange(*result_, torch_.tensors.undefined()); }
 
  private:
@@ -99,7 +99,7 @@ class OperatorCall {
     return nullptr;
   }
 
-  // Null if there is no memory.
+  // Returns null if there is no memory.
   void* allocate(gemmtune_type type, int64_t rows, int64_t columns, OwnedTensor& owner) const {
     const std::array sizes{rows, columns};
     const std::array strides{columns, int64_t{1}};

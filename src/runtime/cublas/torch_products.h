@@ -11,16 +11,16 @@
 
 namespace gemmtune {
 
-// It has those that the operator was given.
+// Only the tensors that the operator was given are set.
 struct GpuProduct {
   std::optional<TensorView> left, right, result;
   std::optional<TensorView> ends, leftScales, rightScales, bias;
 };
 
-// Of `_grouped_mm`, and with scales of `_scaled_grouped_mm`.
+// Describes `_grouped_mm`, or with scales `_scaled_grouped_mm`.
 PassOnReason describeGrouped(const GpuProduct& product, gemmtune_call& call);
 PassOnReason describeRowWise(const GpuProduct& product, gemmtune_call& call);
-// It has no result yet, so D gets dense strides and no data.
+// The product has no result yet, so D gets dense strides and no data.
 PassOnReason describeInt4(const GpuProduct& product, int64_t groupSize, gemmtune_call& call);
 
 }  // namespace gemmtune

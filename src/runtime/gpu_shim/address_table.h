@@ -14,7 +14,7 @@ namespace gemmtune {
 template <typename Value, size_t kBuckets>
 class AddressTable {
  public:
-  // Null if it is not there.
+  // Returns null if the object is not in the table.
   Value* find(const void* object) {
     if (object == nullptr) return nullptr;
     for (size_t slot = firstSlotOf(object), end = slot + kWays; slot < end; ++slot) {
@@ -23,7 +23,7 @@ class AddressTable {
     return nullptr;
   }
 
-  // Null if there is no room, and then the object stays unknown.
+  // Returns null if there is no room, and then the object stays unknown.
   Value* add(const void* object) {
     if (Value* const known = find(object); known != nullptr || object == nullptr) return known;
     for (size_t slot = firstSlotOf(object), end = slot + kWays; slot < end; ++slot) {

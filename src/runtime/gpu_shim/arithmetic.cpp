@@ -28,7 +28,7 @@ double valueOfHalf(uint16_t bits) {
   return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
-// The real and the imaginary part.
+// Returns the real and the imaginary part.
 std::pair<double, double> valueOf(const void* scalar, gemmtune_type type) {
   switch (type) {
     case GEMMTUNE_F16:

@@ -50,8 +50,8 @@ inline PassOnReason describe(const BlasGemm& gemm, int plain, Compute compute,
 #define GEMMTUNE_SIDES(Int) void *handle, int opA, int opB, Int m, Int n, Int k
 #define GEMMTUNE_SIDE_ARGUMENTS handle, opA, opB, m, n, k
 
-// The functions of one type, whose signatures the vendors share. DEFINE takes a function's name,
-// its parameters, its arguments, and the fields of its BlasGemm that follow the scalars.
+// Defines the functions of one type, whose signatures the vendors share. DEFINE takes a function's
+// name, its parameters, its arguments, and the fields of its BlasGemm that follow the scalars.
 #define GEMMTUNE_TYPED_GEMMS(DEFINE, plain, batched, strided, Int, type)                           \
   DEFINE(plain,                                                                                    \
          (GEMMTUNE_SIDES(Int), const void* alpha, const void* a, Int lda, const void* b, Int ldb,  \

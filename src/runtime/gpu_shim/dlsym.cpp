@@ -11,7 +11,8 @@
 namespace gemmtune {
 namespace {
 
-// The shim's function, if it would pass this caller's calls on to the very one that was asked for.
+// Returns the shim's function, if that would pass this caller's calls on to the very function that
+// dlsym was asked for.
 [[gnu::noinline]] void* substituteFor(void* handle, const char* name, const void* caller) noexcept {
   if (handle == RTLD_NEXT || !isVendorsName(name)) return nullptr;
   try {
@@ -33,7 +34,7 @@ namespace {
 [[gnu::noinline]] Dlsym* nextDlsym() noexcept {
   static constinit std::atomic<Dlsym*> next = nullptr;
   if (Dlsym* const known = next.load(std::memory_order_relaxed)) return known;
-  // The present version, and the first of x86-64 and of AArch64.
+  // These are the current symbol version, and the first ones of x86-64 and of AArch64.
   for (const char* const version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
     if (auto* const ofGlibc = reinterpret_cast<Dlsym*>(dlvsym(RTLD_NEXT, "dlsym", version))) {
       // Another preloaded library may have one as well.

@@ -6,7 +6,7 @@ namespace gemmtune {
 
 using Dlsym = void*(void* handle, const char* name) noexcept;
 
-// What the program would call but for the shim.
+// Returns the dlsym that the program would call without the shim.
 Dlsym* nextDlsym() noexcept;
 
 }  // namespace gemmtune

@@ -28,7 +28,7 @@ gemmtune_matrix matrixOf(const void* data, const LtLayout& layout) {
           .batch_stride = layout.batchStride};
 }
 
-// The rows and columns that take part in the product.
+// Returns the rows and columns that take part in the product.
 std::pair<int64_t, int64_t> sidesOf(const LtLayout& layout, gemmtune_op op) {
   if ((op & GEMMTUNE_TRANSPOSE) != 0) return {layout.columns, layout.rows};
   return {layout.rows, layout.columns};
@@ -61,7 +61,8 @@ PassOnReason setBias(gemmtune_call& call, const LtOperation& operation) {
   if (call.bias == nullptr) return "its bias is null";
   const bool isGiven = operation.biasType != kLtTypeOfD;
   call.bias_type = isGiven ? typeNumbered(operation.biasType) : call.d.type;
-  // Only a product of 8-bit floats has a choice, and its default is D's type only for 16 bits.
+  // Only a product of 8-bit floats can choose the bias's type, which defaults to D's only if that
+  // has 16 bits.
   const bool isSure = isEightBitFloat(call.a.type)
                           ? call.bias_type == GEMMTUNE_F16 || call.bias_type == GEMMTUNE_BF16
                           : call.bias_type == call.d.type;
@@ -81,7 +82,8 @@ PassOnReason setEpilogue(gemmtune_call& call, const LtOperation& operation) {
   return (operation.epilogue & kBias) != 0 ? setBias(call, operation) : nullptr;
 }
 
-// In cuBLASLt's layouts, where each column of scales has whole 16 bytes. `rows` is M or N.
+// The scales are in cuBLASLt's layouts, which pad each column to a multiple of 16 bytes. `rows` is
+// M or N.
 std::optional<gemmtune_block_scales> blockScalesOf(const void* data, int32_t mode, int64_t rows,
                                                    int64_t k) {
   constexpr int64_t kBlock = 128;

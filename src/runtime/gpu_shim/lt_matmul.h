@@ -11,7 +11,7 @@
 
 namespace gemmtune {
 
-// In the order that both functions take them.
+// The fields are in the order in which both vendors' functions take them.
 struct LtArguments {
   void* handle;
   void* operation;
@@ -31,7 +31,7 @@ struct LtArguments {
   void* stream;
 };
 
-// The fields of these two have their attributes' sizes and values.
+// In these two structs, each field has the size and the values of the vendor's attribute.
 struct LtOperation {
   int32_t computeType, scaleType, pointerMode;
   int32_t opA, opB;

@@ -12,15 +12,16 @@ namespace gemmtune {
 // Why a call is passed on, as a literal for notePassedOn(). Null means that nothing is against it.
 using PassOnReason = const char*;
 
-// Whether the name is of a library that the shim stands in front of. It must not allocate.
+// Returns whether the name is of a library that the shim stands in front of. It must not allocate.
 bool isVendorsName(std::string_view name) noexcept;
-// The symbol versions that the shim exports functions under. Null stands for none.
+// Returns the symbol versions that the shim exports functions under. Null stands for none.
 std::span<const char* const> exportedVersions() noexcept;
 
-// The GPU that the calling thread's launches go to.
+// Finds the GPU that the calling thread's launches go to.
 PassOnReason findCurrentGpu(DeviceId& gpu) noexcept;
 
-// A workspace for what is queued on the stream between these two. Neither waits for the GPU.
+// The workspace serves the work that is queued on the stream between these two calls. Neither waits
+// for the GPU.
 PassOnReason borrowWorkspace(DeviceId gpu, size_t bytes, void* stream, void*& workspace) noexcept;
 void returnWorkspace(void* workspace, void* stream) noexcept;
 

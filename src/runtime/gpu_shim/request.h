@@ -22,10 +22,11 @@ struct Request {
   void setAlgorithm(const void* bytes, size_t count);
 };
 
-// Whether the call has been queued on its stream.
+// Returns whether the call has been queued on its stream.
 bool serve(const Request& request);
 
-// Likewise. `describe` fills a Request or objects, and is spared where the sides rule the call out.
+// This returns the same as serve(). `describe` fills a Request or gives a reason to pass the call
+// on, and is not called if M, N and K rule the call out.
 template <typename Describe>
 bool serveIfWanted(const Vendor& vendor, int64_t m, int64_t n, int64_t k,
                    const Describe& describe) {

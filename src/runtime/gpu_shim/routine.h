@@ -39,7 +39,7 @@ class Routine {
   constexpr Routine(const char* name, const char* version, const char* title = nullptr)
       : name_(name), version_(version), title_(title != nullptr ? title : name) {}
 
-  // Null if no library has the function, which is then said on standard error.
+  // Returns null if no library has the function, which is then said on standard error.
   const Binding* bindingFor(const void* caller) noexcept {
     for (const Binding* known = bindings_; known != nullptr; known = known->next) {
       if (known->callers.hold(caller)) return known;
@@ -56,7 +56,7 @@ class Routine {
         return nullptr;
       }
       void* const function = library->find(name_);
-      // Never freed: calls may come while the process exits.
+      // It is never freed, since calls may come while the process exits.
       auto* const binding = new Binding{library->callers(), function, vendorAt(title_, function),
                                         Api(*library), bindings_};
       while (!bindings_.compare_exchange_weak(binding->next, binding)) {
@@ -91,7 +91,7 @@ int serveOrPassOn(Routine<Api>& routine, const void* caller, const Serve& serve,
   return status;
 }
 
-// For a function that the shim only watches.
+// This is for a function that the shim only watches.
 template <typename... Arguments>
 int passOn(Routine<>& routine, const void* caller, Arguments... arguments) {
   const auto* const binding = routine.bindingFor(caller);
@@ -100,5 +100,5 @@ int passOn(Routine<>& routine, const void* caller, Arguments... arguments) {
 
 }  // namespace gemmtune
 
-// The items of a macro's argument in brackets.
+// Removes the brackets around a macro's argument.
 #define GEMMTUNE_ITEMS(...) __VA_ARGS__

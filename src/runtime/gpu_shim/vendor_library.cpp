@@ -22,7 +22,7 @@ void* symbolIn(void* handle, const char* name, const char* version) {
 
 void* handleOf(const char* file) { return dlopen(file, RTLD_LAZY | RTLD_NOLOAD); }
 
-// In the file, or in what it depends on.
+// Looks in the file, and in what it depends on.
 void* symbolIn(const LoadedObject& file, const char* name, const char* version) {
   void* const handle = handleOf(file.name.c_str());
   if (handle == nullptr) return nullptr;

@@ -18,14 +18,15 @@ class VendorLibrary {
     }
   };
 
-  // The one whose function the code at `caller` means. It stays loaded. `version` may be null.
+  // Finds the library whose function the code at `caller` would reach without the shim. It stays
+  // loaded. `version` may be null.
   static std::optional<VendorLibrary> reachedFrom(const void* caller, const char* function,
                                                   const char* version);
 
-  // All of these reach it.
+  // Every caller in this range of addresses reaches the same library.
   Callers callers() const { return callers_; }
 
-  // Null if it has no such function.
+  // Returns null if it has no such function.
   void* find(const char* function) const;
 
   template <typename Function>
@@ -42,7 +43,7 @@ class VendorLibrary {
   Callers callers_;
 };
 
-// The shim's own function of that name and version, or null.
+// Returns the shim's own function of that name and version, or null.
 void* ownFunction(const char* function, const char* version);
 
 }  // namespace gemmtune

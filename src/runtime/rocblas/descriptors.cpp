@@ -67,7 +67,7 @@ bool takeAttribute(LtLayout& layout, int attribute, AttributeValue value) {
     case 2:
       return value.copyTo(layout.type);
     case 3:
-      // What a matmul makes of the other orders is not documented.
+      // hipBLASLt does not document what a matmul does with the other orders.
       return value.copyTo(layout.order) && layout.order == GEMMTUNE_COLUMN_MAJOR;
     case 4:
       return value.copyTo(layout.rows);

@@ -5,7 +5,8 @@
 
 namespace gemmtune {
 
-// It objects if one was made unseen, or has been given an attribute that has no field.
+// The call is passed on if the shim did not see a descriptor being made, or if one has an attribute
+// that we have no field for.
 PassOnReason recallDescriptors(const LtArguments& arguments, LtDescriptors& descriptors);
 
 }  // namespace gemmtune

@@ -15,7 +15,7 @@
 
 namespace gemmtune {
 
-// The number of rocblas_operation_none and of HIPBLAS_OP_N.
+// This is the number of rocblas_operation_none and of HIPBLAS_OP_N.
 inline constexpr int kRocmPlain = 111;
 
 }  // namespace gemmtune

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kAlgorithmBytes = 24;
 static_assert(kAlgorithmBytes <= sizeof(VendorAlgorithm));
 
-// Of a hipblasComputeType_t. ROCm 5 had other numbers, which are all unknown here.
+// Translates a hipblasComputeType_t. ROCm 5 had other numbers, which are all unknown here.
 Compute computeOfHipblas(int computeType) {
   enum { F32 = 2, FastTf32 = 6, F64 = 7, I32 = 9 };
   static const bool isOverridden = std::getenv("HIPBLASLT_OVERRIDE_COMPUTE_TYPE_XF32") != nullptr;

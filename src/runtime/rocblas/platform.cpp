@@ -10,7 +10,8 @@ namespace {
 
 using GetDevice = int(int* index);
 
-// Of the runtime that the program has loaded, which is the one that our kernels go through.
+// Looks in the HIP runtime that the program has loaded, which is the one that our kernels go
+// through.
 GetDevice* findGetDevice() noexcept {
   try {
     const auto runtime = loadedLibrary("libamdhip64");

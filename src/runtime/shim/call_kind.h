@@ -26,7 +26,7 @@ struct CallKind {
 
 CallKind kindOf(const Translation& translation, const Route& route);
 
-// What a library files verdicts under. A change to this text makes the stored ones idle.
+// A library stores verdicts under this key, so changing the text makes the stored ones unreachable.
 std::string verdictKeyOf(const CallKind& kind, std::string_view deviceName, int units);
 
 }  // namespace gemmtune

@@ -20,7 +20,7 @@ class CallRouter {
   OpenLibrary* library() const { return library_.get(); }
   const DeviceInfo& device() const { return device_; }
 
-  // False only if no call with these sides is taken, whichever of M and N is which.
+  // Returns false only if no call with these sides is taken, whichever of M and N is which.
   bool mayTake(int64_t m, int64_t n, int64_t k) const { return sides_.mayAdmit(m, n, k); }
   const SideFilter& sides() const { return sides_; }
   Routing route(const Translation& translation, const CallKind& kind);

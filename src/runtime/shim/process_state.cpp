@@ -44,7 +44,8 @@ DeviceInfo describeDevice(DeviceId id, int threads) {
   return info;
 }
 
-// As where a program's GPU was optimized, and its few calls on the CPU were not.
+// This is true where, for example, a program's GPU calls were optimized and its few CPU calls were
+// not.
 bool isForOtherBackends(const std::filesystem::path& folder, Backend backend) {
   std::set<Backend> backends;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
@@ -53,7 +54,7 @@ bool isForOtherBackends(const std::filesystem::path& folder, Backend backend) {
   return !backends.empty() && !backends.contains(backend);
 }
 
-// Null if there is none, and no need to say so.
+// Returns null, with no complaint, if the folder has libraries only for other back ends.
 std::unique_ptr<OpenLibrary> openLibraryFor(DeviceId device, int threads) {
   std::filesystem::path path = environment("GEMMTUNE_LIBRARY");
   if (path.empty()) throw Error("GEMMTUNE_LIBRARY is not set");

@@ -7,10 +7,10 @@
 
 namespace gemmtune {
 
-// Null if calls are not recorded.
+// Returns null if calls are not recorded.
 Recording* processRecording();
 
-// It is opened at the first call. Throws only std::bad_alloc.
+// The router is opened at the first call. Throws only std::bad_alloc.
 CallRouter& routerFor(DeviceId device, int threads, Serve serve);
 
 }  // namespace gemmtune

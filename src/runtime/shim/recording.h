@@ -34,7 +34,7 @@ struct RecordedCall {
   double microseconds = 0;                // of them all; 0 on a GPU
   std::vector<std::string> surroundings;  // of the vendor, as surroundingsOf() gave them
 
-  // It points into this.
+  // The route points into this sample.
   Route route() const;
 };
 

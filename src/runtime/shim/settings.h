@@ -15,8 +15,8 @@ namespace torch_setting {
 constexpr size_t kUsesOneDnn = 0;  // torch.backends.mkldnn.enabled
 }  // namespace torch_setting
 
-// Of cuBLAS, cuBLASLt, rocBLAS, hipBLASLt and PyTorch's operators on a GPU. What a function does
-// not have stays 0.
+// These are the settings of cuBLAS, cuBLASLt, rocBLAS, hipBLASLt and PyTorch's operators on a GPU.
+// What a function does not have stays 0.
 namespace gpu_setting {
 constexpr size_t kComputeType = 0;   // the argument, or the descriptor's
 constexpr size_t kMathMode = 1;      // the handle's, with its flags
@@ -27,9 +27,9 @@ constexpr size_t kFastAccumulation = 5;
 constexpr size_t kFlags = 6;  // rocBLAS's `flags`
 }  // namespace gpu_setting
 
-// The most that a GPU's shim takes from its own pool, which is cuBLAS's default on Hopper. A handle
-// with the default workspace may use it. So may tf32x3, whose fast kernels repack an operand:
-// PyTorch gives cuBLASLt only 1 MiB.
+// This is the most that a GPU's shim takes from its own pool, which is cuBLAS's default on Hopper.
+// A handle with the default workspace may use it. So may tf32x3, whose fast kernels repack an
+// operand: PyTorch gives cuBLASLt only 1 MiB.
 inline constexpr int64_t kMostBorrowedBytes = 32 << 20;
 
 // A call that is recorded with this reason gets no verdict. To serve it would make all the vendor's

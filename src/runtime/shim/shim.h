@@ -64,18 +64,18 @@ class Dispatch {
   Dispatch& operator=(const Dispatch&) = delete;
 
   bool takes() const { return routing_.kernelTable != nullptr; }
-  // False if the call is taken for more than speed: under GEMMTUNE_SERVE=all, to keep its bits, or
-  // because there is no vendor.
+  // Returns false if the call is taken for more than speed: under GEMMTUNE_SERVE=all, to keep its
+  // bits, or because there is no vendor.
   bool mayDecline() const { return routing_.onlyForSpeed; }
-  // For a call that is taken. It is at most the route's, and allows for any alignment.
+  // The call must be taken. The size is at most the route's, and allows for any alignment.
   size_t workspaceBytes() const;
-  // For a call that is taken, and whose D is only then allocated. That is aligned to 16 bytes.
+  // Sets D where it is allocated only after the call is taken. D must be aligned to 16 bytes.
   void setOutput(void* d);
   // False, with nothing touched, if the call is to be passed on after all.
   bool run(void* workspace, size_t bytes, void* stream) noexcept;
-  // For a call that the shim passes on although it could be taken. The reason is a literal.
+  // Notes a call that the shim passes on although it could be taken. The reason is a literal.
   void decline(const char* reason);
-  // The same, for one that no verdict could change. Its size is not recorded, and so not tuned.
+  // Declines a call that no verdict could change. Its size is not recorded, and so not tuned.
   void withdraw(const char* reason);
 
  private:
@@ -90,22 +90,22 @@ class Dispatch {
   int64_t startNanoseconds_ = 0;
 };
 
-// False if no call with these sides can be taken, in either order, and none is recorded. A shim
-// can then pass the call on without reading the rest of it.
+// Returns false if no call with these sides can be taken, in either order, and none is recorded. A
+// shim can then pass the call on without reading the rest of it.
 bool isOfInterest(DeviceId device, int64_t m, int64_t n, int64_t k) noexcept;
-// The same test, to be kept and made in line. It holds for any count of threads. Null while every
-// call is recorded.
+// Returns the filter behind isOfInterest(), for a caller to keep and test inline. It holds for any
+// count of threads, and is null while every call is recorded.
 const SideFilter* filterFor(const Route& route) noexcept;
 
-// For a call that is passed on because no gemmtune_call can say what it does. The reason is a
-// literal of under 100 characters that follows "passed on: ", such as "its scalars are on the GPU".
+// Notes a call that is passed on because no gemmtune_call can express it. The reason is a literal
+// of under 100 characters that follows "passed on: ", such as "its scalars are on the GPU".
 void notePassedOn(const Vendor& vendor, const char* reason) noexcept;
 
-// The shim's one line on standard error. Later ones are dropped.
+// Prints the shim's one line on standard error. Later ones are dropped.
 void complainOnce(const std::string& reason) noexcept;
 
 enum class Serve { Wins, All, None };
-// As GEMMTUNE_SERVE says.
+// Returns the mode that GEMMTUNE_SERVE sets.
 Serve serveMode() noexcept;
 
 }  // namespace gemmtune

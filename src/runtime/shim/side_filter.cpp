@@ -24,7 +24,7 @@ void SideFilter::admitWithAnyN(int64_t m, int64_t k) {
 }
 
 void SideFilter::admitWins(std::span<const Verdict> verdicts) {
-  // By whether K is the side that varies, and by the other two.
+  // The key is whether K is the side that varies, and the other two sides.
   std::map<std::tuple<bool, int64_t, int64_t>, std::set<int64_t>> ladders;
   for (const Verdict& verdict : verdicts) {
     if (verdict.wins == 0) continue;

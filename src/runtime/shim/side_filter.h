@@ -17,17 +17,17 @@ class SideFilter {
   void admitAll();
   void admit(int64_t m, int64_t n, int64_t k);
   void admitWithAnyN(int64_t m, int64_t k);
-  // The wins among verdicts of one key, and the sizes between close rungs that won.
+  // Admits the wins among verdicts of one key, and the sizes between close rungs that won.
   void admitWins(std::span<const Verdict> verdicts);
 
-  // False only if no such size was admitted, whichever of M and N is which.
+  // Returns false only if no such size was admitted, whichever of M and N is which.
   bool mayAdmit(int64_t m, int64_t n, int64_t k) const {
     return bits_[bitOf(m, k, bucketOf(n))] || bits_[bitOf(n, k, bucketOf(m))] ||
            bits_[bitAlongK(m, n, bucketOf(k))] || bits_[bitOf(m, k, kAnyBucket)] ||
            bits_[bitOf(n, k, kAnyBucket)];
   }
 
-  // No call with less is taken.
+  // No call with a smaller M x N x K is taken.
   uint64_t leastVolume() const { return leastVolume_; }
   static uint64_t volumeOf(uint64_t m, uint64_t n, uint64_t k) { return m * n * k; }
 
@@ -41,7 +41,7 @@ class SideFilter {
     return (length >> shift) + (static_cast<uint64_t>(shift) << 4);
   }
 
-  // Of two sides, and the bucket of the third.
+  // Hashes two sides and the bucket of the third.
   static size_t bitOf(uint64_t first, uint64_t second, uint64_t bucket) {
     constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
     return ((first * kOdd + second) * kOdd + bucket) * 0xD6E8FEB86659FD93 >> (64 - kLogOfBits);

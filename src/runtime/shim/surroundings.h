@@ -11,8 +11,9 @@ namespace gemmtune {
 // Starts the word that names the program's libstdc++.
 inline constexpr std::string_view kCxxRuntimeWord = "GEMMTUNE_CXX_RUNTIME=";
 
-// NAME=VALUE words with which another process finds the vendor's library as it is in this one: the
-// variables that steer it, and in LD_PRELOAD the libraries that it uses without naming them.
+// Returns NAME=VALUE words with which another process finds the vendor's library as it is in this
+// one: the variables that steer it, and in LD_PRELOAD the libraries that it uses without naming
+// them.
 std::vector<std::string> surroundingsOf(const Vendor& vendor);
 
 }  // namespace gemmtune

@@ -45,13 +45,14 @@ using TorchRowWise = void(TorchTensor* left, TorchTensor* right, TorchTensor* le
 using TorchInt4 = ReturnedTensor(const TorchTensor* left, const TorchTensor* weight,
                                  int64_t groupSize, const TorchTensor* scalesAndOffsets);
 
-// Whether a vendor's function is one of these, which are recorded under their operators' names.
+// Returns whether a vendor's function is one of these, which are recorded under their operators'
+// names.
 inline bool isTorchOperator(std::string_view function) { return function.starts_with("aten::"); }
 
-// PyTorch refuses more.
+// PyTorch refuses more groups than this.
 inline constexpr int64_t kMostTorchGroups = 1023;
 
-// The last two sizes of an int4pack with 8 inner K tiles.
+// These are the last two sizes of an int4pack with 8 inner K tiles.
 inline constexpr int64_t kTorchInt4Lanes = 32, kTorchInt4Words = 4;
 
 inline bool isTorchGroupSize(int64_t depth) {

@@ -41,7 +41,7 @@ inline constexpr TorchOperator kTorchMm{"aten::mm", GEMMTUNE_TORCH_MM, 2, false}
 inline constexpr TorchOperator kTorchBmm{"aten::bmm", GEMMTUNE_TORCH_BMM, 3, false};
 inline constexpr TorchOperator kTorchAddmm{"aten::addmm", GEMMTUNE_TORCH_ADDMM, 2, true};
 
-// Null if the name is a BLAS routine's.
+// Returns null if the name is a BLAS routine's.
 inline const TorchOperator* torchOperatorNamed(std::string_view name) {
   for (const TorchOperator* one : {&kTorchMm, &kTorchBmm, &kTorchAddmm}) {
     if (one->name == name) return one;
@@ -49,7 +49,7 @@ inline const TorchOperator* torchOperatorNamed(std::string_view name) {
   return nullptr;
 }
 
-// Of torch.backends.mkldnn.enabled.
+// These are the symbols behind torch.backends.mkldnn.enabled.
 inline constexpr const char* kTorchContext = "_ZN2at13globalContextEv";
 inline constexpr const char* kTorchUsesOneDnn = "_ZNK2at7Context17userEnabledMkldnnEv";
 inline constexpr const char* kTorchSetUsesOneDnn = "_ZN2at7Context20setUserEnabledMkldnnEb";

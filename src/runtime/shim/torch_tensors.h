@@ -19,7 +19,7 @@ struct TorchTensor {
 
 using OwnedTensor = std::unique_ptr<TorchTensor, int32_t (*)(TorchTensor*)>;
 
-// By PyTorch's numbers. The default is the CPU.
+// A device in PyTorch's own numbering. The default is the CPU.
 struct TensorDevice {
   int32_t type = 0, index = -1;
 
@@ -35,11 +35,12 @@ struct TensorView {
   gemmtune_type type;
   std::span<const int64_t> sizes, strides;
 
-  // Counted from the last. Those that it lacks are broadcast.
+  // Dimensions are counted from the last. Those that the tensor lacks are broadcast.
   TensorSide side(size_t fromEnd) const;
-  // Whether it has these sizes, in row-major order and with no gaps.
+  // Returns whether it has these sizes, in row-major order and with no gaps.
   bool isDense(std::initializer_list<int64_t> wanted) const;
-  // In row-major order. No stride is tidied, so that `optimize` can make the same tensor again.
+  // The matrix is in row-major order. No stride is tidied, so that `optimize` can make the same
+  // tensor again.
   std::optional<gemmtune_matrix> matrix() const;
 };
 
@@ -48,22 +49,22 @@ class TorchTensors {
   // `find` gives null for a function that the release lacks.
   explicit TorchTensors(const std::function<void*(const char* name)>& find);
 
-  // If not, nothing below may be called.
+  // If this is false, nothing below may be called.
   bool isKnown() const { return isKnown_; }
 
-  // GEMMTUNE_DEFAULT_TYPE for one that no intercepted operator takes.
+  // Returns GEMMTUNE_DEFAULT_TYPE for a type that no intercepted operator takes.
   gemmtune_type typeOf(const TorchTensor* tensor) const;
   TensorDevice deviceOf(const TorchTensor* tensor) const;
   enum class Access { Read, Write };
-  // Nothing for one with no memory, such as an empty one.
+  // Returns nothing for a tensor with no memory, such as an empty one.
   std::optional<TensorView> viewOf(const TorchTensor* tensor, Access access = Access::Read) const;
 
   // These give null if libtorch refuses. The second takes new memory from PyTorch's allocator.
   OwnedTensor around(const TensorView& view, TensorDevice device) const;
   OwnedTensor allocateLike(const TensorView& view, TensorDevice device) const;
-  // What is left where a tensor has been moved from. It holds no count.
+  // Returns what a moved-from tensor holds. It has no reference count.
   TorchTensor undefined() const { return undefined_; }
-  // Takes over the count of a tensor that an operator returned.
+  // Takes over the reference count of a tensor that an operator returned.
   OwnedTensor adopt(TorchTensor tensor) const;
 
  private:

@@ -10,7 +10,7 @@
 namespace gemmtune {
 
 const Vendor& vendorAt(const char* function, const void* address) {
-  // Never freed: calls may come while the process exits.
+  // It is never freed, since calls may come while the process exits.
   auto* const vendor = new Vendor{function};
   Dl_info info{};
   if (address == nullptr || dladdr(address, &info) == 0) return *vendor;
@@ -20,7 +20,7 @@ const Vendor& vendorAt(const char* function, const void* address) {
   std::string identity(4096, 0);
   std::ifstream(vendor->object, std::ios::binary).read(identity.data(), std::ssize(identity));
   identity += function + std::to_string(std::filesystem::file_size(vendor->object, unknown));
-  // With these, one file runs other code.
+  // These variables make the same file run other kernels.
   for (const char* name :
        {"FLEXIBLAS", "OPENBLAS_CORETYPE", "MKL_ENABLE_INSTRUCTIONS", "MKL_CBWR", "BLIS_ARCH_TYPE",
         "ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}) {

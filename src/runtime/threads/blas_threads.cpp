@@ -21,7 +21,7 @@ namespace {
 
 constexpr int kMklDomainOfBlas = 1;
 
-// The least of those that are set, or 0. OpenMP's may be a list, whose first item counts.
+// Returns the least of those that are set, or 0. OpenMP's may be a list, whose first item counts.
 int leastCountIn(std::initializer_list<const char*> variables) {
   int64_t least = 0;
   for (const char* const variable : variables) {
@@ -32,8 +32,8 @@ int leastCountIn(std::initializer_list<const char*> variables) {
   return static_cast<int>(std::min<int64_t>(least, INT_MAX));
 }
 
-// The runtime that the code at the address is bound to. As for the loader, one in the global scope
-// comes first, which is how programs put Intel's in the place of GCC's.
+// Returns the runtime that the code at the address is bound to. As for the loader, one in the
+// global scope comes first, which is how programs put Intel's in the place of GCC's.
 const OpenMp* openMpOf(const void* address, const char* entry = "GOMP_parallel") {
   void* const global = globalFunction(entry);
   return OpenMp::holding(global != nullptr ? global : functionNear(address, entry));
@@ -153,7 +153,7 @@ bool BlasThreads::recogniseMkl(const void* address, const void* caller) {
   count_();
   const std::string file = std::filesystem::path(objectHolding(core)).filename();
   openMp_ = file.starts_with("libmkl_") ? openMpOfMklLayer(caller) : openMpOf(core);
-  // With TBB it answers 1, however many there are.
+  // With TBB, oneMKL reports one thread however many there are.
   if (openMp_ != nullptr) {
     countOfDomain_ =
         reinterpret_cast<int (*)(int)>(functionNear(core, "MKL_Domain_Get_Max_Threads"));
@@ -210,7 +210,7 @@ CallThreads BlasThreads::forThisCall() const {
   CallThreads threads;
   threads.count_ = asked_ < 0 ? 0 : std::min(asked_ > 0 && !inParallel ? asked_ : ofBlas, usable_);
   if (hasQuota_ && ofBlas > usable_ && asked_ == 0 && kind_ != Kind::Unknown) {
-    // Those that we left idle would spin, and use up the quota.
+    // The BLAS's threads that we left idle would spin, and use up the CPU quota.
     threads.passOnReason_ =
         "its BLAS has more threads than the CPU quota; set OMP_NUM_THREADS to fit";
   }
@@ -218,7 +218,7 @@ CallThreads BlasThreads::forThisCall() const {
 
   if (kind_ == Kind::OpenBlasOnPthreads) {
     if (inParallel) {
-      // There OpenBLAS prints a warning whenever its threads are used.
+      // Inside a parallel region, OpenBLAS prints a warning whenever its threads are used.
       threads.count_ = 1;
       threads.passOnReason_ = "it is in a parallel region, and OpenBLAS has threads of its own";
     } else if (openBlas_ == nullptr) {

@@ -11,14 +11,14 @@ namespace gemmtune {
 // OpenBLAS's gotoblas_pthread. Each thread's argument is `stride` bytes after the one before.
 using RunOnOpenBlas = int (*)(int threads, void (*work)(void*), void* arguments, int stride);
 
-// Those of one call.
+// The threads that one call runs on.
 class CallThreads final : public LentThreads {
  public:
-  // 0 if GEMMTUNE_THREADS is no count.
+  // Returns 0 if GEMMTUNE_THREADS is not a valid count.
   int count() const { return count_; }
-  // Why the BLAS may be faster than any verdict says, or null.
+  // Returns why the BLAS may be faster than any verdict says, or null.
   const char* passOnReason() const { return passOnReason_; }
-  // Null where our own pool is to run the call.
+  // Returns null where our own pool is to run the call.
   LentThreads* lent() { return openMp_ != nullptr || openBlas_ != nullptr ? this : nullptr; }
 
  private:
@@ -38,7 +38,8 @@ class BlasThreads {
  public:
   // `function` is one of the BLAS's, or null if there is none. `caller` is in the code that calls.
   BlasThreads(const void* function, const void* caller);
-  // Of the object that holds the address: PyTorch's own if it links libtorch, else its BLAS's.
+  // Finds the threads of the object that holds the address: PyTorch's own if it links libtorch, or
+  // else its BLAS's.
   static BlasThreads ofObject(const void* address);
 
   // Programs change the count as they run, and for each of their threads, so every call asks.
@@ -56,7 +57,8 @@ class BlasThreads {
   Kind kind_ = Kind::Unknown;
   int (*count_)() = nullptr;
   int (*countOfDomain_)(int domain) = nullptr;  // oneMKL's
-  // The BLAS's, but for an unknown one and for OpenBLAS on pthreads, where it is the program's.
+  // This is the BLAS's OpenMP runtime. For an unknown BLAS, and for OpenBLAS on pthreads, it is the
+  // program's.
   const OpenMp* openMp_ = nullptr;
   RunOnOpenBlas openBlas_ = nullptr;
   int byVariables_;  // the least that a BLAS's variable names, or 0

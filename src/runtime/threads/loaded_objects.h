@@ -8,22 +8,22 @@
 
 namespace gemmtune {
 
-// Safe beside a fork in another thread.
+// This is safe while another thread forks.
 std::vector<LoadedObject> loadedObjects();
 
-// The name of the one that holds the address, or null.
+// Returns the name of the loaded object that holds the address, or null.
 const char* objectHolding(const void* address);
 
-// Some address in the object of this file. Null if that is not loaded.
+// Returns some address in the object of this file. Returns null if that is not loaded.
 const void* addressIn(const char* file);
 
 // These give null if there is no such function.
 void* globalFunction(const char* name);
-// In the object or in what it depends on. `mode` is for dlopen.
+// Looks in the object and in what it depends on. `mode` is for dlopen.
 void* functionIn(const char* object, int mode, const char* name);
-// The same, for the object that holds the address.
+// Looks in the object that holds the address, and in what it depends on.
 void* functionNear(const void* address, const char* name);
-// In the first object that has it.
+// Returns the function from the first loaded object that has it.
 void* loadedFunction(const char* name);
 
 }  // namespace gemmtune

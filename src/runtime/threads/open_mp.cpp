@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kSoftPause = 1;
 
-// 0 if it cannot be told.
+// Returns 0 if the count is unknown.
 nlink_t threadsOfProcess() {
   struct stat tasks{};
   return stat("/proc/self/task", &tasks) == 0 ? tasks.st_nlink - 2 : 0;
@@ -83,7 +83,8 @@ const OpenMp* OpenMp::holding(const void* function) {
 }
 
 bool OpenMp::nests() const {
-  // Before GCC 11 the two are separate settings. LLVM's runtime warns of the second.
+  // Before GCC 11, nesting and the limit on active levels are separate settings. LLVM's runtime
+  // warns if asked about nesting.
   return activeLevel_() < maxActiveLevels_() && (!isGnu_ || nested_() != 0);
 }
 

@@ -8,13 +8,13 @@ namespace gemmtune {
 // points. The answers are for the calling thread.
 class OpenMp {
  public:
-  // The runtime that has this function. Null for null, or if it lacks one that is needed. It is
-  // never freed.
+  // Returns the runtime that has this function, which is never freed. Returns null if the function
+  // is null, or if the runtime lacks one that is needed.
   static const OpenMp* holding(const void* function);
 
   int maxThreads() const { return maxThreads_(); }
   bool isInParallel() const { return activeLevel_() > 0; }
-  // Whether a region inside this one would have threads of its own.
+  // Returns whether a region inside this one would have threads of its own.
   bool nests() const;
   // In a child of fork(), GCC's runtime waits for ever for the threads that the parent had.
   bool mayHang() const;
