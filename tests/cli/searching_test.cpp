@@ -166,8 +166,7 @@ TEST_CASE("a search that is killed at random moments loses and repeats no measur
   wide.sizes = isExhaustive() ? "Range: [[64, 32, 192], [64, 32, 192], [1], [256]]"
                               : "Range: [[64, 64, 192], [64, 64, 192], [1], [256]]";
   const auto out = newFolder();
-  Command command = searching(wide.file(), out, {});
-  command.insert(command.begin(), enginePath());
+  const Command arguments = searching(wide.file(), out, {});
   // Samples differ from run to run, so a measurement that is repeated changes its row.
   const std::string sql = "SELECT * FROM measurements";
   std::mt19937 random(1);
@@ -178,7 +177,7 @@ TEST_CASE("a search that is killed at random moments loses and repeats no measur
   for (int kill = 0; kill < kills || (killsAfterProgress == 0 && kill < 40); ++kill) {
     {
       // Destroying it sends SIGKILL to its process group.
-      ChildProcess child(command, ChildProcess::Errors::Capture);
+      ChildProcess child(engineCommand(arguments), ChildProcess::Errors::Capture);
       std::string line;
       child.readLine(line, kHung);
       usleep(
@@ -191,7 +190,7 @@ TEST_CASE("a search that is killed at random moments loses and repeats no measur
     stored = now;
   }
   CHECK(killsAfterProgress > 0);
-  problemTunedBy({command.begin() + 1, command.end()});
+  problemTunedBy(arguments);
   CHECK(std::ranges::includes(rowsIn(out, sql), stored));
   CHECK(onlyLogicIn(out).rows.size() == (isExhaustive() ? 25 : 9));
 }
@@ -203,9 +202,10 @@ TEST_CASE("a run whose disk fills says so, and resumes with what it had") {
   // The disk grows by a page at a time until it has held a measurement.
   StoredRows stored;
   for (int blocks = 260; stored.empty(); blocks += 8) {
+    Command limited = engineCommand(arguments);
+    // The limit is set after env, which would restore the signal's default.
     const std::string script = fmt::format(R"(trap '' XFSZ; ulimit -f {}; exec "$@")", blocks);
-    Command limited{"sh", "-c", script, "sh", enginePath()};
-    limited.insert(limited.end(), arguments.begin(), arguments.end());
+    limited.insert(std::ranges::find(limited, enginePath().string()), {"sh", "-c", script, "sh"});
     const CommandResult full = runCommand(limited, kHung);
     REQUIRE(full.failure == "exit status 1");
     CHECK_THAT(full.output, containing("results.db"));

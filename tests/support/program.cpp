@@ -19,7 +19,16 @@ const std::filesystem::path kQuickCompiler = "tests/support/quick_compiler.sh";
 // The script gets `first` as $0, and the engine's command line as "$@".
 Command inShell(const std::string& script, const std::string& first, const Command& arguments,
                 const Command& environment = {}) {
-  Command command{"sh", "-c", script, first, "env", "--default-signal"};
+  Command command{"sh", "-c", script, first};
+  const Command engine = engineCommand(arguments, environment);
+  command.insert(command.end(), engine.begin(), engine.end());
+  return command;
+}
+
+}  // namespace
+
+Command engineCommand(const Command& arguments, const Command& environment) {
+  Command command{"env", "--default-signal"};
   // A compiler of a test's own must neither be spared by the shared cache, nor add to it.
   if (std::ranges::any_of(environment,
                           [](auto& word) { return word.starts_with("GEMMTUNE_CXX="); })) {
@@ -32,8 +41,6 @@ Command inShell(const std::string& script, const std::string& first, const Comma
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }
-
-}  // namespace
 
 Outcome runEngine(const Command& arguments, const Command& environment) {
   const TemporaryFolder streams;

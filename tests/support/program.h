@@ -17,7 +17,9 @@ struct Outcome {
   std::string out, err;
 };
 
-// `environment` holds NAME=VALUE words.
+// Returns the command that runEngine() runs. `environment` holds NAME=VALUE words.
+Command engineCommand(const Command& arguments, const Command& environment = {});
+
 Outcome runEngine(const Command& arguments, const Command& environment = {});
 
 // All that the program writes to standard error, when that is a terminal.
