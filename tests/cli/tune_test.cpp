@@ -79,7 +79,9 @@ TEST_CASE("tune writes CSV, logic and a table, and measures again only when told
   CHECK_THAT(succeed(tuning(config, out, {"--fresh"})).err,
              containing("size 1 of 2") && containing("size 2 of 2") && !containing("compil"));
 
-  const std::string shown = runEngineOnTerminal(tuning(config, newFolder()));
+  const std::string all = runEngineOnTerminal(tuning(config, newFolder()));
+  // On a busy machine, a notice of the winners' spread follows the progress.
+  const std::string shown = all.substr(0, all.find("notice: "));
   CHECK_THAT(shown, containing("\rsize 1 of 2") && containing(" left\033[K") && !containing("\n"));
   CHECK(shown.ends_with("\r\033[K"));
 }
