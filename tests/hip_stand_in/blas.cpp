@@ -17,7 +17,7 @@ struct Matrix {
 };
 
 struct LtOperation {
-  Operation turnA = Plain, turnB = Plain;
+  Operation transA = Plain, transB = Plain;
   int32_t epilogue = 1;
   const float* bias = nullptr;
 };
@@ -117,8 +117,8 @@ Status hipblasLtMatmulDescCreate(Handle* operation, LtComputeType compute, int s
 Status hipblasLtMatmulDescSetAttribute(Handle operation, LtOperationAttribute attribute,
                                        const void* value, size_t bytes) {
   auto& fields = as<LtOperation>(operation);
-  if (attribute == TransA) return set(fields.turnA, value, bytes);
-  if (attribute == TransB) return set(fields.turnB, value, bytes);
+  if (attribute == TransA) return set(fields.transA, value, bytes);
+  if (attribute == TransB) return set(fields.transB, value, bytes);
   if (attribute == kEpilogueAttribute) return set(fields.epilogue, value, bytes);
   return attribute == kBiasAttribute ? set(fields.bias, value, bytes) : 0;
 }
@@ -149,10 +149,10 @@ Status hipblasLtMatmul(Handle /*library*/, Handle operation, const void* alpha, 
                        void* stream) {
   if (workspace == nullptr || workspaceBytes < 64) return 3;
   if (algorithm->data[0] != 15) stand_in::launchOn(stream, [] {});
-  const auto [turnA, turnB, epilogue, bias] = as<LtOperation>(operation);
+  const auto [transA, transB, epilogue, bias] = as<LtOperation>(operation);
   const Matrix& left = as<Matrix>(matrixA);
-  return multiply(stream, turnA == Plain ? left.columns : left.rows, alpha, {a, left, turnA},
-                  {b, as<Matrix>(matrixB), turnB}, beta, {c, as<Matrix>(matrixC)},
+  return multiply(stream, transA == Plain ? left.columns : left.rows, alpha, {a, left, transA},
+                  {b, as<Matrix>(matrixB), transB}, beta, {c, as<Matrix>(matrixC)},
                   {d, as<Matrix>(matrixD)}, as<LtOperation>(operation));
 }
 
@@ -185,44 +185,42 @@ Status rocblas_get_version_string(char* text, size_t bytes) {
   std::snprintf(text, bytes, "2.44.0");
   return 0;
 }
-Status rocblas_gemm_strided_batched_ex(Handle library, Operation turnA, Operation turnB, int32_t m,
-                                       int32_t n, int32_t k, const void* alpha, const void* a,
-                                       int typeA, int32_t lda, int64_t strideA, const void* b,
-                                       int typeB, int32_t ldb, int64_t strideB, const void* beta,
-                                       const void* c, int typeC, int32_t ldc, int64_t strideC,
-                                       void* d, int typeD, int32_t ldd, int64_t strideD,
-                                       int32_t batches, int computeType, int /*algorithm*/,
-                                       int32_t /*solution*/, uint32_t /*flags*/) {
+Status rocblas_gemm_strided_batched_ex(
+    Handle library, Operation transA, Operation transB, int32_t m, int32_t n, int32_t k,
+    const void* alpha, const void* a, int typeA, int32_t lda, int64_t strideA, const void* b,
+    int typeB, int32_t ldb, int64_t strideB, const void* beta, const void* c, int typeC,
+    int32_t ldc, int64_t strideC, void* d, int typeD, int32_t ldd, int64_t strideD, int32_t batches,
+    int computeType, int /*algorithm*/, int32_t /*solution*/, uint32_t /*flags*/) {
   for (const int type : {typeA, typeB, typeC, typeD, computeType}) {
     if (type != 151) return 2;
   }
-  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda, strideA}, turnA},
-                  {b, {0, 0, ldb, strideB}, turnB}, beta, {c, {0, 0, ldc, strideC}},
+  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda, strideA}, transA},
+                  {b, {0, 0, ldb, strideB}, transB}, beta, {c, {0, 0, ldc, strideC}},
                   {d, {m, n, ldd, strideD, batches}});
 }
-Status rocblas_gemm_ex(Handle library, Operation turnA, Operation turnB, int32_t m, int32_t n,
+Status rocblas_gemm_ex(Handle library, Operation transA, Operation transB, int32_t m, int32_t n,
                        int32_t k, const void* alpha, const void* a, int /*typeA*/, int32_t lda,
                        const void* b, int /*typeB*/, int32_t ldb, const void* beta, const void* c,
                        int /*typeC*/, int32_t ldc, void* d, int /*typeD*/, int32_t ldd,
                        int /*computeType*/, int /*algorithm*/, int32_t /*solution*/,
                        uint32_t /*flags*/) {
-  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda}, turnA},
-                  {b, {0, 0, ldb}, turnB}, beta, {c, {0, 0, ldc}}, {d, {m, n, ldd}});
+  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda}, transA},
+                  {b, {0, 0, ldb}, transB}, beta, {c, {0, 0, ldc}}, {d, {m, n, ldd}});
 }
-Status rocblas_sgemm(Handle library, Operation turnA, Operation turnB, int32_t m, int32_t n,
+Status rocblas_sgemm(Handle library, Operation transA, Operation transB, int32_t m, int32_t n,
                      int32_t k, const float* alpha, const float* a, int32_t lda, const float* b,
                      int32_t ldb, const float* beta, float* c, int32_t ldc) {
-  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda}, turnA},
-                  {b, {0, 0, ldb}, turnB}, beta, {c, {0, 0, ldc}}, {c, {m, n, ldc}});
+  return multiply(as<RocblasHandle>(library).stream, k, alpha, {a, {0, 0, lda}, transA},
+                  {b, {0, 0, ldb}, transB}, beta, {c, {0, 0, ldc}}, {c, {m, n, ldc}});
 }
-Status rocblas_sgemm_batched(Handle library, Operation turnA, Operation turnB, int32_t m, int32_t n,
-                             int32_t k, const float* alpha, const float* const* a, int32_t lda,
-                             const float* const* b, int32_t ldb, const float* beta, float* const* c,
-                             int32_t ldc, int32_t batches) {
+Status rocblas_sgemm_batched(Handle library, Operation transA, Operation transB, int32_t m,
+                             int32_t n, int32_t k, const float* alpha, const float* const* a,
+                             int32_t lda, const float* const* b, int32_t ldb, const float* beta,
+                             float* const* c, int32_t ldc, int32_t batches) {
   const Operand output{static_cast<const void*>(c), {m, n, ldc, 0, batches}, Plain, true};
   return multiply(as<RocblasHandle>(library).stream, k, alpha,
-                  {static_cast<const void*>(a), {0, 0, lda}, turnA, true},
-                  {static_cast<const void*>(b), {0, 0, ldb}, turnB, true}, beta, output, output);
+                  {static_cast<const void*>(a), {0, 0, lda}, transA, true},
+                  {static_cast<const void*>(b), {0, 0, ldb}, transB, true}, beta, output, output);
 }
 
 int standInMultiplications() { return multiplications; }
